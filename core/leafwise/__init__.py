@@ -1,0 +1,1 @@
+"""Leaf identification: images in, answers out."""

@@ -1,0 +1,59 @@
+"""Settings, read from `LEAFWISE_*` environment variables. docs/settings.md describes each."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from leafwise.limits import DEFAULT_LIMITS, Limits
+
+MEGA = 1_000_000
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+def _user_folder(variable: str, fallback: str) -> Path:
+    return Path(os.environ.get(variable) or fallback) / "leafwise"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LEAFWISE_", env_ignore_empty=True, frozen=True)
+
+    home: Folder = Field(default_factory=lambda: _user_folder("XDG_DATA_HOME", "~/.local/share"))
+    cache: Folder = Field(default_factory=lambda: _user_folder("XDG_CACHE_HOME", "~/.cache"))
+    database_url: str | None = None
+    broker_url: str | None = None
+    storage_url: str | None = None
+    # A folder that holds the model's weights; with it set, nothing is downloaded.
+    weights: Folder | None = None
+    starter: bool = True
+
+    max_photo_mb: PositiveFloat = DEFAULT_LIMITS.photo_bytes / MEGA
+    max_request_mb: PositiveFloat = 100
+    max_archive_mb: PositiveFloat = DEFAULT_LIMITS.archive_bytes / MEGA
+    max_jpeg_megapixels: PositiveFloat = DEFAULT_LIMITS.jpeg_pixels / MEGA
+    max_other_megapixels: PositiveFloat = DEFAULT_LIMITS.other_pixels / MEGA
+
+    max_queued: PositiveInt = 2000
+    key_rate_limit: str = "6000/minute"
+    client_rate_limit: str = "120/minute"
+    trusted_proxies: NonNegativeInt = 0
+    cors_origins: str = ""
+
+    lease_seconds: PositiveFloat = 20
+    refit_delay_seconds: PositiveFloat = 30
+    photo_retention_days: PositiveFloat = 30
+    kept_indexes: PositiveInt = 5
+
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            photo_bytes=round(self.max_photo_mb * MEGA),
+            jpeg_pixels=round(self.max_jpeg_megapixels * MEGA),
+            other_pixels=round(self.max_other_megapixels * MEGA),
+            archive_bytes=round(self.max_archive_mb * MEGA),
+        )

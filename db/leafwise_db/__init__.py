@@ -1,0 +1,1 @@
+"""The state of a Leafwise service, and each transition of it."""
