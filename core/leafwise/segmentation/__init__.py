@@ -1,0 +1,6 @@
+"""Finding the leaf in a photo."""
+
+from leafwise.segmentation.methods import METHODS, SEGMENTER_VERSION, segment
+from leafwise.segmentation.result import Segmentation
+
+__all__ = ["METHODS", "SEGMENTER_VERSION", "Segmentation", "segment"]

@@ -1,0 +1,39 @@
+"""What a segmenter returns."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafwise.arrays import Mask
+
+_OUTLINE_TOLERANCE = 0.0012  # of the leaf's extent
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    mask: Mask  # the one leaf, at the photo's working size; all False if there is none
+    whole: Mask  # the same leaf with its petiole
+    cluttered: bool = False  # the background is not plain, so the mask is only a guess
+    # `mask` cropped to the leaf and traced between the pixels, so that a small leaf keeps its
+    # teeth. Its scale is arbitrary. None where `mask` is as good.
+    detail: Mask | None = None
+
+    @property
+    def found(self) -> bool:
+        return bool(self.mask.any())
+
+    def outline(self) -> list[list[float]]:
+        """The leaf's outer edge as [x, y] points, in fractions of the photo."""
+        contours, _ = cv2.findContours(
+            self.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        if not contours:
+            return []
+        contour = max(contours, key=cv2.contourArea)
+        tolerance = max(_OUTLINE_TOLERANCE * max(cv2.boundingRect(contour)[2:]), 0.7)
+        points = cv2.approxPolyDP(contour, tolerance, closed=True).reshape(-1, 2)
+        if len(points) < 3:  # a needle one pixel wide
+            points = cv2.boxPoints(cv2.minAreaRect(contour))
+        fractions = ((points + 0.5) / self.mask.shape[::-1]).clip(0, 1)
+        return [[round(float(x), 4), round(float(y), 4)] for x, y in fractions]
