@@ -16,6 +16,13 @@ BINS = 10
 MEASURES = ("arc", "area")
 NAMES = tuple(f"{kind}_r{r}_b{b}" for kind in MEASURES for r in RADII for b in range(BINS))
 
+# The paper tunes its "bin distribution" on Flavia (§6.2) without giving it. These centres were
+# chosen on Flavia too. They are dense where shares fall: about a half in a small circle, and
+# less in a circle as wide as the leaf.
+FINE_CENTRES = (0.15, 0.30, 0.38, 0.44, 0.48, 0.52, 0.56, 0.61, 0.68, 0.80)
+COARSE_CENTRES = (0.04, 0.12, 0.19, 0.25, 0.30, 0.35, 0.40, 0.46, 0.55, 0.70)
+CENTRES = {radius: FINE_CENTRES if radius <= 20 else COARSE_CENTRES for radius in RADII}
+
 _POINTS_AT_ONCE = 64  # keeps the gathered indices in the processor's cache
 
 
@@ -51,15 +58,19 @@ def leaf_shares(outline: Outline) -> Floats:
 
 
 def hocs_features(outline: Outline) -> Floats:
-    return _histograms(leaf_shares(outline).reshape(len(MEASURES) * len(RADII), -1))
+    return np.concatenate(
+        [
+            _histogram(shares, CENTRES[radius])
+            for measure in leaf_shares(outline)
+            for radius, shares in zip(RADII, measure, strict=True)
+        ]
+    )
 
 
-def _histograms(shares: Floats) -> Floats:
+def _histogram(shares: Floats, centres: tuple[float, ...]) -> Floats:
     """A share is divided between the two nearest bin centres, so that no bin edge is a cliff."""
-    position = np.clip(shares * BINS - 0.5, 0, BINS - 1)
+    position = np.interp(shares, centres, np.arange(BINS))
     lower = np.minimum(position.astype(np.intp), BINS - 2)
-    upper_weight = (position - lower).ravel()
-    bins = (lower + BINS * np.arange(len(shares))[:, None]).ravel()
-    size = BINS * len(shares)
-    counts = np.bincount(bins, 1 - upper_weight, size) + np.bincount(bins + 1, upper_weight, size)
-    return np.asarray(counts / shares.shape[1])
+    upper = position - lower
+    counts = np.bincount(lower, 1 - upper, BINS) + np.bincount(lower + 1, upper, BINS)
+    return np.asarray(counts / len(shares))
