@@ -1,0 +1,109 @@
+"""The files of a leaf set: which there are, which are photos and which are a system's litter."""
+
+import os
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from leafwise.leafsets.records import Skipped
+
+_LITTER = re.compile(
+    r"(?i)__macosx|thumbs\.db.*|ehthumbs.*\.db|desktop\.ini|icon\r|@eadir|\$recycle\.bin|~\$.*"
+    r"|system volume information|lost\+found|__pycache__|.*:zone\.identifier|\._.*|\.ds_store"
+    r"|picasa\.ini|zbthumbnail\.info|pax_global_header|\.~lock\..*"
+)
+_PHOTO_SUFFIX = re.compile(r"(?i).*\.(jpe?g|jpe|jfif|mpo|png|webp|tiff?|hei[cf]|hif|avif)", re.S)
+_PHOTO_START = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|II[*+]\0|MM\0[*+]|....ftyp(hei|hev|mif1|msf1|avi)", re.S
+)
+
+
+@dataclass
+class Listing:
+    """Files by their path within the set, and those that could not be had."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def add(self, name: str, path: Path) -> None:
+        """Keep both of two files whose names are equal, or become so when normalised."""
+        unique, copy = name, 1
+        while unique in self.files:
+            copy += 1
+            stem, suffix = os.path.splitext(name)  # noqa: PTH122
+            unique = f"{stem} ({copy}){suffix}"
+        self.files[unique] = path
+
+
+def is_litter(name: str) -> bool:
+    """What operating systems and tools leave behind. A hidden photo is not litter."""
+    *folders, last = name.split("/")
+    if any(part.startswith(".") or _LITTER.fullmatch(part) for part in folders):
+        return True
+    return bool(_LITTER.fullmatch(last)) or (last.startswith(".") and not named_as_photo(last))
+
+
+def named_as_photo(name: str) -> bool:
+    return bool(_PHOTO_SUFFIX.fullmatch(name))
+
+
+def is_photo(name: str, path: Path) -> bool:
+    """A broken file with a photo's extension counts, so that the decoder can say what is wrong."""
+    if named_as_photo(name):
+        return True
+    try:
+        with path.open("rb") as stream:
+            return bool(_PHOTO_START.match(stream.read(16)))
+    except OSError:
+        return False
+
+
+def not_a_photo(name: str) -> Skipped:
+    if PurePosixPath(name).suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"):
+        return Skipped(name, "An archive within the set is not opened. Import it on its own.")
+    return Skipped(name, "Not a JPEG, PNG, WebP, TIFF, HEIC or AVIF photo.")
+
+
+def readable_name(name: str) -> str:
+    """A file's name as text that can be stored: composed, and with no undecodable bytes."""
+    raw = name.encode("utf-8", "surrogateescape")
+    try:
+        name = raw.decode("utf-8")
+    except UnicodeDecodeError:
+        name = raw.decode("cp1252", "replace")
+    return unicodedata.normalize("NFC", name.replace("\0", "\ufffd"))
+
+
+def list_folder(root: Path) -> Listing:
+    """Every file below a folder. Links are followed, as the folder is the operator's own."""
+    listing = Listing()
+    pending: list[tuple[Path, str, tuple[Path, ...]]] = [(root, "", ())]
+    while pending:
+        folder, prefix, above = pending.pop()
+        try:
+            real = folder.resolve()
+            with os.scandir(folder) as scan:
+                children = sorted(scan, key=lambda child: child.name)
+        except OSError as error:
+            reason = f"The folder cannot be read: {error.strerror}."
+            listing.skipped.append(Skipped(prefix or ".", reason))
+            continue
+        if any(parent.is_relative_to(real) for parent in above):
+            listing.skipped.append(Skipped(prefix, "A link back to a folder that holds it."))
+            continue
+        for child in children:
+            name = prefix + readable_name(child.name)
+            try:
+                is_folder, is_file = child.is_dir(), child.is_file()
+            except OSError:
+                is_folder = is_file = False
+            if is_litter(f"{name}/" if is_folder else name):
+                continue
+            if is_folder:
+                pending.append((Path(child.path), f"{name}/", (*above, real)))
+            elif is_file:
+                listing.add(name, Path(child.path))
+            else:
+                listing.skipped.append(Skipped(name, "A broken link, or not a regular file."))
+    return listing
