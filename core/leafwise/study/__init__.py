@@ -1,0 +1,59 @@
+"""Feature evaluation by decision trees, after Liu, Cocea and Ding (2017). See docs/study.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from leafwise.study.classifiers import (
+        C45Classifier,
+        NaiveBayesClassifier,
+        NeighboursClassifier,
+        PerceptronClassifier,
+    )
+    from leafwise.study.comparison import compare
+    from leafwise.study.contrast import Contrast, tell_apart
+    from leafwise.study.export import write_table
+    from leafwise.study.library import study_library
+    from leafwise.study.network import network_svg
+    from leafwise.study.selectors import CFSSelector, RankingSelector, TreeSelector, WrapperSelector
+    from leafwise.study.sources import read_table
+    from leafwise.study.table import Table
+
+__all__ = [
+    "C45Classifier",
+    "CFSSelector",
+    "Contrast",
+    "NaiveBayesClassifier",
+    "NeighboursClassifier",
+    "PerceptronClassifier",
+    "RankingSelector",
+    "Table",
+    "TreeSelector",
+    "WrapperSelector",
+    "compare",
+    "network_svg",
+    "read_table",
+    "study_library",
+    "tell_apart",
+    "write_table",
+]
+
+# Imported on first use, so that a worker that only calls `tell_apart` never loads scikit-learn.
+_MODULES = {
+    "comparison": ("compare",),
+    "contrast": ("Contrast", "tell_apart"),
+    "export": ("write_table",),
+    "library": ("study_library",),
+    "network": ("network_svg",),
+    "sources": ("read_table",),
+    "table": ("Table",),
+    "classifiers": tuple(name for name in __all__ if name.endswith("Classifier")),
+    "selectors": tuple(name for name in __all__ if name.endswith("Selector")),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,78 @@
+"""Reads a table from whatever a user names: ARFF, a sheet, or photos of leaves."""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import charset_normalizer
+
+from leafwise.arrays import Progress
+from leafwise.errors import InputError
+from leafwise.study.arff import read_arff
+from leafwise.study.sheet import read_cells
+from leafwise.study.table import Table, TableError, find_column
+from leafwise.tabular import stream_sheet
+
+ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_ARFF = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*@(relation|attribute)\s")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_table(
+    path: Path | str,
+    *,
+    target: str | None = None,
+    ignore: Sequence[str] = (),
+    nominal: Sequence[str] = (),
+    decimal: str | None = None,
+    group: str | None = None,
+    progress: Progress | None = None,
+) -> Table:
+    """Read ARFF, CSV, TSV or XLSX, or compute the features of a folder or archive of photos.
+
+    `target` names the class column. In a sheet, `nominal` names columns whose numbers are only
+    codes, and `decimal` is "." or "," where the numbers themselves leave that open. Of photos,
+    `group` names a manifest column whose equal values mark shots of one leaf or plant.
+    """
+    path = Path(path)
+    if holds_photos(path):
+        from leafwise.evaluation.table import feature_table
+
+        leaves = feature_table(path, group=group, progress=progress)
+        table = Table.of_numbers(leaves.values, leaves.names, leaves.species, leaves.groups)
+        notes = [f"Left out {skipped.file}: {skipped.reason}" for skipped in leaves.skipped]
+        return without(replace(table, notes=notes), ignore)
+    if group is not None:
+        raise TableError("Only a folder or an archive of photos can be grouped.")
+    try:
+        with path.open("rb") as file:
+            is_arff = path.suffix.lower() == ".arff" or _ARFF.search(file.read(65536))
+        if is_arff:
+            return _read_arff_file(path, target, ignore)
+        return read_cells(stream_sheet(path), target, ignore, nominal, decimal)
+    except OSError as error:
+        raise TableError(f"Cannot read {path}: {error.strerror}.", "unreadable_table") from error
+    except InputError as error:
+        raise TableError(f"{path.name}: {error}", error.code) from error
+
+
+def holds_photos(path: Path) -> bool:
+    return path.is_dir() or path.name.lower().endswith(ARCHIVES)
+
+
+def without(table: Table, ignore: Sequence[str]) -> Table:
+    if not (dropped := {find_column(table.names, name) for name in ignore}):
+        return table
+    return table.columns([c for c in range(len(table.names)) if c not in dropped])
+
+
+def _read_arff_file(path: Path, target: str | None, ignore: Sequence[str]) -> Table:
+    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10).best()
+    if match is None:
+        raise TableError("This is not a text file.", "unreadable_table")
+    encoding = match.encoding
+    del match
+    with io.TextIOWrapper(path.open("rb"), encoding, errors="replace") as lines:
+        return read_arff((line.strip("\ufeff\x1a") for line in lines), target, ignore)
