@@ -46,9 +46,14 @@ def feature_names(classes: Sequence[str] = CLASSES) -> list[str]:
     return [f"{kind}.{name}" for kind in _checked(classes) for name in _NAMES[kind]]
 
 
-def extract(rgb: Pixels, mask: Mask, classes: Sequence[str] = CLASSES) -> dict[str, Floats]:
-    """The features of the leaf that `mask` marks in `rgb`, by class."""
-    outline = trace_outline(mask)
+def extract(
+    rgb: Pixels, mask: Mask, classes: Sequence[str] = CLASSES, *, shape: Mask | None = None
+) -> dict[str, Floats]:
+    """The features of the leaf that `mask` marks in `rgb`, by class.
+
+    `shape` is a finer mask of the same leaf, at any scale, for every class but colour.
+    """
+    outline = trace_outline(mask if shape is None else shape)
     return {
         kind: colour.colour_features(rgb, mask) if kind == "colour" else _OF_OUTLINE[kind](outline)
         for kind in _checked(classes)
