@@ -139,7 +139,7 @@ def _botanical(text: str) -> Name | None:
     if numbering := _NUMBERING.match(text):  # "12. Celtis australis", but not "12 oak"
         name = _single(text[numbering.end() :])
         words = text[numbering.end() :].lower().split()
-        sure = len(words) > 1 and (_is_latin(*words[:2]) or words[1].rstrip(".") in _ANY_SPECIES)
+        sure = len(words) > 1 and (_is_latin(words[0], words[1]) or words[1].rstrip(".") in _ANY_SPECIES)
         return name if sure else None
     joined = re.fullmatch(r"([A-Za-z][a-z]{2,})(?:[-.+]|(?=[A-Z]))([A-Za-z][a-z]{2,})", text)
     if joined and _is_latin(joined[1].lower(), joined[2].lower()):

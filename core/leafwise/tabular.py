@@ -26,6 +26,7 @@ _Record = tuple[int, list[str]]
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _DELIMITERS = "\t;,|"  # a tie goes to the first: commas also turn up inside numbers and names
 _SAMPLE_ROWS = 60
+_MAX_LINES = 5_000_000
 _WORKBOOK_BYTES = 500_000_000
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)( \(?\d.*|:.*)?")
 # A spreadsheet runs a cell that starts so. Apostrophes count, so that the guard can be undone.
@@ -74,7 +75,7 @@ def stream_sheet(
     source: Path | bytes, *, is_header: HeaderTest | None = None, strip: bool = True
 ) -> SheetStream:
     """`read_sheet` for tables too large to hold as one string a cell."""
-    data = _load(source)
+    data = table_bytes(source)
     if data.startswith(b"PK\x03\x04"):
         delimiter, records = "", _workbook_records(data, is_header)
     else:
@@ -108,7 +109,7 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _load(source: Path | bytes) -> bytes:
+def table_bytes(source: Path | bytes) -> bytes:
     if isinstance(source, bytes):
         return source
     try:
@@ -122,6 +123,10 @@ def _text_lines(data: bytes) -> list[str]:
         raise InputError(
             "This is an old or password-protected Excel file. Save it as plain XLSX or CSV.",
             "unreadable_table",
+        )
+    if max(data.count(b"\n"), data.count(b"\r")) > _MAX_LINES:
+        raise TooLargeError(
+            f"The table has over {_MAX_LINES:,} lines. Split it.", "table_too_large"
         )
     match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
     text = str(match)
@@ -164,7 +169,7 @@ def _text_records(lines: list[str], delimiter: str, strip: bool) -> Iterator[_Re
     while position < len(lines):
         line, used = lines[position], 1
         if '"' in line:
-            row, used = _quoted_record(lines, position, delimiter)
+            row, used = _quoted_record(lines, position, delimiter, strip)
         else:
             row = line.rstrip("\r\n").split(delimiter)
         if strip:
@@ -176,9 +181,11 @@ def _text_records(lines: list[str], delimiter: str, strip: bool) -> Iterator[_Re
         position += used
 
 
-def _quoted_record(lines: list[str], position: int, delimiter: str) -> tuple[list[str], int]:
+def _quoted_record(
+    lines: list[str], position: int, delimiter: str, strip: bool
+) -> tuple[list[str], int]:
     rest = (lines[index] for index in range(position, len(lines)))
-    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=strip, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error as error:
@@ -221,8 +228,8 @@ def _workbook_records(data: bytes, is_header: HeaderTest | None) -> Iterator[_Re
             "unreadable_table",
         ) from error
     # A cover sheet has a few lines of one column.
-    tables = (one for one in sheets if sum(_extent(row) > 1 for _, row in one) > 1)
-    return iter(next(tables, None) or max(sheets, key=len, default=[]))
+    tables = [one for one in sheets if sum(_extent(row) > 1 for _, row in one) > 1]
+    return iter(next(filter(None, tables + sheets), []))
 
 
 def _cell_text(value: object) -> str:
@@ -266,11 +273,12 @@ def _widest_header(sample: list[_Record]) -> int:
 
 def _body(header: list[str], records: Iterator[_Record]) -> Iterator[_Record]:
     width = len(header)
+    named = not any(map(_NUMBER.fullmatch, header))  # or else the first row is data, and may recur
     totals: list[_Record] = []  # held back until it is known whether the table goes on
     for line, row in records:
         if len(row) != width:
             row = row[: max(width, _extent(row))] + [""] * (width - len(row))
-        if row == header:
+        if named and row == header:
             continue
         if _TOTAL.fullmatch(next(filter(None, row))):
             totals.append((line, row))

@@ -1,6 +1,20 @@
 """Leaf sets on disk: folders, manifests, archives and checklists. No photo is decoded here."""
 
+from leafwise.leafsets.archives import check_archive
+from leafwise.leafsets.checklist import Taxon, read_checklist
+from leafwise.leafsets.export import Exported, manifest_csv, stream_archive
 from leafwise.leafsets.opening import open_leaf_set
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
 
-__all__ = ["Entry", "LeafSet", "Skipped", "open_leaf_set"]
+__all__ = [
+    "Entry",
+    "Exported",
+    "LeafSet",
+    "Skipped",
+    "Taxon",
+    "check_archive",
+    "manifest_csv",
+    "open_leaf_set",
+    "read_checklist",
+    "stream_archive",
+]

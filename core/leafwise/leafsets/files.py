@@ -1,8 +1,10 @@
 """The files of a leaf set: which there are, which are photos and which are a system's litter."""
 
 import os
+import posixpath
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -19,21 +21,34 @@ _PHOTO_START = re.compile(
 )
 
 
+class UniqueNames:
+    """Turns the second "a.jpg" into "a (2).jpg"."""
+
+    def __init__(self, key: Callable[[str], str] = str) -> None:
+        self._key = key
+        self._copies: dict[str, int] = {}
+
+    def claim(self, name: str) -> str:
+        unique, key = name, self._key(name)
+        stem, suffix = posixpath.splitext(name)
+        while self._key(unique) in self._copies:
+            self._copies[key] += 1
+            unique = f"{stem} ({self._copies[key]}){suffix}"
+        self._copies[self._key(unique)] = 1
+        return unique
+
+
 @dataclass
 class Listing:
     """Files by their path within the set, and those that could not be had."""
 
     files: dict[str, Path] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    _names: UniqueNames = field(default_factory=UniqueNames)
 
     def add(self, name: str, path: Path) -> None:
         """Keep both of two files whose names are equal, or become so when normalised."""
-        unique, copy = name, 1
-        while unique in self.files:
-            copy += 1
-            stem, suffix = os.path.splitext(name)  # noqa: PTH122
-            unique = f"{stem} ({copy}){suffix}"
-        self.files[unique] = path
+        self.files[self._names.claim(name)] = path
 
 
 def is_litter(name: str) -> bool:
@@ -46,6 +61,10 @@ def is_litter(name: str) -> bool:
 
 def named_as_photo(name: str) -> bool:
     return bool(_PHOTO_SUFFIX.fullmatch(name))
+
+
+def named_as_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"))
 
 
 def is_photo(name: str, path: Path) -> bool:
@@ -67,7 +86,7 @@ def not_a_photo(name: str) -> Skipped:
 
 def readable_name(name: str) -> str:
     """A file's name as text that can be stored: composed, and with no undecodable bytes."""
-    raw = name.encode("utf-8", "surrogateescape")
+    raw = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", name).encode("utf-8", "surrogateescape")
     try:
         name = raw.decode("utf-8")
     except UnicodeDecodeError:

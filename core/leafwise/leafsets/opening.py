@@ -1,22 +1,165 @@
-"""From a path to labelled photos."""
+"""From a folder, a manifest or an archive to labelled photos, accounting for every file."""
 
+import posixpath
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from leafwise.errors import InputError
-from leafwise.leafsets.files import is_photo, list_folder, not_a_photo
+from leafwise.leafsets import export
+from leafwise.leafsets.archives import is_archive, unpack
+from leafwise.leafsets.files import (
+    Listing,
+    is_photo,
+    list_folder,
+    named_as_table,
+    not_a_photo,
+    readable_name,
+)
 from leafwise.leafsets.folders import read_folders
-from leafwise.leafsets.records import LeafSet
+from leafwise.leafsets.manifest import Row, label_photos, read_manifest
+from leafwise.leafsets.records import Entry, LeafSet, Skipped
+from leafwise.leafsets.references import FileFinder
 from leafwise.limits import DEFAULT_LIMITS, Limits
+
+_MANIFEST_BYTES = 100_000_000
+_UNLISTED = "The manifest does not list this photo."
 
 
 @contextmanager
-def open_leaf_set(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[LeafSet]:
-    if not path.is_dir():
-        raise InputError(f"{path} is not a folder.", "leaf_set_not_found")
-    listing = list_folder(path)
-    photos = {name: file for name, file in listing.files.items() if is_photo(name, file)}
-    entries, skipped = read_folders(photos, path.resolve().name)
-    skipped += listing.skipped + [not_a_photo(name) for name in listing.files if name not in photos]
-    yield LeafSet(sorted(entries, key=lambda entry: entry.file), skipped)
+def open_leaf_set(
+    path: Path, limits: Limits = DEFAULT_LIMITS, *, scratch: Path | None = None
+) -> Iterator[LeafSet]:
+    """Read a folder, a manifest, a ZIP or a tar.
+
+    An archive is unpacked below `scratch`, or the system's temporary folder, and its entries'
+    paths last only as long as the `with` block. A file that cannot be used is in `skipped`.
+    """
+    if path.is_dir():
+        yield _read_listing(list_folder(path), readable_name(path.resolve().name))
+        return
+    with _open(path) as stream:
+        if is_archive(stream) and not _is_workbook(path, stream):
+            with tempfile.TemporaryDirectory(prefix="leafwise-", dir=scratch) as folder:
+                yield _read_listing(unpack(stream, Path(folder), limits), "")
+            return
+    yield _read_named_manifest(path)
+
+
+def _open(path: Path) -> BinaryIO:
+    if not path.is_file():
+        raise InputError(f"There is no file or folder at {path}.", "leaf_set_not_found")
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "leaf_set_not_found") from error
+
+
+def _is_workbook(path: Path, stream: BinaryIO) -> bool:
+    first = stream.read(64)[30:]
+    return named_as_table(path.name) or first.startswith(
+        (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")
+    )
+
+
+def _read_named_manifest(path: Path) -> LeafSet:
+    name = readable_name(path.name)
+    if is_photo(name, path) or not (named_as_table(name) or _is_small(path)):
+        raise InputError(
+            f"{name} is not a leaf set. Give a folder, a manifest, a ZIP or a tar.",
+            "not_a_leaf_set",
+        )
+    if name.lower().endswith((".zip", ".tar", ".gz", ".tgz")):
+        raise InputError(f"{name} is empty or damaged: it is no ZIP or tar.", "not_an_archive")
+    listing = list_folder(path.parent)
+    listing.files[name] = path
+    finder = FileFinder(listing.files)
+    described = _description(listing, name) if name == export.MANIFEST else None
+    rows = _rows(name, path, finder, guess=True, exported=described is not None)
+    entries, skipped, mentioned = label_photos(rows, listing.files, finder)
+    others = ((file, at) for file, at in listing.files.items() if file not in mentioned)
+    skipped += [Skipped(file, _UNLISTED) for file, at in others if is_photo(file, at)]
+    return _leaf_set(entries, skipped, [described] if described else [])
+
+
+def _read_listing(listing: Listing, root_name: str) -> LeafSet:
+    files, skipped = listing.files, list(listing.skipped)
+    if not files and not skipped:
+        raise InputError("The leaf set holds no files.", "empty_leaf_set")
+    photos = {name: path for name, path in files.items() if is_photo(name, path)}
+    by_folder, loose = read_folders(photos, root_name)
+    tables = [name for name in files if named_as_table(name) and name not in photos]
+    finder = FileFinder(files if tables else ())
+
+    rows: list[Row] = []
+    governed: set[str] = set()  # the folders that have a manifest
+    handled = set(tables)
+    descriptions = []
+    for name in tables:
+        described = _description(listing, name)
+        if described:
+            descriptions.append(described)
+            handled.add(posixpath.join(posixpath.dirname(name), export.DESCRIPTION))
+        try:
+            found = _rows(name, files[name], finder, guess=not by_folder, exported=bool(described))
+            if by_folder and not any(_names_photo(row, finder, photos) for row in found):
+                raise InputError("Not used as a manifest: it lists none of the set's photos.")
+        except InputError as error:
+            skipped.append(Skipped(name, str(error)))
+        else:
+            rows += found
+            governed.add(posixpath.dirname(name))
+
+    entries, refused, mentioned = label_photos(rows, files, finder)
+    prefixes = tuple(f"{folder}/" if folder else "" for folder in governed)
+    unlisted = {name for name in photos if name not in mentioned and name.startswith(prefixes)}
+    settled = mentioned | unlisted
+    entries += [entry for entry in by_folder if entry.file not in settled]
+    skipped += refused + [one for one in loose if one.file not in settled]
+    skipped += [Skipped(name, _UNLISTED) for name in unlisted]
+    skipped += map(not_a_photo, files.keys() - photos.keys() - handled - mentioned)
+    return _leaf_set(entries, skipped, descriptions)
+
+
+def _description(listing: Listing, manifest: str) -> dict[str, str] | None:
+    folder, name = posixpath.split(manifest)
+    path = listing.files.get(posixpath.join(folder, export.DESCRIPTION))
+    return export.read_description(path) if path and name == export.MANIFEST else None
+
+
+def _rows(name: str, path: Path, finder: FileFinder, *, guess: bool, exported: bool) -> list[Row]:
+    if not _is_small(path):
+        raise InputError(
+            f"A manifest may have at most {_MANIFEST_BYTES // 10**6} MB.", "table_too_large"
+        )
+    rows = export.read_exported_manifest(name, path) if exported else None
+    return read_manifest(name, path, finder, guess=guess) if rows is None else rows
+
+
+def _is_small(path: Path) -> bool:
+    return path.stat().st_size <= _MANIFEST_BYTES
+
+
+def _names_photo(row: Row, finder: FileFinder, photos: dict[str, Path]) -> bool:
+    with suppress(InputError):
+        return finder.find(row.file, row.base, row.species) in photos
+    return False
+
+
+def _leaf_set(
+    entries: list[Entry], skipped: list[Skipped], descriptions: list[dict[str, str]]
+) -> LeafSet:
+    def shared(key: str) -> str:
+        """What the export says, or else what every photo says."""
+        values = {one.get(key, "") for one in descriptions or (e.provenance for e in entries)}
+        return values.pop() if len(values) == 1 else ""
+
+    return LeafSet(
+        sorted(entries, key=lambda entry: entry.file),
+        sorted(skipped, key=lambda one: one.file),
+        shared("credit"),
+        shared("licence"),
+        shared("name") if descriptions else "",
+    )

@@ -1,0 +1,118 @@
+"""Which file of a set a manifest's cell means. Only files already listed can be found."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from leafwise.errors import InputError
+from leafwise.leafsets.files import named_as_photo
+from leafwise.names import parse_name
+
+_ABSOLUTE = re.compile(r"(?i)/|~/|[a-z]:/|[a-z]+://?")
+_OUTSIDE = "The path leads outside the set's folder, so it is not read."
+
+
+class FileFinder:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set(names)
+        # Every trailing part of every path, folded; photos also without their extension.
+        self._endings: dict[str, list[str]] = defaultdict(list)
+        self._stems: dict[str, list[str]] = defaultdict(list)
+        for name in sorted(self._names):
+            for ending in _endings(_fold(name)):
+                self._endings[ending].append(name)
+                if named_as_photo(ending):
+                    self._stems[_stem(ending)].append(name)
+
+    def exact(self, reference: str, base: str) -> str | None:
+        """The file at just this path, from the manifest's folder `base` or from the set's."""
+        path = _tidy(reference)
+        paths = (posixpath.normpath(posixpath.join(folder, path)) for folder in (base, ""))
+        return next((path for path in paths if path in self._names), None)
+
+    def find(self, reference: str, base: str, species: str = "") -> str:
+        """The one file meant, however its path is spelt. Raises `InputError` with the reason."""
+        if found := self.exact(reference, base):
+            return found
+        path = _tidy(reference)
+        absolute = bool(_ABSOLUTE.match(path))
+        joined = posixpath.normpath(posixpath.join(base, path))
+        if not absolute and joined.split("/")[0] == "..":
+            raise InputError(_OUTSIDE)
+        path = joined if path.startswith("../") else path
+        for spelling in dict.fromkeys([_fold(path), _fold(unquote(path))]):
+            for index, key in ((self._endings, spelling), (self._stems, _stem(spelling))):
+                if matches := _matches(index, key, base, absolute, species):
+                    return _only(matches, key, base, species)
+        raise InputError(_OUTSIDE if absolute else "The set has no such file.")
+
+
+def _matches(
+    index: dict[str, list[str]], path: str, base: str, absolute: bool, species: str
+) -> list[str]:
+    for ending in _endings(path):
+        matches = index.get(ending, [])
+        if ending != path:
+            # With folders dropped, "Acer/1.jpg" must not come to mean "Quercus/1.jpg".
+            whole = [name for name in matches if _is_whole(name, ending, base)]
+            moved = (name for name in matches if absolute and not _other_species(name, species))
+            matches = whole or list(moved)
+        if matches:
+            return matches
+    return []
+
+
+def _only(matches: list[str], path: str, base: str, species: str) -> str:
+    for narrower in (
+        lambda name: not base or name.startswith(f"{base}/"),
+        lambda name: _is_whole(name, path, base),
+        lambda name: _key(species) in map(_key, name.split("/")[:-1]),
+    ):
+        if len(matches) > 1:
+            matches = list(filter(narrower, matches)) or matches
+    if len(matches) > 1:
+        raise InputError(
+            f"{len(matches)} files match, such as '{matches[0]}' and '{matches[1]}'. "
+            "Give the whole path."
+        )
+    return matches[0]
+
+
+def _is_whole(name: str, ending: str, base: str) -> bool:
+    return ending.count("/") in (name.count("/"), name.removeprefix(f"{base}/").count("/"))
+
+
+def _other_species(name: str, species: str) -> bool:
+    try:
+        folder = parse_name(posixpath.basename(posixpath.dirname(name)))
+    except InputError:
+        return False
+    return folder.rank == "species" and folder.key != _key(species)
+
+
+def _key(text: str) -> str:
+    try:
+        return parse_name(text).key
+    except InputError:
+        return text
+
+
+def _tidy(reference: str) -> str:
+    path = unicodedata.normalize("NFC", reference.strip().strip('"')).replace("\\", "/")
+    return posixpath.normpath(path)
+
+
+def _fold(path: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", path).casefold().split())
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0] if named_as_photo(path) else path
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")[-32:]
+    return ["/".join(parts[start:]) for start in range(len(parts))]
