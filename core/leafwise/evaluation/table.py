@@ -60,10 +60,15 @@ def feature_table(
     )
 
 
-def columns_of(classes: Sequence[str]) -> list[int]:
+def columns_of(classes: Sequence[str]) -> Ints:
     """Where the features of these classes stand among all 363."""
     places = {name: place for place, name in enumerate(feature_names())}
-    return [places[name] for name in feature_names(classes)]
+    return np.array([places[name] for name in feature_names(classes)])
+
+
+def feature_cache(folder: Path, method: str = "auto") -> ArrayCache:
+    """Features by the SHA-256 of the photo; an empty array for a photo without a leaf."""
+    return ArrayCache(folder, f"features-{FEATURES_VERSION}-{method}-{SEGMENTER_VERSION}")
 
 
 def measure_photos(
@@ -73,7 +78,7 @@ def measure_photos(
     progress: Progress | None = None,
 ) -> tuple[Floats, dict[int, str]]:
     """All 363 features of each photo, and the reason for each row that has none."""
-    cache = ArrayCache(settings.cache, f"features-{FEATURES_VERSION}-{method}-{SEGMENTER_VERSION}")
+    cache = feature_cache(settings.cache, method)
     values = np.full((len(photos), len(feature_names())), np.nan)
     failures: dict[int, str] = {}
     missing = []

@@ -19,7 +19,7 @@ __all__ = [
 ]
 
 # Raise it whenever a feature's value changes: caches and stored descriptors go by it.
-FEATURES_VERSION = "2"
+FEATURES_VERSION = "3"
 
 CLASSES = ("contour", "curvature", "colour", "hu", "bp", "hocs")
 OUTLINE_CLASSES = ("contour", "curvature", "hocs")  # the paper's final system, §8.2

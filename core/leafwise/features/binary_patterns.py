@@ -23,7 +23,8 @@ NAMES = tuple(
 def circle_points(radius: int) -> Ints:
     """The (x, y) offsets of the points, in order around the circle."""
     angles = np.arange(POINTS) * 2 * np.pi / POINTS
-    return np.rint(radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)).astype(np.intp)
+    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.asarray(np.rint(radius * directions), dtype=np.intp)
 
 
 _OFFSETS = np.stack([circle_points(radius) for radius in RADII])

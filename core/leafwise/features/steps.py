@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from leafwise.arrays import Floats, Mask
 from leafwise.features import contour, curvature, hocs
-from leafwise.features.outline import MARGIN, Outline, trace_outline
+from leafwise.features.outline import Outline, trace_outline
 
 SHOWN_RADII = (5, 60)  # Figure 9
 
@@ -76,12 +76,13 @@ class _LeafPanel(_Panel):
 
 def _proportions(outline: Outline) -> _Panel:
     points = outline.points.astype(np.float32)
-    box = cv2.minAreaRect(points)
-    corner = np.hypot(*box[1]) / 2 - cv2.minEnclosingCircle(points)[1]
+    hull = np.asarray(cv2.convexHull(points), float).reshape(-1, 2)
+    box = contour.bounding_rectangle(hull)
+    corner = np.hypot(*(box[2] - box[0])) / 2 - cv2.minEnclosingCircle(points)[1]
     panel = _LeafPanel("Contour", outline, max(corner, 0) + 5)
     panel.circle(panel.centre, panel.reach, _DARK_BLUE)
-    panel.ring(np.asarray(cv2.boxPoints(box), float), _GREEN)
-    panel.ring(np.asarray(cv2.convexHull(points), float).reshape(-1, 2), _LIGHT_BLUE)
+    panel.ring(box, _GREEN)
+    panel.ring(hull, _LIGHT_BLUE)
     for piece in outline.contours:
         panel.ring(piece.astype(float), _RED)
     panel.legend(
@@ -115,7 +116,7 @@ def _numbers(outline: Outline) -> _Panel:
 
 
 def _margin(outline: Outline, radius: int, shares: Floats) -> _Panel:
-    panel = _LeafPanel(f"Area on the leaf, radius {radius}", outline, min(radius, MARGIN) / 2)
+    panel = _LeafPanel(f"Area on the leaf, radius {radius}", outline, radius / 2)
     points = outline.points.astype(float)
     for point, share in zip(points, shares, strict=True):
         panel.circle(point, 5 / panel.scale, None, _shade(share, radius))
