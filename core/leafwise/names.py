@@ -7,7 +7,7 @@ stays in the name and in its key, because two species merged by mistake cannot b
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -47,11 +47,14 @@ _AUTHORS = _words(
     maxim michaux michx mill miller moench nakai nutt nuttall pall pax pursh raf rehder roth sarg
     scop siebold small spach sweet swingle thunb thunberg torr walter wangenh willd zucc"""
 )
-# Words of vernacular names and of class labels. None is a genus, and none is an epithet.
-_EVERYDAY = _words(
+ENGLISH_TREES = _words(
     """alder apple ash aspen beech birch cedar cherry chestnut cypress dogwood elder elm fir hazel
     hickory holly ivy juniper larch lime linden maple oak olive palm pear pine plane plum poplar
-    spruce sycamore walnut willow black blue brown golden gray green grey orange purple red silver
+    spruce sycamore walnut willow"""
+)
+# Words of vernacular names and of class labels. None is a genus, and none is an epithet.
+_EVERYDAY = ENGLISH_TREES | _words(
+    """black blue brown golden gray green grey orange purple red silver survey collection
     white yellow common eastern northern southern western american chinese european japanese giant
     great large little small sugar sweet water wild young old healthy diseased leaf leaves needle
     needles plant plants tree trees shrub shrubs flower flowers class classes label type group
@@ -139,7 +142,9 @@ def _botanical(text: str) -> Name | None:
     if numbering := _NUMBERING.match(text):  # "12. Celtis australis", but not "12 oak"
         name = _single(text[numbering.end() :])
         words = text[numbering.end() :].lower().split()
-        sure = len(words) > 1 and (_is_latin(words[0], words[1]) or words[1].rstrip(".") in _ANY_SPECIES)
+        sure = len(words) > 1 and (
+            _is_latin(words[0], words[1]) or words[1].rstrip(".") in _ANY_SPECIES
+        )
         return name if sure else None
     joined = re.fullmatch(r"([A-Za-z][a-z]{2,})(?:[-.+]|(?=[A-Z]))([A-Za-z][a-z]{2,})", text)
     if joined and _is_latin(joined[1].lower(), joined[2].lower()):
@@ -229,13 +234,14 @@ def _below_genus(genus: str, tokens: list[str]) -> _Parts | None:
     if not tokens or not _is_epithet(tokens[0]):
         return None
     epithet, lower_case = _plain(tokens[0]), tokens[0].islower()
-    if not (_GENUS_ENDING.search(genus) or _EPITHET_ENDING.search(epithet) or lower_case):
+    latin = bool(_EPITHET_ENDING.search(epithet) or re.search(r"(a|u[sm]|is|x)$", genus))
+    if not (latin or lower_case or _GENUS_ENDING.search(genus) or "." in "".join(tokens)):
         return None
     parts.shown.append(epithet)
     parts.keyed.append(epithet.replace("-", ""))
 
     def close(words: list[str]) -> None:
-        if _is_authorship(words, bare=lower_case and _is_latin(genus.lower(), epithet, any)):
+        if _is_authorship(words, bare=lower_case and latin):
             parts.authorship = " ".join(words)
         else:
             parts.shown += words
@@ -276,9 +282,9 @@ def _is_epithet(token: str) -> bool:
     return len(word) > 2 and _is_word(word) and not any(word in words for words in reserved)
 
 
-def _is_latin(genus: str, epithet: str, need: Callable[[list[object]], bool] = all) -> bool:
-    endings: list[object] = [_GENUS_ENDING.search(genus), _EPITHET_ENDING.search(epithet)]
-    return _is_word(genus) and _is_epithet(epithet) and need(endings)
+def _is_latin(genus: str, epithet: str) -> bool:
+    endings = _GENUS_ENDING.search(genus) and _EPITHET_ENDING.search(epithet)
+    return bool(endings) and _is_word(genus) and _is_epithet(epithet)
 
 
 def _is_authorship(tokens: list[str], *, bare: bool) -> bool:

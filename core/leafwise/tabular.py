@@ -1,8 +1,10 @@
 """The one reader of CSV, TSV and XLSX files as people save them, and the one writer of CSV."""
 
+import codecs
 import csv
 import datetime
 import io
+import json
 import re
 import warnings
 import zipfile
@@ -14,8 +16,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
-
+from leafwise.code_pages import code_page
 from leafwise.errors import InputError, TooLargeError
 
 __all__ = ["Sheet", "SheetStream", "read_sheet", "stream_sheet", "write_csv"]
@@ -23,7 +24,6 @@ __all__ = ["Sheet", "SheetStream", "read_sheet", "stream_sheet", "write_csv"]
 HeaderTest = Callable[[list[str]], bool]
 _Record = tuple[int, list[str]]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _DELIMITERS = "\t;,|"  # a tie goes to the first: commas also turn up inside numbers and names
 _SAMPLE_ROWS = 60
 _MAX_LINES = 5_000_000
@@ -83,7 +83,7 @@ def stream_sheet(
         delimiter = _take_declared_delimiter(lines) or _find_delimiter(lines, is_header)
         records = _text_records(lines, delimiter, strip)
     sample = list(islice(records, _SAMPLE_ROWS))
-    if not sample:
+    if not any(text.strip(_DELIMITERS + " ") for _, row in sample for text in row):
         raise InputError("The table is empty.", "empty_table")
     start = _named_header(sample, is_header)
     if start is None:
@@ -128,14 +128,21 @@ def _text_lines(data: bytes) -> list[str]:
         raise TooLargeError(
             f"The table has over {_MAX_LINES:,} lines. Split it.", "table_too_large"
         )
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    text = str(match)
-    if match is None or "\0" in text:
+    try:
+        text = data.decode(json.detect_encoding(data))  # UTF-8, 16 or 32, with or without a BOM
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode(code_page(data), "replace")
+    if "\0" in text[:4096] and re.search(r"[\x01-\x08]", text[:4096]):
         raise InputError(
             "This is not a CSV, TSV or XLSX table. Save it as XLSX, or as CSV in UTF-8.",
             "unreadable_table",
         )
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.lstrip("\ufeff").rstrip("\x1a"))
+    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    # str.splitlines would also break at form feeds and Unicode's separators.
+    lines = re.findall(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text)
+    if lines and lines[0].startswith("```"):  # pasted from Markdown
+        return ["\n" if line.startswith("```") else line for line in lines]
+    return lines
 
 
 def _take_declared_delimiter(lines: list[str]) -> str:

@@ -25,17 +25,18 @@ from leafwise.leafsets.records import Skipped
 from leafwise.leafsets.zip_names import member_names
 from leafwise.limits import DEFAULT_LIMITS, Limits
 
-MAX_MEMBERS = 200_000
+MAX_MEMBERS = 100_000
 # Photos hardly compress. Small archives are let off, since a manifest or a drawing does.
 _MAX_RATIO = 100
 _ALWAYS_ALLOWED_BYTES = 64_000_000
 _MAX_UNPACKED_OVER_LIMIT = 4
-_MAX_DIRECTORY_BYTES = 50_000_000
+_MAX_DIRECTORY_BYTES = 30_000_000
 _MAX_NAME = 1024
 _CHUNK = 1 << 20
 # How much of a tar the quick check reads. A tar has no directory, and may be compressed whole.
-_QUICK_MEMBERS = 5000
-_QUICK_COMPRESSED_BYTES = 16_000_000
+_QUICK_MEMBERS = 3000
+_QUICK_COMPRESSED_BYTES = 2_000_000
+_QUICK_UNPACKED_BYTES = 100_000_000
 
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], io.BufferedIOBase]] = {
     b"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream, mode="rb"),
@@ -236,8 +237,8 @@ def _tar_members(stream: BinaryIO, start: bytes, allowed: int, quick: bool) -> I
             if member.isfile() and name:
                 opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, member))
                 yield _Member(name, member.size, opener)
-            deep = count >= _QUICK_MEMBERS or (compressed and total > _QUICK_COMPRESSED_BYTES)
-            if quick and deep:
+            costly = stream.tell() > _QUICK_COMPRESSED_BYTES or total > _QUICK_UNPACKED_BYTES
+            if quick and (count >= _QUICK_MEMBERS or (compressed and costly)):
                 return
     if source.last != bytes(tarfile.BLOCKSIZE):  # a whole tar ends with a block of zeros
         raise _damaged()

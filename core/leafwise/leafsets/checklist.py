@@ -15,7 +15,7 @@ from leafwise.leafsets.files import named_as_table
 from leafwise.leafsets.languages import known_language, language_code
 from leafwise.leafsets.records import Skipped
 from leafwise.limits import Limits
-from leafwise.names import Name, parse_name
+from leafwise.names import Name, looks_latin, parse_name
 from leafwise.tabular import Sheet, read_sheet, table_bytes
 
 _COLUMNS = {
@@ -39,7 +39,7 @@ _OUTSIDE_IDS = {
     },
 }
 _COMMON = re.compile(r"(.*?)(?:(?:common|vernacular|local)names?|vernacular|common)(.*?)\d*")
-_NAMED = re.compile(r"(?:names?|nom|nombre|nome)?(.+?)(?:names?|naam|namn)?\d*")
+_NAMED = re.compile(r"(?:name|nombre|nome|nom)?(.+?)(?:names?|naam|namn)?\d*")
 _COMMON_IN = {
     "trivialname": "de",
     "volksname": "de",
@@ -85,6 +85,9 @@ def read_checklist(
     """
     sheet, extension = _sheets(source)
     names = NameColumns.find(sheet.header)
+    if names is None and len(sheet.header) == 1 and looks_latin(parse_name(sheet.header[0])):
+        rows_given, lines = [sheet.header, *sheet.rows], [sheet.header_line, *sheet.lines]
+        sheet, names = replace(sheet, header=["name"], rows=rows_given, lines=lines), NameColumns(0)
     if names is None:
         found = ", ".join(text[:30] for text in sheet.header[:8])
         raise InputError(

@@ -1,13 +1,13 @@
 """The folder-per-species layout: which of the folders above a photo names its species."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from statistics import fmean
 
 from leafwise.errors import InputError
 from leafwise.leafsets.records import Entry, Skipped
-from leafwise.names import Name, looks_latin, parse_name
+from leafwise.names import ENGLISH_TREES, Name, looks_latin, parse_name
 
 _Chain = tuple[str, ...]
 
@@ -25,6 +25,10 @@ _SORTING = re.compile(
 )
 # These are classes in some sets, and only sub-folders in others.
 _NUMBERED = re.compile(r"(?i)(leaf|sample|site|plot)?[ _#.-]*\d+")
+_CLASS = re.compile(r"(?i)(class|species|label|taxon)[ _-]*\d+")
+# How much a folder's name is like a species': "7", "Berlin", "Tilia", "Red Maple" (but also
+# "Costa Rica"), "Acer rubrum".
+_NUMBER, _ANY, _GENUS, _PLANT_NAME, _BINOMIAL = range(5)
 _LOOSE = "Not in a species folder. Move it into one, or list it in a manifest."
 
 
@@ -50,52 +54,77 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> tuple[list[Entry
 
 
 class _Tree:
+    """Walks down from the root until a folder looks more like a species than those within it."""
+
     def __init__(self, chains: Iterable[_Chain], root_name: str) -> None:
         self.root_name = root_name
-        self.children: dict[_Chain, set[str]] = defaultdict(set)
-        for chain in chains:
-            chain = _without_sorting(chain)
+        self.with_photos = set(map(_without_sorting, chains))
+        self.children: dict[_Chain, set[str]] = {}
+        for chain in self.with_photos:
             for depth, part in enumerate(chain):
-                self.children[chain[:depth]].add(part)
-        self.species_levels = {
-            parent
-            for parent, names in self.children.items()
-            if 2 * sum(_certainty(name) > 1 for name in names) >= len(names)
+                self.children.setdefault(chain[:depth], set()).add(part)
+        # Siblings vouch for each other: "Tilia" beside "Acer rubrum", "Costa Rica" beside "Peru".
+        self.level = {at: fmean(map(_likeness, names)) for at, names in self.children.items()}
+        self.best_below = dict(self.level)
+        for at in sorted(self.children, key=len, reverse=True):
+            if at:
+                self.best_below[at[:-1]] = max(self.best_below[at[:-1]], self.best_below[at])
+        self.filled = {
+            at: fmean((*at, name) in self.with_photos for name in names)
+            for at, names in self.children.items()
         }
-        self.wrapping: _Chain = ()
-        while len(only := self.children.get(self.wrapping, set())) == 1:
-            deeper = (*self.wrapping, *only)
-            if deeper not in self.children:
-                break
-            self.wrapping = deeper
+        self.genera = {at for at in self.children if at and self._holds_epithets(at)}
 
     def species(self, folders: _Chain) -> str | None:
+        if self._root_is_species():
+            return self.root_name
         chain = _without_sorting(folders)
-        certainties = [_certainty(part) for part in chain]
-        best = max(certainties, default=0)
-        if best > 1:
-            return chain[max(depth for depth, one in enumerate(certainties) if one == best)]
-        if len(chain) > 1 and _is_split_binomial(*chain[-2:]):
-            return " ".join(chain[-2:])
-        below = chain[len(self.wrapping) :]
-        if not below:
-            return self._outside_species_folders(folders, chain)
-        for depth in range(len(self.wrapping), len(chain)):
-            if chain[: depth + 1] in self.species_levels and not _is_genus(chain[depth]):
-                if depth + 1 == len(chain):
-                    return None  # beside the species folders
-            elif chain[:depth] in self.species_levels:
-                return chain[depth]  # "Quercus" among "Acer rubrum" and "Alnus incana"
-        if _certainty(self.root_name) > 2 and all(map(_NUMBERED.fullmatch, chain)):
-            return self.root_name
-        return next((part for part in reversed(below) if not _NUMBERED.fullmatch(part)), below[0])
+        if not self.children:
+            return next(filter(_PLANT.fullmatch, folders), None)  # "tree_1" is the only label
+        for depth, name in enumerate(chain, 1):
+            at, inner = chain[:depth], "".join(chain[depth : depth + 1])
+            if at in self.genera:
+                return f"{name} {inner}".strip()
+            if inner and _genus(inner) == _genus(name) and _likeness(inner) > _GENUS:
+                continue  # "Acer/Acer rubrum", "Acer rubrum/Acer rubrum 'Red Sunset'"
+            if self._is_species(at):
+                return name
+            if not inner and _genus(name) in map(_genus, self.children[at]):
+                return name
+        return None
 
-    def _outside_species_folders(self, folders: _Chain, chain: _Chain) -> str | None:
+    def _is_species(self, at: _Chain) -> bool:
+        if at not in self.children:
+            return True
+        parent, below = at[:-1], self.best_below[at]
+        if _likeness(at[-1]) == _BINOMIAL:
+            return below < _BINOMIAL
+        if len(self.children[parent]) == 1:
+            return False  # it wraps the set
+        if self.level[parent] == below:
+            return self.filled[parent] >= 0.5 and (at in self.with_photos or below > _ANY)
+        return self.level[parent] > below
+
+    def _root_is_species(self) -> bool:
+        name = _parsed(self.root_name)
+        if name is None or name.rank == "label":
+            return False
+        capital = self.root_name[0].isupper()
         if self.children:
-            return None
-        if _certainty(self.root_name) > 0 or _is_genus(self.root_name):
-            return self.root_name
-        return next(filter(_PLANT.fullmatch, folders), None)  # "tree_1" is all the label there is
+            return (
+                capital and _likeness(self.root_name) == _BINOMIAL and self.best_below[()] <= _ANY
+            )
+        if name.rank == "genus":
+            return capital and looks_latin(name)
+        return looks_latin(name) or (capital and looks_latin(parse_name(name.genus)))
+
+    def _holds_epithets(self, at: _Chain) -> bool:
+        """Whether the layout is "Acer/rubrum"."""
+        names = self.children[at]
+        if _likeness(at[-1]) != _GENUS or not all(map(str.islower, names)):
+            return False
+        latin = (name.isalpha() and _likeness(f"{at[-1]} {name}") == _BINOMIAL for name in names)
+        return at[-1].istitle() and fmean(latin) >= 0.5
 
 
 def _without_sorting(chain: _Chain) -> _Chain:
@@ -109,21 +138,19 @@ def _parsed(folder: str) -> Name | None:
         return None
 
 
-def _certainty(folder: str) -> int:
-    """How surely a folder names a species: "Acer rubrum" 3, "Costa Rica" 2, "Acer mono" 1."""
+def _genus(folder: str) -> str:
     name = _parsed(folder)
-    if name is None or name.rank in ("genus", "label"):
-        return 0
-    if not looks_latin(name):
-        return 1
-    return 3 if name.key.split()[1][:3] in folder else 2
+    return name.genus if name else folder
 
 
-def _is_genus(folder: str) -> bool:
+def _likeness(folder: str) -> int:
     name = _parsed(folder)
-    return name is not None and name.rank == "genus" and folder[0].isupper() and looks_latin(name)
-
-
-def _is_split_binomial(genus: str, epithet: str) -> bool:
-    """Whether the folders are "Acer/rubrum"."""
-    return _is_genus(genus) and epithet[0].islower() and _certainty(f"{genus} {epithet}") > 0
+    if name is None or _NUMBERED.fullmatch(folder):
+        return _NUMBER
+    if name.rank == "label":
+        named = name.key.split()[-1] in ENGLISH_TREES or _CLASS.fullmatch(folder)
+        return _PLANT_NAME if named else _ANY
+    if name.rank == "genus" or not looks_latin(name):
+        return _GENUS if looks_latin(parse_name(name.genus)) else _ANY
+    initial = re.escape(name.key.split()[1][0])  # the epithet's, in lower case
+    return _BINOMIAL if re.search(f"[ _×-]{initial}", folder) else _PLANT_NAME

@@ -108,13 +108,19 @@ def label_photos(
     """The entries that rows give, the rows that give none, and every file that they mention."""
     claims: dict[str, list[Row]] = defaultdict(list)
     skipped = []
+    unmatched = []
     for row in rows:
         try:
-            if not row.file:
-                raise InputError("The row names no file.")
-            claims[finder.find(row.file, row.base, row.species)].append(row)
+            claims[finder.find(row.file, row.base, row.species, moved=False)].append(row)
         except InputError as error:
-            skipped.append(Skipped(row.file or row.place, f"{error} ({row.place})"))
+            unmatched.append((row, str(error) if row.file else "The row names no file."))
+    taken = set(claims)
+    for row, reason in unmatched:
+        with suppress(InputError):
+            if (name := finder.find(row.file, row.base, row.species)) not in taken:
+                claims[name].append(row)
+                continue
+        skipped.append(Skipped(row.file or row.place, f"{reason} ({row.place})"))
     entries = []
     for name, claiming in claims.items():
         try:

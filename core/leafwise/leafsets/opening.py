@@ -14,6 +14,7 @@ from leafwise.leafsets.files import (
     Listing,
     is_photo,
     list_folder,
+    named_as_photo,
     named_as_table,
     not_a_photo,
     readable_name,
@@ -104,8 +105,8 @@ def _read_listing(listing: Listing, root_name: str) -> LeafSet:
             handled.add(posixpath.join(posixpath.dirname(name), export.DESCRIPTION))
         try:
             found = _rows(name, files[name], finder, guess=not by_folder, exported=bool(described))
-            if by_folder and not any(_names_photo(row, finder, photos) for row in found):
-                raise InputError("Not used as a manifest: it lists none of the set's photos.")
+            if by_folder and not _lists_photos(found, finder, photos):
+                raise InputError("Not used as a manifest: it does not list the set's photos.")
         except InputError as error:
             skipped.append(Skipped(name, str(error)))
         else:
@@ -142,9 +143,15 @@ def _is_small(path: Path) -> bool:
     return path.stat().st_size <= _MANIFEST_BYTES
 
 
-def _names_photo(row: Row, finder: FileFinder, photos: dict[str, Path]) -> bool:
-    with suppress(InputError):
-        return finder.find(row.file, row.base, row.species) in photos
+def _lists_photos(rows: list[Row], finder: FileFinder, photos: dict[str, Path]) -> bool:
+    """A bare "17" may match "17.jpg" by chance, so most of such rows must."""
+    matched = 0
+    for row in rows:
+        with suppress(InputError):
+            if finder.find(row.file, row.base, row.species) in photos:
+                matched += len(rows) if named_as_photo(row.file) else 1
+        if 2 * matched > len(rows):
+            return True
     return False
 
 

@@ -33,8 +33,11 @@ class FileFinder:
         paths = (posixpath.normpath(posixpath.join(folder, path)) for folder in (base, ""))
         return next((path for path in paths if path in self._names), None)
 
-    def find(self, reference: str, base: str, species: str = "") -> str:
-        """The one file meant, however its path is spelt. Raises `InputError` with the reason."""
+    def find(self, reference: str, base: str, species: str = "", *, moved: bool = True) -> str:
+        """The one file meant, however its path is spelt. Raises `InputError` with the reason.
+
+        With `moved`, an absolute path also finds a file of its name in some other folder.
+        """
         if found := self.exact(reference, base):
             return found
         path = _tidy(reference)
@@ -45,21 +48,21 @@ class FileFinder:
         path = joined if path.startswith("../") else path
         for spelling in dict.fromkeys([_fold(path), _fold(unquote(path))]):
             for index, key in ((self._endings, spelling), (self._stems, _stem(spelling))):
-                if matches := _matches(index, key, base, absolute, species):
+                if matches := _matches(index, key, base, absolute and moved, species):
                     return _only(matches, key, base, species)
         raise InputError(_OUTSIDE if absolute else "The set has no such file.")
 
 
 def _matches(
-    index: dict[str, list[str]], path: str, base: str, absolute: bool, species: str
+    index: dict[str, list[str]], path: str, base: str, moved: bool, species: str
 ) -> list[str]:
     for ending in _endings(path):
         matches = index.get(ending, [])
         if ending != path:
             # With folders dropped, "Acer/1.jpg" must not come to mean "Quercus/1.jpg".
             whole = [name for name in matches if _is_whole(name, ending, base)]
-            moved = (name for name in matches if absolute and not _other_species(name, species))
-            matches = whole or list(moved)
+            elsewhere = (name for name in matches if moved and not _other_species(name, species))
+            matches = whole or list(elsewhere)
         if matches:
             return matches
     return []

@@ -1,0 +1,116 @@
+from importlib.resources import files
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafwise.errors import InputError
+from leafwise.leafsets import Taxon, read_checklist
+from leafwise.names import parse_name
+from tests.support.leaf_sets import QUICK, xlsx_bytes, zip_bytes
+
+STARTER = files("leafwise") / "starter/species.csv"
+MAPLE = Taxon(
+    "Acer rubrum", "L.", "Sapindaceae", ["Rufacer rubrum", "Acer sanguineum"],
+    {"en": ["Red maple", "swamp maple"], "de": ["Rot-Ahorn"]}, {"gbif": "3189883"},
+)  # fmt: skip
+
+
+def test_a_plain_checklist_in_csv_or_xlsx():
+    rows = [
+        ["Species"],
+        ["Latin name", "Family", "Synonyms", "Common name", "common_name_de", "GBIF ID"],
+        ["Acer rubrum L.", "SAPINDACEAE", "Rufacer rubrum (L.) Small, Acer sanguineum Spach", "Red maple, swamp maple", "Rot-Ahorn", "3189883.0"],
+    ]  # fmt: skip
+    for content in ("\n".join(map(";".join, rows)).encode("utf-16"), xlsx_bytes(rows)):
+        assert read_checklist(content) == ([MAPLE], [])
+
+
+@pytest.mark.parametrize(
+    ("header", "language"),
+    [
+        ("vernacularName", "fr"), ("Common name (German)", "de"), ("vernacular_deu", "de"),
+        ("English name", "en"), ("English", "en"), ("name_sv", "sv"), ("Deutscher Name", "de"),
+        ("Nombre común", "es"), ("common_name_pt-BR", "pt"), ("commonNameIt", "it"),
+        ("common_name_haw", "haw"), ("Common names", "fr"), ("id", None), ("No.", None),
+        ("notes", None), ("common_name_source", None), ("Nom français", "fr"),
+    ],
+)  # fmt: skip
+def test_a_header_gives_the_language(header, language):
+    (taxon,), _ = read_checklist(f"species,{header}\nAcer,x\n".encode(), language="fr")
+    assert taxon.common_names == ({language: ["x"]} if language else {})
+
+
+def test_darwin_core_rows_are_gathered_under_the_accepted_name():
+    text = (
+        "taxonKey,scientificName,acceptedTaxonKey,taxonomicStatus,family,vernacularName,language\n"
+        "1,Rufacer rubrum (L.) Small,3189883,SYNONYM,Aceraceae,,\n"
+        "3189883,Acer rubrum L.,3189883,ACCEPTED,Sapindaceae,Red maple|swamp maple,eng\n"
+        "3189883,Acer rubrum L.,,ACCEPTED,Sapindaceae,Rot-Ahorn,German\n"
+        "2,Acer sanguineum Spach,1,heterotypic synonym,,,\n"
+    )
+    assert read_checklist(text.encode()) == ([MAPLE], [])
+
+
+def test_a_darwin_core_archive_joins_its_vernacular_names():
+    tables = {
+        "meta.xml": "<archive/>",
+        "taxon.txt": "id\tgenus\tspecificEpithet\tacceptedNameUsage\n7\tAcer\trubrum\t\n"
+        "8\tAlnus\tviridis\tAlnus alnobetula (Ehrh.) K.Koch\n",
+        "vernacularname.txt": "id\tvernacularName\tlanguage\n7\tRot-Ahorn\tde\n9\tx\ten\n",
+    }
+    taxa, skipped = read_checklist(zip_bytes(tables))
+    assert taxa == [
+        Taxon("Acer rubrum", common_names={"de": ["Rot-Ahorn"]}),
+        Taxon("Alnus alnobetula", "(Ehrh.) K.Koch", synonyms=["Alnus viridis"]),
+    ]
+    assert [one.file for one in skipped] == ["vernacular names, line 3"]
+
+
+def test_doubtful_rows_are_reported_and_merge_no_species():
+    text = (
+        "taxonID,scientificName,acceptedNameUsageID,taxonomicStatus,taxonRank,family\n"
+        "1,Quercus rubra L.,,,,Fagaceae\n2,Quercus falcata,,,,\n3,Quercus rubra Sarg.,2,synonym,,\n"
+        "4,Fagaceae,,,family,\n5,Quercus nana,99,synonym,,\n6,,,,,x\n7,Quercus rubra,,,,Rosaceae\n"
+        "8,Acer a,9,,,\n9,Acer b,8,,,\n10,Quercus alba,1,misapplied,,\n"
+    )
+    taxa, skipped = read_checklist(text.encode())
+    assert taxa == [Taxon("Quercus rubra", "L.", "Fagaceae"), Taxon("Quercus falcata")]
+    assert {one.file for one in skipped} == {"Quercus rubra", *(f"line {n}" for n in range(5, 12))}
+
+
+def test_a_bare_list_of_names_needs_no_header():
+    taxa, _ = read_checklist(b"Acer rubrum L., 1753\nTilia cordata\nAlnus\nIlex\n")
+    assert [taxon.name for taxon in taxa] == ["Acer rubrum", "Tilia cordata", "Alnus", "Ilex"]
+    with pytest.raises(InputError, match="No column names the species"):
+        read_checklist(b"day,rain\n1,2\n")
+
+
+def test_the_starter_checklist_is_whole_and_says_who_wrote_it():
+    taxa, skipped = read_checklist(STARTER.read_bytes())
+    assert (len(taxa), skipped) == (100, [])
+    assert all(taxon.family.endswith("aceae") for taxon in taxa)
+    assert {taxon.source for taxon in taxa} == {"model-labelled"}
+
+
+def test_each_kew_folder_has_its_own_starter_species(data):
+    taxa, _ = read_checklist(STARTER.read_bytes())
+    owner = {parse_name(name).key: one.name for one in taxa for name in [one.name, *one.synonyms]}
+    folders = (data / "kew-silhouettes").glob("*/")
+    assert len({owner[parse_name(folder.name).key] for folder in folders}) == 100
+
+
+HEADERS = "genus synonyms taxonID acceptedNameUsageID acceptedNameUsage status vernacularName gbif"
+CELL = st.sampled_from(["", "1", "2", "Acer", "Acer rubrum", "synonym", "_"]) | st.text(max_size=4)
+
+
+@QUICK
+@given(st.permutations(HEADERS.split()), st.lists(st.lists(CELL, max_size=6), max_size=6))
+def test_whatever_a_checklist_says_no_name_leads_to_two_species(header, rows):
+    text = "\n".join(map(",".join, [["scientificName", *header[:4]], *rows]))
+    try:
+        taxa, _ = read_checklist(text.encode())
+    except InputError:
+        return
+    keys = [parse_name(name).key for taxon in taxa for name in [taxon.name, *taxon.synonyms]]
+    assert len(keys) == len(set(keys))

@@ -1,0 +1,145 @@
+import datetime
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafwise.errors import InputError
+from leafwise.tabular import read_sheet, stream_sheet, write_csv
+from tests.support.leaf_sets import QUICK, xlsx_bytes, zip_bytes
+
+HEADER = ["file", "species", "place"]
+ROWS = [["a.jpg", "Acer rubrum", "Würzburg"], ["b.jpg", "Quercus × turneri", "Forêt d’Orléans"]]
+
+
+def text(delimiter=",", end="\n"):
+    return "".join(delimiter.join(row) + end for row in [HEADER, *ROWS])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    ("delimiter", "end"), [(",", "\n"), (";", "\r\n"), ("\t", "\r"), ("|", "\n")]
+)
+def test_encodings_delimiters_and_line_ends(encoding, delimiter, end):
+    sheet = read_sheet(text(delimiter, end).encode(encoding))
+    assert (sheet.header, sheet.rows, sheet.lines) == (HEADER, ROWS, [2, 3])
+    assert sheet.delimiter == delimiter
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["Survey\n\n", "Survey, spring;;\n;;\n", "sep=;\n\n", "Exported;2024-05-01\n\n", "# a\n# b\n"],
+)
+def test_rows_around_the_table_are_left_out_and_lines_kept(before):
+    body = text(";").replace("b.jpg", ";;\nfile;species;place\nb.jpg")
+    sheet = read_sheet(f"{before}{body}\nTotal;2;\n".encode())
+    assert (sheet.header, sheet.rows, sheet.lines, sheet.header_line) == (HEADER, ROWS, [4, 7], 3)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1251", "Клён остролистный"), ("cp932", "イロハモミジ"), ("gbk", "鸡爪槭 银杏 中国枫香树")],
+)
+def test_code_pages_of_other_scripts(encoding, name):
+    assert read_sheet(f"species;name\nAcer;{name}\n".encode(encoding)).rows == [["Acer", name]]
+
+
+def test_padding_and_a_markdown_fence_are_left_out():
+    sheet = read_sheet(b"```csv\nfile,species\na.jpg,Acer\0\0\n```\n")
+    assert (sheet.rows, sheet.lines) == ([["a.jpg", "Acer"]], [3])
+
+
+def test_decimal_commas_do_not_split_cells():
+    assert read_sheet(b"a;b\n1,5;2,5\n3,5;4,5\n").rows == [["1,5", "2,5"], ["3,5", "4,5"]]
+
+
+def test_a_table_of_numbers_keeps_every_row():
+    sheet = stream_sheet(b"0,1,x\n0,1,x\n2,3,y\n")
+    assert (sheet.header, [line for line, _ in sheet.rows]) == (["0", "1", "x"], [2, 3])
+
+
+def test_one_column_is_not_split_at_a_stray_comma():
+    sheet = read_sheet(b"name\nAcer rubrum L., 1753\nAlnus\nTilia\nUlmus\n")
+    assert sheet.rows[0] == ["Acer rubrum L., 1753"]
+
+
+def test_a_quoted_cell_may_span_lines_and_ragged_rows_lose_nothing():
+    sheet = read_sheet(b'a,b\n"1,\n""2""", x\n3\n4,5,,\n6,7,8\n9,10\n')
+    assert sheet.rows == [['1,\n"2"', "x"], ["3", ""], ["4", "5"], ["6", "7", "8"], ["9", "10"]]
+    assert sheet.lines == [2, 4, 5, 6, 7]
+
+
+def test_a_stray_quotation_mark_swallows_no_rows():
+    assert read_sheet(b'a\tb\n"1\t2\n3\t4\n').rows == [['"1', "2"], ["3", "4"]]
+    with pytest.raises(InputError, match="Line 3 opens a quotation mark"):
+        read_sheet(b'a,b\n1,2\n3,"4\n5,6\n')
+
+
+def test_a_workbook_reads_like_text_past_its_cover_sheet():
+    table = [["Survey"], [], ["id", "date", "size"], [17.0, datetime.datetime(2024, 5, 1), 1.5]]
+    sheet = read_sheet(xlsx_bytes([["Read me"]], table))
+    assert (sheet.rows, sheet.lines) == ([["17", "2024-05-01", "1.5"]], [4])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"\n , ,\n,,\n", "empty"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected"),
+        (bytes(range(256)) * 3, "not a CSV"),
+        (zip_bytes({"a": "b"}), "not an XLSX"),
+        (xlsx_bytes([["a"]])[:-99], "damaged"),
+    ],
+    ids=range(6),
+)
+def test_what_is_no_table_is_refused_with_the_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_sheet(content)
+
+
+def test_written_text_never_starts_a_formula():
+    stream = io.StringIO()
+    row = ["=1+1", "+A1", "-A1", "@x", " =1", "'=1", "-1.5", -2, "it's"]
+    write_csv(stream, ["=h"], [row])
+    assert stream.getvalue() == "'=h\r\n'=1+1,'+A1,'-A1,'@x,' =1,''=1,-1.5,-2,it's\r\n"
+
+
+CELLS = st.text(
+    st.sampled_from("=+-@'\",;\t\r\n a1é×") | st.characters(codec="utf-8", min_codepoint=1)
+)
+
+
+@QUICK
+@given(
+    st.lists(st.tuples(CELLS, CELLS), max_size=4), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
+)
+def test_written_cells_read_back_exactly(cells, encoding):
+    rows = [["a.jpg", *pair] for pair in cells]
+    stream = io.StringIO()
+    write_csv(stream, HEADER, rows)
+    sheet = read_sheet(stream.getvalue().encode(encoding), is_header=HEADER.__eq__, strip=False)
+    assert sheet.rows == rows
+
+
+@QUICK
+@given(
+    st.lists(st.text("aeMü éñßø×’–“°ÉÅ", max_size=3)).map("n".join),
+    st.sampled_from(["cp1252", "utf-8"]),
+)
+def test_western_text_is_never_misread(place, encoding):
+    sheet = read_sheet(f"file,place\na.jpg,B{place}x\n".encode(encoding))
+    assert sheet.rows == [["a.jpg", f"B{place}x"]]
+
+
+@QUICK
+@given(st.binary() | CELLS.map(str.encode))
+def test_any_bytes_give_a_table_or_a_refusal(content):
+    try:
+        sheet = read_sheet(content)
+    except InputError:
+        return
+    assert sheet.header
+    assert all(len(row) >= len(sheet.header) for row in sheet.rows)
+    assert sheet.lines == sorted(set(sheet.lines))
