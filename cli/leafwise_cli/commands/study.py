@@ -1,11 +1,10 @@
 """`leafwise study`: which features tell the classes of a table apart."""
 
 import functools
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 import click
 
@@ -310,5 +309,5 @@ def export(table: "Table", out: Path | None, form: str | None) -> None:
     source = click.get_current_context().params["path"]
     if out and source and out.exists() and out.samefile(source):
         raise click.UsageError("--out is the table itself. Name another file.")
-    export_table(out or sys.stdout, table, form)
+    export_table(out or cast(TextIO, click.open_file("-", "w", encoding="utf-8")), table, form)
     say(f"Wrote {len(table.labels):,} rows of {len(table.names):,} features.")

@@ -101,7 +101,8 @@ class Discretised:
         cell_shares = known / np.maximum(self._each(known.sum(axis=1)), 1)[owner, None]
         missing = counts[last][owner]
         spread: Floats = known + row_shares[:, None] * missing[:, :-1]
-        return spread + rest[:, -1:] * column_shares[owner] + cell_shares * missing[:, -1:]
+        spread += rest[:, -1:] * column_shares[owner] + cell_shares * missing[:, -1:]
+        return spread
 
     def _each(self, rows: Floats) -> Floats:
         return np.add.reduceat(rows, self.starts)

@@ -9,7 +9,7 @@ _TINY = np.finfo(float).tiny
 
 def xlogx(x: Floats | Ints | float) -> Floats:
     """x · log2(x), with 0 · log 0 taken as 0."""
-    product: Floats = x * np.log2(np.maximum(x, _TINY))
+    product: Floats = np.multiply(x, np.log2(np.maximum(x, _TINY)))
     return product
 
 

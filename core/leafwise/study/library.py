@@ -134,7 +134,7 @@ def _collection_bound(
         left_out = (sums[labels[own]] - ranks[own]) / (sizes[labels[own], None] - 1)
         within = _explained(ranks[own], left_out)
         across = _explained(ranks[rest], sums[labels[rest]] / sizes[labels[rest], None])
-        for f in np.flatnonzero((within >= FITS) & (across < TRANSFERS)):
+        for f in np.flatnonzero((within >= FITS) & (across < TRANSFERS)).tolist():
             found.append((float(within[f]), float(across[f]), library.names[f], collection))
     bound: dict[str, dict[str, object]] = {}
     for fit, transfer, name, collection in sorted(found, key=lambda one: one[1] - one[0]):
@@ -147,4 +147,5 @@ def _explained(actual: Floats, predicted: Floats) -> Floats:
     """R² by column; 0 where the prediction is no better than the mean."""
     variance = actual.var(axis=0)
     errors = ((actual - predicted) ** 2).mean(axis=0)
-    return np.maximum(variance - errors, 0) / np.maximum(variance, 1e-12)
+    explained: Floats = np.maximum(variance - errors, 0) / np.maximum(variance, 1e-12)
+    return explained

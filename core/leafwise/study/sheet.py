@@ -211,12 +211,14 @@ def _likely_class(
     kept = [c for c in range(len(names)) if c not in left_out]
     if len(kept) < 2:
         raise TableError("The table needs a column of classes and at least one of features.")
+    # A column of remarks says the same in every row, or little in most.
+    kept = [c for c in kept if len(levels[c]) != 1] or kept
     last = kept[-1]
-    if levels[last]:
+    if levels[last] and np.isnan(values[:, last]).mean() < 0.25:
         return last
     distinct = np.unique(values[~np.isnan(values[:, last]), last])
     coded = not (distinct % 1).any() and 2 * len(distinct) <= len(values)
-    likely = [c for c in kept if levels[c]] + [last] * coded
+    likely = [c for c in kept if levels[c] or (c == last and coded)]
     if len(likely) != 1:
         listed = " or ".join(repr(names[c]) for c in likely[:5])
         problem = f"The class could be {listed}" if likely else "No column looks like a class"

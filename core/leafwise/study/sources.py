@@ -17,7 +17,7 @@ from leafwise.tabular import stream_sheet
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _ARFF = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*@(relation|attribute)\s")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_table(
@@ -69,10 +69,11 @@ def without(table: Table, ignore: Sequence[str]) -> Table:
 
 
 def _read_arff_file(path: Path, target: str | None, ignore: Sequence[str]) -> Table:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10).best()
+    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10)
+    match = min(matches, key=lambda m: m.encoding == "cp1252", default=None)
     if match is None:
         raise TableError("This is not a text file.", "unreadable_table")
     encoding = match.encoding
-    del match
+    del match, matches  # they hold the whole file
     with io.TextIOWrapper(path.open("rb"), encoding, errors="replace") as lines:
         return read_arff((line.strip("\ufeff\x1a") for line in lines), target, ignore)

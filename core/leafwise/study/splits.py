@@ -47,7 +47,7 @@ class SplitSearch:
             block = slice(start, start + step)
             columns = self.numeric[block]
             gains[columns], spreads[columns], edges[columns] = self._cuts(block, cases)
-        for column in self.nominal:
+        for column in self.nominal.tolist():
             gains[column], spreads[column] = self._branches(column, cases)
         possible = gains >= 0
         counted = gains[possible & self.averaged]

@@ -83,7 +83,7 @@ def assemble(
     if unlabelled := len(values) - len(labelled):
         notes = [*notes, f"Rows left out because they have no class: {unlabelled}."]
     return Table(
-        values[np.ix_(labelled, kept)],
+        values[np.ix_(labelled, np.array(kept))],
         [names[c] for c in kept],
         [nominal[c] for c in kept],
         values[labelled, target].astype(int),
