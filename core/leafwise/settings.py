@@ -37,8 +37,8 @@ class Settings(BaseSettings):
     max_other_megapixels: PositiveFloat = DEFAULT_LIMITS.other_pixels / MEGA
 
     max_queued: PositiveInt = 2000
-    key_rate_limit: str = "6000/minute"
-    client_rate_limit: str = "120/minute"
+    key_rate_limit: str = "30000/minute"
+    client_rate_limit: str = "300/minute"
     trusted_proxies: NonNegativeInt = 0
     cors_origins: str = ""
 

@@ -1,0 +1,190 @@
+"""Jobs as workers see them. A worker may write a job's outcome only while it holds its lease.
+
+Locks are taken in one order: the library, a job, then its chunks.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
+
+from leafwise_db import jobs, library, tallies, trash, workers
+from leafwise_db.columns import now
+from leafwise_db.state import State, Transaction
+from leafwise_db.tables import Contribution, Document, Job, Turn
+
+MAX_ATTEMPTS = 4
+
+
+class LeaseLostError(Exception):
+    """The job was cancelled, deleted or given to another worker. Drop the work."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    token: str
+    job: Job  # as it was when claimed
+
+
+def _expiry(state: State) -> datetime:
+    return now() + timedelta(seconds=state.settings.lease_seconds)
+
+
+def claim(state: State, queue: str) -> Lease | None:
+    """Take the job that has waited longest in a queue."""
+    with state.write() as tx:
+        if queue == jobs.BATCH and not _batch_has_room(tx):
+            return None
+        return _claim(tx, Job.queue == queue)
+
+
+def claim_part_of(tx: Transaction, job_id: str, *, chunks_only: bool = False) -> Lease | None:
+    """Take a given job or one of its chunks, for a command that brings its own processes."""
+    chunk = Job.parent_id == job_id
+    return _claim(tx, chunk if chunks_only else or_(chunk, Job.id == job_id))
+
+
+def _batch_has_room(tx: Transaction) -> bool:
+    """Batch work leaves one process free for photos, unless there is only one."""
+    tx.get(Turn, "batch", with_for_update=True)
+    running = select(func.count()).where(
+        Job.state == "running", Job.queue == jobs.BATCH, Job.lease_until > now()
+    )
+    return tx.execute(running).scalar_one() < max(1, workers.process_count(tx) - 1)
+
+
+def _claim(tx: Transaction, among: ColumnElement[bool]) -> Lease | None:
+    oldest = (
+        select(Job.id)
+        .where(Job.state == "queued", among, Job.run_after <= now())
+        .order_by(Job.run_after)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+        .correlate(None)
+    )
+    token = secrets.token_hex(8)
+    job = tx.scalar(
+        update(Job)
+        .where(Job.id == oldest.scalar_subquery(), Job.state == "queued")
+        .values(
+            state="running",
+            lease=token,
+            lease_until=_expiry(tx.state),
+            attempts=Job.attempts + 1,
+            once=None,
+        )
+        .returning(Job)
+    )
+    return None if job is None else Lease(token, job)
+
+
+def renew(state: State, lease: Lease) -> None:
+    with state.write() as tx:
+        held = (Job.id == lease.job.id, Job.lease == lease.token)
+        tx.execute(update(Job).where(*held).values(lease_until=_expiry(state)))
+
+
+@contextmanager
+def holding(
+    state: State, lease: Lease, *, changes_library: bool = False
+) -> Iterator[tuple[Transaction, Job]]:
+    """A transaction that commits only if the lease is still this worker's."""
+    with state.write() as tx:
+        if changes_library:
+            library.lock(tx)
+        if lease.job.parent_id is not None:
+            tx.get(Job, lease.job.parent_id, with_for_update=True)
+        job = tx.get(Job, lease.job.id, with_for_update=True)
+        if job is None or job.lease != lease.token:
+            raise LeaseLostError
+        yield tx, job
+
+
+def finish(tx: Transaction, job: Job, report: Document | None = None) -> None:
+    job.report = report
+    _end(tx, job, "done")
+
+
+def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
+    job.error = {"code": code, "detail": detail}
+    _end(tx, job, "failed")
+    tx.execute(
+        update(Contribution)
+        .where(Contribution.id == job.id, Contribution.status == "checking")
+        .values(status="rejected", reason=detail)
+    )
+    tallies.add(tx, {("failures", f"{job.kind} {code}"): 1})
+
+
+def _end(tx: Transaction, job: Job, state: str) -> None:
+    job.state, job.lease, job.finished_at = state, None, now()
+    if job.parent_id is None:
+        trash.discard(tx, jobs.uploads_folder(job.id))
+        if job.step:
+            tx.execute(delete(Job).where(Job.parent_id == job.id))
+        return
+    parent = tx.get_one(Job, job.parent_id)
+    parent.done += len(job.payload["items"])
+    if not jobs.has_open_chunks(tx, parent.id):
+        _requeue(tx, parent)
+
+
+def fan_out(tx: Transaction, job: Job, items: Sequence[object], size: int) -> None:
+    """Hand out items in chunks. The job runs its next step when every chunk has ended."""
+    job.step, job.attempts, job.lease, job.state = job.step + 1, 0, None, "waiting"
+    job.total += len(items)
+    _add_chunks(tx, job, f"{job.id}.{job.step}", items, size)
+    if not items:
+        _requeue(tx, job)
+
+
+def _add_chunks(
+    tx: Transaction, parent: Job, stem: str, items: Sequence[object], size: int
+) -> None:
+    start_time = now()
+    tx.add_all(
+        Job(
+            id=f"{stem}.{start:08}",
+            kind=f"{parent.kind}_chunk",
+            queue=parent.queue,
+            parent_id=parent.id,
+            region_id=parent.region_id,
+            request_id=parent.request_id,
+            payload={**parent.payload, "items": items[start : start + size]},
+            run_after=start_time - timedelta(microseconds=len(items) - start),
+        )
+        for start in range(0, len(items), size)
+    )
+    for _ in range(max(1, workers.process_count(tx) - 1)):
+        jobs.nudge(tx, parent.queue)
+
+
+def _requeue(tx: Transaction, job: Job) -> None:
+    job.state, job.lease = "queued", None
+    jobs.nudge(tx, job.queue)
+
+
+def postpone(tx: Transaction, job: Job, delay: timedelta) -> None:
+    """Give a job back without counting the attempt: the fault was not the job's."""
+    job.state, job.lease, job.attempts = "queued", None, job.attempts - 1
+    job.run_after = now() + delay
+
+
+def retry_or_fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
+    items = job.payload["items"] if job.parent_id else ()
+    if job.parent_id and len(items) > 1 and job.attempts >= 2:
+        # One item may be the cause: alone in a chunk, it takes no other with it.
+        _add_chunks(tx, tx.get_one(Job, job.parent_id), job.id, items, 1)
+        tx.delete(job)
+    elif job.attempts < MAX_ATTEMPTS:
+        _requeue(tx, job)
+    else:
+        fail(tx, job, code, detail)
+
+
+def expired(tx: Transaction) -> list[Lease]:
+    query = select(Job).where(Job.state == "running", Job.lease_until < now())
+    return [Lease(job.lease, job) for job in tx.scalars(query) if job.lease]

@@ -1,0 +1,137 @@
+"""The way in to everything that a service keeps: its database and its photo store."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from leafwise.errors import InputError, UnavailableError
+from leafwise.settings import Settings
+from leafwise_db.store import FolderStore, Store
+from leafwise_db.tables import Base
+
+log = logging.getLogger(__name__)
+
+# Tells workers that the named queue has work. It must not block, and may be lost.
+Nudge = Callable[[str], None]
+
+
+class Transaction(Session):
+    """A session that knows its state, and runs callbacks once its writes are committed."""
+
+    def __init__(self, state: "State", engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.state = state
+        self.after_commit: list[Callable[[], None]] = []
+
+    def upsert(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that takes an ON CONFLICT clause."""
+        return sqlite.insert(table) if self.state.is_sqlite else postgresql.insert(table)
+
+
+class State:
+    """Make one in each process, after any fork."""
+
+    def __init__(self, settings: Settings, nudge: Nudge | None = None) -> None:
+        self.settings = settings
+        self.nudge: Nudge = nudge or (lambda queue: None)
+        self.store = _open_store(settings)
+        self.engine = _open_engine(settings)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self._writer = self.engine.execution_options(writes=True)
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with _reaching_database(), Transaction(self, self.engine) as tx:
+            yield tx
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with _reaching_database(), Transaction(self, self._writer) as tx, tx.begin():
+            yield tx
+        for callback in tx.after_commit:
+            callback()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+@contextmanager
+def _reaching_database() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        # The driver's words name hosts and users: they go to the log and not to a client.
+        log.warning("Database error: %s", getattr(error, "orig", error))
+        raise UnavailableError(
+            "The database is unavailable. Try again shortly.", "database_unavailable"
+        ) from error
+
+
+def _open_store(settings: Settings) -> Store:
+    if settings.storage_url is None:
+        return FolderStore(settings.home / "store")
+    url = urlsplit(settings.storage_url)
+    if url.scheme == "s3":
+        from leafwise_db.s3 import S3Store
+
+        return S3Store(settings.storage_url)
+    if url.scheme == "file":
+        return FolderStore(Path(unquote(url.path)))
+    if not url.scheme:
+        return FolderStore(Path(settings.storage_url).expanduser().absolute())
+    raise InputError("LEAFWISE_STORAGE_URL must be a folder, a file:// URL or an s3:// URL.")
+
+
+def _open_engine(settings: Settings) -> Engine:
+    if settings.database_url is None:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return _open_sqlite(URL.create("sqlite", database=str(settings.home / "leafwise.db")))
+    try:
+        url = make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() == "sqlite":
+        return _open_sqlite(url)
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise InputError("LEAFWISE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DB.")
+    timeouts = {"connect_timeout": "3", "tcp_user_timeout": "15000", "keepalives_idle": "15"}
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query}),
+        pool_pre_ping=True,
+        pool_size=5,
+        max_overflow=5,
+        pool_timeout=10,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A process frozen inside a transaction would otherwise hold its row locks for ever.
+        connection.execute("SET idle_in_transaction_session_timeout = '30s'")
+        connection.commit()
+
+    return engine
+
+
+def _open_sqlite(url: URL) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": 30}, pool_size=5, max_overflow=5)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = FAST")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A reader that turns writer fails at once if another wrote meanwhile, so lock up front.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine

@@ -1,0 +1,123 @@
+"""The photo store: photos, masks, staged uploads and index files, by slash-separated path."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Protocol
+
+from leafwise.errors import NotFoundError, UnavailableError
+
+
+class Store(Protocol):
+    """Every method raises UnavailableError while the store is down."""
+
+    def prepare(self) -> None:
+        """Create the store if it is new."""
+
+    def check(self) -> None: ...
+
+    def put(self, path: str, content: bytes | IO[bytes]) -> None:
+        """Write a file durably: it is there whole or not at all."""
+
+    def get(self, path: str) -> bytes: ...
+
+    def local_copy(self, path: str) -> AbstractContextManager[Path]:
+        """The file on this machine's disk, for one too large for memory."""
+
+    def delete(self, path: str) -> None:
+        """Remove a file, or a folder with all in it. One that is already gone is no error."""
+
+    def walk(self, folder: str = "") -> Iterator[tuple[str, datetime]]:
+        """Each file below a folder, with the time it was written."""
+
+
+def missing_file(path: str) -> NotFoundError:
+    return NotFoundError(f"The photo store has no file {path}.", "file_missing")
+
+
+def store_down(cause: object) -> UnavailableError:
+    return UnavailableError(
+        f"The photo store is unavailable ({cause}). Try again shortly.", "store_unavailable"
+    )
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Tells a lost file from a share that is not mounted.
+        self._marker = root / ".leafwise-store"
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            if not self._marker.exists():
+                raise store_down("its folder is missing or not mounted")
+            yield
+        except OSError as error:
+            raise store_down(error.strerror) from error
+
+    def prepare(self) -> None:
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._marker.touch()
+        except OSError as error:
+            raise store_down(f"{self.root}: {error.strerror}") from error
+
+    def check(self) -> None:
+        with self._reaching():
+            self._marker.touch()
+
+    def put(self, path: str, content: bytes | IO[bytes]) -> None:
+        target = self.root / path
+        partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+        with self._reaching():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with partial.open("wb") as stream:
+                    if isinstance(content, bytes):
+                        stream.write(content)
+                    else:
+                        shutil.copyfileobj(content, stream, 1 << 20)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                partial.replace(target)
+            finally:
+                partial.unlink(missing_ok=True)
+            folder = os.open(target.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def get(self, path: str) -> bytes:
+        with self._reaching(), suppress(FileNotFoundError):
+            return (self.root / path).read_bytes()
+        with self._reaching():
+            raise missing_file(path)
+
+    @contextmanager
+    def local_copy(self, path: str) -> Iterator[Path]:
+        with self._reaching():
+            if not (self.root / path).is_file():
+                raise missing_file(path)
+        yield self.root / path
+
+    def delete(self, path: str) -> None:
+        target = self.root / path
+        with self._reaching(), suppress(FileNotFoundError):
+            if target.is_dir():
+                shutil.rmtree(target)
+            else:
+                target.unlink()
+
+    def walk(self, folder: str = "") -> Iterator[tuple[str, datetime]]:
+        with self._reaching():
+            for parent, _, names in os.walk(self.root / folder):
+                for file in (Path(parent, name) for name in names if not name.startswith(".")):
+                    with suppress(FileNotFoundError):
+                        written = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+                        yield file.relative_to(self.root).as_posix(), written

@@ -1,0 +1,41 @@
+"""Which workers are alive."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, select
+
+from leafwise_db.columns import now
+from leafwise_db.state import Transaction
+from leafwise_db.tables import Document, Worker
+
+SILENT_AFTER = timedelta(seconds=15)
+
+
+def report(tx: Transaction, name: str, processes: int, weights_problem: str | None) -> None:
+    tx.merge(Worker(name=name, processes=processes, weights_problem=weights_problem, seen_at=now()))
+
+
+def leave(tx: Transaction, name: str) -> None:
+    tx.execute(delete(Worker).where(Worker.name == name))
+
+
+def forget_silent(tx: Transaction) -> None:
+    tx.execute(delete(Worker).where(Worker.seen_at < now() - SILENT_AFTER))
+
+
+def alive(tx: Transaction) -> list[Worker]:
+    recent = Worker.seen_at >= now() - SILENT_AFTER
+    return list(tx.scalars(select(Worker).where(recent).order_by(Worker.name)))
+
+
+def process_count(tx: Transaction) -> int:
+    return sum(worker.processes for worker in alive(tx))
+
+
+def document(worker: Worker) -> Document:
+    return {
+        "name": worker.name,
+        "processes": worker.processes,
+        "weights_problem": worker.weights_problem,
+        "seen_at": worker.seen_at,
+    }
