@@ -1,0 +1,71 @@
+"""The Celery app, and nudging through it. Light: an API process imports this."""
+
+import logging
+import queue
+import threading
+
+from celery import Celery
+
+from leafwise.errors import InputError
+from leafwise.settings import Settings
+
+log = logging.getLogger(__name__)
+
+TASK = "leafwise.work"
+_TIMEOUT = 3
+_OUTBOX = 1000
+
+
+def celery_app(settings: Settings) -> Celery:
+    if settings.broker_url is None:
+        raise InputError(
+            "Set LEAFWISE_BROKER_URL, such as redis://localhost:6379/0. "
+            "To run without Redis, use `leafwise serve`."
+        )
+    app = Celery("leafwise", broker=settings.broker_url, set_as_current=False)
+    app.conf.update(
+        task_ignore_result=True,
+        # A worker holds no more nudges than it has processes, so an idle one gets the next.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # A lost nudge costs a second, and a blocked publisher much more.
+        task_publish_retry=False,
+        broker_pool_acquire_timeout=_TIMEOUT,
+        broker_connection_timeout=_TIMEOUT,
+        broker_transport_options={
+            "socket_timeout": _TIMEOUT,
+            "socket_connect_timeout": _TIMEOUT,
+            "global_keyprefix": "leafwise:",
+        },
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+        # A child loads the model and the index before it reports for work.
+        worker_proc_alive_timeout=600,
+    )
+    return app
+
+
+class BrokerNudge:
+    """Publishes from a thread of its own, so that no caller waits for Redis. One a process."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._app = celery_app(settings)
+        self._outbox: queue.Queue[str] = queue.Queue(_OUTBOX)
+        threading.Thread(target=self._publish, daemon=True).start()
+
+    def __call__(self, queue_name: str) -> None:
+        if not self._outbox.full():
+            self._outbox.put(queue_name)
+
+    def _publish(self) -> None:
+        while True:
+            name = self._outbox.get()
+            try:
+                self._app.send_task(TASK, args=(name,), queue=name)
+            except Exception as error:
+                log.warning("Could not reach the broker; the sweeper will catch up: %s", error)

@@ -1,0 +1,63 @@
+"""A Celery worker: nudges from Redis, jobs from the database."""
+
+import time
+from typing import Any
+
+from celery import signals
+
+from leafwise import logs
+from leafwise.settings import Settings
+from leafwise_db import jobs
+from leafwise_db.state import State
+from leafwise_worker import broker, runner
+from leafwise_worker.context import Context
+from leafwise_worker.duties import Duties
+from leafwise_worker.extractors import fetch_weights
+from leafwise_worker.startup import open_install
+
+# How long one task goes on taking photos. It bounds the wait for a drain on SIGTERM.
+_TASK_SECONDS = 2
+
+
+def work(context: Context, queue: str) -> None:
+    """A nudge names no job and may stand for many, so a task that found work passes it on."""
+    end = time.monotonic() + (_TASK_SECONDS if queue == jobs.PHOTOS else 0)
+    while runner.run_next(context, queue):
+        if time.monotonic() >= end:
+            context.state.nudge(queue)
+            return
+
+
+def run_worker(settings: Settings, concurrency: int) -> None:
+    app = broker.celery_app(settings)
+    weights_problem = fetch_weights(settings)
+    parent = open_install(settings)
+    # No connection may cross the fork.
+    parent.state.close()
+    duties = Duties(parent.state, concurrency, weights_problem)
+    child: list[Context] = []
+
+    def start_child(**_: Any) -> None:
+        child.append(Context(State(settings, broker.BrokerNudge(settings)), parent.files))
+        runner.warm_up(child[0])
+
+    def start_duties(**_: Any) -> None:
+        parent.state.nudge = broker.BrokerNudge(settings)
+        duties.start()
+
+    app.task(name=broker.TASK, shared=False)(lambda queue: work(child[0], queue))
+    signals.setup_logging.connect(lambda **_: logs.configure(settings), weak=False)
+    signals.worker_process_init.connect(start_child, weak=False)
+    signals.worker_ready.connect(start_duties, weak=False)
+    signals.worker_shutdown.connect(lambda **_: duties.stop(), weak=False)
+    app.worker_main(
+        [
+            "--quiet",
+            "worker",
+            f"--concurrency={concurrency}",
+            f"--queues={','.join(jobs.QUEUES)}",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ]
+    )

@@ -1,0 +1,69 @@
+"""What a worker's main process does beside its children: report in, sweep, fetch the weights."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from leafwise.errors import UnavailableError
+from leafwise_db import sweeper, workers
+from leafwise_db.state import State
+from leafwise_worker import reindex
+from leafwise_worker.extractors import fetch_weights
+
+log = logging.getLogger(__name__)
+
+_WEIGHTS_RETRY_SECONDS = 120
+
+
+class Duties:
+    def __init__(self, state: State, processes: int, weights_problem: str | None) -> None:
+        self._state = state
+        self._processes = processes
+        self._weights_problem = weights_problem
+        self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+        self._library_checked = False
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        # A thread each: a store or a download that hangs must not hold up the sweeper.
+        for duty, every, first in (
+            (self._report, 3, 0),
+            (lambda: sweeper.sweep(self._state), 1, 0),
+            (self._tidy, 5, 0),
+            (self._fetch_weights, _WEIGHTS_RETRY_SECONDS, _WEIGHTS_RETRY_SECONDS),
+        ):
+            threading.Thread(target=self._repeat, args=(duty, every, first), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        with suppress(UnavailableError), self._state.write() as tx:
+            workers.leave(tx, self._name)
+
+    def _repeat(self, duty: Callable[[], None], every: float, pause: float) -> None:
+        while not self._stopped.wait(pause):
+            pause = every
+            try:
+                duty()
+            except UnavailableError as error:
+                log.warning("%s", error)
+            except Exception:
+                log.exception("A periodic duty failed")
+
+    def _report(self) -> None:
+        with self._state.write() as tx:
+            workers.report(tx, self._name, self._processes, self._weights_problem)
+
+    def _tidy(self) -> None:
+        if not self._library_checked:
+            reindex.queue_if_outdated(self._state, embeds=self._weights_problem is None)
+            self._library_checked = True
+        sweeper.tidy(self._state)
+
+    def _fetch_weights(self) -> None:
+        if self._weights_problem is not None:
+            self._weights_problem = fetch_weights(self._state.settings)
+            self._library_checked = self._weights_problem is not None

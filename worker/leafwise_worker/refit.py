@@ -1,0 +1,166 @@
+"""Fitting a region's index again, and activating it unless it is worse than the one in use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leafwise.recognition import References, compare_libraries, fit_index, score_library
+from leafwise_db import descriptors, indexes, jobs, leases, library, trash
+from leafwise_db.descriptors import Member
+from leafwise_db.state import Transaction
+from leafwise_db.tables import GLOBAL, Document, IndexVersion
+from leafwise_worker import index_files
+from leafwise_worker.context import Context
+from leafwise_worker.extractors import EXTRACTORS, current_version
+from leafwise_worker.selected_features import columns
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fit that is in the store but not yet in the database."""
+
+    region_id: int
+    replaces: int | None
+    # None: the region has no leaves of its own, so the global index should answer there.
+    version: IndexVersion | None
+    newcomers: frozenset[int] = frozenset()
+    # If the fit is held back: the old library fitted again without what has been withdrawn.
+    fallback: IndexVersion | None = None
+
+
+def _unchecked(reason: str) -> Document:
+    return {"scored": False, "worse": False, "reason": reason}
+
+
+def prepare(
+    context: Context, region_id: int, *, rebuild: bool = False, features: list[str] | None = None
+) -> Fit:
+    """`rebuild` moves to the newest extractor, and gives held leaves another chance."""
+    with context.state.read() as tx:
+        revision = library.install(tx).revision
+        own, serving = indexes.active(tx, region_id), indexes.serving(tx, region_id)
+        extractor = current_version()
+        if not rebuild and extractor not in {
+            each.extractor for each in (own, indexes.active(tx, GLOBAL)) if each
+        }:
+            extractor = serving.extractor if serving else extractor
+        members = descriptors.live(tx, extractor, region_id, with_held=rebuild)
+        fitted, old = set(), []
+        if serving is not None and serving.extractor in EXTRACTORS:
+            fitted = indexes.member_ids(serving)
+            live = descriptors.live(tx, serving.extractor, region_id)
+            old = [member for member in live if member.specimen in fitted]
+    old_features = serving.features if serving else None
+    features = old_features if features is None else features or None
+    replaces = own.id if own else None
+    if region_id != GLOBAL and not rebuild and all(each.region == GLOBAL for each in members):
+        keeps_own_features = own is not None and own.features is not None
+        if not keeps_own_features:
+            return Fit(region_id, replaces, None)
+
+    references = context.references(extractor, members)
+    if serving is None or not old:
+        check = _unchecked("Not scored: there is no earlier library to compare with.")
+    elif old == members and features == old_features:
+        check = _unchecked("Not scored: no leaf was added.")
+    else:
+        old_references = context.references(serving.extractor, old)
+        check = _compare(old_references, references, old_features, features)
+
+    def version(extractor: str, members: Sequence[Member], names: list[str] | None) -> IndexVersion:
+        return _fit(context, region_id, revision, extractor, members, names)
+
+    new = version(extractor, members, features)
+    new.check = check
+    fallback = None
+    if check["worse"] and own is not None and len(old) < len(fitted):
+        fallback = version(own.extractor, old, old_features)
+        fallback.check = _unchecked("Not scored: a withdrawal is never held back.")
+    newcomers = frozenset(member.specimen for member in members) - fitted
+    return Fit(region_id, replaces, new, newcomers, fallback)
+
+
+def _compare(
+    old: References, new: References, old_features: list[str] | None, features: list[str] | None
+) -> Document:
+    comparison = compare_libraries(
+        old, new, old_columns=columns(old_features), new_columns=columns(features)
+    )
+    check = {"scored": comparison.scored, "worse": comparison.worse, "reason": comparison.reason}
+    if not comparison.scored:
+        return check
+    return check | {
+        "n": comparison.n,
+        "old_top1": comparison.old,
+        "new_top1": comparison.new,
+        "standard_error": comparison.standard_error,
+    }
+
+
+def _fit(
+    context: Context,
+    region_id: int,
+    revision: int,
+    extractor: str,
+    members: Sequence[Member],
+    features: list[str] | None,
+) -> IndexVersion:
+    references = context.references(extractor, members)
+    index = fit_index(references, outline_columns=columns(features))
+    file, digest = index_files.write(context.state.store, index)
+    score = score_library(references)
+    return IndexVersion(
+        region_id=region_id,
+        extractor=extractor,
+        revision=revision,
+        file=file,
+        digest=digest,
+        specimen_count=len(members),
+        species_count=len({member.species for member in members}),
+        members=indexes.pack(member.specimen for member in members),
+        features=features,
+        score=None
+        if score is None
+        else {
+            "n": score.n,
+            "top1": score.top1,
+            "top5": score.top5,
+            "by_species": [[id_, right, n] for id_, (right, n) in score.by_species.items()],
+            "confused": score.confused,
+        },
+    )
+
+
+def commit(tx: Transaction, fit: Fit) -> Document | None:
+    """Record a fit and swap it in, in the caller's transaction, which holds the library's lock."""
+    active = indexes.active(tx, fit.region_id)
+    if (active.id if active else None) != fit.replaces:
+        # Another fit, or an admin's rollback, came first: start again from there.
+        for version in filter(None, (fit.version, fit.fallback)):
+            trash.discard(tx, version.file)
+        library.request_refit(tx, [fit.region_id])
+        return None
+    if fit.version is None:
+        indexes.drop_all(tx, fit.region_id)
+        return None
+    if library.install(tx).revision == fit.version.revision:
+        jobs.drop_once(tx, "refit", fit.region_id)
+    for version in filter(None, (fit.fallback, fit.version)):
+        tx.add(version)
+        tx.flush()
+    if fit.version.check["worse"]:
+        held = indexes.hold(tx, fit.region_id, fit.newcomers)
+        fit.version.check = fit.version.check | {"held": held}
+        if fit.fallback is not None:
+            indexes.activate(tx, fit.fallback)
+    else:
+        indexes.activate(tx, fit.version)
+    indexes.prune(tx, fit.region_id, tx.state.settings.kept_indexes)
+    descriptors.prune(tx, current_version())
+    document = indexes.document(fit.version)
+    return {name: document[name] for name in ("id", "status", "specimens", "species", "check")}
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    fit = prepare(context, lease.job.region_id)
+    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
+        leases.finish(tx, job, {"index": commit(tx, fit)})

@@ -1,0 +1,63 @@
+"""The starter library: loaded once, on an install's first start."""
+
+from sqlalchemy import select
+
+from leafwise.leafsets import read_checklist
+from leafwise.starter import CHECKLIST, load_starter
+from leafwise_db import descriptors, leaf_sets, library, species
+from leafwise_db.library import Extracted, NewSpecimen
+from leafwise_db.state import Transaction
+from leafwise_db.tables import GLOBAL, Specimen
+from leafwise_worker import refit
+from leafwise_worker.context import Context
+from leafwise_worker.extractors import VECTOR_TYPE, current_version
+
+SET_NAME = "starter"
+
+
+def _digest(position: int) -> str:
+    return f"starter {position}"
+
+
+def _shipped(version: str) -> list[Extracted]:
+    vectors = load_starter(version).vectors.astype(VECTOR_TYPE)
+    return [Extracted(version, embedded=True, vector=vector.tobytes()) for vector in vectors]
+
+
+def load_once(context: Context) -> None:
+    state = context.state
+    with state.write() as tx:
+        install = library.lock(tx)
+        first_start, install.starter_loaded = not install.starter_loaded, True
+        if not (first_start and state.settings.starter):
+            return
+        add(tx)
+    fit = refit.prepare(context, GLOBAL)
+    with state.write() as tx:
+        library.lock(tx)
+        refit.commit(tx, fit)
+
+
+def add(tx: Transaction) -> None:
+    starter = load_starter(current_version())
+    leaf_set = leaf_sets.ensure(tx, SET_NAME, GLOBAL, starter.credit, starter.licence)
+    species.apply_checklist(tx, read_checklist(CHECKLIST)[0], listed=False)
+    ids = {name: species.ensure(tx, name).id for name in dict.fromkeys(starter.names)}
+    labelled = [
+        (NewSpecimen(name, f"{at:04}", _digest(at), _digest(at), [extracted]), ids[name])
+        for at, (name, extracted) in enumerate(
+            zip(starter.names, _shipped(current_version()), strict=True)
+        )
+    ]
+    library.add(tx, labelled, GLOBAL, leaf_set_id=leaf_set.id)
+    library.request_refit(tx, [GLOBAL])
+
+
+def update(tx: Transaction, version: str) -> None:
+    """Starter specimens have no photo to extract from: their descriptors ship with a release."""
+    outdated = set(descriptors.outdated(tx, version, embeds=False, region_id=GLOBAL))
+    photoless = select(Specimen.digest, Specimen.id).where(Specimen.folder.is_(None))
+    ids = {digest: id_ for digest, id_ in tx.execute(photoless) if id_ in outdated}
+    if ids:
+        shipped = {_digest(at): each for at, each in enumerate(_shipped(version))}
+        descriptors.replace(tx, {id_: shipped[digest] for digest, id_ in ids.items()})
