@@ -1,8 +1,14 @@
 import os
+from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support import needs
+from leafwise.errors import UnavailableError
+from leafwise.recognition import load_embedder
+from leafwise.settings import Settings
+from tests.support import leaves, needs
+from tests.support.servers import Postgres, Redis
+from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,3 +27,67 @@ def _no_operator_settings(tmp_path_factory):
 def data():
     """The folder of public data sets."""
     return needs.data_folder()
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """Makes sure that the model's weights are in the cache."""
+    try:
+        load_embedder(Settings())
+    except UnavailableError as error:
+        needs.missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    with closing(Redis()) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    if request.param == "sqlite":
+        return None
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def make_local(tmp_path_factory, database_url):
+    """Makes an in-process service with an empty library; takes settings."""
+    from tests.support.local import Local
+
+    with ExitStack() as exits:
+
+        def make(**settings):
+            home = tmp_path_factory.mktemp("install")
+            defaults = {"home": home, "database_url": database_url, "starter": False}
+            return exits.enter_context(closing(Local(Settings(**defaults | settings))))
+
+        yield make
+
+
+@pytest.fixture
+def local(make_local):
+    return make_local()
+
+
+@pytest.fixture
+def stocked(weights, local):
+    """A service whose library has three drawn species."""
+    local.admin.import_set(leaves.files(), credit="Drawn by Leafwise", licence="CC0")
+    return local
+
+
+@pytest.fixture
+def make_stack(tmp_path_factory):
+    """Makes a service of real processes; takes settings."""
+    with ExitStack() as exits:
+        yield lambda **settings: exits.enter_context(
+            closing(Stack(tmp_path_factory.mktemp("stack"), **settings))
+        )

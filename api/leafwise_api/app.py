@@ -1,0 +1,73 @@
+"""The app factory."""
+
+from importlib.metadata import version
+
+from apiflask import APIFlask
+from flask_cors import CORS
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from leafwise.settings import MEGA
+from leafwise_api import exchange, openapi, problems
+from leafwise_api.rate_limits import RateLimits
+from leafwise_api.routes import (
+    contributions,
+    identifications,
+    indexes,
+    jobs,
+    keys,
+    leaf_sets,
+    monitoring,
+    pages,
+    pictures,
+    regions,
+    species,
+    specimens,
+)
+from leafwise_api.routes.blueprint import IdConverter
+from leafwise_api.service import Service
+from leafwise_api.waiting import WaitingRoom
+from leafwise_db.state import State
+
+ROUTES = (
+    identifications,
+    contributions,
+    species,
+    regions,
+    leaf_sets,
+    specimens,
+    indexes,
+    jobs,
+    keys,
+    pages,
+    pictures,
+    monitoring,
+)
+
+
+def create_app(state: State) -> APIFlask:
+    settings = state.settings
+    app = APIFlask(
+        __name__, title="Leafwise", version=version("leafwise"), docs_path=None, static_folder=None
+    )
+    app.config["MAX_CONTENT_LENGTH"] = round(settings.max_request_mb * MEGA)
+    app.extensions["leafwise"] = Service(state, WaitingRoom(state), RateLimits(settings))
+    app.url_map.converters["id"] = IdConverter
+    app.url_map.merge_slashes = False
+    exchange.install(app)
+    problems.install(app)
+    openapi.install(app)
+    for module in ROUTES:
+        app.register_blueprint(module.blueprint)
+    if origins := settings.cors_origins.replace(",", " ").split():
+        CORS(
+            app,
+            resources=[r"/api/.*", r"/v2/.*"],
+            origins=origins,
+            expose_headers=["Location", "Retry-After", exchange.REQUEST_ID_HEADER],
+            max_age=3600,
+        )
+    if proxies := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(  # type: ignore[method-assign]
+            app.wsgi_app, x_for=proxies, x_proto=1, x_host=1, x_prefix=1
+        )
+    return app

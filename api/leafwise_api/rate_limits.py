@@ -1,0 +1,80 @@
+"""Rate limits by key and by client. They are counted in Redis, or in this process without it."""
+
+import logging
+import math
+import time
+
+from limits import RateLimitItem, parse_many
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, storage_from_string
+from limits.strategies import FixedWindowRateLimiter
+
+from leafwise.errors import BusyError, InputError
+from leafwise.settings import Settings
+from leafwise_db.keys import Caller
+
+log = logging.getLogger(__name__)
+
+_REDIS_TIMEOUT = 0.25
+_REDIS_REST_SECONDS = 10
+
+
+def _parse(text: str, setting: str) -> list[RateLimitItem]:
+    try:
+        return [] if text == "off" else parse_many(text)
+    except ValueError:
+        raise InputError(f"{setting} must look like 100/minute, or be 'off'.") from None
+
+
+class RateLimits:
+    def __init__(self, settings: Settings) -> None:
+        self._by_key = _parse(settings.key_rate_limit, "LEAFWISE_KEY_RATE_LIMIT")
+        self._by_client = _parse(settings.client_rate_limit, "LEAFWISE_CLIENT_RATE_LIMIT")
+        self._local = FixedWindowRateLimiter(MemoryStorage())
+        self._shared: FixedWindowRateLimiter | None = None
+        self._shared_rests_until = 0.0
+        self.fallbacks = 0
+        if settings.broker_url and settings.broker_url.startswith(("redis://", "rediss://")):
+            storage = storage_from_string(
+                settings.broker_url,
+                wrap_exceptions=True,
+                socket_timeout=_REDIS_TIMEOUT,
+                socket_connect_timeout=_REDIS_TIMEOUT,
+            )
+            self._shared = FixedWindowRateLimiter(storage)
+
+    def charge(self, caller: Caller, address: str, *, makes_work: bool) -> int | None:
+        """Count a request, and return how many more are allowed for now.
+
+        The client goes first, so that one who is refused uses up none of the key's allowance.
+        """
+        counters = [(limit, f"key {caller.key_id}") for limit in self._by_key]
+        if makes_work and (caller.client or caller.role == "app"):
+            client = caller.sender if caller.client else f"{caller.key_id} {address}"
+            counters[:0] = [(limit, f"client {client}") for limit in self._by_client]
+        left = [self._hit(limit, name) for limit, name in counters]
+        return min(left, default=None)
+
+    def _hit(self, limit: RateLimitItem, name: str) -> int:
+        if self._shared is not None:
+            if time.monotonic() >= self._shared_rests_until:
+                try:
+                    return _hit(self._shared, limit, name)
+                except StorageError:
+                    log.warning("Redis does not answer; counting requests in this process")
+                    self._shared_rests_until = time.monotonic() + _REDIS_REST_SECONDS
+            self.fallbacks += 1
+        return _hit(self._local, limit, name)
+
+
+def _hit(limiter: FixedWindowRateLimiter, limit: RateLimitItem, name: str) -> int:
+    key = limit.key_for(name)
+    left = limit.amount - limiter.storage.incr(key, limit.get_expiry())
+    if left < 0:
+        wait = max(1, math.ceil(limiter.storage.get_expiry(key) - time.time()))
+        raise BusyError(
+            f"This {name.split()[0]} is past its limit of {limit}. Try again in {wait} s.",
+            "rate_limited",
+            wait,
+        )
+    return left

@@ -1,0 +1,73 @@
+"""Long jobs, and the workers that run them."""
+
+from leafwise_api.auth import requires, visible_regions
+from leafwise_api.routes.blueprint import Reply, api_blueprint, paged, polled
+from leafwise_api.schemas import admin as schemas
+from leafwise_api.schemas.fields import Wait
+from leafwise_api.service import caller, change, service, state
+from leafwise_db import jobs, workers
+from leafwise_db.state import Transaction
+from leafwise_db.tables import Document, Job
+
+blueprint = api_blueprint("jobs")
+
+
+def _own(tx: Transaction, job_id: str) -> Job:
+    job = jobs.get(tx, job_id)
+    caller().require_region(job.region_id)
+    return job
+
+
+@blueprint.get("/jobs")
+@requires("admin")
+@blueprint.input(schemas.JobQuery, location="query", arg_name="query")
+@blueprint.output(schemas.JobPage)
+def listing(query: schemas.JobQuery) -> Document:
+    """List imports, re-indexes, refits and studies, newest first"""
+    with state().read() as tx:
+        page = jobs.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
+        return paged(page, lambda job: jobs.document(job, with_report=False))
+
+
+@blueprint.get("/jobs/<id>")
+@requires("admin")
+@blueprint.input(Wait, location="query", arg_name="query")
+@blueprint.output(schemas.Job)
+def read(id: str, query: Wait) -> Reply:
+    """Follow a job's progress, and read its report"""
+    with state().read() as tx:
+        _own(tx, id)
+    service().waiting_room.wait(id, query.wait)
+    with state().read() as tx:
+        job = _own(tx, id)
+        return polled(jobs.document(job), finished=job.state in jobs.FINAL)
+
+
+@blueprint.post("/jobs/<id>/cancel")
+@requires("admin")
+@blueprint.output(schemas.Job)
+def cancel(id: str) -> Document:
+    """Stop a job; what it has done stays done"""
+    with change() as tx:
+        return jobs.document(jobs.cancel(tx, _own(tx, id).id))
+
+
+@blueprint.post("/jobs/<id>/resume")
+@requires("admin")
+@blueprint.output(schemas.Job)
+def resume(id: str) -> Document:
+    """Go on with a job that was cancelled in the last week"""
+    with change() as tx:
+        return jobs.document(jobs.resume(tx, _own(tx, id).id))
+
+
+@blueprint.get("/workers")
+@requires("admin")
+@blueprint.output(schemas.Workers)
+def list_workers() -> Document:
+    """The workers that are alive, and what waits for them"""
+    with state().read() as tx:
+        return {
+            "workers": [workers.document(worker) for worker in workers.alive(tx)],
+            "queues": jobs.queue_documents(tx),
+        }

@@ -1,0 +1,91 @@
+"""Leaf sets: upload, list, export and remove."""
+
+from flask import Response, request
+from werkzeug.utils import secure_filename
+
+from leafwise.leafsets import check_archive, manifest_csv, stream_archive
+from leafwise_api.auth import own_region, requires
+from leafwise_api.routes.blueprint import Reply, accepted, api_blueprint, paged
+from leafwise_api.schemas import library as schemas
+from leafwise_api.schemas.fields import Accepted, Paging
+from leafwise_api.service import caller, change, state
+from leafwise_db import jobs, leaf_sets
+from leafwise_db.tables import Document
+
+blueprint = api_blueprint("leaf_sets")
+
+_ROOM_FOR_FIELDS = 100_000
+
+
+@blueprint.before_request
+def _allow_an_archive() -> None:
+    request.max_content_length = state().settings.limits.archive_bytes + _ROOM_FOR_FIELDS
+
+
+@blueprint.post("/leaf-sets")
+@requires("admin")
+@blueprint.input(schemas.LeafSetForm, location="files", arg_name="form")
+@blueprint.output(Accepted, 202)
+def create(form: schemas.LeafSetForm) -> Reply:
+    """Upload a leaf set; workers import it"""
+    order = leaf_sets.ImportOrder(form.name, form.credit, form.licence, form.dry_run)
+    with state().read() as tx:
+        region_id = own_region(tx, form.region)
+    check_archive(form.archive.stream, state().settings.limits)
+    job_id = jobs.new_id()
+    state().store.put(leaf_sets.archive_path(job_id), form.archive.stream)
+    with change(name=form.name, region=form.region, job=job_id) as tx:
+        leaf_sets.queue_import(tx, order, region_id, job_id)
+    return accepted("jobs.read", job_id, "queued")
+
+
+@blueprint.get("/leaf-sets")
+@requires("any_key")
+@blueprint.input(Paging, location="query", arg_name="query")
+@blueprint.output(schemas.LeafSetPage)
+def listing(query: Paging) -> Document:
+    """List leaf sets with their credits"""
+    with state().read() as tx:
+        return paged(leaf_sets.listing(tx, query.window), lambda s: leaf_sets.document(tx, s))
+
+
+@blueprint.get("/leaf-sets/<id:id>")
+@requires("any_key")
+@blueprint.output(schemas.LeafSet)
+def read(id: int) -> Document:
+    """Read a leaf set"""
+    with state().read() as tx:
+        return leaf_sets.document(tx, leaf_sets.get(tx, id))
+
+
+@blueprint.get("/leaf-sets/<id:id>/export")
+@requires("admin")
+@blueprint.input(schemas.ExportQuery, location="query", arg_name="query")
+def export(id: int, query: schemas.ExportQuery) -> Response:
+    """Download a leaf set as an archive that imports elsewhere, or its manifest as CSV"""
+    with change(format=query.format) as tx:
+        leaf_set = leaf_sets.get(tx, id)
+        caller().require_region(leaf_set.region_id)
+    leaves = leaf_sets.exported(state(), id, with_photos_only=query.format == "zip")
+    if query.format == "csv":
+        response = Response(manifest_csv(leaves).encode("utf-8-sig"), mimetype="text/csv")
+    else:
+        parts = stream_archive(
+            leaves, name=leaf_set.name, credit=leaf_set.credit, licence=leaf_set.licence
+        )
+        response = Response(parts, mimetype="application/zip")
+    name = f"{secure_filename(leaf_set.name) or 'leaf-set'}.{query.format}"
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response
+
+
+@blueprint.delete("/leaf-sets/<id:id>")
+@requires("admin")
+@blueprint.output({}, 204)
+def delete(id: int) -> str:
+    """Remove a leaf set from the index and the store"""
+    with change() as tx:
+        leaf_set = leaf_sets.get(tx, id)
+        caller().require_region(leaf_set.region_id)
+        leaf_sets.remove(tx, leaf_set)
+    return ""

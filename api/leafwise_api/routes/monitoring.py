@@ -1,0 +1,37 @@
+"""Health, readiness and metrics. They need no key and tell nothing about users."""
+
+from apiflask import APIBlueprint
+from flask import Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from leafwise_api.metrics import Metrics
+from leafwise_api.schemas import admin as schemas
+from leafwise_api.service import service, state
+from leafwise_db import health
+from leafwise_db.tables import Document
+
+blueprint = APIBlueprint("monitoring", __name__, tag="Monitoring")
+
+
+@blueprint.get("/healthz")
+@blueprint.output(schemas.Health)
+def healthz() -> Document:
+    """Whether this process is alive"""
+    return {"status": "ok"}
+
+
+@blueprint.get("/readyz")
+@blueprint.output(schemas.Readiness)
+def readyz() -> tuple[Document, int]:
+    """What is missing; 503 if photos cannot be accepted"""
+    failed = [check for check in health.checks(state()) if check.problem]
+    missing = {check.name: check.problem for check in failed}
+    if any(check.is_vital for check in failed):
+        return {"status": "unavailable", "missing": missing}, 503
+    return {"status": "degraded" if missing else "ready", "missing": missing}, 200
+
+
+@blueprint.get("/metrics")
+def metrics() -> Response:
+    """Metrics for Prometheus"""
+    return Response(generate_latest(Metrics(service())), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,87 @@
+"""Species and their names."""
+
+from leafwise.leafsets import read_checklist
+from leafwise_api.auth import requires
+from leafwise_api.routes.blueprint import api_blueprint
+from leafwise_api.schemas import library as schemas
+from leafwise_api.service import change, state
+from leafwise_db import checklists, library, regions, species
+from leafwise_db.tables import Document
+
+blueprint = api_blueprint("species")
+
+
+def _document(species_id: int) -> Document:
+    with state().read() as tx:
+        return species.counted_documents(tx, [species.get(tx, species_id)], "en")[0]
+
+
+@blueprint.get("/species")
+@requires("any_key")
+@blueprint.input(schemas.SpeciesQuery, location="query", arg_name="query")
+@blueprint.output(schemas.SpeciesPage)
+def listing(query: schemas.SpeciesQuery) -> Document:
+    """List species, or search them by any name"""
+    with state().read() as tx:
+        region_id = regions.resolve(tx, query.region) if query.region else None
+        page = species.listing(tx, query.window, query.q, region_id, query.fewer_than)
+        items = species.counted_documents(tx, page.rows, query.lang, region_id)
+    return {"items": items, "next_cursor": page.next_cursor}
+
+
+@blueprint.get("/species/<id:id>")
+@requires("any_key")
+@blueprint.output(schemas.CountedSpecies)
+def read(id: int) -> Document:
+    """Read a species; a merged one gives the species that it became"""
+    return _document(id)
+
+
+@blueprint.patch("/species/<id:id>")
+@requires("global_admin")
+@blueprint.input(schemas.SpeciesChange, arg_name="body")
+@blueprint.output(schemas.CountedSpecies)
+def update(id: int, body: schemas.SpeciesChange) -> Document:
+    """Rename a species, or set its family, common names and outside ids"""
+    with change(**body.model_dump()) as tx:
+        library.lock(tx)
+        found = species.get(tx, id)
+        if body.scientific_name:
+            species.rename(tx, found, body.scientific_name)
+        species.describe(found, body.family, body.common_names, body.outside_ids)
+    return _document(id)
+
+
+@blueprint.post("/species/<id:id>/synonyms")
+@requires("global_admin")
+@blueprint.input(schemas.Synonym, arg_name="body")
+@blueprint.output(schemas.CountedSpecies)
+def add_synonym(id: int, body: schemas.Synonym) -> Document:
+    """Add a synonym"""
+    with change(name=body.name) as tx:
+        library.lock(tx)
+        species.add_synonym(tx, species.get(tx, id), body.name)
+    return _document(id)
+
+
+@blueprint.post("/species/<id:id>/merge")
+@requires("global_admin")
+@blueprint.input(schemas.Merge, arg_name="body")
+@blueprint.output(schemas.CountedSpecies)
+def merge(id: int, body: schemas.Merge) -> Document:
+    """Merge a species into another"""
+    with change(into=body.into) as tx:
+        library.lock(tx)
+        species.merge(tx, species.get(tx, id), species.require(tx, body.into))
+    return _document(id)
+
+
+@blueprint.post("/checklists")
+@requires("global_admin")
+@blueprint.input(schemas.ChecklistForm, location="files", arg_name="form")
+@blueprint.output(schemas.ChecklistReport)
+def import_checklist(form: schemas.ChecklistForm) -> Document:
+    """Import families, synonyms, common names and ids; with a region, also its species list"""
+    taxa, skipped = read_checklist(form.checklist.read(), language=form.lang)
+    with change(region=form.region, species=len(taxa)) as tx:
+        return checklists.apply(tx, taxa, skipped, regions.resolve(tx, form.region))

@@ -1,0 +1,67 @@
+"""Single leaves of the library."""
+
+from leafwise_api.auth import requires, visible_regions
+from leafwise_api.routes.blueprint import api_blueprint, paged
+from leafwise_api.schemas import library as schemas
+from leafwise_api.service import caller, change, links, state
+from leafwise_db import specimens
+from leafwise_db.state import Transaction
+from leafwise_db.tables import Document, Specimen
+
+blueprint = api_blueprint("specimens")
+
+
+def _own(tx: Transaction, specimen_id: int) -> Specimen:
+    specimen = specimens.get(tx, specimen_id)
+    caller().require_region(specimen.region_id)
+    return specimen
+
+
+@blueprint.get("/specimens")
+@requires("admin")
+@blueprint.input(schemas.SpecimenQuery, location="query", arg_name="query")
+@blueprint.output(schemas.SpecimenPage)
+def listing(query: schemas.SpecimenQuery) -> Document:
+    """List specimens with their provenance"""
+    with state().read() as tx:
+        page = specimens.listing(
+            tx,
+            query.window,
+            species_id=query.species,
+            leaf_set_id=query.leaf_set,
+            region_ids=visible_regions(tx, query.region),
+            state=query.state,
+        )
+        signer = links(tx)
+        return paged(page, lambda specimen: specimens.document(specimen, signer))
+
+
+@blueprint.get("/specimens/<id:id>")
+@requires("admin")
+@blueprint.output(schemas.Specimen)
+def read(id: int) -> Document:
+    """Read a specimen"""
+    with state().read() as tx:
+        return specimens.document(_own(tx, id), links(tx))
+
+
+@blueprint.patch("/specimens/<id:id>")
+@requires("admin")
+@blueprint.input(schemas.SpecimenChange, arg_name="body")
+@blueprint.output(schemas.Specimen)
+def relabel(id: int, body: schemas.SpecimenChange) -> Document:
+    """Give a specimen another species"""
+    with change(species=body.species) as tx:
+        specimen = _own(tx, id)
+        specimens.relabel(tx, specimen, body.species)
+        return specimens.document(specimen, links(tx))
+
+
+@blueprint.delete("/specimens/<id:id>")
+@requires("admin")
+@blueprint.output({}, 204)
+def delete(id: int) -> str:
+    """Remove a specimen from the index and the store"""
+    with change() as tx:
+        specimens.remove(tx, _own(tx, id))
+    return ""

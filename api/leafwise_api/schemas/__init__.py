@@ -1,0 +1,1 @@
+"""What requests and replies look like; the OpenAPI document is made from these."""

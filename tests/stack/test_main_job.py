@@ -1,0 +1,89 @@
+"""The main job on real photos, through real processes."""
+
+import json
+import re
+import signal
+import subprocess
+from contextlib import closing
+
+from sqlalchemy import select
+
+from leafwise.settings import Settings
+from leafwise_db.state import State
+from leafwise_db.tables import Identification
+from tests.support import needs
+from tests.support.client import Client, names
+from tests.support.servers import eventually
+
+TULIP_TREE = "Liriodendron tulipifera"
+
+
+def tulip_tree_photo(data):
+    return min((data / "leafsnap-field-800" / TULIP_TREE).iterdir())
+
+
+def shell(command):
+    needs.program("curl")
+    done = subprocess.run(command, shell=True, capture_output=True, text=True, check=True)
+    return json.loads(done.stdout)
+
+
+def assert_stored(settings, result):
+    with closing(State(settings)) as state, state.read() as tx:
+        row = tx.scalars(select(Identification).filter_by(id=result["id"])).unique().one()
+        assert row.result["results"][0]["species"] == result["results"][0]["species"]["id"]
+        assert len(row.photos[0].features) > 340
+
+
+def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, weights):
+    stack = make_stack()
+    service = stack.serve()
+    eventually(lambda: "wait=25" in service.log.read_text())
+    send, poll = re.findall(r"^  (curl .*)$", service.log.read_text(), re.MULTILINE)
+
+    def identify(command):
+        poll_it = poll.replace("/ID?", f"/{shell(command)['id']}?")
+        return eventually(lambda: (reply := shell(poll_it))["status"] == "done" and reply)
+
+    assert len(identify(send)["results"]) == 5
+    result = identify(re.sub(r"-F \S+", f"-F 'photo=@{tulip_tree_photo(data)}'", send))
+    assert TULIP_TREE in names(result)
+    assert not result["outline_only"]
+    assert_stored(Settings(home=stack.folder / "home"), result)
+
+    service.send_signal(signal.SIGTERM)
+    assert service.wait(60) == 0
+    again = stack.serve()
+    eventually(lambda: "is running" in again.log.read_text())
+    assert "lw_" not in again.log.read_text()
+    key = re.search(r"Bearer (\w+)", send)[1]
+    assert names(Client(stack.origin, key).get(f"identifications/{result['id']}").json())
+
+
+def test_two_celery_workers_answer_as_the_command_does(
+    make_stack, postgres, redis_server, data, weights
+):
+    database_url = postgres.new_database()
+    stack = make_stack(database_url=database_url, broker_url=redis_server.url)
+    stack.run("migrate")
+    workers = [stack.worker(), stack.worker()]
+    stack.api()
+    admin = stack.client()
+    eventually(lambda: len(admin.get("workers").json()["workers"]) == 2, 180)
+    assert admin.get("/readyz").json() == {"status": "ready", "missing": {}}
+
+    result = admin.identify(tulip_tree_photo(data).read_bytes())
+    assert TULIP_TREE in names(result)
+    assert_stored(Settings(database_url=database_url), result)
+
+    lab = sorted((data / "leafsnap-lab").iterdir())[::9]
+    leaves = {f"{f.name}/{p.name}": p.read_bytes() for f in lab for p in sorted(f.iterdir())[:2]}
+    assert admin.import_set(leaves)["imported"] > 30
+    photos = [min(folder.iterdir()) for folder in sorted((data / "leafsnap-field").iterdir())[::8]]
+    replies = [admin.send("identifications", photo.read_bytes()) for photo in photos]
+    over_http = [names(admin.follow(reply)) for reply in replies]
+    assert len(over_http) >= 20
+    assert over_http == [names(each) for each in stack.json("identify", *photos)]
+    assert all("Ran identify" in worker.log.read_text() for worker in workers)
+    request_id = replies[0].headers["X-Request-ID"]
+    assert any(request_id in worker.log.read_text() for worker in workers)
