@@ -1,0 +1,94 @@
+"""`leafwise contributions`."""
+
+from typing import IO
+
+import click
+
+from leafwise_cli.documents import print_document, print_list
+from leafwise_cli.install import changing, reading, region_option, working
+from leafwise_cli.output import json_option, say
+from leafwise_db import contributions, regions
+from leafwise_db.identifications import Question
+from leafwise_db.keys import OPERATOR
+from leafwise_db.links import Links
+from leafwise_db.paging import EVERYTHING
+
+
+@click.group()
+def command() -> None:
+    """Add, review and withdraw contributions."""
+
+
+@command.command()
+@click.argument("photos", nargs=-1, required=True, type=click.File("rb"))
+@click.option("--species", metavar="NAME", required=True)
+@region_option
+@click.option("--credit", default="")
+@click.option("--licence", "--license", default="")
+@json_option
+def add(
+    photos: tuple[IO[bytes], ...],
+    species: str,
+    region: str | None,
+    credit: str,
+    licence: str,
+    as_json: bool,
+) -> None:
+    """Contribute photos of one plant. They are accepted unless they look wrong."""
+    from leafwise_worker import inline
+
+    label = contributions.Label(species, credit, licence)
+    with working() as context:
+        job = contributions.submit(context.state, OPERATOR, photos, label, Question(region=region))
+        inline.finish(context, job.id)
+        with context.state.read() as tx:
+            added = contributions.get(tx, OPERATOR, job.id)
+            document = contributions.document(tx, OPERATOR, added, Links(tx))
+    if as_json:
+        print_document(document)
+    else:
+        click.echo(f"Contribution {added.id} is {added.status}. {added.reason or ''}".strip())
+
+
+@command.command("list")
+@click.option("--status", type=click.Choice(contributions.STATUSES))
+@click.option("--region", metavar="SLUG")
+@json_option
+def list_(status: str | None, region: str | None, as_json: bool) -> None:
+    """List contributions, oldest first."""
+    with reading() as tx:
+        region_id = regions.resolve(tx, region) if region else None
+        found = contributions.listing(tx, OPERATOR, EVERYTHING, status, region_id).rows
+        documents = [contributions.document(tx, OPERATOR, each, Links(tx)) for each in found]
+    print_list(documents, "id status given_name region reason", as_json)
+
+
+@command.command()
+@click.argument("contribution_id", metavar="ID")
+@click.option("--species", metavar="NAME", help="Accept it under this name instead.")
+def accept(contribution_id: str, species: str | None) -> None:
+    """Accept a contribution."""
+    with changing(id=contribution_id, species=species) as tx:
+        contributions.review(tx, OPERATOR, contribution_id, "accept", species)
+    say("Accepted.")
+
+
+@command.command()
+@click.argument("contribution_id", metavar="ID")
+@click.option("--reason", help="Its sender can read this.")
+def reject(contribution_id: str, reason: str | None) -> None:
+    """Reject a contribution and delete its photos."""
+    with changing(id=contribution_id, reason=reason) as tx:
+        contributions.review(tx, OPERATOR, contribution_id, "reject", reason=reason)
+    say("Rejected.")
+
+
+@command.command()
+@click.argument("contribution_id", metavar="ID")
+@click.option("--all-from-sender", is_flag=True, help="And every other from the same sender.")
+def withdraw(contribution_id: str, all_from_sender: bool) -> None:
+    """Take a contribution out of the index and the store."""
+    with changing(id=contribution_id, all_from_sender=all_from_sender) as tx:
+        sender = contributions.withdraw(tx, OPERATOR, contribution_id).sender
+        others = contributions.withdraw_all(tx, OPERATOR, sender) if all_from_sender else 0
+    say(f"Withdrew {1 + others}.")

@@ -1,0 +1,51 @@
+"""`leafwise jobs`."""
+
+import click
+
+from leafwise_cli.documents import print_document, print_list
+from leafwise_cli.install import changing, reading, run_job
+from leafwise_cli.output import json_option, say
+from leafwise_db import jobs
+from leafwise_db.paging import Window
+
+id_argument = click.argument("job_id", metavar="ID")
+
+
+@click.group()
+def command() -> None:
+    """Follow, cancel and resume imports, re-indexes, refits and studies."""
+
+
+@command.command("list")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True)
+@json_option
+def list_(limit: int, as_json: bool) -> None:
+    """List jobs, newest first."""
+    with reading() as tx:
+        found = jobs.listing(tx, Window(limit=limit)).rows
+        documents = [jobs.document(job, with_report=False) for job in found]
+    print_list(documents, "id kind region status progress error", as_json)
+
+
+@command.command()
+@id_argument
+def show(job_id: str) -> None:
+    """Print a job with its report, as JSON."""
+    with reading() as tx:
+        print_document(jobs.document(jobs.get(tx, job_id)))
+
+
+@command.command()
+@id_argument
+def cancel(job_id: str) -> None:
+    """Stop a job. What it has done stays done."""
+    with changing(id=job_id) as tx:
+        jobs.cancel(tx, job_id)
+    say("Cancelled.")
+
+
+@command.command()
+@id_argument
+def resume(job_id: str) -> None:
+    """Finish a cancelled or interrupted job here, and print its report as JSON."""
+    print_document(run_job("Resuming", lambda tx: jobs.resume(tx, job_id), id=job_id))

@@ -1,0 +1,49 @@
+"""`leafwise keys`."""
+
+import click
+
+from leafwise_cli.documents import print_document, print_list
+from leafwise_cli.install import changing, reading
+from leafwise_cli.output import json_option, say
+from leafwise_db import keys
+from leafwise_db.paging import EVERYTHING
+
+
+@click.group()
+def command() -> None:
+    """Create, list and revoke API keys."""
+
+
+@command.command()
+@click.option("--role", type=click.Choice(keys.ROLES), required=True)
+@click.option("--name", default="", help="What the key is for.")
+@click.option("--region", "slugs", metavar="SLUG", multiple=True, help="Limit it; repeatable.")
+@json_option
+def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
+    """Print a new key. Only its hash is kept."""
+    with changing(with_library=False, role=role, name=name) as tx:
+        key, secret = keys.create(tx, role, name, slugs)
+        document = keys.document(tx, key)
+    if as_json:
+        print_document(document | {"key": secret})
+    else:
+        click.echo(secret)
+
+
+@command.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List keys, without their secrets."""
+    with reading() as tx:
+        documents = [keys.document(tx, key) for key in keys.listing(tx, EVERYTHING).rows]
+    print_list(documents, "id prefix role name regions created_at revoked_at", as_json)
+
+
+@command.command()
+@click.argument("key")
+def revoke(key: str) -> None:
+    """Revoke a key, given as its id or as the key itself."""
+    key_id = int(key) if key.isdecimal() and len(key) <= 18 else None
+    with changing(with_library=False, id=key_id) as tx:
+        revoked = keys.revoke(tx, key_id or key)
+    say(f"Key {revoked.id} is revoked.")

@@ -1,0 +1,85 @@
+"""`leafwise regions`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from leafwise.errors import InputError
+from leafwise_cli.documents import print_list
+from leafwise_cli.install import changing, reading
+from leafwise_cli.output import json_option, say
+from leafwise_db import checklists, indexes, regions
+from leafwise_db.paging import EVERYTHING
+from leafwise_db.tables import Document
+
+_FIELDS = "slug name has_area specimens listed_species"
+
+area_option = click.option(
+    "--area", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A GeoJSON file."
+)
+species_option = click.option(
+    "--species", metavar="NAME", multiple=True, help="A species that grows there; repeatable."
+)
+
+
+def _read_area(path: Path) -> Document:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not GeoJSON: {error}.") from error
+
+
+@click.group()
+def command() -> None:
+    """Create, change and list regions."""
+
+
+@command.command()
+@click.argument("slug")
+@click.option("--name", help="Default: the slug.")
+@area_option
+@species_option
+def create(slug: str, name: str | None, area: Path | None, species: tuple[str, ...]) -> None:
+    """Create a region."""
+    with changing(slug=slug) as tx:
+        region = regions.create(tx, slug, name or slug, _read_area(area) if area else None)
+        checklists.set_region_species(tx, region, species)
+    say(f"Created the region {slug}.")
+
+
+@command.command()
+@click.argument("slug")
+@click.option("--name")
+@area_option
+@species_option
+def update(slug: str, name: str | None, area: Path | None, species: tuple[str, ...]) -> None:
+    """Replace a region's name, area or species list."""
+    with changing(slug=slug) as tx:
+        region = regions.get(tx, slug)
+        region.name = name or region.name
+        if area:
+            regions.set_area(region, _read_area(area))
+        if species:
+            checklists.set_region_species(tx, region, species)
+    say(f"Changed the region {slug}.")
+
+
+@command.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List regions."""
+    with reading() as tx:
+        documents = [regions.document(tx, each) for each in regions.listing(tx, EVERYTHING).rows]
+    print_list(documents, _FIELDS, as_json)
+
+
+@command.command()
+@click.argument("slug")
+def remove(slug: str) -> None:
+    """Remove a region that has no leaves."""
+    with changing(slug=slug) as tx:
+        region = regions.get(tx, slug)
+        regions.retire(tx, region)
+        indexes.drop_all(tx, region.id)
+    say(f"Removed the region {slug}.")

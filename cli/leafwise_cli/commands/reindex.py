@@ -1,0 +1,38 @@
+"""`leafwise reindex`."""
+
+import click
+
+from leafwise_cli.documents import print_document, print_list, say_index
+from leafwise_cli.install import region_option, run_job
+from leafwise_cli.output import json_option, say
+from leafwise_db import indexes, regions
+
+
+@click.command()
+@region_option
+@click.option("--everything", is_flag=True, help="Extract every photo again, outdated or not.")
+@click.option("--features", metavar="A,B", help="Fit on these outline features, or on 'all'.")
+@click.option("--study", metavar="JOB", help="Fit on the features that a study selected.")
+@json_option
+def command(
+    region: str | None, everything: bool, features: str | None, study: str | None, as_json: bool
+) -> None:
+    """Extract again what is outdated, refit the index, and swap it in."""
+    names = None if features is None else features.replace(",", " ").split()
+    report = run_job(
+        "Re-indexing",
+        lambda tx: indexes.queue_reindex(
+            tx,
+            regions.resolve(tx, region),
+            everything=everything,
+            features=[] if names == ["all"] else names,
+            study=study,
+        ),
+        region=region,
+    )
+    say(f"Extracted {report['extracted']} leaves again.")
+    say_index(report["index"])
+    if as_json:
+        print_document(report)
+    elif report["skipped"]:
+        print_list(report["skipped"], "file reason", title="Skipped")

@@ -1,0 +1,72 @@
+"""`leafwise sets`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from leafwise.leafsets import manifest_csv, stream_archive
+from leafwise_cli.documents import print_list
+from leafwise_cli.install import changing, open_state, reading
+from leafwise_cli.output import json_option, say
+from leafwise_db import leaf_sets, regions
+from leafwise_db.paging import EVERYTHING
+from leafwise_db.state import Transaction
+from leafwise_db.tables import LeafSet
+
+which_region = click.option("--region", metavar="SLUG", help="If several regions have that name.")
+
+
+def _named(tx: Transaction, name: str, region: str | None) -> LeafSet:
+    return leaf_sets.named(tx, name, regions.resolve(tx, region) if region else None)
+
+
+@click.group()
+def command() -> None:
+    """List, export and remove leaf sets. `leafwise import` adds one."""
+
+
+@command.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List leaf sets."""
+    with reading() as tx:
+        found = leaf_sets.listing(tx, EVERYTHING).rows
+        documents = [leaf_sets.document(tx, each) for each in found]
+    print_list(documents, "id name region specimens species held licence credit", as_json)
+
+
+@command.command()
+@click.argument("name")
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@which_region
+def export(name: str, out: Path, region: str | None) -> None:
+    """Write a set to OUT: a ZIP that imports elsewhere or, if OUT ends in .csv, its manifest."""
+    as_csv = out.suffix.lower() == ".csv"
+    with closing(open_state()) as state:
+        with state.read() as tx:
+            found = _named(tx, name, region)
+        leaves = leaf_sets.exported(state, found.id, with_photos_only=not as_csv)
+        parts = (
+            [manifest_csv(leaves).encode("utf-8-sig")]
+            if as_csv
+            else stream_archive(leaves, name=found.name, credit=found.credit, licence=found.licence)
+        )
+        partial = out.with_name(f".{out.name}.partial")
+        try:
+            with partial.open("wb") as stream:
+                stream.writelines(parts)
+            partial.replace(out)
+        finally:
+            partial.unlink(missing_ok=True)
+    say(f"Wrote {out}.")
+
+
+@command.command()
+@click.argument("name")
+@which_region
+def remove(name: str, region: str | None) -> None:
+    """Take a set's leaves out of the index and the store. The starter library is 'starter'."""
+    with changing(name=name, region=region) as tx:
+        leaf_sets.remove(tx, _named(tx, name, region))
+    say(f"Removed the set {name}.")

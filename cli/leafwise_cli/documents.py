@@ -1,0 +1,51 @@
+"""Printing what the HTTP API would reply: the same JSON, or a table of its main fields."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic_core import to_jsonable_python
+
+from leafwise_cli.output import print_json, print_table, say
+from leafwise_db.tables import Document
+
+
+def print_document(document: object) -> None:
+    print_json(to_jsonable_python(document))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    if isinstance(value, float):
+        return f"{value:.0%}"
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, dict):
+        return value.get("scientific_name") or value.get("reason") or value.get("detail")
+    return value
+
+
+def print_list(
+    documents: Sequence[Document], fields: str, as_json: bool = False, title: str | None = None
+) -> None:
+    if as_json:
+        print_document(documents)
+    elif not documents:
+        say(f"{title}: none." if title else "None.")
+    else:
+        names = fields.split()
+        rows = ([_cell(document[name]) for name in names] for document in documents)
+        print_table([name.replace("_", " ") for name in names], rows, title)
+
+
+def say_index(index: Document | None) -> None:
+    """What became of the fit at the end of an import or a re-index."""
+    if index is None:
+        return
+    if index["status"] == "active":
+        say(f"Index {index['id']} is active, with {index['specimens']} leaves.")
+        return
+    say(
+        f"Index {index['id']} was held back, and {index['check']['held']} new leaves with it. "
+        f"{index['check']['reason']} To use it anyway: leafwise indexes activate {index['id']}"
+    )

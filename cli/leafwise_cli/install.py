@@ -1,0 +1,78 @@
+"""How commands reach the install that the settings name, whether or not its service runs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from leafwise.settings import Settings
+from leafwise_cli.output import progress_bar
+from leafwise_db import audit, library, migrate
+from leafwise_db.state import State, Transaction
+from leafwise_db.tables import Document, Job
+
+if TYPE_CHECKING:
+    from leafwise_worker.context import Context
+
+ACTOR = "command line"
+
+region_option = click.option("--region", metavar="SLUG", help="Default: the global library.")
+
+
+def open_state(*, with_library: bool = True) -> State:
+    state = migrate.open_state(Settings())
+    with state.read() as tx:
+        first_start = not library.install(tx).starter_loaded
+    if with_library and first_start:
+        from leafwise_worker.startup import open_install
+
+        open_install().close()
+    return state
+
+
+@contextmanager
+def reading() -> Iterator[Transaction]:
+    with closing(open_state()) as state, state.read() as tx:
+        yield tx
+
+
+@contextmanager
+def changing(*, with_library: bool = True, **detail: object) -> Iterator[Transaction]:
+    """A change under the library's lock, entered in the audit log."""
+    with closing(open_state(with_library=with_library)) as state, state.write() as tx:
+        library.lock(tx)
+        yield tx
+        _record(tx, detail)
+
+
+def _record(tx: Transaction, detail: Document) -> None:
+    action = click.get_current_context().command_path
+    audit.record(tx, ACTOR, action, {k: v for k, v in detail.items() if v is not None})
+
+
+@contextmanager
+def working() -> Iterator["Context"]:
+    """For commands that look at photos: fetches the model's weights first."""
+    from leafwise_worker.extractors import fetch_weights
+    from leafwise_worker.runner import use_one_thread
+    from leafwise_worker.startup import open_install
+
+    use_one_thread()
+    fetch_weights(Settings())
+    with closing(open_install(cached=True)) as context:
+        yield context
+
+
+def run_job(label: str, queue: Callable[[Transaction], Job], **detail: object) -> Document:
+    """Run a long job here, on all cores, and return its report."""
+    from joblib import cpu_count
+
+    from leafwise_worker import inline
+
+    def queue_and_record(tx: Transaction) -> Job:
+        _record(tx, detail)
+        return queue(tx)
+
+    with working() as context, progress_bar(label) as progress:
+        return inline.run_job(context, queue_and_record, cpu_count(), progress)
