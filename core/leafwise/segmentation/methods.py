@@ -1,21 +1,78 @@
-import cv2
+"""One entry point for every segmenter."""
+
 import numpy as np
 
+from leafwise.errors import InputError
 from leafwise.hint import Hint
 from leafwise.imaging import Photo
+from leafwise.segmentation import assisted, baselines, regions
+from leafwise.segmentation.auto import SMALLEST_PHOTO, segment_auto
+from leafwise.segmentation.clutter import likeliest_leaf
+from leafwise.segmentation.marks import Marks
+from leafwise.segmentation.petiole import remove_petiole
 from leafwise.segmentation.result import Segmentation
+from leafwise.segmentation.reul2016 import segment_reul2016
+from leafwise.segmentation.trace import Trace
 
-SEGMENTER_VERSION = "0"
-METHODS = ("auto",)
+# Raise it whenever decoding or a mask changes: descriptors and caches are keyed by it.
+SEGMENTER_VERSION = "1"
+
+_PUBLISHED = {
+    "reul2016": segment_reul2016,
+    "otsu": baselines.segment_otsu,
+    "kmeans": baselines.segment_kmeans,
+    "watershed": baselines.segment_watershed,
+}
+METHODS = ("auto", *_PUBLISHED)
 
 
 def segment(
     photo: Photo, method: str = "auto", *, hint: Hint | None = None, keep_petiole: bool = False
 ) -> Segmentation:
+    """Find the one leaf in a photo.
+
+    With a hint, `auto` keeps its own result where that agrees with the hint. Otherwise, and for
+    every other method, the hint drives GrabCut.
+    """
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    shape = photo.rgb.shape[:2]
+    traced, cluttered = None, False
+    if min(shape) >= SMALLEST_PHOTO:
+        traced, cluttered = _find(photo, method, Marks(hint) if hint else None)
+    if traced is None or not (whole := traced.placed(shape)).any():
+        return Segmentation(np.zeros(shape, bool), np.zeros(shape, bool), cluttered)
+    blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf)
+    mask = whole if blade is traced.leaf else Trace(blade, traced.window).placed(shape) & whole
+    enlarged = traced.leaf.size > whole[traced.window].size
+    detail = np.pad(blade[regions.window(blade)], 2) if enlarged else None
+    return Segmentation(mask, whole, cluttered, detail)
+
+
+def _find(photo: Photo, method: str, marks: Marks | None) -> tuple[Trace | None, bool]:
+    """The leaf, and whether it is only a guess."""
     rgb = photo.rgb
-    paper = np.median(np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0)
-    away = cv2.cvtColor(cv2.absdiff(rgb, (*paper, 0)), cv2.COLOR_RGB2GRAY)
-    level = max(cv2.threshold(away, 0, 1, cv2.THRESH_OTSU)[0], 25)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((away > level).astype(np.uint8))
-    mask = labels == (1 + stats[1:, 4].argmax() if count > 1 else 1)
-    return Segmentation(mask, mask)
+    if marks is not None:
+        return _find_marked(photo, method, marks), False
+    if method == "auto":
+        finding = segment_auto(photo)
+        return finding.leaf or (None if finding.plain else likeliest_leaf(rgb)), not finding.plain
+    leaf = _PUBLISHED[method](rgb)
+    # On a blank page a threshold splits nothing, or only the noise.
+    blank = leaf.all() or int(np.ptp(regions.shrunk(rgb, 128), axis=(0, 1)).max()) < 12
+    return None if blank else Trace(leaf, (slice(0, len(rgb)), slice(0, rgb.shape[1]))), False
+
+
+def _find_marked(photo: Photo, method: str, marks: Marks) -> Trace | None:
+    rgb, guess = photo.rgb, None
+    if method == "auto":
+        finding = segment_auto(photo, marks)
+        if finding.plain and finding.leaf is not None:
+            guess = finding.leaf.placed(rgb.shape)
+            if assisted.agrees(marks, guess):
+                return finding.leaf
+        elif finding.plain and not marks.hint.leaf:
+            return None
+    if guess is None and marks.hint.rect is None:
+        guess = likeliest_leaf(rgb).placed(rgb.shape)
+    return assisted.segment_assisted(rgb, assisted.input_marks(rgb, marks, guess))

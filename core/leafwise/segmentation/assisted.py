@@ -1,0 +1,89 @@
+"""Assisted segmentation (section 4.2): GrabCut from a rectangle and strokes.
+
+The paper cuts the whole photo. Here a small copy of the rectangle is cut first, and then only a
+band along that edge at a larger size, which is several times faster.
+"""
+
+import cv2
+import numpy as np
+
+from leafwise.segmentation import grabcut, regions
+from leafwise.segmentation.marks import Marks
+from leafwise.segmentation.regions import Plane
+from leafwise.segmentation.trace import Trace
+
+_COARSE_SIDE = 150
+_FINE_SIDE = 380
+_ROUNDS = 3
+
+
+def agrees(marks: Marks, leaf: Plane) -> bool:
+    """Whether a mask already does what the strokes ask."""
+    on, off = marks.leaf(leaf.shape), marks.background(leaf.shape)
+    missed = np.count_nonzero(on & ~regions.grown(leaf, 2))
+    crossed = np.count_nonzero(off & regions.eroded(leaf, 1))
+    return bool(leaf.any() and missed <= 0.03 * on.sum() and crossed <= 0.03 * off.sum())
+
+
+def input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
+    """GrabCut's input. `guess` is where the leaf is thought to be if no rectangle says."""
+    on, inside = marks.leaf(rgb.shape), marks.rect(rgb.shape)
+    painted = np.where(inside, cv2.GC_PR_BGD, cv2.GC_BGD).astype(np.uint8)
+    if marks.hint.rect is not None:
+        # A leaf seldom fills the corners of its rectangle.
+        box = regions.window(inside)
+        height, width = inside[box].shape
+        y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+        painted[box][x * x + y * y <= 1] = cv2.GC_PR_FGD
+    elif guess is not None and (not on.any() or (guess & on).any()):
+        painted[guess] = cv2.GC_PR_FGD
+    else:
+        painted[regions.distance_inside(~on) < max(on.shape) / 10] = cv2.GC_PR_FGD
+    painted[marks.background(rgb.shape)] = cv2.GC_BGD
+    painted[on] = cv2.GC_FGD
+    return painted
+
+
+def segment_assisted(rgb: Plane, painted: Plane) -> Trace | None:
+    """Cut out the leaf, given the result of `input_marks`."""
+    if not grabcut.foreground(painted).any():
+        return None
+    possible = painted != cv2.GC_BGD
+    window = regions.window(possible, max(possible[regions.window(possible)].shape) // 10 + 2)
+    picture, painted = rgb[window], painted[window]
+    small = regions.shrunk(picture, _COARSE_SIDE)
+    start = _resized_marks(painted, small.shape)
+    leaf = grabcut.cut(small, start, _ROUNDS)
+    if np.count_nonzero(leaf) < 0.05 * np.count_nonzero(grabcut.foreground(start)):
+        leaf = grabcut.foreground(start)  # nothing stands out, so take the user at their word
+    leaf = _tidy(leaf, start)
+
+    large = regions.shrunk(picture, _FINE_SIDE)
+    start = _resized_marks(painted, large.shape)
+    leaf = regions.resized_mask(leaf, large.shape)
+    band = 2 * large.shape[0] / small.shape[0]
+    near = np.full(leaf.shape, cv2.GC_BGD, np.uint8)
+    near[regions.grown(leaf, band)] = cv2.GC_PR_BGD
+    near[leaf] = cv2.GC_PR_FGD
+    near[regions.eroded(leaf, band)] = cv2.GC_FGD
+    sure = (start == cv2.GC_FGD) | (start == cv2.GC_BGD)
+    near[sure] = start[sure]
+    refined = grabcut.cut(large, near, rounds=1)
+    return Trace(_tidy(refined if refined.any() else leaf, start), window)
+
+
+def _resized_marks(painted: Plane, shape: tuple[int, ...]) -> Plane:
+    """Resample so that no stroke, however thin, is lost."""
+    small = cv2.resize(painted, shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    for mark in (cv2.GC_BGD, cv2.GC_FGD):
+        cover = regions.binary(painted == mark) * np.uint8(255)
+        small[cv2.resize(cover, shape[1::-1], interpolation=cv2.INTER_AREA) > 24] = mark
+    return small
+
+
+def _tidy(leaf: Plane, marks: Plane) -> Plane:
+    """The pieces that were stroked, or else the largest, with no holes but those asked for."""
+    stroked = leaf & (marks == cv2.GC_FGD)
+    leaf = regions.touching(leaf, stroked) if stroked.any() else regions.largest(leaf)
+    holes = regions.filled(leaf) & ~leaf
+    return np.asarray(leaf | (holes & ~regions.touching(holes, holes & (marks == cv2.GC_BGD))))

@@ -1,0 +1,123 @@
+"""Removing the petiole, after section 4.4 of Reul, Toepfer and Puppe (2016).
+
+As there, a top-hat finds the thin parts, small ones are passed over, and the most elongated goes.
+Two things are added. A part must keep its width, so that a leaf with no petiole keeps its tip. And
+a part is cut only as far as its first branch, so that a compound leaf loses its petiole and keeps
+its rachis: no cut can split the leaf.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafwise.segmentation import regions
+from leafwise.segmentation.regions import Plane
+
+_SIDE = 400
+_TOP_HAT_RADIUS = 0.035  # of the leaf's extent
+_SHORTEST = 0.03  # likewise
+_LEAST_ELONGATION = 1.6
+_LEAST_EVENNESS = 0.74  # width near the end over width near the blade; a cone has a third
+_LEAST_BLADE_WIDTH = 3.6  # in widths of the petiole: a needle has no blade
+_MOST_AREA = 0.3  # of the leaf
+_MOST_AREA_OF_NARROW_LEAF = 0.05  # any more is one needle of a bundle
+
+
+@dataclass(frozen=True)
+class _Stalk:
+    edge: Plane  # from one side of the cut, round the free end, to the other
+    length: float
+    width: float
+    most_area: float
+
+
+def remove_petiole(leaf: Plane) -> Plane:
+    """The leaf without its petiole, or the same array if it shows none."""
+    if not leaf.any():
+        return leaf
+    box = regions.window(leaf)
+    part = leaf[box]
+    shape = regions.scaled_shape(part.shape, min(_SIDE / max(part.shape), 1))
+    small = np.pad(regions.resized_mask(part, shape, 0.15), 1)
+    stalk = _find(small)
+    if stalk is None:
+        return leaf
+    area = np.count_nonzero(part)
+    # Leaflets may hang on the very end of the cut, so step back until none falls off.
+    for back in (0, 3, 7, 14):
+        sides = stalk.edge[back : len(stalk.edge) - back]
+        if len(sides) < 6:
+            break
+        cut = cv2.fillPoly(np.zeros(small.shape, np.uint8), [sides], 1) > 0
+        # Grow the cut into the paper, so that resampling leaves no sliver of the petiole behind.
+        cut |= regions.grown(cut, 1) & ~small
+        left = part & ~regions.resized_mask(cut[1:-1, 1:-1], part.shape, 0.3)
+        rest = regions.largest(left)
+        kept = np.count_nonzero(rest)
+        if np.count_nonzero(left) - kept <= 0.004 * area and kept >= (1 - stalk.most_area) * area:
+            blade = np.zeros_like(leaf)
+            blade[box] = rest
+            return blade
+    return leaf
+
+
+def _find(leaf: Plane) -> _Stalk | None:
+    depth = regions.distance_inside(leaf)
+    extent, deepest = max(leaf.shape), float(depth.max())
+    radius = min(_TOP_HAT_RADIUS * extent, 0.6 * deepest)
+    if radius < 1.5:
+        return None
+    # An opening by a disc, made of two distance transforms, costs the same at any radius.
+    from_core = regions.distance_inside(depth <= radius)
+    if np.count_nonzero(from_core <= radius + 1) < 0.5 * np.count_nonzero(leaf) and (
+        deepest < _TOP_HAT_RADIUS * extent
+    ):
+        return None  # a bundle of needles
+    edge = max(regions.outlines(leaf), key=len)[:, 0]
+    thin = from_core[edge[:, 1], edge[:, 0]] > radius + 1.5
+    first = int(thin.argmin())
+    edge, thin = np.roll(edge, -first, axis=0), np.roll(thin, -first)
+    runs = np.flatnonzero(np.diff(thin, prepend=False, append=False)).reshape(-1, 2)
+    lengths = runs[:, 1] - runs[:, 0]
+    longest = runs[np.argsort(-lengths, kind="stable")][: min(6, (lengths > 0.04 * extent).sum())]
+    stalks = [
+        stalk
+        for start, stop in longest
+        if (stalk := _stalk(edge, start, stop, radius, deepest))
+        and stalk.length >= max(_SHORTEST * extent, _LEAST_ELONGATION * stalk.width)
+        and 2 * deepest >= _LEAST_BLADE_WIDTH * stalk.width
+    ]
+    return max(stalks, key=lambda stalk: stalk.length**2 / stalk.width, default=None)
+
+
+def _stalk(edge: Plane, start: int, stop: int, radius: float, deepest: float) -> _Stalk | None:
+    """Walk back from the free end of a thin stretch of the outline, until its sides part."""
+    run = edge[start:stop]
+    tip = start + int((np.hypot(*(run - run[0]).T) + np.hypot(*(run - run[-1]).T)).argmax())
+    thin = min(tip - start, stop - tip)
+    if thin < 3:
+        return None
+    steps = np.arange(min(thin + int(radius), 600), dtype=np.int32)
+    left, right = edge[(tip - steps) % len(edge)], edge[(tip + steps) % len(edge)]
+    apart = (left[:, :1] - right[:, 0]) ** 2 + (left[:, 1:] - right[:, 1]) ** 2
+    apart[4 * np.abs(steps[:, None] - steps) > steps[:, None]] = _SIDE**3
+    widths = np.sqrt(apart.min(axis=1)) + 1
+    width = regions.quantile(widths[thin // 5 : 3 * thin // 4 + 1], 0.5)
+    end = int(np.flatnonzero(widths <= max(1.5 * width, width + 2.5))[-1])
+    if end < 4 or width > 1.4 * radius or widths[:end].max() > 4 * width + 4:
+        return None
+    outer = regions.quantile(widths[end // 6 : end // 2], 0.5)
+    evenness = _LEAST_EVENNESS
+    if end > 8 * width and deepest > 3 * width:  # too long and thin for a tip, even if it tapers
+        evenness = 0.5
+    elif width > 0.8 * radius:  # as wide as the tip of a lobe
+        evenness = 0.86
+    if outer < evenness * regions.quantile(widths[end // 2 : end - end // 8], 0.5):
+        return None
+    sides = np.concatenate([left[end::-1], right[1 : int(apart[end].argmin()) + 1]])
+    length = cv2.arcLength(sides, closed=False) / 2 - width / 2
+    if cv2.contourArea(sides) > 1.7 * (length + width) * (width + 1):
+        return None  # it carries a leaflet
+    narrow = deepest < 0.05 * np.ptp(edge, axis=0).max()
+    return _Stalk(sides, length, width, _MOST_AREA_OF_NARROW_LEAF if narrow else _MOST_AREA)
