@@ -65,8 +65,7 @@ def add_sets(
     rows = []
     for sets in (train, [*train, *added]):
         report = bench.evaluate(sets, test, model=model)
-        species = len(set(bench.pool.species[bench.pool.rows_of(sets)]))
-        sizes = {"train": report["train"], "n_train": report["n_train"], "n_species": species}
+        sizes = {key: report[key] for key in ("train", "n_train", "n_species")}
         weights = {key: value for key, value in report.items() if key.startswith("weights")}
         rows.append(sizes | figures(report) | weights)
     return rows

@@ -18,7 +18,7 @@ from leafwise.imaging import encode_thumbnail, read_photo
 from leafwise.limits import Limits
 from leafwise.segmentation import segment
 
-_OUTLINE_COLOUR = (230, 30, 130)
+_OUTLINE_COLOUR = (0, 220, 255)
 _OUTLINE_LEAF_SIDE = 320
 
 

@@ -11,6 +11,8 @@ import numpy as np
 from leafwise.arrays import Ints
 from leafwise.errors import InputError
 from leafwise.leafsets import Entry, Skipped, open_leaf_set
+from leafwise.leafsets.columns import header_key
+from leafwise.leafsets.manifest import PROVENANCE
 from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
 
@@ -81,11 +83,7 @@ def open_pool(
         for index, (path, name) in enumerate(zip(paths, names, strict=True)):
             leaf_set = stack.enter_context(open_leaf_set(path, limits))
             if not leaf_set.entries:
-                why = (
-                    f" {leaf_set.skipped[0].file}: {leaf_set.skipped[0].reason}"
-                    if (leaf_set.skipped)
-                    else ""
-                )
+                why = "".join(f" {one.file}: {one.reason}" for one in leaf_set.skipped[:1])
                 raise InputError(f"{path} holds no labelled photos.{why}", "empty_leaf_set")
             skipped += [Skipped(f"{name}/{one.file}", one.reason) for one in leaf_set.skipped]
             for entry in leaf_set.entries:
@@ -119,14 +117,12 @@ def _digest(path: Path) -> str:
 
 
 def _group_of(entry: Entry, column: str) -> Hashable:
-    cells = {_plain(header): cell.strip() for header, cell in entry.provenance.items()}
-    value = cells.get(_plain(column))
-    if not value:
+    cells = {header_key(header): cell.strip() for header, cell in entry.provenance.items()}
+    wanted = header_key(column)
+    if wanted not in cells:  # a manifest's "Tree" is read as plant_id, its "Site" as locality
+        keys = (key for key, spellings in PROVENANCE.items() if wanted in spellings.split())
+        wanted = header_key(next(keys, column))
+    if not (value := cells.get(wanted)):
         return None
     # People number their plants afresh for each species; a site or a day spans species.
-    is_plant = _plain(column) == _plain(PLANT_COLUMN)
-    return (parse_name(entry.species).key, value) if is_plant else value
-
-
-def _plain(header: str) -> str:
-    return "".join(filter(str.isalnum, header.casefold()))
+    return (parse_name(entry.species).key, value) if wanted == header_key(PLANT_COLUMN) else value

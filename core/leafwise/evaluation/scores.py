@@ -39,6 +39,7 @@ def score(trials: Trials, runs: Sequence[Run], names: Sequence[str]) -> Report:
         "n_failed": round(sum(outcome.given is None for outcome in every) / len(runs)),
         "n_duplicates": len(trials.duplicates),
         "n_train": round(float(np.mean([run.n_train for run in runs]))),
+        "n_species": len(trials.trained_species),
     }
     if any(outcome.verdict for outcome in every):
         report |= {"calibration_error": calibration_error(every), "verdicts": _verdicts(every)}

@@ -45,6 +45,7 @@ class Trials:
         self.usable = np.ones(len(pool.photos), dtype=bool)
         self.usable[list(ranker.failures)] = False
         self.duplicates: dict[int, int] = {}  # a dropped row, and the row that it repeats
+        self.trained_species: set[int] = set()
         self.notes: list[str] = []
 
     def across(self, train: Ints, test: Ints) -> list[Run]:
@@ -127,7 +128,9 @@ class Trials:
         if not self.usable[rows].any():
             file, reason = self.pool.photos[rows[0]].file, self.ranker.failures[int(rows[0])]
             raise InputError(f"No training photo can be used. {file}: {reason}", "too_few_photos")
-        return rows[self.usable[rows]]
+        rows = rows[self.usable[rows]]
+        self.trained_species.update(self.pool.species[rows].tolist())
+        return rows
 
     def _outcomes(self, test: Ints, guesses: Iterator[Guess], known: Mask) -> Iterator[Outcome]:
         for row in test[~self.usable[test]]:
