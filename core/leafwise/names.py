@@ -8,7 +8,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from leafwise.errors import InputError
@@ -88,17 +88,29 @@ def parse_name(text: str) -> Name:
             "invalid_name",
         )
     spaced = spaced.translate(_QUOTES)
-    return _botanical(spaced) or Name(label, _fold(spaced), label, "")
+    name = _botanical(spaced)
+    if name is None:
+        return Name(label, _fold(spaced), label, "")
+    # A stored name must find its species again. Tidied to "Acer palmatum Bloodgood",
+    # "Acer Palmatum Bloodgood" would seem to end in an author.
+    again = name if name.scientific == spaced else _botanical(name.scientific)
+    return name if again and again.key == name.key else replace(name, scientific=label)
 
 
 def near_misses(name: str, known: Iterable[str]) -> list[str]:
     """Up to three known names that `name` may be a slip for, likeliest first; never its own."""
-    key = parse_name(name).key
+    parsed = parse_name(name)
+    key = parsed.key
+    # Words after a binomial that are no rank and no cultivar may be an author or a remark.
+    explained = parsed.rank != "species" or re.search(r"'|\. [a-z]", parsed.scientific)
+    stem = "" if explained else " ".join(key.split()[:2])
     matcher = difflib.SequenceMatcher(b=key, autojunk=False)
     found: dict[str, tuple[float, str]] = {}
     for other in known:
         other_key = parse_name(other).key
-        if other_key != key and (likeness := _likeness(other_key, key, matcher)):
+        if other_key == key:
+            continue
+        if likeness := 0.9 if other_key == stem else _likeness(other_key, key, matcher):
             found.setdefault(other_key, (-likeness, other))
     return [other for _, other in sorted(found.values())[:3]]
 
@@ -108,8 +120,6 @@ def _likeness(other: str, key: str, matcher: difflib.SequenceMatcher[str]) -> fl
     other_genus, _, other_rest = other.partition(" ")
     if rest and rest == other_rest and genus.rstrip(".") == other_genus[0]:
         return 0.9  # "A. rubrum"
-    if other_rest and key.startswith(other + " ") and not key[len(other) + 1].isalpha():
-        return 0.9  # "Acer rubrum (2)"
     matcher.set_seq1(other)
     if matcher.real_quick_ratio() < 0.8 or matcher.quick_ratio() < 0.8:
         return 0

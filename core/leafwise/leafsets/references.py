@@ -11,6 +11,8 @@ from leafwise.errors import InputError
 from leafwise.leafsets.files import named_as_photo
 from leafwise.names import parse_name
 
+_Folders = dict[str | None, list[str]]
+
 _ABSOLUTE = re.compile(r"(?i)/|~/|[a-z]:/|[a-z]+://?")
 _OUTSIDE = "The path leads outside the set's folder, so it is not read."
 
@@ -21,6 +23,7 @@ class FileFinder:
         # Every trailing part of every path, folded; photos also without their extension.
         self._endings: dict[str, list[str]] = defaultdict(list)
         self._stems: dict[str, list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[tuple[str, ...], str, str], _Folders] = {}
         for name in sorted(self._names):
             for ending in _endings(_fold(name)):
                 self._endings[ending].append(name)
@@ -49,8 +52,34 @@ class FileFinder:
         for spelling in dict.fromkeys([_fold(path), _fold(unquote(path))]):
             for index, key in ((self._endings, spelling), (self._stems, _stem(spelling))):
                 if matches := _matches(index, key, base, absolute and moved, species):
-                    return _only(matches, key, base, species)
+                    return self._only(matches, key, base, species)
         raise InputError(_OUTSIDE if absolute else "The set has no such file.")
+
+    def _only(self, matches: list[str], path: str, base: str, species: str) -> str:
+        if len(matches) > 1:
+            # Every species may have its "1.jpg": sort those once, not once a row.
+            group = (tuple(matches), path, base)
+            if group not in self._by_folder:
+                self._by_folder[group] = _by_folder(matches, path, base)
+            folders = self._by_folder[group]
+            matches = folders.get(_key(species)) or folders[None]
+        if len(matches) > 1:
+            raise InputError(
+                f"{len(matches)} files match, such as '{matches[0]}' and '{matches[1]}'. "
+                "Give the whole path."
+            )
+        return matches[0]
+
+
+def _by_folder(matches: list[str], path: str, base: str) -> _Folders:
+    """The closest matches under None, and under the name key of each folder above them."""
+    matches = [name for name in matches if name.startswith(f"{base}/")] or matches
+    matches = [name for name in matches if _is_whole(name, path, base)] or matches
+    folders: _Folders = {None: matches}
+    for name in matches:
+        for key in set(map(_key, name.split("/")[:-1])):
+            folders.setdefault(key, []).append(name)
+    return folders
 
 
 def _matches(
@@ -66,22 +95,6 @@ def _matches(
         if matches:
             return matches
     return []
-
-
-def _only(matches: list[str], path: str, base: str, species: str) -> str:
-    for narrower in (
-        lambda name: not base or name.startswith(f"{base}/"),
-        lambda name: _is_whole(name, path, base),
-        lambda name: _key(species) in map(_key, name.split("/")[:-1]),
-    ):
-        if len(matches) > 1:
-            matches = list(filter(narrower, matches)) or matches
-    if len(matches) > 1:
-        raise InputError(
-            f"{len(matches)} files match, such as '{matches[0]}' and '{matches[1]}'. "
-            "Give the whole path."
-        )
-    return matches[0]
 
 
 def _is_whole(name: str, ending: str, base: str) -> bool:

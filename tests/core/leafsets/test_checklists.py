@@ -20,7 +20,9 @@ def test_a_plain_checklist_in_csv_or_xlsx():
     rows = [
         ["Species"],
         ["Latin name", "Family", "Synonyms", "Common name", "common_name_de", "GBIF ID"],
-        ["Acer rubrum L.", "SAPINDACEAE", "Rufacer rubrum (L.) Small, Acer sanguineum Spach", "Red maple, swamp maple", "Rot-Ahorn", "3189883.0"],
+        ["Acer rubrum L.", "SAPINDACEAE",
+         "Rufacer rubrum (L.) Small, Acer sanguineum Spach",
+         "Red maple, swamp maple", "Rot-Ahorn", "3189883.0"],
     ]  # fmt: skip
     for content in ("\n".join(map(";".join, rows)).encode("utf-16"), xlsx_bytes(rows)):
         assert read_checklist(content) == ([MAPLE], [])

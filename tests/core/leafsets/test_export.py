@@ -11,7 +11,8 @@ from leafwise.leafsets import Exported, check_archive, manifest_csv, open_leaf_s
 from tests.support.leaf_sets import JPEG, QUICK, make_folder, outcome, photos, zip_bytes
 
 PROVENANCE = {
-    "collector": '=HYPERLINK("x")', "locality": " two\r\nlines; ", "voucher": "007", "credit": "'@me",
+    "collector": '=HYPERLINK("x")', "locality": " two\r\nlines; ", "voucher": "007",
+    "credit": "'@me",
     "Location": "-12.5", "species": "NA", "=odd": "木",
 }  # fmt: skip
 LEAVES = [

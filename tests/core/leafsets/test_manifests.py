@@ -18,7 +18,8 @@ def with_manifest(root, content, name="list.csv", files=WANTED):
     "header",
     [
         "file,species\n", " File Name ,Scientific name *\n", "IMAGE_PATH,Label\n", "Datei,Art\n",
-        "associatedMedia,dwc:scientificName\n", "Fichier,Espèce\n", "Photo (JPEG),Species (Latin)\n",
+        "associatedMedia,dwc:scientificName\n", "Fichier,Espèce\n",
+        "Photo (JPEG),Species (Latin)\n",
         "Survey 2024\nBy,the club\n\nfile,taxon\n", "", "snap,what\n", "name,class\n", "id,name\n",
     ],
 )  # fmt: skip
@@ -37,7 +38,8 @@ def test_header_spellings(tmp_path, header):
         ("genus,species", "Acer,x freemanii", "Acer x freemanii"),
         ("class,genus,specificEpithet", "Magnoliopsida,Acer,rubrum", "Acer rubrum"),
         ("genus,epithet,variety", "Acer,rubrum,trilobum", "Acer rubrum var. trilobum"),
-        ("genus,epithet,rank,infraspecificEpithet", "Acer,opalus,subspecies,opalus", "Acer opalus subsp. opalus"),
+        ("genus,epithet,rank,infraspecificEpithet", "Acer,opalus,subspecies,opalus",
+         "Acer opalus subsp. opalus"),
         ("species,cultivar", "Acer rubrum,Red Sunset", "Acer rubrum 'Red Sunset'"),
         ("label,common name,scientificName", "3,Red maple,Acer rubrum L.", "Acer rubrum L."),
     ],
@@ -51,7 +53,8 @@ def test_a_name_in_several_columns(tmp_path, header, cells, species):
     "path",
     [
         "images\\Hêtre 1.JPG", "./IMAGES/hêtre 1.jpg", "images/He\u0302tre 1.JPG", "Hêtre 1.JPG",
-        "Hêtre 1", "Hêtre 1.heic", "C:\\Users\\me\\set\\images\\Hêtre 1.JPG", "D:\\DCIM\\Hêtre 1.JPG",
+        "Hêtre 1", "Hêtre 1.heic", "C:\\Users\\me\\set\\images\\Hêtre 1.JPG",
+        "D:\\DCIM\\Hêtre 1.JPG",
         "/Users/me/images/Hêtre 1.JPG", "file:///home/me/images/H%C3%AAtre%201.JPG",
         "set/images//Hêtre 1.JPG",
     ],
@@ -71,7 +74,8 @@ def test_a_workbook_is_read_in_a_folder_in_an_archive_and_by_name(tmp_path):
 
 def test_provenance_is_kept_under_known_keys_or_its_own_header(tmp_path):
     text = (
-        "file;species;recordedBy;eventDate;Location;catalogNumber;Tree ID;Credit;License;Soil;Soil;\n"
+        "file;species;recordedBy;eventDate;Location;catalogNumber;"
+        "Tree ID;Credit;License;Soil;Soil;\n"
         "a.jpg;Acer;Club;1/2/24;Forêt;007;T1;© Club;CC0;clay;wet;;spill\n"
     )
     with open_leaf_set(with_manifest(tmp_path, text.encode("cp1252"), files=["a.jpg"])) as leaves:
@@ -85,7 +89,8 @@ def test_provenance_is_kept_under_known_keys_or_its_own_header(tmp_path):
 
 def test_each_bad_row_and_omitted_photo_has_its_reason(tmp_path):
     text = (
-        "file,species\ntwice.jpg,Acer rubrum\nTWICE.jpg,acer_rubrum\nboth.jpg,Acer\nboth.jpg,Tilia\n"
+        "file,species\ntwice.jpg,Acer rubrum\nTWICE.jpg,acer_rubrum\n"
+        "both.jpg,Acer\nboth.jpg,Tilia\n"
         "absent.jpg,Acer\nblank.jpg,NA\n,Acer\n1.jpg,Ulmus\nnotes.md,Acer\nz/2.jpg,Acer\n"
     )
     names = ["twice.jpg", "both.jpg", "blank.jpg", "x/1.jpg", "y/1.jpg", "y/2.jpg"]
@@ -162,7 +167,8 @@ def test_a_named_table_that_is_no_manifest_says_what_it_lacks(tmp_path):
 
 
 CELL = st.sampled_from(
-    ["file", "species", "genus", "name", "folder", "cultivar", "a.jpg", "A", "../a.jpg", "/", "", '"', "Acer rubrum", "_", "\\", "Total"]
+    ["file", "species", "genus", "name", "folder", "cultivar", "a.jpg", "A",
+     "../a.jpg", "/", "", '"', "Acer rubrum", "_", "\\", "Total"]
 ) | st.text(max_size=4)  # fmt: skip
 
 

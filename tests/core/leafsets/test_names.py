@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from leafwise.errors import InputError
@@ -15,7 +15,8 @@ SPELLINGS = {
         "Acer rubrum (L.)", "acer-rubrum", "AcerRubrum", "12. Acer rubrum", "001_acer_rubrum",
         "Acer rubrum L. f.", "Acer rubrum L.f.", "Acer rubrum s.l.", "acer rubrum l.",
     ],
-    "Acer saccharum": ["Acer saccharum Marshall", "Acer Saccharum Marshall", "acer saccharum marsh."],
+    "Acer saccharum": ["Acer saccharum Marshall", "Acer Saccharum Marshall",
+    "acer saccharum marsh."],
     "Acer saccharum subsp. nigrum": [
         "Acer saccharum ssp. nigrum", "acer_saccharum_subsp_nigrum", "Acer Saccharum Subsp. Nigrum",
         "Acer saccharum Marshall subsp. nigrum (F.Michx.) Desmarais", "Acer saccharum ssp.nigrum",
@@ -27,13 +28,17 @@ SPELLINGS = {
         'Acer palmatum "Bloodgood"', "Acer palmatum Thunb. \u2018Bloodgood’",
         "Acer palmatum cv. Bloodgood", "acer_palmatum_'Bloodgood'",
     ],
-    "Quercus × hispanica": ["Quercus x hispanica", "Quercus ×hispanica Lam.", "QUERCUS_X_HISPANICA"],
-    "× Cuprocyparis leylandii": ["x Cuprocyparis leylandii", "×Cuprocyparis leylandii (Dallim.) Farjon"],
+    "Quercus × hispanica": ["Quercus x hispanica", "Quercus ×hispanica Lam.",
+    "QUERCUS_X_HISPANICA"],
+    "× Cuprocyparis leylandii": ["x Cuprocyparis leylandii",
+    "×Cuprocyparis leylandii (Dallim.) Farjon"],
     "Populus alba × Populus tremula": [
-        "Populus alba x tremula", "Populus alba × P. tremula", "Populus alba L. x Populus tremula L.",
+        "Populus alba x tremula", "Populus alba × P. tremula",
+        "Populus alba L. x Populus tremula L.",
         "populus_alba_x_populus_tremula",
     ],
-    "Quercus": ["quercus", "Quercus sp.", "QUERCUS SPP", "Quercus L.", "quercus_sp", "3. Quercus sp"],
+    "Quercus": ["quercus", "Quercus sp.", "QUERCUS SPP", "Quercus L.", "quercus_sp",
+    "3. Quercus sp"],
     "Isoetes lacustris": ["Isoëtes lacustris", "Isoe\u0308tes lacustris L."],
     "Crataegus crus-galli": ["crataegus_crus-galli", "Crataegus crus-galli L."],
     "Prunus mahaleb": ["Prunus Mahaleb", "Prunus mahaleb L."],
@@ -80,7 +85,8 @@ LABELS = [
     "class_01", "class_02", "class_1", "1", "01", "Red Maple", "Red Oak", "Northern Red Oak",
     "Northern Red Maple", "Northern red Pine", "Red Maple (young)", "Red Maple (Old)", "Type A.",
     "Type B.", "St. John's Wort", "イロハモミジ", "イロハカエデ", "Клён красный", "Клён белый",
-    "Großer roter Ahorn", "Großer roter Holunder", "<b>Acer</b>", "=1+1", "O'Hara's oak", "🍁", "🍂",
+    "Großer roter Ahorn", "Großer roter Holunder", "<b>Acer</b>", "=1+1",
+    "O'Hara's oak", "🍁", "🍂",
     "01_oak", "02_oak", "Tomato___Leaf_Mold", "Tomato___Late_blight", "A. rubrum", "Bur Oak",
 ]  # fmt: skip
 
@@ -92,11 +98,15 @@ def test_labels_survive_as_text():
 
 def test_different_things_keep_different_keys():
     names = [
-        *LABELS, *SPELLINGS, "Acer", "Acer cf. rubrum", "Acer rubrum var. trilobum", "Acer rubrum 2",
-        "Acer rubrum B", "Acer rubrum October Glory", "Acer rubrum 'Red Sunset'", "Acer rubrum (P2)",
+        *LABELS, *SPELLINGS, "Acer", "Acer cf. rubrum", "Acer rubrum var. trilobum",
+        "Acer rubrum 2",
+        "Acer rubrum B", "Acer rubrum October Glory", "Acer rubrum 'Red Sunset'",
+        "Acer rubrum (P2)",
         "Acer palmatum", "Carex sp. 1", "Carex sp. 2", "Carex sp. A", "Carex", "Rubus fruticosus",
-        "Rubus fruticosus agg.", "Populus alba", "Prunus 'Kanzan'", "Prunus", "Rosa 'Mme. A. Meilland'",
-        "Gemeine kleine Esche", "Gemeine kleine Birke", "Acer rubrum Healthy", "Acer rubrum × freemanii",
+        "Rubus fruticosus agg.", "Populus alba", "Prunus 'Kanzan'", "Prunus",
+        "Rosa 'Mme. A. Meilland'",
+        "Gemeine kleine Esche", "Gemeine kleine Birke", "Acer rubrum Healthy",
+        "Acer rubrum × freemanii",
     ]  # fmt: skip
     by_key = defaultdict(list)
     for name in names:
@@ -113,7 +123,14 @@ def test_blank_and_huge_names_are_refused(text):
 
 def test_near_misses_are_slips_and_not_other_species():
     known = ["Acer rubrum", "Quercus rubra", "Quercus nigra", "class_01", "Chamaecyparis obtusa"]
-    for slip in ["Acer rubra", "Aser rubrum", "Acer rubrm L.", "A. rubrum", "Acer rubrum (2)"]:
+    for slip in [
+        "Acer rubra",
+        "Aser rubrum",
+        "Acer rubrm L.",
+        "A. rubrum",
+        "Acer rubrum (2)",
+        "Acer Rubrum Pomel",
+    ]:
         assert near_misses(slip, known) == ["Acer rubrum"], slip
     for other in ["acer_rubrum", "Quercus alba", "class_02", "Chamaecyparis pisifera", "Acer"]:
         assert near_misses(other, known) == [], other
@@ -129,12 +146,14 @@ def test_public_sets_meet_only_where_their_names_do(data):
         assert parse_name(f"{folder.title()} (L.) Mill.").key == name.key
 
 
-PIECES = """Acer acer rubrum Rubrum alba x × X L. f. F. var. subsp. sp. cf. cv. ' 'Red' ( ) (L.) & ex
-Mill. Pomel 1 12. _ - . ë Red A. agg. 1753 , İ ß"""
+PIECES = """Acer acer rubrum Rubrum alba x × X L. f. F. var. subsp. sp. cf. cv. ' 'Red'
+( ) (L.) & ex Mill. Pomel 1 12. _ - . ë Red A. agg. 1753 , İ ß"""
 NAME_LIKE = st.lists(st.sampled_from([*PIECES.split(), ""]), max_size=7).map(" ".join)
 
 
 @QUICK
+@example("Acer Palmatum Bloodgood")
+@example("Rosa cv. X Ray")
 @given(st.one_of(st.text(), NAME_LIKE, NAME_LIKE.map("Acer ".__add__)))
 def test_any_text_is_refused_or_reads_back_as_itself(text):
     try:

@@ -2,7 +2,7 @@ import datetime
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from leafwise.errors import InputError
@@ -125,10 +125,12 @@ def test_written_cells_read_back_exactly(cells, encoding):
 
 @QUICK
 @given(
-    st.lists(st.text("aeMü éñßø×’–“°ÉÅ", max_size=3)).map("n".join),
+    st.lists(st.text("aeMü éñßø×’–“°é", max_size=3)).map("n".join),
     st.sampled_from(["cp1252", "utf-8"]),
 )
 def test_western_text_is_never_misread(place, encoding):
+    # The bytes of "×°" in Windows-1252 are also valid UTF-8, and nothing can tell the two apart.
+    assume(encoding == "utf-8" or "\ufffd" in place.encode(encoding).decode("utf-8", "replace"))
     sheet = read_sheet(f"file,place\na.jpg,B{place}x\n".encode(encoding))
     assert sheet.rows == [["a.jpg", f"B{place}x"]]
 
