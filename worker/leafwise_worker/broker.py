@@ -2,18 +2,25 @@
 
 import logging
 import queue
+import ssl
 import threading
+from contextlib import suppress
 
 from celery import Celery
 
 from leafwise.errors import InputError
 from leafwise.settings import Settings
+from leafwise_db import redis_client
 
 log = logging.getLogger(__name__)
 
 TASK = "leafwise.work"
 _TIMEOUT = 3
-_OUTBOX = 1000
+_OUTBOX = 100
+_KEY_PREFIX = "leafwise:"
+# Nudges wait only while every process is busy, and a busy one takes the next job unasked.
+# Without this bound, Redis would grow for as long as the load lasts.
+_ENOUGH_WAITING = 4
 
 
 def celery_app(settings: Settings) -> Celery:
@@ -22,6 +29,7 @@ def celery_app(settings: Settings) -> Celery:
             "Set LEAFWISE_BROKER_URL, such as redis://localhost:6379/0. "
             "To run without Redis, use `leafwise serve`."
         )
+    redis_client.connect(settings.broker_url, _TIMEOUT).close()  # checks the URL's form
     app = Celery("leafwise", broker=settings.broker_url, set_as_current=False)
     app.conf.update(
         task_ignore_result=True,
@@ -36,7 +44,7 @@ def celery_app(settings: Settings) -> Celery:
         broker_transport_options={
             "socket_timeout": _TIMEOUT,
             "socket_connect_timeout": _TIMEOUT,
-            "global_keyprefix": "leafwise:",
+            "global_keyprefix": _KEY_PREFIX,
         },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -47,6 +55,9 @@ def celery_app(settings: Settings) -> Celery:
         # A child loads the model and the index before it reports for work.
         worker_proc_alive_timeout=600,
     )
+    if settings.broker_url.startswith("rediss://") and "ssl_" not in settings.broker_url:
+        # Left to itself, Kombu would accept any certificate.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     return app
 
 
@@ -55,17 +66,23 @@ class BrokerNudge:
 
     def __init__(self, settings: Settings) -> None:
         self._app = celery_app(settings)
+        self._redis = redis_client.connect(str(settings.broker_url), _TIMEOUT)
         self._outbox: queue.Queue[str] = queue.Queue(_OUTBOX)
         threading.Thread(target=self._publish, daemon=True).start()
 
     def __call__(self, queue_name: str) -> None:
-        if not self._outbox.full():
-            self._outbox.put(queue_name)
+        with suppress(queue.Full):
+            self._outbox.put_nowait(queue_name)
 
     def _publish(self) -> None:
+        reachable = True
         while True:
             name = self._outbox.get()
             try:
-                self._app.send_task(TASK, args=(name,), queue=name)
+                if self._redis.llen(_KEY_PREFIX + name) < _ENOUGH_WAITING:
+                    self._app.send_task(TASK, args=(name,), queue=name)
+                reachable = True
             except Exception as error:
-                log.warning("Could not reach the broker; the sweeper will catch up: %s", error)
+                if reachable:
+                    log.warning("Could not reach the broker; the sweeper will catch up: %s", error)
+                reachable = False

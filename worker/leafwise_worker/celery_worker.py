@@ -1,6 +1,10 @@
 """A Celery worker: nudges from Redis, jobs from the database."""
 
+import os
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import signals
@@ -19,22 +23,36 @@ from leafwise_worker.startup import open_install
 _TASK_SECONDS = 2
 
 
-def work(context: Context, queue: str) -> None:
+def _work(context: Context, queue: str) -> None:
     """A nudge names no job and may stand for many, so a task that found work passes it on."""
     end = time.monotonic() + (_TASK_SECONDS if queue == jobs.PHOTOS else 0)
-    while runner.run_next(context, queue):
-        if time.monotonic() >= end:
-            context.state.nudge(queue)
-            return
+    with _sigterm_deferred():
+        while runner.run_next(context, queue):
+            if time.monotonic() >= end:
+                context.state.nudge(queue)
+                return
+
+
+@contextmanager
+def _sigterm_deferred() -> Iterator[None]:
+    """systemd signals a service's every process, and Celery's children would drop their jobs."""
+    received: list[int] = []
+    previous = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def run_worker(settings: Settings, concurrency: int) -> None:
     app = broker.celery_app(settings)
     weights_problem = fetch_weights(settings)
     parent = open_install(settings)
-    # No connection may cross the fork.
-    parent.state.close()
     duties = Duties(parent.state, concurrency, weights_problem)
+    # Celery forks again whenever a child dies, and no connection may cross a fork.
+    os.register_at_fork(before=duties.pause, after_in_parent=duties.resume)
     child: list[Context] = []
 
     def start_child(**_: Any) -> None:
@@ -45,7 +63,10 @@ def run_worker(settings: Settings, concurrency: int) -> None:
         parent.state.nudge = broker.BrokerNudge(settings)
         duties.start()
 
-    app.task(name=broker.TASK, shared=False)(lambda queue: work(child[0], queue))
+    def work(queue: str) -> None:
+        _work(child[0], queue)
+
+    app.task(name=broker.TASK, shared=False)(work)
     signals.setup_logging.connect(lambda **_: logs.configure(settings), weak=False)
     signals.worker_process_init.connect(start_child, weak=False)
     signals.worker_ready.connect(start_duties, weak=False)

@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from leafwise_worker.extractors import fetch_weights
 log = logging.getLogger(__name__)
 
 _WEIGHTS_RETRY_SECONDS = 120
+_PAUSE_SECONDS = 5
 
 
 class Duties:
@@ -26,7 +28,10 @@ class Duties:
         self._weights_problem = weights_problem
         self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self._library_checked = False
-        self._stopped = threading.Event()
+        self._stopped = False
+        self._paused = False
+        self._under_way = 0
+        self._changed = threading.Condition()
 
     def start(self) -> None:
         # A thread each: a store or a download that hangs must not hold up the sweeper.
@@ -38,20 +43,42 @@ class Duties:
         ):
             threading.Thread(target=self._repeat, args=(duty, every, first), daemon=True).start()
 
+    def pause(self) -> None:
+        """Let the duties under way end, start no others, and close the database connections."""
+        with self._changed:
+            self._paused = True
+            self._changed.wait_for(lambda: not self._under_way, _PAUSE_SECONDS)
+        self._state.close()
+
+    def resume(self) -> None:
+        with self._changed:
+            self._paused = False
+            self._changed.notify_all()
+
     def stop(self) -> None:
-        self._stopped.set()
+        self._stopped = True
+        self.pause()
         with suppress(UnavailableError), self._state.write() as tx:
             workers.leave(tx, self._name)
 
-    def _repeat(self, duty: Callable[[], None], every: float, pause: float) -> None:
-        while not self._stopped.wait(pause):
-            pause = every
+    def _repeat(self, duty: Callable[[], None], every: float, first: float) -> None:
+        time.sleep(first)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._paused)
+                if self._stopped:
+                    return
+                self._under_way += 1
             try:
                 duty()
             except UnavailableError as error:
                 log.warning("%s", error)
             except Exception:
                 log.exception("A periodic duty failed")
+            with self._changed:
+                self._under_way -= 1
+                self._changed.notify_all()
+            time.sleep(every)
 
     def _report(self) -> None:
         with self._state.write() as tx:
