@@ -89,17 +89,35 @@ def test_export_to_standard_output(table):
     assert "@attribute 'kind' {'ash','oak'}" in run("export", table, "--format", "arff").stdout
 
 
-def test_a_folder_of_photos(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEAFWISE_CACHE", str(tmp_path / "cache"))
+@pytest.fixture
+def photos(tmp_path):
     for shape in SHAPES[:2]:
         (folder := tmp_path / "leaves" / shape).mkdir(parents=True)
         for seed in range(3):
             Image.fromarray(draw_leaf(shape, seed, size=200)[0]).save(folder / f"{seed}.png")
-    (folder / "broken.jpg").write_bytes(b"not a photo")
-    result = run("importance", tmp_path / "leaves", "--json")
+    return tmp_path / "leaves"
+
+
+def test_a_folder_of_photos(photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFWISE_CACHE", str(tmp_path / "cache"))
+    (photos / SHAPES[0] / "broken.jpg").write_bytes(b"not a photo")
+    result = run("importance", photos, "--ignore", "colour", "--json")
     features = json.loads(result.stdout)["features"]
-    assert (len(features), features[0]["importance"]) == (363, 3)
+    assert (len(features), features[0]["importance"]) == (363 - 16, 3)
     assert "broken.jpg" in result.stderr
+
+
+def test_the_live_library_is_studied_and_exported(photos, weights, tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFWISE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LEAFWISE_STARTER", "false")
+    assert "no leaves" in run("tree", "--library", code=1).stderr
+    imported = CliRunner().invoke(main, ["import", str(photos), "--set", "drawn"])
+    assert imported.exit_code == 0, imported.output
+    report = document("tree", "--library")
+    assert (report["leaves"], len(report["unused"])) == (2, 169)
+    run("export", "--library", "--out", tmp_path / "library.arff")
+    assert document("tree", tmp_path / "library.arff") == report
+    assert "nowhere" in run("tree", "--region", "nowhere", code=1).stderr
 
 
 def test_mistakes_get_a_message(table):

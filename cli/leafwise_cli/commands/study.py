@@ -74,10 +74,11 @@ def reads_table(handler: Handler) -> Handler:
     def wrapper(path: Path | None, library: bool, region: str | None, **options: Any) -> None:
         if (path is not None) == (library or region is not None):
             raise click.UsageError("Give either TABLE, or --library with an optional --region.")
-        table = _library(region, options["ignore"]) if path is None else _read(path)
-        for name in ("target", "ignore", "nominal", "decimal", "group"):
-            del options[name]
-        handler(table, **options)
+        ignore = options.pop("ignore")
+        of_files = [options.pop(name) for name in ("target", "nominal", "decimal", "group")]
+        if path is None and any(of_files):
+            raise click.UsageError("--class, --nominal, --decimal and --group describe a TABLE.")
+        handler(_library(region, ignore) if path is None else _read(path), **options)
 
     return wrapper
 
@@ -107,8 +108,6 @@ def _library(region: str | None, ignore: tuple[str, ...]) -> "Table":
     from leafwise_worker.studies import library_table
 
     leaves = library_table(region)
-    if not len(leaves.species):
-        raise click.ClickException("The library has no leaves. Add some with `leafwise import`.")
     table = Table.of_numbers(leaves.values, leaves.names, leaves.species, leaves.groups)
     return without(table, ignore)
 

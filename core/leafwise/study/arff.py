@@ -50,8 +50,9 @@ def read_arff(lines: Iterable[str], target: str | None = None, ignore: Sequence[
     content = ((n, line) for n, line in numbered if line and not line.startswith("%"))
     attributes = _header(content)
     worded = [c for c, attribute in enumerate(attributes) if attribute.kind != "numeric"]
-    rows = []
+    rows, places = [], []
     for n, line in content:
+        places.append(n)
         try:
             row = _plain_row(line, attributes, worded)
             rows.append(_row(_tokens(line), attributes) if row is None else row)
@@ -69,7 +70,7 @@ def read_arff(lines: Iterable[str], target: str | None = None, ignore: Sequence[
     free = [c for c in worded if attributes[c].kind != "nominal" and c != column]
     notes = [f"Left out the {attributes[c].kind} attribute {names[c]!r}." for c in free]
     ignored = [find_column(names, name) for name in ignore]
-    return assemble(values, names, nominal, column, free + ignored, notes)
+    return assemble(values, names, nominal, column, free + ignored, places, notes)
 
 
 def _whole_numbers_as_classes(column: Floats, name: str) -> list[str]:

@@ -50,8 +50,8 @@ def read_cells(
     if target is None:
         notes.append(f"The class is the column {names[named]!r}; --class names another.")
     notes += filter(None, (_near_twins(names[c], words) for c, words in enumerate(levels)))
-    del columns
-    return assemble(values, names, levels, named, left_out, notes)
+    columns.packed.clear()  # makes room for the copy that follows
+    return assemble(values, names, levels, named, left_out, columns.lines, notes)
 
 
 class _Columns:
@@ -138,6 +138,8 @@ class _Columns:
         numerals = {cell: numeral for cell in counts if (numeral := read_numeral(cell))}
         numeric = sum(counts[cell] for cell in numerals)
         if counts and 2 * numeric <= counts.total():
+            if numerals:
+                self.notes.append(f"{self.names[c]!r} is read as words, though it has numbers.")
             return None
         unit = next((numeral.unit for numeral in numerals.values() if numeral.unit), "")
         for cell in counts:

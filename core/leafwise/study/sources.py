@@ -1,23 +1,22 @@
 """Reads a table from whatever a user names: ARFF, a sheet, or photos of leaves."""
 
 import io
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import charset_normalizer
-
 from leafwise.arrays import Progress
+from leafwise.code_pages import code_page
 from leafwise.errors import InputError
 from leafwise.study.arff import read_arff
 from leafwise.study.sheet import read_cells
-from leafwise.study.table import Table, TableError, find_column
+from leafwise.study.table import Table, TableError, feature_class, find_column
 from leafwise.tabular import stream_sheet
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _ARFF = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*@(relation|attribute)\s")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_table(
@@ -38,6 +37,8 @@ def read_table(
     """
     path = Path(path)
     if holds_photos(path):
+        if target or nominal or decimal:
+            raise TableError("Photos have no columns: leave out --class, --nominal and --decimal.")
         from leafwise.evaluation.table import feature_table
 
         leaves = feature_table(path, group=group, progress=progress)
@@ -49,6 +50,8 @@ def read_table(
     try:
         with path.open("rb") as file:
             is_arff = path.suffix.lower() == ".arff" or _ARFF.search(file.read(65536))
+        if is_arff and (nominal or decimal):
+            raise TableError("ARFF declares its own types: leave out --nominal and --decimal.")
         if is_arff:
             return _read_arff_file(path, target, ignore)
         return read_cells(stream_sheet(path), target, ignore, nominal, decimal)
@@ -63,17 +66,23 @@ def holds_photos(path: Path) -> bool:
 
 
 def without(table: Table, ignore: Sequence[str]) -> Table:
-    if not (dropped := {find_column(table.names, name) for name in ignore}):
-        return table
-    return table.columns([c for c in range(len(table.names)) if c not in dropped])
+    """Leave out features of leaves, named singly or by their class."""
+    classes = [feature_class(name) for name in table.names]
+    single = {find_column(table.names, name) for name in ignore if name not in classes}
+    kept = [c for c, kind in enumerate(classes) if kind not in ignore and c not in single]
+    if not kept:
+        raise TableError("Every feature is ignored. Keep at least one.")
+    return table.columns(kept) if ignore else table
 
 
 def _read_arff_file(path: Path, target: str | None, ignore: Sequence[str]) -> Table:
-    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10)
-    match = min(matches, key=lambda m: m.encoding == "cp1252", default=None)
-    if match is None:
-        raise TableError("This is not a text file.", "unreadable_table")
-    encoding = match.encoding
-    del match, matches  # they hold the whole file
-    with io.TextIOWrapper(path.open("rb"), encoding, errors="replace") as lines:
+    data = path.read_bytes()
+
+    def read(encoding: str, errors: str) -> Table:
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding, errors)
         return read_arff((line.strip("\ufeff\x1a") for line in lines), target, ignore)
+
+    try:
+        return read(json.detect_encoding(data), "strict")  # UTF-8, 16 or 32
+    except UnicodeDecodeError:
+        return read(code_page(data), "replace")

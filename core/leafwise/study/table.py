@@ -71,6 +71,7 @@ def assemble(
     nominal: Sequence[Sequence[str]],
     target: int,
     left_out: Sequence[int],
+    lines: Sequence[int],
     notes: Sequence[str],
 ) -> Table:
     """Take the class column out of a file's columns, and drop the rows that have no class."""
@@ -80,8 +81,9 @@ def assemble(
         raise TableError(f"The table has no feature beside its class, {names[target]!r}.")
     if not len(labelled):
         raise TableError(f"No row has a value for the class, {names[target]!r}.")
-    if unlabelled := len(values) - len(labelled):
-        notes = [*notes, f"Rows left out because they have no class: {unlabelled}."]
+    if unlabelled := [str(lines[row]) for row in np.flatnonzero(np.isnan(values[:, target]))]:
+        more = f" and {len(unlabelled) - 5:,} more" if len(unlabelled) > 5 else ""
+        notes = [*notes, f"Left out for having no class: line {', '.join(unlabelled[:5])}{more}."]
     return Table(
         values[np.ix_(labelled, np.array(kept))],
         [names[c] for c in kept],

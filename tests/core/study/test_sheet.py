@@ -71,6 +71,18 @@ def test_file_names_are_not_a_feature(read):
     assert "Left out the column 'file': no two rows share a value." in table.notes
 
 
+def test_a_row_with_no_class_is_left_out_by_line(read):
+    table = read(CLEAN + "4,5\n", ".csv")
+    assert_is_the_sample(table)
+    assert table.notes[-1] == "Left out for having no class: line 5."
+
+
+def test_a_column_of_words_with_some_numbers_is_pointed_out(read):
+    table = read("lobes,kind\n3,oak\nmany,oak\nmany,ash\n", ".csv")
+    assert table.nominal == [["3", "many"]]
+    assert "'lobes' is read as words" in table.notes[0]
+
+
 def test_names_that_differ_in_case_are_pointed_out(read):
     assert "'Oak' and 'oak'" in read(CLEAN.replace(",,oak", ",,Oak"), ".csv").notes[-1]
 

@@ -1,0 +1,53 @@
+"""Selection by Eq. 4 against CFS, information gain and chance, as the rows of docs/liu2017.md.
+
+LEAFWISE_TEST_DATA=... python -m benchmarks.study_experiment [tables] [within] [across]
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from leafwise.features import OUTLINE_CLASSES
+from leafwise.study import read_table
+from leafwise.study.experiment import RIVALS, selection_experiment
+from leafwise.study.table import feature_class
+
+# What to train on, what to test on if not the other 30%, and whether to keep to the outline.
+# No Leafsnap set is split within itself: that would put shots of one leaf on both sides.
+PARTS = {
+    "tables": [
+        (f"tables/{name}.arff", None, False)
+        for name in ("letter", "optdigits", "pendigits", "segment")
+    ],
+    "within": [(name, None, True) for name in ("flavia-grey", "swedish", "kew-silhouettes")],
+    "across": [("leafsnap-lab", "leafsnap-field", outline) for outline in (True, False)],
+}
+
+
+def cell(lead):
+    text = f"{100 * lead['mean']:+.1f}".replace("-", "−")
+    return f"**{text}**" if abs(lead["mean"]) > lead["margin"] else text
+
+
+def main():
+    data = Path(os.environ["LEAFWISE_TEST_DATA"])
+    for part in sys.argv[1:] or PARTS:
+        for train, test, outline in PARTS[part]:
+            table = read_table(data / train)
+            if outline:
+                kinds = map(feature_class, table.names)
+                table = table.columns([c for c, k in enumerate(kinds) if k in OUTLINE_CLASSES])
+            report = selection_experiment(table, test and read_table(data / test))
+            for result in report["results"]:
+                cells = [
+                    Path(train).stem + (f" → {test}" if test else ""),
+                    result["learner"].upper(),
+                    f"{result['size']:.0f} of {report['features']}",
+                    *(f"{100 * result['accuracy'][method]:.1f}" for method in ("all", "tree")),
+                    *(cell(result["lead"][rival]) for rival in RIVALS),
+                ]
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
