@@ -20,7 +20,7 @@ SHORTEST_WORKING_SIDE = 1000
 LONGEST_WORKING_SIDE = 1600
 
 _BAND_PIXELS = 2_000_000
-_LARGE_WEBP_PIXELS = 16_000_000
+_LARGE_PIXELS = 16_000_000
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -88,7 +88,7 @@ def _decode(image: Image.Image, kind: str, content: bytes) -> Image.Image:
     if kind == "JPEG" and max(width, height) > LONGEST_WORKING_SIDE:
         factor = max(width, height) // SHORTEST_WORKING_SIDE
         image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
-    elif kind == "WEBP" and width * height > _LARGE_WEBP_PIXELS:
+    elif kind == "WEBP" and width * height > _LARGE_PIXELS:
         return _decode_large_webp(content, image.has_transparency_data)
     image.load()
     size = _working_size(*image.size)

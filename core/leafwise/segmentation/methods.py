@@ -15,7 +15,7 @@ from leafwise.segmentation.reul2016 import segment_reul2016
 from leafwise.segmentation.trace import Trace
 
 # Raise it whenever decoding or a mask changes: descriptors and caches are keyed by it.
-SEGMENTER_VERSION = "1"
+SEGMENTER_VERSION = "0.1"
 
 _PUBLISHED = {
     "reul2016": segment_reul2016,
@@ -46,7 +46,7 @@ def segment(
     mask = whole if blade is traced.leaf else Trace(blade, traced.window).placed(shape) & whole
     enlarged = traced.leaf.size > whole[traced.window].size
     detail = np.pad(blade[regions.window(blade)], 2) if enlarged else None
-    return Segmentation(mask, whole, cluttered, detail)
+    return Segmentation(mask, whole, cluttered, detail, traced.leaf, blade, traced.window)
 
 
 def _find(photo: Photo, method: str, marks: Marks | None) -> tuple[Trace | None, bool]:

@@ -18,6 +18,10 @@ class Segmentation:
     # `mask` cropped to the leaf and traced between the pixels, so that a small leaf keeps its
     # teeth. Its scale is arbitrary. None where `mask` is as good.
     detail: Mask | None = None
+    # `whole` and `mask` as they were traced: they cover `window` of the photo, at their own scale.
+    traced: Mask | None = None
+    traced_blade: Mask | None = None
+    window: tuple[slice, slice] | None = None
 
     @property
     def found(self) -> bool:
