@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: serve install test lint constraints
+
+# Flags for `leafwise serve` go in ARGS: make serve ARGS="--port 9000"
+serve: .venv/.service
+	@exec $(BIN)/leafwise serve $(ARGS)
+
+install: .venv/.development
+
+test: .venv/.development
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Leafwise needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.service: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[heic,s3,plots]'
+	@touch $@
+
+.venv/.development: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[heic,s3,plots,dev]'
+	@touch .venv/.service $@
