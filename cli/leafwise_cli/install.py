@@ -59,8 +59,9 @@ def working() -> Iterator["Context"]:
     from leafwise_worker.startup import open_install
 
     use_one_thread()
-    fetch_weights(Settings())
     with closing(open_install(cached=True)) as context:
+        if context.extractors.embedder() is None and fetch_weights(context.state.settings) is None:
+            context.extractors.embedder(look_now=True)
         yield context
 
 

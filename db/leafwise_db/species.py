@@ -1,21 +1,21 @@
 """Species and their names. An id survives renames and merges."""
 
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, func, or_, select, update
+from sqlalchemy import delete, or_, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.leafsets import Taxon
 from leafwise.names import parse_name
-from leafwise_db import library, paging, regions
+from leafwise_db import library
 from leafwise_db.state import Transaction
-from leafwise_db.tables import GLOBAL, Document, RegionSpecies, Species, SpeciesName, Specimen
+from leafwise_db.tables import Document, RegionSpecies, Species, SpeciesName, Specimen
 
 FALLBACK_LANGUAGE = "en"
 
 
-def _searchable(text: str) -> str:
+def searchable(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.replace("_", " ").casefold())
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
@@ -23,7 +23,7 @@ def _searchable(text: str) -> str:
 def _index_names(species: Species) -> None:
     common = [name for names in species.common_names.values() for name in names]
     names = (species.scientific_name, species.family, *species.synonyms, *common)
-    species.search_text = "\n".join(map(_searchable, names))
+    species.search_text = "\n".join(map(searchable, names))
 
 
 def get(tx: Transaction, species_id: int) -> Species:
@@ -47,12 +47,12 @@ def find(tx: Transaction, reference: int | str) -> Species | None:
         return get(tx, int(reference))
     if species := by_name(tx, reference):
         return species
-    wanted = _searchable(reference)
+    wanted = searchable(reference)
     mentioning = select(Species).where(Species.search_text.contains(wanted, autoescape=True))
     called_so = [
         species
         for species in tx.scalars(mentioning.where(Species.merged_into_id.is_(None)))
-        if any(wanted in map(_searchable, names) for names in species.common_names.values())
+        if any(wanted in map(searchable, names) for names in species.common_names.values())
     ]
     return called_so[0] if len(called_so) == 1 else None
 
@@ -86,7 +86,15 @@ def find_or_create(tx: Transaction, reference: int | str) -> Species:
 
 
 def known_names(tx: Transaction) -> list[str]:
-    return list(tx.scalars(select(Species.scientific_name).filter_by(merged_into_id=None)))
+    """Of the species that have leaves or are on a list, and not those left by a removed set."""
+    in_use = or_(
+        Species.listed,
+        Species.id.in_(select(Specimen.species_id).where(Specimen.state.in_(library.ACCEPTED))),
+        Species.id.in_(select(RegionSpecies.species_id)),
+    )
+    return list(
+        tx.scalars(select(Species.scientific_name).where(in_use).filter_by(merged_into_id=None))
+    )
 
 
 def genera(tx: Transaction) -> dict[int, str]:
@@ -191,54 +199,6 @@ def apply_checklist(
     return found, conflicts
 
 
-def listing(
-    tx: Transaction,
-    window: paging.Window,
-    search: str | None = None,
-    region_id: int | None = None,
-    fewer_than: int | None = None,
-) -> paging.Page[Species]:
-    """Species with leaves or in a checklist.
-
-    With a region, those that can answer there or are on its list. `fewer_than` keeps those short
-    of leaves, which in a region means its own species, short of local leaves.
-    """
-    live = select(Specimen.species_id).where(Specimen.state == "live")
-    counted = live
-    if region_id in (None, GLOBAL):
-        live = live if region_id is None else live.where(Specimen.region_id == GLOBAL)
-        shown = or_(Species.id.in_(live), Species.listed)
-    else:
-        counted = live.where(Specimen.region_id == region_id)
-        on_list = select(RegionSpecies.species_id).filter_by(region_id=region_id)
-        shown = or_(Species.id.in_(counted), Species.id.in_(on_list))
-        if fewer_than is None:
-            shown = or_(shown, Species.id.in_(live.where(Specimen.region_id == GLOBAL)))
-    query = select(Species).where(shown, Species.merged_into_id.is_(None))
-    if search and search.strip():
-        matches = Species.search_text.contains(_searchable(search), autoescape=True)
-        query = query.where(or_(matches, Species.id.in_(_ids_named(tx, search))))
-    if fewer_than is not None:
-        enough = counted.group_by(Specimen.species_id).having(func.count() >= fewer_than)
-        query = query.where(Species.id.not_in(enough))
-    return paging.page(tx, query, window, Species.scientific_name, Species.id)
-
-
-def _ids_named(tx: Transaction, text: str) -> list[int]:
-    try:
-        species = by_name(tx, text)
-    except InputError:
-        return []
-    return [species.id] if species else []
-
-
-def leaf_counts(tx: Transaction, region_ids: Collection[int] | None = None) -> dict[int, int]:
-    query = select(Specimen.species_id, func.count()).where(Specimen.state == "live")
-    if region_ids is not None:
-        query = query.where(Specimen.region_id.in_(region_ids))
-    return {id_: n for id_, n in tx.execute(query.group_by(Specimen.species_id)) if id_}
-
-
 def names_in(species: Species, lang: str) -> list[str]:
     lang = lang.lower().replace("_", "-")
     for language in (lang, lang.partition("-")[0], FALLBACK_LANGUAGE):
@@ -260,15 +220,3 @@ def document(species: Species, lang: str = FALLBACK_LANGUAGE) -> Document:
         "outside_ids": species.outside_ids,
         "names_source": species.names_source,
     }
-
-
-def counted_documents(
-    tx: Transaction, rows: Iterable[Species], lang: str, region_id: int | None = None
-) -> list[Document]:
-    total = leaf_counts(tx, None if region_id is None else regions.scope(region_id))
-    local = {} if region_id is None or region_id == GLOBAL else leaf_counts(tx, [region_id])
-    return [
-        document(species, lang)
-        | {"specimens": total.get(species.id, 0), "local_specimens": local.get(species.id, 0)}
-        for species in rows
-    ]

@@ -6,7 +6,7 @@ from leafwise.errors import InputError
 from leafwise.imaging import NEAR_DUPLICATE_BITS
 from leafwise.names import near_misses
 from leafwise.recognition import FLAWS, Answer, Description
-from leafwise_db import contributions, leases, library, regions, species, trash, uploads
+from leafwise_db import catalogue, contributions, leases, library, regions, species, trash, uploads
 from leafwise_db.library import NewSpecimen
 from leafwise_db.state import Transaction
 from leafwise_db.tables import Contribution, Document
@@ -96,7 +96,7 @@ def _doubts(
     if named is not None and best.species == named.id:
         return
     disagrees = answer.verdict == "confident"
-    if named and named.id in species.leaf_counts(tx, regions.scope(contribution.region_id)):
+    if named and named.id in catalogue.leaf_counts(tx, regions.scope(contribution.region_id)):
         score = next((each.score for each in answer.candidates if each.species == named.id), None)
         disagrees |= score is None or (best.score >= _LEANING and score < _RULED_OUT)
     if disagrees:

@@ -99,11 +99,13 @@ def _already(copy: Specimen) -> str:
 def _names_report(tx: Transaction, items: list[Document]) -> Document:
     new: Counter[str] = Counter()
     spelling: dict[str, str] = {}
+    known = set(species.known_names(tx))
     for given, count in Counter(item["species"] for item in items).items():
-        if species.by_name(tx, given) is None:
+        found = species.by_name(tx, given)
+        if found is None or found.scientific_name not in known:
             name = parse_name(given)
             new[spelling.setdefault(name.key, name.scientific)] += count
-    others = [*species.known_names(tx), *new]
+    others = sorted({*known, *new})
     near = {name: near_misses(name, others) for name in sorted(new)}
     return {
         "new_species": sorted(new),

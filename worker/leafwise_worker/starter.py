@@ -2,6 +2,7 @@
 
 from sqlalchemy import select
 
+from leafwise.errors import ConflictError
 from leafwise.leafsets import read_checklist
 from leafwise.starter import CHECKLIST, load_starter
 from leafwise_db import descriptors, leaf_sets, library, species
@@ -13,6 +14,8 @@ from leafwise_worker.context import Context
 from leafwise_worker.extractors import VECTOR_TYPE, current_version
 
 SET_NAME = "starter"
+
+_PHOTOLESS = select(Specimen.digest, Specimen.id).where(Specimen.folder.is_(None))
 
 
 def _digest(position: int) -> str:
@@ -31,14 +34,27 @@ def load_once(context: Context) -> None:
         first_start, install.starter_loaded = not install.starter_loaded, True
         if not (first_start and state.settings.starter):
             return
-        add(tx)
+        _add(tx)
+    _fit(context)
+
+
+def load_again(context: Context) -> None:
+    with context.state.write() as tx:
+        library.lock(tx)
+        if tx.scalar(_PHOTOLESS.where(Specimen.state != "withdrawn").limit(1)):
+            raise ConflictError("The starter library is already loaded.")
+        _add(tx)
+    _fit(context)
+
+
+def _fit(context: Context) -> None:
     fit = refit.prepare(context, GLOBAL)
-    with state.write() as tx:
+    with context.state.write() as tx:
         library.lock(tx)
         refit.commit(tx, fit)
 
 
-def add(tx: Transaction) -> None:
+def _add(tx: Transaction) -> None:
     starter = load_starter(current_version())
     leaf_set = leaf_sets.ensure(tx, SET_NAME, GLOBAL, starter.credit, starter.licence)
     species.apply_checklist(tx, read_checklist(CHECKLIST)[0], listed=False)
@@ -56,8 +72,7 @@ def add(tx: Transaction) -> None:
 def update(tx: Transaction, version: str) -> None:
     """Starter specimens have no photo to extract from: their descriptors ship with a release."""
     outdated = set(descriptors.outdated(tx, version, embeds=False, region_id=GLOBAL))
-    photoless = select(Specimen.digest, Specimen.id).where(Specimen.folder.is_(None))
-    ids = {digest: id_ for digest, id_ in tx.execute(photoless) if id_ in outdated}
+    ids = {digest: id_ for digest, id_ in tx.execute(_PHOTOLESS) if id_ in outdated}
     if ids:
         shipped = {_digest(at): each for at, each in enumerate(_shipped(version))}
         descriptors.replace(tx, {id_: shipped[digest] for digest, id_ in ids.items()})

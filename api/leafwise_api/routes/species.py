@@ -5,7 +5,7 @@ from leafwise_api.auth import requires
 from leafwise_api.routes.blueprint import api_blueprint
 from leafwise_api.schemas import library as schemas
 from leafwise_api.service import change, state
-from leafwise_db import checklists, library, regions, species
+from leafwise_db import catalogue, checklists, library, regions, species
 from leafwise_db.tables import Document
 
 blueprint = api_blueprint("species")
@@ -13,7 +13,7 @@ blueprint = api_blueprint("species")
 
 def _document(species_id: int) -> Document:
     with state().read() as tx:
-        return species.counted_documents(tx, [species.get(tx, species_id)], "en")[0]
+        return catalogue.documents(tx, [species.get(tx, species_id)], "en")[0]
 
 
 @blueprint.get("/species")
@@ -24,8 +24,8 @@ def listing(query: schemas.SpeciesQuery) -> Document:
     """List species, or search them by any name"""
     with state().read() as tx:
         region_id = regions.resolve(tx, query.region) if query.region else None
-        page = species.listing(tx, query.window, query.q, region_id, query.fewer_than)
-        items = species.counted_documents(tx, page.rows, query.lang, region_id)
+        page = catalogue.listing(tx, query.window, query.q, region_id, query.fewer_than)
+        items = catalogue.documents(tx, page.rows, query.lang, region_id)
     return {"items": items, "next_cursor": page.next_cursor}
 
 

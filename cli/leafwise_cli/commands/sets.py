@@ -7,7 +7,7 @@ import click
 
 from leafwise.leafsets import manifest_csv, stream_archive
 from leafwise_cli.documents import print_list
-from leafwise_cli.install import changing, open_state, reading
+from leafwise_cli.install import changing, open_state, reading, working
 from leafwise_cli.output import json_option, say
 from leafwise_db import leaf_sets, regions
 from leafwise_db.paging import EVERYTHING
@@ -70,3 +70,13 @@ def remove(name: str, region: str | None) -> None:
     with changing(name=name, region=region) as tx:
         leaf_sets.remove(tx, _named(tx, name, region))
     say(f"Removed the set {name}.")
+
+
+@command.command("add-starter")
+def add_starter() -> None:
+    """Load the starter library, if it was removed or left out."""
+    from leafwise_worker import starter
+
+    with working() as context:
+        starter.load_again(context)
+    say("Loaded the starter library.")

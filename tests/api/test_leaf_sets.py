@@ -1,0 +1,160 @@
+import csv
+import io
+import zipfile
+
+import pytest
+
+from leafwise.drawing import SHAPES
+from leafwise_db import jobs, leases, sweeper
+from leafwise_worker import runner
+from tests.support.client import names
+from tests.support.leaves import NAMES, blank_page, files, photo, zipped
+
+pytestmark = pytest.mark.usefixtures("weights")
+
+MANIFEST = (
+    "Herbarium list;;;\n\nFile;Species;Collector;Notes\n"
+    "photos\\A.JPG;folium_primum;Survey team;=1+1\n"
+    "photos\\B.JPG;Folium secundum L.;Survey team;Süd\n"
+).encode("cp1252")
+WITH_MANIFEST = {
+    "set/list.csv": MANIFEST,
+    "set/photos/A.JPG": photo(SHAPES[0]),
+    "set/photos/B.JPG": photo(SHAPES[1]),
+}
+
+
+def test_bad_files_are_reported_and_sink_nothing(local):
+    good = files()
+    name = NAMES[SHAPES[0]]
+    bad = {
+        f"{name}/empty.jpg": b"",
+        f"{name}/cut.jpg": photo(seed=9)[:3000],
+        f"{name}/blank.jpg": blank_page(),
+        f"{name}/copy.jpg": photo(seed=0),
+    }
+
+    report = local.admin.import_set(good | bad)
+
+    assert report["imported"] == len(good)
+    reasons = {each["file"]: each["reason"] for each in report["skipped"]}
+    assert set(reasons) == set(bad)
+    assert "No leaf" in reasons[f"{name}/blank.jpg"]
+    assert "duplicate" in reasons[f"{name}/copy.jpg"]
+    assert local.stored("uploads") == []
+
+
+def test_importing_twice_adds_nothing(stocked):
+    before = stocked.stored()
+    report = stocked.admin.import_set(files(), name="again")
+    assert (report["imported"], len(report["skipped"])) == (0, len(files()))
+    assert [each["name"] for each in stocked.admin.items("leaf-sets")] == ["drawn"]
+    assert stocked.stored() == before
+
+
+def test_a_dry_run_lists_new_and_near_miss_names_and_changes_nothing(stocked):
+    known = NAMES[SHAPES[0]]
+    contents = {
+        f"{known.lower().replace(' ', '_')}/a.jpg": photo(seed=20),
+        f"{known}m/b.jpg": photo(seed=21),
+        "Quercus robur/c.jpg": photo(seed=22),
+    }
+
+    report = stocked.admin.import_set(contents, name="trial", dry_run="true")
+
+    assert (report["imported"], report["would_import"]) == (0, 3)
+    assert report["new_species"] == [f"{known}m", "Quercus robur"]
+    assert report["near_misses"] == [{"name": f"{known}m", "similar": [known]}]
+    assert len(stocked.admin.items("species")) == 3
+
+
+def test_an_archive_that_escapes_its_folder_is_refused_at_once(local):
+    local.admin.upload_set(zipped({"../x/a.jpg": photo()}), expect=422)
+    local.admin.upload_set(b"no archive", expect=422)
+    assert local.stored() == []
+
+
+def test_an_export_imports_elsewhere_with_provenance_and_credit(make_local):
+    here = make_local()
+    report = here.admin.import_set(
+        WITH_MANIFEST, 'a "set"\r\n', credit="A herbarium", licence="CC0"
+    )
+    path = f"leaf-sets/{report['leaf_set']}/export"
+    archive = here.admin.get(path).content
+    assert zipfile.is_zipfile(io.BytesIO(archive))
+    elsewhere = make_local(database_url=None)
+
+    assert elsewhere.admin.import_set(archive)["imported"] == 2
+    assert here.admin.import_set(archive)["imported"] == 0
+
+    def facts(service):
+        return sorted(
+            (each["species"]["scientific_name"], each["credit"], sorted(each["provenance"].items()))
+            for each in service.admin.items("specimens")
+        )
+
+    assert facts(elsewhere) == facts(here)
+    assert facts(here)[1] == (
+        "Folium secundum",
+        "A herbarium",
+        [("Notes", "Süd"), ("collector", "Survey team")],
+    )
+    text = here.admin.get(path, format="csv").content.decode("utf-8-sig")
+    assert [row["Notes"] for row in csv.DictReader(io.StringIO(text))] == ["'=1+1", "Süd"]
+
+
+def test_removing_a_set_takes_it_out_of_answers_and_the_store(stocked):
+    report = stocked.admin.import_set(files(SHAPES[3:4]), name="extra")
+    query = photo(SHAPES[3], 50)
+    earlier = stocked.admin.identify(query)
+    assert names(earlier)[0] == NAMES[SHAPES[3]]
+
+    stocked.admin.delete(f"leaf-sets/{report['leaf_set']}")
+
+    assert NAMES[SHAPES[3]] not in names(stocked.admin.identify(query))
+    assert stocked.stored(f"sets/{report['leaf_set']}") == []
+    assert (
+        stocked.admin.get(f"identifications/{earlier['id']}").json()["results"][0]["similar"] == []
+    )
+    assert len(stocked.admin.items("species")) == 3
+
+
+def test_a_cancelled_import_resumes_where_it_stopped(local):
+    contents = files(seeds=range(6))
+    reply = local.admin.upload_set(contents)
+    path = reply.headers["Location"]
+    for _ in ("plan", "first chunk"):
+        assert runner.run_next(local.context, jobs.BATCH)
+    running = local.admin.get(path).json()
+    assert (running["status"], running["done"], running["total"]) == ("running", 8, 18)
+
+    assert local.admin.post(f"{path}/cancel").json()["error"]["code"] == "cancelled"
+    local.work()
+    assert len(local.admin.items("specimens")) == 8
+    local.admin.post(f"{path}/resume", expect=200)
+
+    assert local.admin.follow(reply)["report"]["imported"] == 18
+    assert len(local.admin.items("specimens")) == 18
+
+
+def test_a_photo_that_kills_workers_is_the_only_one_skipped(make_local):
+    local = make_local(lease_seconds=0.001)
+    deadly = f"{NAMES[SHAPES[1]]}/1.jpg"
+    reply = local.admin.upload_set(files())
+    while lease := leases.claim(local.state, jobs.BATCH):
+        if any(item["file"] == deadly for item in lease.job.payload.get("items", ())):
+            # As after a crash: the lease is never renewed or given back.
+            while _is_leased(local, lease):
+                sweeper.reclaim(local.state)
+        else:
+            runner.HANDLERS[lease.job.kind](local.context, lease)
+
+    report = local.admin.follow(reply)["report"]
+    assert report["imported"] == len(files()) - 1
+    assert [each["file"] for each in report["skipped"]] == [deadly]
+
+
+def _is_leased(local, lease):
+    with local.state.read() as tx:
+        job = tx.get(type(lease.job), lease.job.id)
+        return job is not None and job.lease == lease.token

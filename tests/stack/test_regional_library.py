@@ -1,0 +1,82 @@
+"""A library that changes under a running service: PostgreSQL, Redis, gunicorn and Celery."""
+
+import pytest
+
+from leafwise.drawing import SHAPES
+from tests.support.client import names
+from tests.support.leaves import NAMES, files, photo
+from tests.support.servers import eventually
+
+
+@pytest.fixture
+def stack(make_stack, postgres, redis_server, weights):
+    stack = make_stack(
+        database_url=postgres.new_database(),
+        broker_url=redis_server.url,
+        starter=False,
+        lease_seconds=4,
+        refit_delay_seconds=1,
+    )
+    stack.api()
+    return stack
+
+
+def settled(admin):
+    return all(job["status"] == "done" for job in admin.items("jobs"))
+
+
+def test_local_leaves_mend_an_answer_in_their_region_only_until_withdrawn(stack):
+    stack.worker(concurrency=2)
+    admin = stack.client()
+    local_form = SHAPES[3]
+    query = photo(local_form, 50)
+    admin.import_set(files(SHAPES[:3], range(4)))
+    # Here, the species that the library finds least likely grows leaves of this form.
+    species = names(admin.identify(query))[-1]
+    for slug in ("here", "there"):
+        admin.create_region(slug)
+    phone = admin.new_key("app", "phone-1")
+
+    def answer(region):
+        results = phone.identify(query, region=region)["results"]
+        return [(each["species"]["scientific_name"], round(each["score"], 6)) for each in results]
+
+    before = answer("here")
+    assert before[0][0] != species
+
+    sent = [phone.contribute(photo(local_form, seed), species, region="here") for seed in range(3)]
+    assert answer("here") == before
+    for each in sent:
+        admin.post(f"contributions/{each['id']}/review", json={"decision": "accept"}, expect=200)
+    assert answer("here")[0][0] == species
+    eventually(lambda: settled(admin))
+    assert admin.items("indexes", region="here")[0]["active"]
+    assert answer("here")[0][0] == species
+    assert answer("there") == before
+
+    phone.delete("contributions", expect=200)
+    assert answer("here")[0][0] == before[0][0]
+    eventually(lambda: settled(admin))
+    assert answer("here") == before
+
+
+def test_killing_the_worker_during_an_import_and_a_reindex_loses_and_repeats_nothing(stack):
+    worker = stack.worker()
+    admin = stack.client()
+    contents = files(SHAPES[:4], range(6))
+
+    def killed_midway(reply):
+        nonlocal worker
+        job = eventually(lambda: (j := admin.get(reply.headers["Location"]).json())["done"] and j)
+        stack.kill(worker)
+        assert job["done"] < job["total"]
+        worker = stack.worker()
+        return admin.follow(reply)["report"]
+
+    imported = killed_midway(admin.upload_set(contents))
+    extracted = killed_midway(admin.post("reindex", json={"everything": True}))
+
+    assert (imported["imported"], imported["skipped"]) == (len(contents), [])
+    assert (extracted["extracted"], extracted["index"]["specimens"]) == (len(contents),) * 2
+    assert sorted(each["file"] for each in admin.items("specimens")) == sorted(contents)
+    assert admin.top(photo(SHAPES[1], 50)) == NAMES[SHAPES[1]]
