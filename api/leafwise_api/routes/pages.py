@@ -1,5 +1,77 @@
-"""The web app and the admin console."""
+"""The web app and the admin console. Links are relative, so both work under a path prefix."""
+
+import json
 
 from apiflask import APIBlueprint
+from flask import Response, abort, redirect, render_template_string
+from werkzeug import Response as BaseResponse
+
+from leafwise_api import app_icon, assets
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_FRESH = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
+_FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
+
+
+def _page(name: str) -> Response:
+    html = render_template_string(
+        assets.text(f"{name}.html"), root=assets.root(), files=assets.needed_by(name)
+    )
+    return Response(html, headers=_FRESH)
+
+
+@blueprint.get("/")
+def app() -> Response:
+    return _page("app")
+
+
+@blueprint.get("/admin")
+def admin() -> Response:
+    return _page("admin")
+
+
+@blueprint.get("/admin/")
+def admin_with_slash() -> BaseResponse:
+    return redirect("../admin")
+
+
+@blueprint.get("/assets/<version>/<path:name>")
+def asset(version: str, name: str) -> Response:
+    found = assets.find(name) if version == assets.version() else None
+    if found is None:
+        abort(404)
+    return Response(found.content, mimetype=found.media_type, headers=_FOR_EVER)
+
+
+@blueprint.get("/sw.js")
+def service_worker() -> Response:
+    """Its bytes change with any asset, which is how a browser learns of an upgrade."""
+    shell = {"version": assets.version(), "files": assets.needed_by("app")}
+    script = f"const SHELL = {json.dumps(shell)};\n{assets.text('sw.js')}"
+    return Response(script, mimetype="text/javascript", headers=_FRESH)
+
+
+@blueprint.get("/manifest.webmanifest")
+def manifest() -> Response:
+    document = {
+        "name": "Leafwise",
+        "short_name": "Leafwise",
+        "description": "Name a plant from a photo of its leaf.",
+        "start_url": "./",
+        "scope": "./",
+        "display": "standalone",
+        "background_color": app_icon.PAPER,
+        "theme_color": app_icon.PAPER,
+        "icons": [
+            {"src": f"{assets.root()}/{name}", "sizes": f"{size}x{size}", "purpose": purpose}
+            for name, size in assets.ICONS.items()
+            for purpose in ("any", "maskable")
+        ],
+    }
+    return Response(json.dumps(document), mimetype="application/manifest+json", headers=_FRESH)

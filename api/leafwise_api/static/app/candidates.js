@@ -1,0 +1,74 @@
+// The likeliest species. Each opens to show the user's leaf beside its nearest references.
+
+import { fill, h } from "../lib/dom.js";
+import { chance, credit, latin } from "../lib/format.js";
+import { button, named } from "../lib/forms.js";
+import { icon } from "../lib/icons.js";
+import { bar, link, noPicture, picture } from "../lib/widgets.js";
+import { closeUp } from "./leaf_picture.js";
+
+function comparison(record, { species, similar }, canContribute) {
+  const reference = h("figure");
+  const switches = similar.map((specimen, at) =>
+    named(
+      `Reference ${at + 1}`,
+      button(picture(specimen.thumbnail_url), () => show(at), ".thumb"),
+    ),
+  );
+
+  function show(at) {
+    fill(
+      reference,
+      picture(similar[at].thumbnail_url, `A leaf of ${species.scientific_name}`),
+      h("figcaption", "From the library", h("small", credit(similar[at]))),
+    );
+    switches.forEach((each, other) => each.setAttribute("aria-pressed", other === at));
+  }
+
+  if (similar.length) show(0);
+  else fill(reference, noPicture("This species has no picture yet"));
+  const withLeaf = record.result.photos.findIndex(({ outline }) => outline.length);
+  const own = h(
+    "figure",
+    withLeaf < 0 ? noPicture() : closeUp(record, withLeaf),
+    h("figcaption", "Your leaf"),
+  );
+  const confirm = `#/leaf/${record.id}/contribute?species=${species.id}`;
+  return h(
+    "div.stack.comparison",
+    h("div.pair", own, reference),
+    h(
+      "div.spread",
+      canContribute && link(confirm, "This is it", "", "check"),
+      similar.length > 1 && h("div.thumbs", switches),
+    ),
+  );
+}
+
+export function candidates(record, canContribute) {
+  const item = (candidate, rank) => {
+    const { species, score, similar } = candidate;
+    const summary = h(
+      "summary",
+      picture(similar[0]?.thumbnail_url),
+      h(
+        "span.names",
+        latin(species.scientific_name),
+        h("small", [species.common_name, species.family].filter(Boolean).join(" · ")),
+        bar(score),
+      ),
+      h("span.score", chance(score)),
+      icon("down"),
+    );
+    return h(
+      "li",
+      h(
+        "details.card",
+        { open: rank === 0 },
+        summary,
+        comparison(record, candidate, canContribute),
+      ),
+    );
+  };
+  return h("ol.candidates", record.result.results.map(item));
+}

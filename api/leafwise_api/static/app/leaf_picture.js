@@ -1,0 +1,57 @@
+// The user's own photo, with the outline that was found in it.
+
+import { pictureAddress } from "../lib/api.js";
+import { h, svg } from "../lib/dom.js";
+import { noPicture } from "../lib/widgets.js";
+
+const MARGIN = 1.12;
+
+/** The small copy that is kept on the device. */
+export const preview = (url, alt = "") =>
+  url ? h("img.picture", { src: url, alt }) : noPicture(alt && "No preview");
+
+/** The server's copy lies over the preview, which shows while it loads and once it has expired. */
+function layers(record, at) {
+  const { width, height, url } = record.result.photos[at];
+  const onerror = ({ target }) => target.remove();
+  const layer = (href) =>
+    href && svg("image", { href, width, height, preserveAspectRatio: "none", onerror });
+  return [layer(record.previews[at]), layer(pictureAddress(url))];
+}
+
+const pixels = ({ outline, width, height }) => outline.map(([x, y]) => [x * width, y * height]);
+
+/** The whole photo, dimmed outside the leaf. Its units are the photo's pixels. */
+export function outlined(record, at) {
+  const photo = record.result.photos[at];
+  const { width, height } = photo;
+  const path = photo.outline.length > 0 && `M${pixels(photo).join("L")}z`;
+  const label = `Photo ${at + 1}, ${path ? "with the outline found" : "where no leaf was found"}`;
+  return svg(
+    "svg.outlined",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+    layers(record, at),
+    path && svg("path.shade", { d: `M0 0H${width}V${height}H0z${path}` }),
+    path && svg("path.outline", { d: path }),
+  );
+}
+
+/** Fills what a photo leaves of its frame. */
+export const backdrop = (record, at) =>
+  record.previews[at] && h("img.backdrop", { src: record.previews[at], alt: "" });
+
+/** A square around the leaf, framed like the references beside it. */
+export function closeUp(record, at) {
+  const points = pixels(record.result.photos[at]);
+  const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
+    const values = points.map((point) => point[axis]);
+    return [Math.min(...values), Math.max(...values)];
+  });
+  const side = Math.max(right - left, bottom - top) * MARGIN;
+  const viewBox = `${(left + right - side) / 2} ${(top + bottom - side) / 2} ${side} ${side}`;
+  return svg(
+    "svg.picture",
+    { viewBox, role: "img", "aria-label": "Your leaf" },
+    layers(record, at),
+  );
+}

@@ -1,0 +1,45 @@
+// A photo made small enough to send. Drawing it anew also drops its metadata, such as its place.
+
+const LONG_SIDE = 1600; // the largest that the server works on
+const PREVIEW_SIDE = 480;
+const LOSSLESS_SIDE = 800;
+
+function drawn(source, longSide, background = null) {
+  const scale = Math.min(1, longSide / Math.max(source.width, source.height));
+  const canvas = document.createElement("canvas");
+  canvas.width = Math.max(1, Math.round(source.width * scale));
+  canvas.height = Math.max(1, Math.round(source.height * scale));
+  const context = canvas.getContext("2d");
+  if (background) {
+    context.fillStyle = background;
+    context.fillRect(0, 0, canvas.width, canvas.height);
+  }
+  context.imageSmoothingQuality = "high";
+  context.drawImage(source, 0, 0, canvas.width, canvas.height);
+  return canvas;
+}
+
+function hasTransparency(canvas) {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.some((value, at) => at % 4 === 3 && value < 255);
+}
+
+async function redrawn(file) {
+  const bitmap = await createImageBitmap(file);
+  const canvas = drawn(bitmap, LONG_SIDE);
+  bitmap.close();
+  const small = Math.max(canvas.width, canvas.height) <= LOSSLESS_SIDE;
+  const lossless = file.type !== "image/jpeg" && (small || hasTransparency(canvas));
+  const type = lossless ? "image/png" : "image/jpeg";
+  const blob = await new Promise((resolve) => canvas.toBlob(resolve, type, 0.92));
+  const preview = drawn(canvas, PREVIEW_SIDE, "white").toDataURL("image/jpeg", 0.8);
+  return { bytes: await blob.arrayBuffer(), type, preview };
+}
+
+/** `{bytes, type, preview}`. What the browser cannot decode, such as HEIC, is left as it is. */
+export const shrink = (file) =>
+  redrawn(file).catch(async () => ({
+    bytes: await file.arrayBuffer(),
+    type: file.type,
+    preview: null,
+  }));

@@ -1,0 +1,117 @@
+// The public API, as both pages call it.
+
+const ROOT = "api/v1/";
+const TIMEOUT_MS = 45_000;
+const UPLOAD_TIMEOUT_MS = 300_000;
+const UNREACHABLE = "Leafwise cannot be reached. Check your connection.";
+
+export class ApiError extends Error {
+  /** `status` is 0 if no reply came. `retryAfter` is in seconds. */
+  constructor(status, code, detail, retryAfter = 0) {
+    super(detail);
+    Object.assign(this, { status, code, retryAfter });
+  }
+
+  /** Whether the same request may succeed later. */
+  get passing() {
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
+  }
+}
+
+export const unreachable = () => new ApiError(0, "unreachable", UNREACHABLE);
+
+/** A refusal may come from a proxy, and then it is no problem document. */
+export function refusal(status, problem, retryAfter) {
+  const plain = status === 413 ? "It is too large to send." : `The server answered ${status}.`;
+  return new ApiError(status, problem?.code, problem?.detail ?? plain, Number(retryAfter) || 0);
+}
+
+export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+/** A signed link as a relative one: behind a proxy, the server may not know its own address. */
+export const pictureAddress = (url) => url && url.slice(url.indexOf(`${ROOT}pictures/`));
+
+export function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  return ROOT + path + (given.length ? `?${new URLSearchParams(given)}` : "");
+}
+
+export class Api {
+  constructor(key, client = null) {
+    this.key = key;
+    this.client = client;
+  }
+
+  get headers() {
+    const client = this.client ? { "Leafwise-Client": this.client } : {};
+    return { Authorization: `Bearer ${this.key}`, ...client };
+  }
+
+  /** `once` is an idempotency key. A `blob` reply may take any time. */
+  async request(method, path, { query, body, once, blob = false } = {}) {
+    const headers = { ...this.headers, ...(once && { "Idempotency-Key": once }) };
+    const isForm = body instanceof FormData;
+    if (body && !isForm) headers["Content-Type"] = "application/json";
+    const options = {
+      method,
+      headers,
+      body: isForm ? body : JSON.stringify(body),
+      signal: blob ? null : AbortSignal.timeout(isForm ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
+    };
+    const lost = () => Promise.reject(unreachable());
+    const reply = await fetch(address(path, query), options).catch(lost);
+    if (reply.status === 204) return null;
+    if (reply.ok) return (blob ? reply.blob() : reply.json()).catch(lost);
+    if (reply.status === 401) dispatchEvent(new CustomEvent("key-refused", { detail: this.key }));
+    const problem = await reply.json().catch(() => null);
+    throw refusal(reply.status, problem, reply.headers.get("Retry-After"));
+  }
+
+  get = (path, query) => this.request("GET", path, { query });
+  post = (path, body = {}, once = null) => this.request("POST", path, { body, once });
+  patch = (path, body) => this.request("PATCH", path, { body });
+  delete = (path, query) => this.request("DELETE", path, { query });
+
+  /** Every item of a paged list. */
+  async all(path, query) {
+    const items = [];
+    let cursor = null;
+    do {
+      const page = await this.get(path, { ...query, cursor, limit: 1000 });
+      items.push(...page.items);
+      cursor = page.next_cursor;
+    } while (cursor);
+    return items;
+  }
+
+  /** Polls until the work has ended, and waits as long as a busy server asks. */
+  async settled(path, signal) {
+    for (;;) {
+      signal.throwIfAborted();
+      try {
+        const document = await this.get(path, { wait: 10 });
+        if (!isUnderWay(document)) return document;
+        await sleep(1);
+      } catch (error) {
+        if (!error.retryAfter) throw error;
+        await sleep(error.retryAfter);
+      }
+    }
+  }
+}
+
+export const isUnderWay = ({ status }) => ["queued", "running", "checking"].includes(status);
+
+/** The key in what a person pasted: the key itself, or a link that carries it. */
+export function keyIn(text) {
+  const key = /[#&]key=([^&\s]*)/.exec(text)?.[1] ?? text.trim();
+  if (!/^[!-~]+$/.test(key)) throw new Error("That is not a key. A key starts with lw_.");
+  return key;
+}
+
+/** The key of a link that was opened. It is taken out of the address bar and the history. */
+export function takeKeyFromAddress() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (key !== null) history.replaceState(null, "", `${location.pathname}#/`);
+  return key;
+}

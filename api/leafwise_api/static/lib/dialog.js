@@ -1,0 +1,43 @@
+import { h, uniqueId } from "./dom.js";
+import { button, form, named } from "./forms.js";
+
+/** A modal dialog. `content` is called with the function that closes it. */
+export function dialog(title, content, style = "") {
+  const id = uniqueId();
+  const element = h(`dialog${style}`, { "aria-labelledby": id });
+  const close = () => element.close();
+  element.append(
+    h("h2", { id }, title),
+    content(close),
+    named("Close", button("", close, ".quiet.square.closer", "close")),
+  );
+  addEventListener("hashchange", close);
+  document.body.append(element);
+  element.showModal();
+  return new Promise((resolve) => {
+    element.addEventListener("close", () => {
+      removeEventListener("hashchange", close);
+      element.remove();
+      resolve();
+    });
+  });
+}
+
+/** A form in a dialog, which stays open if `submit` fails. Resolves to whether it was sent. */
+export async function ask({ title, label, submit, danger = false }, ...fields) {
+  let sent = false;
+  await dialog(title, (close) => {
+    const finish = async (values) => {
+      await submit(values);
+      sent = true;
+      close();
+    };
+    const style = danger ? ".primary.danger" : ".primary";
+    return form({ label, style, submit: finish, beside: button("Cancel", close) }, fields);
+  });
+  return sent;
+}
+
+/** Asks before something that cannot be undone. */
+export const confirmFirst = (title, text, label, submit) =>
+  ask({ title, label, submit, danger: true }, h("p.muted", text));

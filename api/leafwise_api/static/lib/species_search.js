@@ -1,0 +1,78 @@
+// A text box that suggests species by any of their names, and also takes a new name.
+
+import { fill, h, uniqueId } from "./dom.js";
+import { LANGUAGE, latin } from "./format.js";
+
+const TYPING_MS = 150;
+
+export function speciesSearch(api, attributes = {}) {
+  const list = h("ul.suggestions", { id: uniqueId(), role: "listbox", "aria-label": "Species" });
+  const box = h("input", {
+    name: "species",
+    role: "combobox",
+    "aria-autocomplete": "list",
+    "aria-controls": list.id,
+    autocomplete: "off",
+    spellcheck: "false",
+    maxlength: 200,
+    required: true,
+    ...attributes,
+  });
+  let found = [];
+  let active = -1;
+  let timer;
+
+  function choose(species) {
+    box.value = species.scientific_name;
+    clearTimeout(timer);
+    offer([]);
+  }
+
+  function offer(species, position = -1) {
+    [found, active] = [species, position];
+    const option = (each, at) =>
+      h(
+        "li",
+        {
+          id: `${list.id}-${at}`,
+          role: "option",
+          "aria-selected": `${at === active}`,
+          onclick: () => choose(each),
+        },
+        latin(each.scientific_name),
+        each.common_name && h("small", each.common_name),
+      );
+    fill(list, found.map(option)).hidden = !found.length;
+    box.setAttribute("aria-expanded", !list.hidden);
+    if (active < 0) box.removeAttribute("aria-activedescendant");
+    else box.setAttribute("aria-activedescendant", `${list.id}-${active}`);
+  }
+
+  async function search() {
+    const q = box.value;
+    // Without suggestions the name can still be typed in full.
+    const page =
+      q.trim() && (await api.get("species", { q, lang: LANGUAGE, limit: 6 }).catch(() => null));
+    if (q === box.value && document.activeElement === box) offer(page?.items ?? []);
+  }
+
+  box.addEventListener("input", () => {
+    offer(found);
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_MS);
+  });
+  box.addEventListener("keydown", (event) => {
+    if (!found.length) return;
+    if (event.key === "ArrowDown") offer(found, (active + 1) % found.length);
+    else if (event.key === "ArrowUp") offer(found, (active > 0 ? active : found.length) - 1);
+    else if (event.key === "Enter" && active >= 0) choose(found[active]);
+    else if (event.key === "Escape") offer([]);
+    else return;
+    event.preventDefault();
+  });
+  box.addEventListener("blur", () => offer([]));
+  // A press on a suggestion must not blur the box first.
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  offer([]);
+  return h("div.combobox", box, list);
+}

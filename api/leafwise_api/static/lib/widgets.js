@@ -1,0 +1,73 @@
+// Small pieces of display. A tone is "good", "warn", "bad" or "plain".
+
+import { pictureAddress } from "./api.js";
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+
+const NOTICE_ICONS = { good: "check", warn: "alert", bad: "alert", plain: "info" };
+
+export const badge = (tone, text) => h(`span.badge.${tone}`, text);
+
+export const notice = (tone, ...children) =>
+  h(`div.notice.${tone}`, icon(NOTICE_ICONS[tone]), h("div", children));
+
+export const loading = (text = "Loading…") =>
+  h("div.loading", { role: "status" }, h("span.spinner"), text);
+
+/** What stands in for missing content. `level` is "h1" if it is all that the screen has. */
+export const blank = ({ symbol, title, text, level = "h2" }, ...actions) =>
+  h(
+    "div.blank",
+    h("span.emblem", icon(symbol)),
+    h(level, title),
+    text && h("p", text),
+    actions.some(Boolean) && h("div.actions", actions),
+  );
+
+export function failure(error, retry, level = "h2") {
+  const titles = { 0: "No connection", 403: "Not allowed", 404: "Not found", 429: "Too busy" };
+  const title = titles[error.status] ?? "That did not work";
+  const symbol = error.status === 0 ? "offline" : "alert";
+  const again = h("button", { type: "button", onclick: retry }, "Try again");
+  return h("div", { role: "alert" }, blank({ symbol, title, text: error.message, level }, again));
+}
+
+/** A bar beside a figure that says the same in words. */
+export function bar(fraction) {
+  const level = h("span");
+  level.style.width = `${Math.max(0, Math.min(1, fraction)) * 100}%`;
+  return h("span.bar", { "aria-hidden": "true" }, level);
+}
+
+export const noPicture = (text = "") => h("span.picture.none", icon("leaf"), text);
+
+/** The picture behind a signed link, or a placeholder if there is none or it does not load. */
+export function picture(url, alt = "") {
+  if (!url) return noPicture(alt && "No picture");
+  const onerror = ({ target }) => target.replaceWith(noPicture(alt && "Picture unavailable"));
+  return h("img.picture", { loading: "lazy", alt, onerror, src: pictureAddress(url) });
+}
+
+/** Pairs of a term and its value; those without a value are left out. */
+export function facts(pairs) {
+  const given = pairs.filter(([, value]) => value || value === 0);
+  return h(
+    "dl.facts",
+    given.map(([term, value]) => h("div", h("dt", term), h("dd", value))),
+  );
+}
+
+export const link = (href, text, style = "", symbol = null) =>
+  h(`a.button${style}`, { href }, symbol && icon(symbol), text);
+
+export const backLink = (href, text) => h("a.back", { href }, icon("back"), text);
+
+const CONTRIBUTION_STATES = {
+  checking: ["plain", "Being checked"],
+  pending: ["warn", "Waiting for review"],
+  accepted: ["good", "Accepted"],
+  rejected: ["bad", "Rejected"],
+  withdrawn: ["plain", "Withdrawn"],
+};
+
+export const contributionBadge = ({ status }) => badge(...CONTRIBUTION_STATES[status]);
