@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import jobs, library, paging, regions, species, trash
@@ -86,7 +86,13 @@ def activate(tx: Transaction, index: IndexVersion) -> None:
         library.request_refit(tx, library.fitted_regions(tx))
 
 
+def deactivate(tx: Transaction, region_id: int) -> None:
+    """Let the global index answer in a region again."""
+    tx.execute(update(IndexVersion).filter_by(region_id=region_id).values(active=False))
+
+
 def roll_back(tx: Transaction, region_id: int) -> IndexVersion:
+    """Before a region's first index, the global one answered there."""
     library.lock(tx)
     current = active(tx, region_id)
     earlier = select(IndexVersion).where(
@@ -95,6 +101,10 @@ def roll_back(tx: Transaction, region_id: int) -> IndexVersion:
         IndexVersion.activated_at.is_not(None),
     )
     previous = tx.scalar(earlier.order_by(IndexVersion.id.desc()).limit(1))
+    if previous is None and current is not None and region_id != GLOBAL:
+        hold(tx, region_id, _own(tx, region_id, "live"))
+        deactivate(tx, region_id)
+        return require_serving(tx, region_id)
     if previous is None:
         raise ConflictError("There is no earlier index to go back to.", "no_earlier_index")
     activate(tx, previous)
@@ -108,7 +118,6 @@ def prune(tx: Transaction, region_id: int, keep: int) -> None:
 
 
 def drop_all(tx: Transaction, region_id: int) -> None:
-    """Let the global index answer in a region again."""
     jobs.drop_once(tx, "refit", region_id)
     for index in tx.scalars(select(IndexVersion).filter_by(region_id=region_id)).all():
         _delete(tx, index)

@@ -1,3 +1,5 @@
+import pytest
+
 from leafwise.drawing import SHAPES
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
@@ -55,6 +57,10 @@ def test_a_regions_leaves_change_no_other_answers(stocked):
     assert names(north)[0] == NAMES[SHAPES[4]]
     assert set(before) < set(names(north))
     assert scores(admin.identify(query, region="south")) == scores(admin.identify(query)) == before
+    admin.post("indexes/rollback", json={"region": "north"}, expect=200)
+    assert scores(admin.identify(query, region="north")) == pytest.approx(before)
+    admin.post(f"indexes/{report['index']['id']}/activate", expect=200)
+    assert admin.top(query, region="north") == NAMES[SHAPES[4]]
     admin.delete("regions/north", expect=409)
     admin.delete(f"leaf-sets/{report['leaf_set']}")
     stocked.refit()

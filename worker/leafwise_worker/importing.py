@@ -145,14 +145,11 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 def _conclude(context: Context, lease: leases.Lease) -> None:
     with context.state.read() as tx:
         imported, skipped = chunks.collect(tx, lease.job.id)
-        leaf_sets.get(tx, lease.job.payload["leaf_set"])
+        leaf_set = leaf_sets.get(tx, lease.job.payload["leaf_set"])
     planned = lease.job.report or {}
-    fit = refit.prepare(context, lease.job.region_id) if imported else None
-    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        report = planned | {
-            "imported": imported,
-            "skipped": sorted([*planned["skipped"], *skipped], key=lambda each: each["file"]),
-            "leaf_set": job.payload["leaf_set"],
-            "index": refit.commit(tx, fit) if fit else None,
-        }
-        leases.finish(tx, job, report)
+    report = planned | {
+        "imported": imported,
+        "skipped": sorted([*planned["skipped"], *skipped], key=lambda each: each["file"]),
+        "leaf_set": leaf_set.id,
+    }
+    refit.conclude(context, lease, report)

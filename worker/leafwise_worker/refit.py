@@ -26,14 +26,16 @@ class Fit:
     # If the fit is held back: the old library fitted again without what has been withdrawn.
     fallback: IndexVersion | None = None
 
+    @property
+    def versions(self) -> list[IndexVersion]:
+        return [each for each in (self.fallback, self.version) if each is not None]
+
 
 def _unchecked(reason: str) -> Document:
     return {"scored": False, "worse": False, "reason": reason}
 
 
-def prepare(
-    context: Context, region_id: int, *, rebuild: bool = False, features: list[str] | None = None
-) -> Fit:
+def _prepare(context: Context, region_id: int, rebuild: bool, features: list[str] | None) -> Fit:
     """`rebuild` moves to the newest extractor, and gives held leaves another chance."""
     with context.state.read() as tx:
         revision = library.install(tx).revision
@@ -52,10 +54,9 @@ def prepare(
     old_features = serving.features if serving else None
     features = old_features if features is None else features or None
     replaces = own.id if own else None
-    if region_id != GLOBAL and not rebuild and all(each.region == GLOBAL for each in members):
-        keeps_own_features = own is not None and own.features is not None
-        if not keeps_own_features:
-            return Fit(region_id, replaces, None)
+    is_distinct = any(each.region != GLOBAL for each in members) or (own and own.features)
+    if region_id != GLOBAL and not rebuild and not is_distinct:
+        return Fit(region_id, replaces, None)
 
     references = context.references(extractor, members)
     if serving is None or not old:
@@ -130,21 +131,13 @@ def _fit(
     )
 
 
-def commit(tx: Transaction, fit: Fit) -> Document | None:
-    """Record a fit and swap it in, in the caller's transaction, which holds the library's lock."""
-    active = indexes.active(tx, fit.region_id)
-    if (active.id if active else None) != fit.replaces:
-        # Another fit, or an admin's rollback, came first: start again from there.
-        for version in filter(None, (fit.version, fit.fallback)):
-            trash.discard(tx, version.file)
-        library.request_refit(tx, [fit.region_id])
-        return None
+def _commit(tx: Transaction, fit: Fit) -> Document | None:
     if fit.version is None:
-        indexes.drop_all(tx, fit.region_id)
+        indexes.deactivate(tx, fit.region_id)
         return None
     if library.install(tx).revision == fit.version.revision:
         jobs.drop_once(tx, "refit", fit.region_id)
-    for version in filter(None, (fit.fallback, fit.version)):
+    for version in fit.versions:
         tx.add(version)
         tx.flush()
     if fit.version.check["worse"]:
@@ -160,7 +153,34 @@ def commit(tx: Transaction, fit: Fit) -> Document | None:
     return {name: document[name] for name in ("id", "status", "specimens", "species", "check")}
 
 
+def conclude(
+    context: Context,
+    lease: leases.Lease,
+    report: Document,
+    *,
+    rebuild: bool = False,
+    features: list[str] | None = None,
+) -> None:
+    """End a job with a new fit of its region. The swap and the report commit together."""
+    while True:
+        fit = _prepare(context, lease.job.region_id, rebuild, features)
+        try:
+            with leases.holding(context.state, lease, changes_library=True) as (tx, job):
+                active = indexes.active(tx, fit.region_id)
+                # Otherwise another fit or a rollback came first, and the check is against that.
+                if (active.id if active else None) == fit.replaces:
+                    leases.finish(tx, job, report | {"index": _commit(tx, fit)})
+                    return
+        except leases.LeaseLostError:
+            _abandon(context, fit)
+            raise
+        _abandon(context, fit)
+
+
+def _abandon(context: Context, fit: Fit) -> None:
+    for version in fit.versions:
+        trash.try_delete(context.state, version.file)
+
+
 def run(context: Context, lease: leases.Lease) -> None:
-    fit = prepare(context, lease.job.region_id)
-    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        leases.finish(tx, job, {"index": commit(tx, fit)})
+    conclude(context, lease, {})

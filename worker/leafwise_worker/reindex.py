@@ -70,9 +70,7 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 
 
 def _conclude(context: Context, lease: leases.Lease) -> None:
-    features = lease.job.payload.get("features")
-    fit = refit.prepare(context, lease.job.region_id, rebuild=True, features=features)
-    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        extracted, skipped = chunks.collect(tx, job.id)
-        report = {"extracted": extracted, "skipped": skipped, "index": refit.commit(tx, fit)}
-        leases.finish(tx, job, report)
+    with context.state.read() as tx:
+        extracted, skipped = chunks.collect(tx, lease.job.id)
+    report = {"extracted": extracted, "skipped": skipped}
+    refit.conclude(context, lease, report, rebuild=True, features=lease.job.payload.get("features"))

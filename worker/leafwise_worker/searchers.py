@@ -102,7 +102,8 @@ class Searchers:
             self._context.references(extractor, members),
             outline_columns=selected_features.columns(version.features if version else None),
         )
-        fitted = Searcher(index, version and version.id, extractor, revision, {}, frozenset())
+        number = version.id if version else None
+        fitted = Searcher(index, number, extractor, revision, {}, frozenset())
         return self._caught_up(fitted, region_id, revision)
 
     def _caught_up(

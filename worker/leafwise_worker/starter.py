@@ -1,11 +1,13 @@
 """The starter library: loaded once, on an install's first start."""
 
+from contextlib import suppress
+
 from sqlalchemy import select
 
 from leafwise.errors import ConflictError
 from leafwise.leafsets import read_checklist
 from leafwise.starter import CHECKLIST, load_starter
-from leafwise_db import descriptors, leaf_sets, library, species
+from leafwise_db import descriptors, jobs, leaf_sets, leases, library, species
 from leafwise_db.library import Extracted, NewSpecimen
 from leafwise_db.state import Transaction
 from leafwise_db.tables import GLOBAL, Specimen
@@ -28,14 +30,13 @@ def _shipped(version: str) -> list[Extracted]:
 
 
 def load_once(context: Context) -> None:
-    state = context.state
-    with state.write() as tx:
+    with context.state.write() as tx:
         install = library.lock(tx)
         first_start, install.starter_loaded = not install.starter_loaded, True
-        if not (first_start and state.settings.starter):
+        if not (first_start and context.state.settings.starter):
             return
-        _add(tx)
-    _fit(context)
+        lease = _add(tx)
+    _fit(context, lease)
 
 
 def load_again(context: Context) -> None:
@@ -43,18 +44,19 @@ def load_again(context: Context) -> None:
         library.lock(tx)
         if tx.scalar(_PHOTOLESS.where(Specimen.state != "withdrawn").limit(1)):
             raise ConflictError("The starter library is already loaded.")
-        _add(tx)
-    _fit(context)
+        lease = _add(tx)
+    _fit(context, lease)
 
 
-def _fit(context: Context) -> None:
-    fit = refit.prepare(context, GLOBAL)
-    with context.state.write() as tx:
-        library.lock(tx)
-        refit.commit(tx, fit)
+def _fit(context: Context, lease: leases.Lease | None) -> None:
+    # If this outlasts the lease, a worker has taken the job over.
+    with suppress(leases.LeaseLostError):
+        if lease is not None:
+            refit.run(context, lease)
 
 
-def _add(tx: Transaction) -> None:
+def _add(tx: Transaction) -> leases.Lease | None:
+    """Returns the lease of the job that fits them."""
     starter = load_starter(current_version())
     leaf_set = leaf_sets.ensure(tx, SET_NAME, GLOBAL, starter.credit, starter.licence)
     species.apply_checklist(tx, read_checklist(CHECKLIST)[0], listed=False)
@@ -66,7 +68,7 @@ def _add(tx: Transaction) -> None:
         )
     ]
     library.add(tx, labelled, GLOBAL, leaf_set_id=leaf_set.id)
-    library.request_refit(tx, [GLOBAL])
+    return leases.claim_part_of(tx, jobs.add(tx, "refit", jobs.BATCH).id)
 
 
 def update(tx: Transaction, version: str) -> None:
