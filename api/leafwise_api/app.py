@@ -7,7 +7,9 @@ from flask_cors import CORS
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from leafwise.settings import MEGA
-from leafwise_api import exchange, openapi, problems
+from leafwise_api import exchange, openapi, plantnet, problems
+from leafwise_api.bodies import ApiRequest
+from leafwise_api.plantnet import routes as plantnet_routes
 from leafwise_api.rate_limits import RateLimits
 from leafwise_api.routes import (
     contributions,
@@ -38,22 +40,29 @@ ROUTES = (
     indexes,
     jobs,
     keys,
-    pages,
     pictures,
+    plantnet_routes,
     monitoring,
+    pages,
 )
 
 
 def create_app(state: State) -> APIFlask:
     settings = state.settings
     app = APIFlask(
-        __name__, title="Leafwise", version=version("leafwise"), docs_path=None, static_folder=None
+        __name__,
+        title="Leafwise",
+        version=version("leafwise"),
+        docs_path=None,
+        static_folder=None,  # type: ignore[arg-type]
     )
     app.config["MAX_CONTENT_LENGTH"] = round(settings.max_request_mb * MEGA)
     app.extensions["leafwise"] = Service(state, WaitingRoom(state), RateLimits(settings))
     app.url_map.converters["id"] = IdConverter
     app.url_map.merge_slashes = False
+    app.json.sort_keys = False  # type: ignore[attr-defined]
     exchange.install(app)
+    app.request_class = ApiRequest
     problems.install(app)
     openapi.install(app)
     for module in ROUTES:
@@ -63,7 +72,12 @@ def create_app(state: State) -> APIFlask:
             app,
             resources=[r"/api/.*", r"/v2/.*"],
             origins=origins,
-            expose_headers=["Location", "Retry-After", exchange.REQUEST_ID_HEADER],
+            expose_headers=[
+                "Location",
+                "Retry-After",
+                exchange.REQUEST_ID_HEADER,
+                plantnet.IDENTIFICATION_HEADER,
+            ],
             max_age=3600,
         )
     if proxies := settings.trusted_proxies:

@@ -1,22 +1,22 @@
 """Who may call a route."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, Literal, TypeVar, cast
+from typing import Literal
 
 from flask import g, request
 
 from leafwise.errors import ForbiddenError, InputError, LeafwiseError
 from leafwise_api.service import caller, service, state
 from leafwise_db import keys, regions
+from leafwise_db.links import PREFIX, Links
 from leafwise_db.state import Transaction
 
-View = TypeVar("View", bound=Callable[..., Any])
-
-# A `global_admin` is an admin key that is not limited to regions.
-Access = Literal["any_key", "admin", "global_admin"]
+# A `global_admin` is an admin key that is not limited to regions. `key_in_query` is any key, which
+# may come as Pl@ntNet's clients send it.
+Access = Literal["public", "signed_link", "any_key", "key_in_query", "admin", "global_admin"]
 
 CLIENT_HEADER = "Leafwise-Client"
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+KEY_PARAMETER = "api-key"
 MAX_HEADER = 255
 
 
@@ -31,7 +31,37 @@ def header(name: str) -> str | None:
     return value or None
 
 
-def authenticate(secret: str) -> None:
+def admit(access: Access) -> None:
+    """Let the request in, or raise. Nothing here reads its body."""
+    if access == "signed_link":
+        _verify_link()
+    elif access != "public":
+        _authenticate(_secret(access))
+    if access in ("admin", "global_admin") and caller().role != "admin":
+        raise ForbiddenError("This needs an admin key.")
+    if access == "global_admin":
+        require_global_admin()
+
+
+def require_global_admin() -> None:
+    if caller().role != "admin" or caller().region_ids is not None:
+        raise ForbiddenError(
+            "This needs an admin key that is not limited to regions.", "outside_region"
+        )
+
+
+def _secret(access: Access) -> str:
+    if access == "key_in_query" and (secret := request.args.get(KEY_PARAMETER, "").strip()):
+        return secret
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and secret.strip():
+        return secret.strip()
+    if access == "key_in_query":
+        raise UnauthorizedError(f"Send a Leafwise key as `?{KEY_PARAMETER}=KEY`.")
+    raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
+
+
+def _authenticate(secret: str) -> None:
     """Set the request's caller, and count the request against its limits."""
     with state().read() as tx:
         found = keys.authenticate(tx, secret, header(CLIENT_HEADER) or "")
@@ -43,28 +73,15 @@ def authenticate(secret: str) -> None:
     )
 
 
-def requires(access: Access) -> Callable[[View], View]:
-    """Goes above the input decorators, so that a stranger's upload is never read."""
-
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def guarded(*args: Any, **kwargs: Any) -> Any:
-            scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not secret.strip():
-                raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
-            authenticate(secret.strip())
-            if access != "any_key" and caller().role != "admin":
-                raise ForbiddenError("This needs an admin key.")
-            if access == "global_admin" and caller().region_ids is not None:
-                raise ForbiddenError(
-                    "This needs an admin key that is not limited to regions.", "outside_region"
-                )
-            return view(*args, **kwargs)
-
-        vars(guarded)["access"] = access
-        return cast("View", guarded)
-
-    return decorate
+def _verify_link() -> None:
+    path = request.path.removeprefix(f"{PREFIX}/")
+    expires, signature = request.args.get("expires", 0, int), request.args.get("signature", "")
+    with state().read() as tx:
+        if not Links(tx).is_valid(path, expires, signature):
+            raise ForbiddenError(
+                "The link has expired or was changed. Read the result again for a new one.",
+                "invalid_link",
+            )
 
 
 def own_region(tx: Transaction, slug: str | None) -> int:

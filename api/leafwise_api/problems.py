@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem document."""
+"""Every error as an RFC 9457 problem document or, under /v2, in Pl@ntNet's shape."""
 
 import json
 import logging
@@ -10,6 +10,7 @@ from flask import Response, request
 from werkzeug import exceptions as http
 
 from leafwise import errors, logs
+from leafwise_api import plantnet
 from leafwise_api.auth import UnauthorizedError
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
 
+_FAULTS_SHOWN = 5
 _STATUS_BY_CODE = {"not_an_image": 415, "unsupported_format": 415}
 _STATUS_BY_CLASS = (
     (errors.TooLargeError, 413),
@@ -28,10 +30,6 @@ _STATUS_BY_CLASS = (
     (errors.BusyError, 429),
     (errors.UnavailableError, 503),
 )
-_HTTP_DETAILS = {
-    404: "There is nothing at this address. /docs lists the routes.",
-    405: "This address does not take that method. /docs lists the routes.",
-}
 
 
 @dataclass(frozen=True)
@@ -42,27 +40,29 @@ class Problem:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-def problem_of(error: Exception) -> Problem:
-    if isinstance(error, errors.LeafwiseError):
-        return _from_leafwise(error)
-    if isinstance(error, HTTPError):
-        faults = [
-            f"{name}: {' '.join(messages)}." if name != "_schema" else f"{' '.join(messages)}."
-            for fields in dict(error.detail).values()
-            for name, messages in fields.items()
-        ]
-        return Problem(error.status_code, "invalid_request", " ".join(faults))
-    if isinstance(error, http.RequestEntityTooLarge):
-        limit = (request.max_content_length or 0) / 1e6
-        detail = (
-            f"The request is too large. It may have {limit:g} MB, "
-            "and a photo must be sent as a file part, with a filename."
-        )
-        return Problem(413, "request_too_large", detail)
-    if isinstance(error, http.HTTPException) and error.code:
-        allow = {name: value for name, value in error.get_headers() if name == "Allow"}
-        detail = _HTTP_DETAILS.get(error.code) or str(error.description)
-        return Problem(error.code, HTTPStatus(error.code).name.lower(), detail, allow)
+def _problem_of(error: Exception) -> Problem:
+    match error:
+        case errors.LeafwiseError():
+            return _from_leafwise(error)
+        case HTTPError():
+            faults = [
+                f"{'The body' if name == '_schema' else name[:100]}: {'; '.join(messages)}."
+                for fields in dict(error.detail).values()
+                for name, messages in fields.items()
+            ]
+            return Problem(error.status_code, "invalid_request", " ".join(faults[:_FAULTS_SHOWN]))
+        case http.RequestEntityTooLarge():
+            limit = (request.max_content_length or 0) / 1e6
+            return Problem(413, "request_too_large", f"A request may have at most {limit:g} MB.")
+        case http.NotFound():
+            detail = "There is nothing at this address. /docs lists the routes."
+            return Problem(404, "not_found", detail)
+        case http.MethodNotAllowed():
+            allowed = ", ".join(sorted(error.valid_methods or ()))
+            detail = f"This address takes {allowed}. /docs lists the routes."
+            return Problem(405, "method_not_allowed", detail, {"Allow": allowed})
+        case http.HTTPException(code=int(status)):
+            return Problem(status, HTTPStatus(status).name.lower(), str(error.description))
     log.error("Error in a request", exc_info=error)
     return Problem(500, "internal_error", "Leafwise failed. Give the operator the request id.")
 
@@ -76,19 +76,28 @@ def _from_leafwise(error: errors.LeafwiseError) -> Problem:
     return Problem(status, error.code, str(error), headers)
 
 
-def respond(error: Exception) -> Response:
-    problem = problem_of(error)
-    body = {
+def document(status: int, code: str, detail: str, request_id: str | None) -> dict[str, object]:
+    return {
         "type": "about:blank",
-        "title": HTTPStatus(problem.status).phrase,
-        "status": problem.status,
-        "code": problem.code,
-        "detail": problem.detail,
-        "request_id": logs.request_id.get(),
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": code,
+        "detail": detail,
+        "request_id": request_id,
     }
-    return Response(json.dumps(body), problem.status, problem.headers, content_type=MEDIA_TYPE)
+
+
+def _respond(error: Exception) -> Response:
+    problem = _problem_of(error)
+    if plantnet.serves(request.path):
+        status, media_type = plantnet.status_for(problem.status), "application/json"
+        body = plantnet.error_document(status, problem.detail)
+    else:
+        status, media_type = problem.status, MEDIA_TYPE
+        body = document(status, problem.code, problem.detail, logs.request_id.get())
+    return Response(json.dumps(body), status, problem.headers, content_type=media_type)
 
 
 def install(app: APIFlask) -> None:
     for kind in (Exception, HTTPError, http.HTTPException):
-        app.register_error_handler(kind, respond)
+        app.register_error_handler(kind, _respond)

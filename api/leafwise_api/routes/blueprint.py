@@ -1,17 +1,23 @@
-"""What the blueprints under /api/v1 have in common."""
+"""How a route is declared, and the replies that many routes give."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
 
 from apiflask import APIBlueprint
 from flask import url_for
 from werkzeug.routing import IntegerConverter
 
+from leafwise_api.auth import IDEMPOTENCY_HEADER, Access, admit, header
 from leafwise_db.paging import Page
 from leafwise_db.tables import Document
 
 Row = TypeVar("Row")
+View = TypeVar("View", bound=Callable[..., Any])
 Reply = tuple[Document, int, dict[str, str]]
+
+# By the name of a view's parameter, where APIFlask finds its value.
+_LOCATIONS = {"body": "json", "form": "files", "query": "query"}
 
 
 class IdConverter(IntegerConverter):
@@ -20,9 +26,53 @@ class IdConverter(IntegerConverter):
     regex = r"[0-9]{1,18}"
 
 
-def api_blueprint(name: str) -> APIBlueprint:
-    tag = name.replace("_", " ").capitalize()
-    return APIBlueprint(name, __name__, tag=tag, url_prefix="/api/v1")
+class Routes(APIBlueprint):
+    def __init__(
+        self, name: str, description: str | None, prefix: str = "/api/v1", title: str = ""
+    ) -> None:
+        tag = {"name": title or name.replace("_", " ").capitalize(), "description": description}
+        super().__init__(name, __name__, tag=tag, url_prefix=prefix)
+
+    def on(
+        self,
+        route: str,
+        access: Access,
+        reply: Any = None,
+        status: int = 200,
+        *,
+        media_types: Collection[str] = (),
+        refusals: Collection[int] = (),
+    ) -> Callable[[View], View]:
+        """Serve a route such as "GET /things/<id>" with a view.
+
+        The view is given what its parameters name: `query`, `form` and `body`, checked against
+        their annotations, and `idempotency_key`. It returns a document for the schema `reply`, a
+        response in one of `media_types`, or else nothing, which is a 204. `refusals` are the
+        error statuses that openapi.py cannot tell from the route's access and inputs.
+        """
+        method, path = route.split()
+
+        def register(view: View) -> View:
+            parameters = get_type_hints(view)
+            handler: Callable[..., Any] = view
+            if not media_types:
+                handler = self.output(reply or {}, status if reply else 204)(handler)
+            for name, location in _LOCATIONS.items():
+                if name in parameters:
+                    handler = self.input(parameters[name], location, name)(handler)
+
+            @wraps(handler)
+            def guarded(**arguments: Any) -> Any:
+                admit(access)  # first, so that a stranger's upload is never read
+                if "idempotency_key" in parameters:
+                    arguments["idempotency_key"] = header(IDEMPOTENCY_HEADER)
+                return handler(**arguments)
+
+            vars(guarded).update(access=access, media_types=media_types, refusals=refusals)
+            self.add_url_rule(path, view_func=guarded, methods=[method])
+            return view
+
+        return register
 
 
 def accepted(endpoint: str, id_: str, status: str) -> Reply:

@@ -1,16 +1,14 @@
 """Labelled photos from users, and their review."""
 
-from leafwise_api.auth import header, requires
-from leafwise_api.routes.blueprint import Reply, accepted, api_blueprint, paged, polled
-from leafwise_api.routes.identifications import IDEMPOTENCY_HEADER, hint_of, photos_of
+from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged, polled
 from leafwise_api.schemas import identifications as schemas
-from leafwise_api.schemas.fields import Accepted, Wait
+from leafwise_api.schemas.fields import Wait
 from leafwise_api.service import caller, change, links, service, state
 from leafwise_db import contributions, regions
 from leafwise_db.identifications import Question
 from leafwise_db.tables import Document
 
-blueprint = api_blueprint("contributions")
+blueprint = Routes("contributions", __doc__)
 
 
 def _document(contribution_id: str) -> Document:
@@ -19,29 +17,28 @@ def _document(contribution_id: str) -> Document:
         return contributions.document(tx, caller(), contribution, links(tx))
 
 
-@blueprint.post("/contributions")
-@requires("any_key")
-@blueprint.input(schemas.ContributionForm, location="files", arg_name="form")
-@blueprint.output(Accepted, 202)
-def create(form: schemas.ContributionForm) -> Reply:
-    """Contribute a labelled leaf"""
+@blueprint.on(
+    "POST /contributions", "any_key", schemas.AcceptedContribution, 202, refusals=[403, 415]
+)
+def create(form: schemas.ContributionForm, idempotency_key: str | None) -> Reply:
+    """Contribute a labelled leaf
+
+    From an `app` key it waits for review. From other keys it is accepted unless it looks wrong.
+    """
     job = contributions.submit(
         state(),
         caller(),
-        photos_of(form),
+        form.photos,
         contributions.Label(form.species, form.credit, form.licence),
         Question(region=form.region, lat=form.lat, lon=form.lon),
-        hint_of(form),
-        header(IDEMPOTENCY_HEADER),
+        form.parsed_hint,
+        idempotency_key,
     )
     status = "checking" if job.state == "queued" else _document(job.id)["status"]
     return accepted(".read", job.id, status)
 
 
-@blueprint.get("/contributions")
-@requires("any_key")
-@blueprint.input(schemas.ContributionQuery, location="query", arg_name="query")
-@blueprint.output(schemas.ContributionPage)
+@blueprint.on("GET /contributions", "any_key", schemas.ContributionPage, refusals=[403])
 def listing(query: schemas.ContributionQuery) -> Document:
     """List your contributions or, as an admin, everyone's"""
     with state().read() as tx:
@@ -51,10 +48,7 @@ def listing(query: schemas.ContributionQuery) -> Document:
         return paged(page, lambda each: contributions.document(tx, caller(), each, signer))
 
 
-@blueprint.get("/contributions/<id>")
-@requires("any_key")
-@blueprint.input(Wait, location="query", arg_name="query")
-@blueprint.output(schemas.Contribution)
+@blueprint.on("GET /contributions/<id>", "any_key", schemas.Contribution)
 def read(id: str, query: Wait) -> Reply:
     """Follow a contribution"""
     document = _document(id)
@@ -64,10 +58,7 @@ def read(id: str, query: Wait) -> Reply:
     return polled(document, finished=document["status"] != "checking")
 
 
-@blueprint.post("/contributions/<id>/review")
-@requires("admin")
-@blueprint.input(schemas.Review, arg_name="body")
-@blueprint.output(schemas.Contribution)
+@blueprint.on("POST /contributions/<id>/review", "admin", schemas.Contribution, refusals=[409])
 def review(id: str, body: schemas.Review) -> Document:
     """Accept, relabel or reject a contribution"""
     with change(**body.model_dump()) as tx:
@@ -75,20 +66,14 @@ def review(id: str, body: schemas.Review) -> Document:
     return _document(id)
 
 
-@blueprint.delete("/contributions/<id>")
-@requires("any_key")
-@blueprint.output({}, 204)
-def withdraw(id: str) -> str:
+@blueprint.on("DELETE /contributions/<id>", "any_key")
+def withdraw(id: str) -> None:
     """Withdraw a contribution from the index and the store"""
     with change() as tx:
         contributions.withdraw(tx, caller(), id)
-    return ""
 
 
-@blueprint.delete("/contributions")
-@requires("any_key")
-@blueprint.input(schemas.SenderQuery, location="query", arg_name="query")
-@blueprint.output(schemas.Withdrawn)
+@blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403])
 def withdraw_all(query: schemas.SenderQuery) -> Document:
     """Withdraw all of your contributions or, as an admin, all from one sender"""
     with change(**query.model_dump()) as tx:

@@ -1,33 +1,14 @@
 """The main job: post a photo, poll for the species."""
 
-from typing import IO
-
-from flask import request
-
-from leafwise.hint import Hint, parse_hint
-from leafwise_api.auth import header, requires
-from leafwise_api.routes.blueprint import Reply, accepted, api_blueprint, polled
+from leafwise.hint import parse_hint
+from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.service import caller, links, service, state
 from leafwise_db import contributions, identifications, jobs, results
 from leafwise_db.tables import Identification
 
-blueprint = api_blueprint("identifications")
-
-IDEMPOTENCY_HEADER = "Idempotency-Key"
-_MAX_TOP_K = 1_000_000
-
-
-def photos_of(form: schemas.PhotoForm) -> list[IO[bytes]]:
-    return [photo.stream for photo in form.photo]
-
-
-def hint_of(form: schemas.PhotoForm) -> Hint | None:
-    text = form.hint
-    if text is None and "hint" in request.files:
-        text = request.files["hint"].read().decode("utf-8-sig", errors="replace")
-    return None if text is None else parse_hint(text, max(1, len(form.photo)))
+blueprint = Routes("identifications", __doc__)
 
 
 def _own(identification_id: str) -> Identification:
@@ -35,27 +16,26 @@ def _own(identification_id: str) -> Identification:
         return identifications.get(tx, caller(), identification_id)
 
 
-@blueprint.post("/identifications")
-@requires("any_key")
-@blueprint.input(schemas.IdentificationForm, location="files", arg_name="form")
-@blueprint.output(Accepted, 202)
-def create(form: schemas.IdentificationForm) -> Reply:
-    """Send photos of one plant"""
-    question = identifications.Question(
-        min(form.top_k, _MAX_TOP_K), form.lang, form.region, form.lat, form.lon
-    )
+@blueprint.on("POST /identifications", "any_key", Accepted, 202, refusals=[415])
+def create(form: schemas.IdentificationForm, idempotency_key: str | None) -> Reply:
+    """Send photos of one plant
+
+    Poll the `Location` of the reply for the result.
+    """
+    question = identifications.Question(form.top_k, form.lang, form.region, form.lat, form.lon)
     job = identifications.submit(
-        state(), caller(), photos_of(form), question, hint_of(form), header(IDEMPOTENCY_HEADER)
+        state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )
     return accepted(".read", job.id, jobs.status(job))
 
 
-@blueprint.get("/identifications/<id>")
-@requires("any_key")
-@blueprint.input(schemas.IdentificationQuery, location="query", arg_name="query")
-@blueprint.output(schemas.Identification)
+@blueprint.on("GET /identifications/<id>", "any_key", schemas.Identification)
 def read(id: str, query: schemas.IdentificationQuery) -> Reply:
-    """Poll for the result"""
+    """Poll for the result
+
+    Only the key and client id that sent the photos can read it. A photo that could not be used
+    gives the status `failed` and an `error`, in a reply of 200.
+    """
     if query.wait and _own(id).job.state not in jobs.FINAL:
         service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
@@ -64,25 +44,30 @@ def read(id: str, query: schemas.IdentificationQuery) -> Reply:
     return polled(document, finished=identification.job.state in jobs.FINAL)
 
 
-@blueprint.post("/identifications/<id>/refine")
-@requires("any_key")
-@blueprint.input(schemas.Refinement, location="json_or_form", arg_name="body")
-@blueprint.output(Accepted, 202)
-def refine(id: str, body: schemas.Refinement) -> Reply:
-    """Ask again with a hint, without another upload"""
+@blueprint.on("POST /identifications/<id>/refine", "any_key", Accepted, 202, refusals=[409])
+def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Reply:
+    """Ask again with a hint, without another upload
+
+    The reply names a new identification, and the old one stays as it is.
+    """
     old = _own(id)
-    bare = request.get_json() if request.is_json else {}
-    hint = parse_hint(bare if body.hint is None else body.hint, len(old.photos))
-    job = identifications.refine(state(), caller(), old, hint, header(IDEMPOTENCY_HEADER))
+    hint = parse_hint(body.hint, len(old.photos))
+    job = identifications.refine(state(), caller(), old, hint, idempotency_key)
     return accepted(".read", job.id, jobs.status(job))
 
 
-@blueprint.post("/identifications/<id>/confirm")
-@requires("any_key")
-@blueprint.input(schemas.Confirmation, location="json_or_form", arg_name="body")
-@blueprint.output(Accepted, 202)
+@blueprint.on(
+    "POST /identifications/<id>/confirm",
+    "any_key",
+    schemas.AcceptedContribution,
+    202,
+    refusals=[403, 409],
+)
 def confirm(id: str, body: schemas.Confirmation) -> Reply:
-    """Name the species, and so contribute the photos"""
+    """Name the species, and so contribute the photos
+
+    Ask the user first. The reply names a contribution; confirming again gives the same one.
+    """
     label = contributions.Label(body.species, body.credit, body.licence)
     contribution_id = contributions.confirm(state(), caller(), _own(id), label)
     with state().read() as tx:
@@ -90,11 +75,8 @@ def confirm(id: str, body: schemas.Confirmation) -> Reply:
     return accepted("contributions.read", contribution_id, status)
 
 
-@blueprint.delete("/identifications/<id>")
-@requires("any_key")
-@blueprint.output({}, 204)
-def delete(id: str) -> str:
+@blueprint.on("DELETE /identifications/<id>", "any_key")
+def delete(id: str) -> None:
     """Delete the photos and the result"""
     with state().write() as tx:
         identifications.delete(tx, caller(), id)
-    return ""

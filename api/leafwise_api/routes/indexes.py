@@ -1,7 +1,7 @@
 """Indexes: their scores, activation and rollback, re-indexing and feature studies."""
 
-from leafwise_api.auth import own_region, requires, visible_regions
-from leafwise_api.routes.blueprint import Reply, accepted, api_blueprint, paged
+from leafwise_api.auth import own_region, visible_regions
+from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
 from leafwise_api.service import caller, change, state
@@ -9,7 +9,7 @@ from leafwise_db import indexes
 from leafwise_db.state import Transaction
 from leafwise_db.tables import Document, IndexVersion
 
-blueprint = api_blueprint("indexes")
+blueprint = Routes("indexes", __doc__)
 
 
 def _own(tx: Transaction, index_id: int) -> IndexVersion:
@@ -18,10 +18,7 @@ def _own(tx: Transaction, index_id: int) -> IndexVersion:
     return index
 
 
-@blueprint.get("/indexes")
-@requires("admin")
-@blueprint.input(RegionPaging, location="query", arg_name="query")
-@blueprint.output(schemas.IndexPage)
+@blueprint.on("GET /indexes", "admin", schemas.IndexPage)
 def listing(query: RegionPaging) -> Document:
     """List indexes with their scores, newest first"""
     with state().read() as tx:
@@ -29,29 +26,22 @@ def listing(query: RegionPaging) -> Document:
         return paged(page, indexes.document)
 
 
-@blueprint.get("/indexes/<id:id>")
-@requires("admin")
-@blueprint.output(schemas.Accuracy)
+@blueprint.on("GET /indexes/<id:id>", "admin", schemas.Accuracy)
 def read(id: int) -> Document:
     """Read an index with its accuracy by species and its confused pairs"""
     with state().read() as tx:
         return indexes.accuracy_document(tx, _own(tx, id))
 
 
-@blueprint.get("/accuracy")
-@requires("admin")
-@blueprint.input(schemas.RegionQuery, location="query", arg_name="query")
-@blueprint.output(schemas.Accuracy)
+@blueprint.on("GET /accuracy", "admin", schemas.Accuracy)
 def accuracy(query: schemas.RegionQuery) -> Document:
-    """The same for the index that answers in a region"""
+    """Read the accuracy of the index that answers in a region"""
     with state().read() as tx:
         index = indexes.require_serving(tx, own_region(tx, query.region))
         return indexes.accuracy_document(tx, index)
 
 
-@blueprint.post("/indexes/<id:id>/activate")
-@requires("admin")
-@blueprint.output(schemas.Index)
+@blueprint.on("POST /indexes/<id:id>/activate", "admin", schemas.Index)
 def activate(id: int) -> Document:
     """Let an index answer, even one that was held back"""
     with change() as tx:
@@ -60,20 +50,14 @@ def activate(id: int) -> Document:
         return indexes.document(index)
 
 
-@blueprint.post("/indexes/rollback")
-@requires("admin")
-@blueprint.input(schemas.InRegion, arg_name="body")
-@blueprint.output(schemas.Index)
+@blueprint.on("POST /indexes/rollback", "admin", schemas.Index, refusals=[409])
 def roll_back(body: schemas.InRegion) -> Document:
     """Go back to the index before, holding the leaves that came after it"""
     with change(region=body.region) as tx:
         return indexes.document(indexes.roll_back(tx, own_region(tx, body.region)))
 
 
-@blueprint.post("/reindex")
-@requires("admin")
-@blueprint.input(schemas.Reindex, arg_name="body")
-@blueprint.output(Accepted, 202)
+@blueprint.on("POST /reindex", "admin", Accepted, 202)
 def reindex(body: schemas.Reindex) -> Reply:
     """Extract again what is outdated, refit, and swap"""
     with change(region=body.region, study=body.study) as tx:
@@ -87,10 +71,7 @@ def reindex(body: schemas.Reindex) -> Reply:
     return accepted("jobs.read", job.id, "queued")
 
 
-@blueprint.post("/studies")
-@requires("admin")
-@blueprint.input(schemas.InRegion, arg_name="body")
-@blueprint.output(Accepted, 202)
+@blueprint.on("POST /studies", "admin", Accepted, 202)
 def study(body: schemas.InRegion) -> Reply:
     """Study which outline features matter in a region; the job's report has the findings"""
     with change(region=body.region) as tx:

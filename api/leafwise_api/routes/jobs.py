@@ -1,7 +1,7 @@
 """Long jobs, and the workers that run them."""
 
-from leafwise_api.auth import requires, visible_regions
-from leafwise_api.routes.blueprint import Reply, api_blueprint, paged, polled
+from leafwise_api.auth import visible_regions
+from leafwise_api.routes.blueprint import Reply, Routes, paged, polled
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.schemas.fields import Wait
 from leafwise_api.service import caller, change, service, state
@@ -9,7 +9,7 @@ from leafwise_db import jobs, workers
 from leafwise_db.state import Transaction
 from leafwise_db.tables import Document, Job
 
-blueprint = api_blueprint("jobs")
+blueprint = Routes("jobs", __doc__)
 
 
 def _own(tx: Transaction, job_id: str) -> Job:
@@ -18,10 +18,7 @@ def _own(tx: Transaction, job_id: str) -> Job:
     return job
 
 
-@blueprint.get("/jobs")
-@requires("admin")
-@blueprint.input(schemas.JobQuery, location="query", arg_name="query")
-@blueprint.output(schemas.JobPage)
+@blueprint.on("GET /jobs", "admin", schemas.JobPage)
 def listing(query: schemas.JobQuery) -> Document:
     """List imports, re-indexes, refits and studies, newest first"""
     with state().read() as tx:
@@ -29,10 +26,7 @@ def listing(query: schemas.JobQuery) -> Document:
         return paged(page, lambda job: jobs.document(job, with_report=False))
 
 
-@blueprint.get("/jobs/<id>")
-@requires("admin")
-@blueprint.input(Wait, location="query", arg_name="query")
-@blueprint.output(schemas.Job)
+@blueprint.on("GET /jobs/<id>", "admin", schemas.Job)
 def read(id: str, query: Wait) -> Reply:
     """Follow a job's progress, and read its report"""
     with state().read() as tx:
@@ -43,27 +37,21 @@ def read(id: str, query: Wait) -> Reply:
         return polled(jobs.document(job), finished=job.state in jobs.FINAL)
 
 
-@blueprint.post("/jobs/<id>/cancel")
-@requires("admin")
-@blueprint.output(schemas.Job)
+@blueprint.on("POST /jobs/<id>/cancel", "admin", schemas.Job, refusals=[409])
 def cancel(id: str) -> Document:
     """Stop a job; what it has done stays done"""
     with change() as tx:
         return jobs.document(jobs.cancel(tx, _own(tx, id).id))
 
 
-@blueprint.post("/jobs/<id>/resume")
-@requires("admin")
-@blueprint.output(schemas.Job)
+@blueprint.on("POST /jobs/<id>/resume", "admin", schemas.Job, refusals=[409])
 def resume(id: str) -> Document:
     """Go on with a job that was cancelled in the last week"""
     with change() as tx:
         return jobs.document(jobs.resume(tx, _own(tx, id).id))
 
 
-@blueprint.get("/workers")
-@requires("admin")
-@blueprint.output(schemas.Workers)
+@blueprint.on("GET /workers", "admin", schemas.Workers)
 def list_workers() -> Document:
     """The workers that are alive, and what waits for them"""
     with state().read() as tx:

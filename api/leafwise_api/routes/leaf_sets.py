@@ -4,15 +4,15 @@ from flask import Response, request
 from werkzeug.utils import secure_filename
 
 from leafwise.leafsets import check_archive, manifest_csv, stream_archive
-from leafwise_api.auth import own_region, requires
-from leafwise_api.routes.blueprint import Reply, accepted, api_blueprint, paged
+from leafwise_api.auth import own_region
+from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
 from leafwise_api.schemas import library as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
 from leafwise_api.service import caller, change, state
 from leafwise_db import jobs, leaf_sets
 from leafwise_db.tables import Document
 
-blueprint = api_blueprint("leaf_sets")
+blueprint = Routes("leaf_sets", __doc__)
 
 _ROOM_FOR_FIELDS = 100_000
 
@@ -22,10 +22,7 @@ def _allow_an_archive() -> None:
     request.max_content_length = state().settings.limits.archive_bytes + _ROOM_FOR_FIELDS
 
 
-@blueprint.post("/leaf-sets")
-@requires("admin")
-@blueprint.input(schemas.LeafSetForm, location="files", arg_name="form")
-@blueprint.output(Accepted, 202)
+@blueprint.on("POST /leaf-sets", "admin", Accepted, 202)
 def create(form: schemas.LeafSetForm) -> Reply:
     """Upload a leaf set; workers import it"""
     order = leaf_sets.ImportOrder(form.name, form.credit, form.licence, form.dry_run)
@@ -39,28 +36,21 @@ def create(form: schemas.LeafSetForm) -> Reply:
     return accepted("jobs.read", job_id, "queued")
 
 
-@blueprint.get("/leaf-sets")
-@requires("any_key")
-@blueprint.input(Paging, location="query", arg_name="query")
-@blueprint.output(schemas.LeafSetPage)
+@blueprint.on("GET /leaf-sets", "any_key", schemas.LeafSetPage)
 def listing(query: Paging) -> Document:
     """List leaf sets with their credits"""
     with state().read() as tx:
         return paged(leaf_sets.listing(tx, query.window), lambda s: leaf_sets.document(tx, s))
 
 
-@blueprint.get("/leaf-sets/<id:id>")
-@requires("any_key")
-@blueprint.output(schemas.LeafSet)
+@blueprint.on("GET /leaf-sets/<id:id>", "any_key", schemas.LeafSet)
 def read(id: int) -> Document:
     """Read a leaf set"""
     with state().read() as tx:
         return leaf_sets.document(tx, leaf_sets.get(tx, id))
 
 
-@blueprint.get("/leaf-sets/<id:id>/export")
-@requires("admin")
-@blueprint.input(schemas.ExportQuery, location="query", arg_name="query")
+@blueprint.on("GET /leaf-sets/<id:id>/export", "admin", media_types=["application/zip", "text/csv"])
 def export(id: int, query: schemas.ExportQuery) -> Response:
     """Download a leaf set as an archive that imports elsewhere, or its manifest as CSV"""
     with change(format=query.format) as tx:
@@ -79,13 +69,10 @@ def export(id: int, query: schemas.ExportQuery) -> Response:
     return response
 
 
-@blueprint.delete("/leaf-sets/<id:id>")
-@requires("admin")
-@blueprint.output({}, 204)
-def delete(id: int) -> str:
+@blueprint.on("DELETE /leaf-sets/<id:id>", "admin")
+def delete(id: int) -> None:
     """Remove a leaf set from the index and the store"""
     with change() as tx:
         leaf_set = leaf_sets.get(tx, id)
         caller().require_region(leaf_set.region_id)
         leaf_sets.remove(tx, leaf_set)
-    return ""

@@ -1,56 +1,38 @@
-"""Pictures behind signed, expiring links."""
+"""Pictures behind signed, expiring links. Replies hold the links; they cannot be made up."""
 
-from flask import Response, request
+from flask import Response
 
-from leafwise.errors import ForbiddenError, NotFoundError
-from leafwise_api.routes.blueprint import api_blueprint
-from leafwise_api.schemas.fields import Fields, Text
-from leafwise_api.service import links, state
+from leafwise.errors import NotFoundError
+from leafwise_api.routes.blueprint import Routes
+from leafwise_api.service import state
 from leafwise_db import identifications, specimens
 from leafwise_db.links import PREFIX
-from leafwise_db.state import Transaction
 from leafwise_db.tables import Identification, Specimen
 
-blueprint = api_blueprint("pictures")
+blueprint = Routes("pictures", __doc__, PREFIX)
 
-
-class Signed(Fields):
-    expires: int = 0
-    signature: Text = ""
-
-
-def _verify(tx: Transaction, query: Signed) -> None:
-    path = request.path.removeprefix(f"{PREFIX}/")
-    if not links(tx).is_valid(path, query.expires, query.signature):
-        raise ForbiddenError(
-            "The link has expired or was changed. Read the result again for a new one.",
-            "invalid_link",
-        )
+_JPEG, _PNG = _IMAGES = ("image/jpeg", "image/png")
 
 
 def _send(path: str | None) -> Response:
     if path is None:
         raise NotFoundError("The picture has been deleted.")
     content = state().store.get(path)
-    media_type = "image/png" if content.startswith(b"\x89PNG") else "image/jpeg"
+    media_type = _PNG if content.startswith(b"\x89PNG") else _JPEG
     return Response(content, mimetype=media_type, headers={"Cache-Control": "private, max-age=600"})
 
 
-@blueprint.get("/pictures/specimens/<id:id>/<picture>")
-@blueprint.input(Signed, location="query", arg_name="query")
-def specimen(id: int, picture: str, query: Signed) -> Response:
-    """A specimen's photo, thumbnail or mask; take the link from a reply"""
+@blueprint.on("GET /specimens/<id:id>/<picture>", "signed_link", media_types=_IMAGES)
+def specimen(id: int, picture: str) -> Response:
+    """A specimen's photo, thumbnail or mask"""
     with state().read() as tx:
-        _verify(tx, query)
         folder = tx.get_one(Specimen, id).folder
     return _send(folder and specimens.picture_path(folder, picture))
 
 
-@blueprint.get("/pictures/identifications/<id>/<id:position>")
-@blueprint.input(Signed, location="query", arg_name="query")
-def identification(id: str, position: int, query: Signed) -> Response:
-    """The working copy of an identification's photo; take the link from its result"""
+@blueprint.on("GET /identifications/<id>/<id:position>", "signed_link", media_types=_IMAGES)
+def identification(id: str, position: int) -> Response:
+    """The working copy of an identification's photo"""
     with state().read() as tx:
-        _verify(tx, query)
         found = tx.get(Identification, id)
     return _send(identifications.photo_path(id, position) if found and not found.expired else None)

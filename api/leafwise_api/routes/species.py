@@ -1,14 +1,13 @@
 """Species and their names."""
 
 from leafwise.leafsets import read_checklist
-from leafwise_api.auth import requires
-from leafwise_api.routes.blueprint import api_blueprint
+from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import library as schemas
 from leafwise_api.service import change, state
 from leafwise_db import catalogue, checklists, library, regions, species
 from leafwise_db.tables import Document
 
-blueprint = api_blueprint("species")
+blueprint = Routes("species", __doc__)
 
 
 def _document(species_id: int) -> Document:
@@ -16,10 +15,7 @@ def _document(species_id: int) -> Document:
         return catalogue.documents(tx, [species.get(tx, species_id)], "en")[0]
 
 
-@blueprint.get("/species")
-@requires("any_key")
-@blueprint.input(schemas.SpeciesQuery, location="query", arg_name="query")
-@blueprint.output(schemas.SpeciesPage)
+@blueprint.on("GET /species", "any_key", schemas.SpeciesPage)
 def listing(query: schemas.SpeciesQuery) -> Document:
     """List species, or search them by any name"""
     with state().read() as tx:
@@ -29,18 +25,13 @@ def listing(query: schemas.SpeciesQuery) -> Document:
     return {"items": items, "next_cursor": page.next_cursor}
 
 
-@blueprint.get("/species/<id:id>")
-@requires("any_key")
-@blueprint.output(schemas.CountedSpecies)
+@blueprint.on("GET /species/<id:id>", "any_key", schemas.CountedSpecies)
 def read(id: int) -> Document:
     """Read a species; a merged one gives the species that it became"""
     return _document(id)
 
 
-@blueprint.patch("/species/<id:id>")
-@requires("global_admin")
-@blueprint.input(schemas.SpeciesChange, arg_name="body")
-@blueprint.output(schemas.CountedSpecies)
+@blueprint.on("PATCH /species/<id:id>", "global_admin", schemas.CountedSpecies, refusals=[409])
 def update(id: int, body: schemas.SpeciesChange) -> Document:
     """Rename a species, or set its family, common names and outside ids"""
     with change(**body.model_dump()) as tx:
@@ -52,10 +43,9 @@ def update(id: int, body: schemas.SpeciesChange) -> Document:
     return _document(id)
 
 
-@blueprint.post("/species/<id:id>/synonyms")
-@requires("global_admin")
-@blueprint.input(schemas.Synonym, arg_name="body")
-@blueprint.output(schemas.CountedSpecies)
+@blueprint.on(
+    "POST /species/<id:id>/synonyms", "global_admin", schemas.CountedSpecies, refusals=[409]
+)
 def add_synonym(id: int, body: schemas.Synonym) -> Document:
     """Add a synonym"""
     with change(name=body.name) as tx:
@@ -64,10 +54,7 @@ def add_synonym(id: int, body: schemas.Synonym) -> Document:
     return _document(id)
 
 
-@blueprint.post("/species/<id:id>/merge")
-@requires("global_admin")
-@blueprint.input(schemas.Merge, arg_name="body")
-@blueprint.output(schemas.CountedSpecies)
+@blueprint.on("POST /species/<id:id>/merge", "global_admin", schemas.CountedSpecies)
 def merge(id: int, body: schemas.Merge) -> Document:
     """Merge a species into another"""
     with change(into=body.into) as tx:
@@ -76,10 +63,7 @@ def merge(id: int, body: schemas.Merge) -> Document:
     return _document(id)
 
 
-@blueprint.post("/checklists")
-@requires("global_admin")
-@blueprint.input(schemas.ChecklistForm, location="files", arg_name="form")
-@blueprint.output(schemas.ChecklistReport)
+@blueprint.on("POST /checklists", "global_admin", schemas.ChecklistReport)
 def import_checklist(form: schemas.ChecklistForm) -> Document:
     """Import families, synonyms, common names and ids; with a region, also its species list"""
     taxa, skipped = read_checklist(form.checklist.read(), language=form.lang)

@@ -1,14 +1,14 @@
 """Single leaves of the library."""
 
-from leafwise_api.auth import requires, visible_regions
-from leafwise_api.routes.blueprint import api_blueprint, paged
+from leafwise_api.auth import visible_regions
+from leafwise_api.routes.blueprint import Routes, paged
 from leafwise_api.schemas import library as schemas
 from leafwise_api.service import caller, change, links, state
 from leafwise_db import specimens
 from leafwise_db.state import Transaction
 from leafwise_db.tables import Document, Specimen
 
-blueprint = api_blueprint("specimens")
+blueprint = Routes("specimens", __doc__)
 
 
 def _own(tx: Transaction, specimen_id: int) -> Specimen:
@@ -17,10 +17,7 @@ def _own(tx: Transaction, specimen_id: int) -> Specimen:
     return specimen
 
 
-@blueprint.get("/specimens")
-@requires("admin")
-@blueprint.input(schemas.SpecimenQuery, location="query", arg_name="query")
-@blueprint.output(schemas.SpecimenPage)
+@blueprint.on("GET /specimens", "admin", schemas.SpecimenPage)
 def listing(query: schemas.SpecimenQuery) -> Document:
     """List specimens with their provenance"""
     with state().read() as tx:
@@ -36,19 +33,14 @@ def listing(query: schemas.SpecimenQuery) -> Document:
         return paged(page, lambda specimen: specimens.document(specimen, signer))
 
 
-@blueprint.get("/specimens/<id:id>")
-@requires("admin")
-@blueprint.output(schemas.Specimen)
+@blueprint.on("GET /specimens/<id:id>", "admin", schemas.Specimen)
 def read(id: int) -> Document:
     """Read a specimen"""
     with state().read() as tx:
         return specimens.document(_own(tx, id), links(tx))
 
 
-@blueprint.patch("/specimens/<id:id>")
-@requires("admin")
-@blueprint.input(schemas.SpecimenChange, arg_name="body")
-@blueprint.output(schemas.Specimen)
+@blueprint.on("PATCH /specimens/<id:id>", "admin", schemas.Specimen)
 def relabel(id: int, body: schemas.SpecimenChange) -> Document:
     """Give a specimen another species"""
     with change(species=body.species) as tx:
@@ -57,11 +49,8 @@ def relabel(id: int, body: schemas.SpecimenChange) -> Document:
         return specimens.document(specimen, links(tx))
 
 
-@blueprint.delete("/specimens/<id:id>")
-@requires("admin")
-@blueprint.output({}, 204)
-def delete(id: int) -> str:
+@blueprint.on("DELETE /specimens/<id:id>", "admin")
+def delete(id: int) -> None:
     """Remove a specimen from the index and the store"""
     with change() as tx:
         specimens.remove(tx, _own(tx, id))
-    return ""

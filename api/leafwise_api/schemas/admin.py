@@ -1,21 +1,27 @@
 """Indexes, jobs, workers, keys and the audit log."""
 
-from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from leafwise_api.schemas.fields import (
     Body,
+    Count,
     Failure,
     Fields,
+    Moment,
     Name,
     Page,
+    RegionOrGlobal,
     RegionPaging,
     RegionSlug,
+    Serial,
+    Share,
+    Status,
     Text,
+    Token,
+    example,
 )
-from leafwise_api.schemas.identifications import Status
 from leafwise_api.schemas.library import Species
 
 Role = Literal["app", "contributor", "admin"]
@@ -43,29 +49,29 @@ class IndexCheck(BaseModel):
 
     scored: bool
     worse: bool
-    reason: str
-    n: int | None = None
-    old_top1: float | None = None
-    new_top1: float | None = None
+    reason: str = example("It scores as well as before.")
+    n: Count | None = None
+    old_top1: Share | None = None
+    new_top1: Share | None = None
     standard_error: float | None = None
     held: int = Field(0, description="New leaves that were kept out with it.")
 
 
 class Index(BaseModel):
-    id: int = Field(description="The `index_version` of results.")
-    region: str | None
+    id: Serial = Field(description="The `index_version` of results.")
+    region: RegionOrGlobal
     status: Literal["active", "held_back", "retired"]
     active: bool
-    extractor: str
-    library_revision: int
-    specimens: int
-    species: int
+    extractor: str = example("1", "The version of what made its descriptors.")
+    library_revision: Serial
+    specimens: Count
+    species: Count
     features: list[str] | None = Field(description="Null if it uses every outline feature.")
-    top1: float | None = Field(description="Within the library, so higher than on new photos.")
-    top5: float | None
+    top1: Share | None = Field(description="Within the library, so higher than on new photos.")
+    top5: Share | None
     check: IndexCheck
-    created_at: datetime
-    activated_at: datetime | None
+    created_at: Moment
+    activated_at: Moment | None
 
 
 class IndexPage(Page[Index]):
@@ -74,39 +80,39 @@ class IndexPage(Page[Index]):
 
 class SpeciesAccuracy(BaseModel):
     species: Species
-    right: int
-    n: int
-    top1: float
+    right: Count
+    n: Count
+    top1: Share
 
 
 class ConfusedPair(BaseModel):
     species: Species
     mistaken_for: Species
-    count: int
+    count: Count
 
 
 class Accuracy(Index):
-    n: int
+    n: Count
     by_species: list[SpeciesAccuracy]
     confused: list[ConfusedPair]
 
 
 class Job(BaseModel):
-    id: str
+    id: Token
     kind: JobKind
-    name: str | None = Field(description="The leaf set of an import.")
-    region: str | None
-    status: Status
-    progress: float = Field(description="From 0 to 1.")
-    done: int
-    total: int
+    name: str | None = example("Herbarium 2024", "The leaf set of an import.")
+    region: RegionOrGlobal
+    status: Status = example("done")
+    progress: float = example(1.0, "From 0 to 1.")
+    done: Count
+    total: Count
     report: dict[str, Any] | None = Field(
         description="Once done. Lists leave it out.",
         examples=[{"imported": 41, "skipped": [{"file": "a/1.jpg", "reason": "It is empty."}]}],
     )
-    error: Failure | None
-    created_at: datetime
-    finished_at: datetime | None
+    error: Failure | None = example(None, "Why it failed.")
+    created_at: Moment
+    finished_at: Moment | None
 
 
 class JobPage(Page[Job]):
@@ -118,16 +124,16 @@ class JobQuery(RegionPaging):
 
 
 class Worker(BaseModel):
-    name: str
-    processes: int
+    name: str = example("worker-1")
+    processes: int = example(2)
     weights_problem: str | None
-    seen_at: datetime
+    seen_at: Moment
 
 
 class Queue(BaseModel):
-    name: str
-    waiting: int
-    oldest_seconds: float
+    name: str = example("photos")
+    waiting: Count
+    oldest_seconds: float = example(0.4)
 
 
 class Workers(BaseModel):
@@ -136,19 +142,24 @@ class Workers(BaseModel):
 
 
 class NewKey(Body):
+    # A misspelt `regions` must not give a key that acts everywhere.
+    model_config = ConfigDict(extra="forbid")
+
     role: Role
     name: Text = Field("", examples=["Field app"])
-    regions: list[RegionSlug] | None = Field(None, max_length=1000)
+    regions: list[Name] | None = Field(
+        None, max_length=1000, description="Slugs that a contributor or admin key is limited to."
+    )
 
 
 class Key(BaseModel):
-    id: int
-    prefix: str = Field(examples=["lw_3fa85f"])
+    id: Serial
+    prefix: str = example("lw_3fa85f")
     role: Role
-    name: str
+    name: str = example("Field app")
     regions: list[str] | None = Field(description="Null if it is not limited to regions.")
-    created_at: datetime
-    revoked_at: datetime | None
+    created_at: Moment
+    revoked_at: Moment | None = example(None)
 
 
 class KeyPage(Page[Key]):
@@ -156,16 +167,16 @@ class KeyPage(Page[Key]):
 
 
 class CreatedKey(Key):
-    key: str = Field(description="The secret. It is shown only now.")
+    key: str = example("lw_3fa85f…", "The secret. It is shown only now.")
     link: str | None = Field(description="For an app key: opens the web app, ready to use.")
     qr_code: str | None = Field(description="That link as a QR code, in a data: URL.")
 
 
 class AuditEntry(BaseModel):
-    at: datetime
-    actor: str = Field(examples=["key 1"])
-    action: str = Field(examples=["POST /api/v1/regions"])
-    detail: dict[str, Any]
+    at: Moment
+    actor: str = example("key 1")
+    action: str = example("POST /api/v1/regions")
+    detail: dict[str, Any] = example({"slug": "bavaria"})
 
 
 class AuditPage(Page[AuditEntry]):
@@ -177,7 +188,7 @@ class Health(BaseModel):
 
 
 class Readiness(BaseModel):
-    status: Literal["ready", "degraded", "unavailable"]
+    status: Literal["ready", "degraded", "unavailable"] = example("degraded")
     missing: dict[str, str] = Field(
         description="By name: database, store, broker, workers, weights or library.",
         examples=[{"workers": "No worker is running. Photos are accepted, and wait."}],

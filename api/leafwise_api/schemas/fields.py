@@ -1,29 +1,72 @@
 """Fields and base classes that many schemas share."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from apiflask.fields import UploadFile
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
 
 from leafwise_db.paging import Window
+from leafwise_db.uploads import MAX_PHOTOS
 
 MAX_ID = 10**18 - 1
+_MAX_TOP_K = 1_000_000
+_MAX_PAGE = 1000
 
-Id = Annotated[int, Field(ge=1, le=MAX_ID, examples=[1])]
+
+def example(value: object, description: str | None = None) -> Any:
+    """A required field."""
+    return Field(examples=[value], description=description)
+
+
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Text = Annotated[str, Field(max_length=1000)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}$")]
 Latitude = Annotated[float, Field(ge=-90, le=90, examples=[49.79])]
 Longitude = Annotated[float, Field(ge=-180, le=180, examples=[9.95])]
+TopK = Annotated[int, Field(ge=1), AfterValidator(lambda k: min(k, _MAX_TOP_K))]
 RegionSlug = Annotated[
-    str, Field(max_length=63, description="A region's slug, or `global`.", examples=["bavaria"])
+    str, Field(max_length=63, description="A region's slug, or `global`.", examples=["global"])
 ]
 SpeciesReference = Annotated[
-    Id | Name,
+    Annotated[Id, Field(strict=True)] | Name,
     Field(description="A species' id, scientific name or synonym.", examples=["Acer rubrum"]),
 ]
-# Text in place of a file counts as no file, so that the error says how to send one.
-Files = Annotated[list[UploadFile], BeforeValidator(lambda v: v if isinstance(v, list) else [])]
+# The number of photos is checked where they are accepted, which gives the fault its own code.
+Photos = Annotated[
+    list[UploadFile],
+    BeforeValidator(lambda value: value if isinstance(value, list) else []),
+    Field(
+        description="Photos of one plant: JPEG, HEIC, AVIF, WebP, PNG or TIFF.",
+        json_schema_extra={"minItems": 1, "maxItems": MAX_PHOTOS},
+    ),
+]
+
+# These stand in replies only.
+Status = Literal["queued", "running", "done", "failed"]
+Serial = Annotated[int, example(7)]
+Count = Annotated[int, example(24)]
+Share = Annotated[float, example(0.82)]
+Moment = Annotated[datetime, example("2026-05-17T09:30:00Z")]
+Token = Annotated[str, example("6f1c0e0a8f5d4b6e9a7c3d2b1e0f9a8c")]
+Credit = Annotated[str, example("Example Herbarium")]
+Licence = Annotated[str, example("CC BY 4.0")]
+RegionOrGlobal = Annotated[str | None, example("bavaria", "Null for the global library.")]
+Link = Annotated[
+    str,
+    example(
+        "http://127.0.0.1:8000/api/v1/pictures/specimens/7/photo"
+        "?expires=1779015600&signature=0b5e7c1d9a3f4e62b8d0c7a1f5e39d24"
+    ),
+]
 
 
 class Body(BaseModel):
@@ -45,11 +88,11 @@ class Wait(Fields):
 
 class Paging(Fields):
     cursor: Text | None = Field(None, description="`next_cursor` of the page before.")
-    limit: int = Field(100, ge=1, description="Items a page; capped at 1,000.")
+    limit: int = Field(100, ge=1, description=f"Items a page; capped at {_MAX_PAGE:,}.")
 
     @property
     def window(self) -> Window:
-        return Window(self.cursor, min(self.limit, 1000))
+        return Window(self.cursor, min(self.limit, _MAX_PAGE))
 
 
 class RegionPaging(Paging):
@@ -65,10 +108,21 @@ class Page(BaseModel, Generic[Item]):
 
 
 class Failure(BaseModel):
-    code: str = Field(examples=["truncated_photo"])
-    detail: str
+    code: str = example("blurred")
+    detail: str = example("The photo is blurred.")
 
 
 class Accepted(BaseModel):
-    id: str = Field(examples=["6f1c0e0a8f5d4b6e9a7c3d2b1e0f9a8c"])
-    status: str = Field(examples=["queued"])
+    id: Token
+    status: Status
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 lays it out."""
+
+    type: str = example("about:blank")
+    title: str = example("Not Found", "The name of the HTTP status.")
+    status: int = example(404)
+    code: str = example("unknown_region", "For programs. It never changes.")
+    detail: str = example("There is no region 'atlantis'.", "For people: the cause, and the fix.")
+    request_id: str | None = example("9f2c41d07be35a68", "Finds the request in the logs.")

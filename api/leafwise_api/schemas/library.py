@@ -1,6 +1,5 @@
 """Species, regions, leaf sets and specimens."""
 
-from datetime import datetime
 from typing import Any, Literal
 
 from apiflask.fields import UploadFile
@@ -8,15 +7,23 @@ from pydantic import BaseModel, Field
 
 from leafwise_api.schemas.fields import (
     Body,
+    Count,
+    Credit,
     Fields,
     Id,
     Language,
+    Licence,
+    Link,
+    Moment,
     Name,
     Page,
+    RegionOrGlobal,
     RegionPaging,
     RegionSlug,
+    Serial,
     SpeciesReference,
     Text,
+    example,
 )
 from leafwise_db.regions import SLUG_PATTERN
 
@@ -27,21 +34,21 @@ _AREA = {
 
 
 class Species(BaseModel):
-    id: int = Field(description="Survives renames and merges.", examples=[12])
-    scientific_name: str = Field(examples=["Acer rubrum"])
-    authorship: str = Field(examples=["L."])
-    genus: str = Field(examples=["Acer"])
-    family: str = Field(examples=["Sapindaceae"])
-    common_name: str | None = Field(description="In `lang`, or else in English.")
-    common_names: dict[str, list[str]] = Field(examples=[{"en": ["red maple"]}])
-    synonyms: list[str]
-    outside_ids: dict[str, str] = Field(examples=[{"gbif": "3189883"}])
-    names_source: str = Field(description="Where the family and common names come from.")
+    id: Count = Field(description="Survives renames and merges.", examples=[12])
+    scientific_name: str = example("Acer rubrum")
+    authorship: str = example("L.")
+    genus: str = example("Acer")
+    family: str = example("Sapindaceae")
+    common_name: str | None = example("red maple", "In `lang`, or else in English.")
+    common_names: dict[str, list[str]] = example({"en": ["red maple"]})
+    synonyms: list[str] = example(["Rufacer rubrum"])
+    outside_ids: dict[str, str] = example({"gbif": "3189883"})
+    names_source: str = example("", "Where the family and common names come from.")
 
 
 class CountedSpecies(Species):
-    specimens: int = Field(description="Leaves that answer for it, in `region` if one is given.")
-    local_specimens: int = Field(description="Of those, the region's own.")
+    specimens: Count = Field(description="Leaves that answer for it, in `region` if one is given.")
+    local_specimens: Count = Field(description="Of those, the region's own.")
 
 
 class SpeciesPage(Page[CountedSpecies]):
@@ -66,7 +73,7 @@ class SpeciesChange(Body):
 
 
 class Synonym(Body):
-    name: Name = Field(examples=["Rufacer rubrum"])
+    name: Name = example("Rufacer rubrum")
 
 
 class Merge(Body):
@@ -80,24 +87,24 @@ class ChecklistForm(Fields):
 
 
 class SkippedFile(BaseModel):
-    file: str
-    reason: str
+    file: str = example("line 14")
+    reason: str = example("It has no name.")
 
 
 class ChecklistReport(BaseModel):
-    species: int
-    created: int
-    conflicts: list[str]
+    species: Count
+    created: Count
+    conflicts: list[str] = example([], "Synonyms that belong to another species.")
     skipped: list[SkippedFile]
 
 
 class Region(BaseModel):
-    slug: str = Field(examples=["bavaria"])
-    name: str = Field(examples=["Bavaria"])
+    slug: str = example("bavaria")
+    name: str = example("Bavaria")
     has_area: bool
-    area: dict[str, Any] | None = Field(description="GeoJSON. Lists leave it out.")
-    specimens: int
-    listed_species: int
+    area: dict[str, Any] | None = example(_AREA, "GeoJSON. Lists leave it out.")
+    specimens: Count
+    listed_species: Count
 
 
 class RegionPage(Page[Region]):
@@ -106,7 +113,11 @@ class RegionPage(Page[Region]):
 
 class RegionChange(Body):
     name: Name | None = Field(None, examples=["Bavaria"])
-    area: dict[str, Any] | None = Field(None, description="GeoJSON polygons.", examples=[_AREA])
+    area: dict[str, Any] | None = Field(
+        None,
+        description="A GeoJSON Polygon or MultiPolygon, or a Feature or collection of them.",
+        examples=[_AREA],
+    )
     species: list[SpeciesReference] | None = Field(
         None, max_length=20_000, description="Species that grow here; replaces the list."
     )
@@ -117,15 +128,15 @@ class NewRegion(RegionChange):
 
 
 class LeafSet(BaseModel):
-    id: int
-    name: str = Field(examples=["Herbarium 2024"])
-    region: str | None
-    credit: str
-    licence: str = Field(examples=["CC BY 4.0"])
-    specimens: int
-    species: int
-    held: int = Field(description="Leaves that a check or a rollback keeps out of the index.")
-    created_at: datetime
+    id: Serial
+    name: str = example("Herbarium 2024")
+    region: RegionOrGlobal
+    credit: Credit
+    licence: str = example("CC BY 4.0")
+    specimens: Count
+    species: Count
+    held: Count = Field(description="Leaves that a check or a rollback keeps out of the index.")
+    created_at: Moment
 
 
 class LeafSetPage(Page[LeafSet]):
@@ -136,8 +147,8 @@ class LeafSetForm(Fields):
     archive: UploadFile = Field(description="A ZIP or tar of species folders, or with a manifest.")
     name: Name = Field(description="A set of this name is added to.", examples=["Herbarium 2024"])
     region: RegionSlug | None = None
-    credit: Text = ""
-    licence: Text = ""
+    credit: Text = Field("", examples=["Example Herbarium"])
+    licence: Text = Field("", examples=["CC BY 4.0"])
     dry_run: bool = Field(False, description="Only report what would be imported.")
 
 
@@ -148,27 +159,27 @@ class ExportQuery(Fields):
 class Pictures(BaseModel):
     """Signed links that need no key and work for at least an hour."""
 
-    photo_url: str | None
-    thumbnail_url: str | None
-    mask_url: str | None
+    photo_url: Link | None
+    thumbnail_url: Link | None
+    mask_url: Link | None
 
 
 class PublicSpecimen(Pictures):
-    id: int
-    credit: str
-    licence: str
-    added_at: datetime
+    id: Serial
+    credit: Credit
+    licence: Licence
+    added_at: Moment
 
 
 class Specimen(PublicSpecimen):
     state: Literal["live", "held"]
     species: Species
-    given_name: str
-    file: str
-    region: str | None
-    leaf_set: str | None
+    given_name: str = example("Acer rubrum L.")
+    file: str = example("Acer rubrum/0017.jpg")
+    region: RegionOrGlobal
+    leaf_set: str | None = example("Herbarium 2024")
     contribution: str | None
-    provenance: dict[str, str] = Field(examples=[{"date": "2024-06-01", "plant_id": "17"}])
+    provenance: dict[str, str] = example({"date": "2024-06-01", "plant_id": "17"})
 
 
 class SpecimenPage(Page[Specimen]):

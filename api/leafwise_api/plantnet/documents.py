@@ -1,0 +1,95 @@
+"""Leafwise's documents in Pl@ntNet's words."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from leafwise_api.plantnet.schemas import IdentifyQuery
+from leafwise_db import species
+from leafwise_db.tables import Document, Species
+
+_VERSION = version("leafwise")
+# Clients read the number of requests left as a number, also where there is no limit.
+_UNLIMITED = 999_999
+
+
+def identification(
+    result: Document,
+    project: str,
+    query: IdentifyQuery,
+    organs: Sequence[str],
+    filenames: Sequence[str | None],
+    requests_left: int | None,
+) -> Document:
+    images = [f"{result['id']}-{position}" for position in range(len(filenames))]
+    results = [_result(each, query) for each in result["results"]]
+    return {
+        "query": {
+            "project": project,
+            "images": images,
+            "organs": organs,
+            "include_related_images": query.include_related_images,
+            "no_reject": query.no_reject,
+        },
+        "predicted_organs": [
+            {"image": image, "filename": name, "organ": "leaf", "score": bool(photo["outline"])}
+            for image, name, photo in zip(images, filenames, result["photos"], strict=True)
+        ],
+        "language": query.lang,
+        "prefered_referential": project,
+        "best_match": results[0]["species"]["scientific_name"] if results else "",
+        "results": results,
+        "version": f"Leafwise {_VERSION} (index {result['index_version']})",
+        "remaining_identification_requests": _UNLIMITED if requests_left is None else requests_left,
+    }
+
+
+def _result(result: Document, query: IdentifyQuery) -> Document:
+    named = result["species"]
+    gbif = named["outside_ids"].get("gbif")
+    return {
+        "score": result["score"],
+        "species": {
+            **_taxon(named["scientific_name"], named["authorship"]),
+            "genus": _taxon(named["genus"]),
+            "family": _taxon(named["family"]),
+            "common_names": species.names_in(
+                Species(common_names=named["common_names"]), query.lang
+            ),
+        },
+        "gbif": {"id": gbif} if gbif else None,
+        "images": list(map(_image, result["similar"])) if query.include_related_images else None,
+    }
+
+
+def _taxon(name: str, authorship: str = "") -> Document:
+    return {
+        "scientific_name_without_author": name,
+        "scientific_name_authorship": authorship,
+        "scientific_name": f"{name} {authorship}".strip(),
+    }
+
+
+def _image(specimen: Document) -> Document:
+    """From a specimen's public document, so with no collector, place or day of collection."""
+    added, small = specimen["added_at"], specimen["thumbnail_url"]
+    return {
+        "organ": "leaf",
+        "author": specimen["credit"],
+        "license": specimen["licence"],
+        "citation": ", ".join(filter(None, (specimen["credit"], specimen["licence"]))),
+        "date": {
+            "timestamp": round(added.timestamp() * 1000),
+            "string": f"{added:%B} {added.day}, {added.year}",
+        },
+        "url": {"o": specimen["photo_url"], "m": small, "s": small},
+    }
+
+
+def listed_species(row: Species, lang: str) -> Document:
+    gbif = row.outside_ids.get("gbif", "")
+    return {
+        "id": str(row.id),
+        **_taxon(row.scientific_name, row.authorship),
+        "common_names": species.names_in(row, lang),
+        "gbif_id": int(gbif) if gbif.isdecimal() else None,
+    }

@@ -1,0 +1,110 @@
+"""Pl@ntNet's API v2, with regions as projects. The key goes in `?api-key=`."""
+
+from flask import g, request
+
+from leafwise.errors import InputError, NotFoundError
+from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, answering, documents, schemas
+from leafwise_api.routes.blueprint import Reply, Routes
+from leafwise_api.schemas.admin import Health
+from leafwise_api.service import state
+from leafwise_db import catalogue, regions
+from leafwise_db.identifications import Question
+from leafwise_db.paging import EVERYTHING
+from leafwise_db.state import Transaction
+from leafwise_db.tables import GLOBAL, Document, Region
+
+blueprint = Routes("plantnet", __doc__, PREFIX, title="Pl@ntNet")
+
+_ALL = "all"
+_WORLD_FLORA = "k-world-flora"  # Pl@ntNet's other name for it
+_MAX_ROWS = 10**9
+
+
+def _slug(project: str) -> str:
+    return _ALL if project == _WORLD_FLORA else project
+
+
+def _project(tx: Transaction, region: Region) -> Document:
+    is_all = region.id == GLOBAL
+    return {
+        "id": _ALL if is_all else region.slug,
+        "title": "All species" if is_all else region.name,
+        "description": "The global library" + ("" if is_all else f" and leaves from {region.name}"),
+        "species_count": catalogue.count(tx, region.id),
+    }
+
+
+def _organs(images: int) -> list[str]:
+    given = request.form.getlist("organs") or request.args.getlist("organs")
+    organs = [organ.strip().lower() for organ in given if organ.strip()]
+    if other := next((organ for organ in organs if organ not in ("leaf", "auto")), None):
+        raise InputError(
+            f"Leafwise knows only leaves: an organ must be 'leaf' or 'auto', not {other[:40]!r}."
+        )
+    if organs and images and len(organs) != images:
+        raise InputError(f"Send as many organs as images ({images}), or none.")
+    return organs or ["auto"] * images
+
+
+@blueprint.on(
+    "POST /identify/<project>", "key_in_query", schemas.PlantNetIdentification, refusals=[415]
+)
+def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetForm) -> Reply:
+    """Identify a plant by its leaves, and wait for the answer
+
+    A photo without a leaf gives 404 with the message `Species not found`.
+    """
+    if not form.images:
+        raise InputError("Send 1 to 5 photos as files named `images`. URLs are not fetched.")
+    organs = _organs(len(form.images))
+    question = Question(query.nb_results, query.lang, _slug(project))
+    result = answering.identify([image.stream for image in form.images], question)
+    if not result["results"] and not query.no_reject:
+        raise NotFoundError("Species not found")  # clients match these words
+    filenames = [image.filename for image in form.images]
+    reply = documents.identification(result, project, query, organs, filenames, g.requests_left)
+    return reply, 200, {IDENTIFICATION_HEADER: result["id"]}
+
+
+@blueprint.on("GET /projects", "key_in_query", list[schemas.PlantNetProject])
+def projects(query: schemas.ProjectsQuery) -> list[Document]:
+    """List `all` and the regions; for a place, those that hold it and then `all`"""
+    with state().read() as tx:
+        regions.resolve(tx, _ALL, query.lat, query.lon)  # refuses half a position
+        everywhere = tx.get_one(Region, GLOBAL)
+        if query.lat is None or query.lon is None:
+            rows = [everywhere, *regions.listing(tx, EVERYTHING).rows]
+        else:
+            rows = [*regions.around(tx, query.lat, query.lon), everywhere]
+        return [_project(tx, region) for region in rows]
+
+
+@blueprint.on(
+    "GET /projects/<project>/species", "key_in_query", list[schemas.PlantNetListedSpecies]
+)
+def project_species(project: str, query: schemas.SpeciesQuery) -> list[Document]:
+    """List a project's species"""
+    offset = min((query.page - 1) * (query.page_size or _MAX_ROWS), _MAX_ROWS)
+    with state().read() as tx:
+        region_id = regions.resolve(tx, _slug(project))
+        rows = catalogue.starting_with(tx, region_id, query.prefix, offset, query.page_size)
+    return [documents.listed_species(row, query.lang) for row in rows]
+
+
+@blueprint.on("GET /species", "key_in_query", list[schemas.PlantNetListedSpecies])
+def all_species(query: schemas.SpeciesQuery) -> list[Document]:
+    """List the species of the project `all`"""
+    return project_species(_ALL, query)
+
+
+@blueprint.on("GET /languages", "key_in_query", schemas.PlantNetLanguages)
+def languages() -> schemas.PlantNetLanguages:
+    """List the languages that have common names"""
+    with state().read() as tx:
+        return schemas.PlantNetLanguages(catalogue.languages(tx))
+
+
+@blueprint.on("GET /_status", "public", Health)
+def status() -> Document:
+    """Whether this process is alive"""
+    return {"status": "ok"}
