@@ -8,29 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from flask import Flask, Request, Response, g, request
-from werkzeug.exceptions import BadRequest
+from flask import Flask, Response, g, request
 
 from leafwise import logs
+from leafwise_api.metrics import count_reply
 
 log = logging.getLogger(__name__)
 
 REQUEST_ID_HEADER = "X-Request-ID"
-_STALLED_SECONDS = 30
-_LINGER_SECONDS = 10
+_LINGER_SECONDS = 30
+_LINGER_STALL_SECONDS = 5
 _UNLOGGED = ("/healthz", "/readyz", "/metrics")
-
-
-class ApiRequest(Request):
-    def get_json(self, force: bool = False, silent: bool = False, cache: bool = True) -> Any:
-        """No body means no options."""
-        try:
-            return super().get_json(force=True, cache=cache) if self.get_data().strip() else {}
-        except RecursionError:
-            raise BadRequest("The JSON is nested too deeply.") from None
-
-    def on_json_loading_failed(self, e: ValueError | None) -> Any:
-        raise BadRequest(f"The body is not JSON: {e}.")
 
 
 def _begin() -> None:
@@ -39,8 +27,6 @@ def _begin() -> None:
         given if re.fullmatch(r"[\w.-]{1,64}", given, re.A) else secrets.token_hex(8)
     )
     g.started = time.perf_counter()
-    if connection := request.environ.get("gunicorn.socket"):
-        connection.settimeout(_STALLED_SECONDS)
 
 
 def _end(response: Response) -> Response:
@@ -56,11 +42,11 @@ def _end(response: Response) -> Response:
     if request.path not in _UNLOGGED:
         # The route and not the path or query: those hold keys, signatures and unguessable ids.
         route = request.url_rule.rule if request.url_rule else "(no route)"
-        fields = {
-            "key": g.caller.key_id if "caller" in g else None,
-            "seconds": round(time.perf_counter() - g.started, 4),
-        }
+        seconds = round(time.perf_counter() - g.started, 4)
+        key = g.caller.key_id if "caller" in g else None
+        fields = {"status": response.status_code, "key": key, "seconds": seconds}
         log.info("%s %s %d", request.method, route, response.status_code, extra={"fields": fields})
+        count_reply(route, response.status_code, seconds)
     return response
 
 
@@ -72,7 +58,7 @@ def _lingering(environ: dict[str, Any]) -> Callable[[], None]:
             return
         end = time.monotonic() + _LINGER_SECONDS
         with suppress(OSError):
-            environ["gunicorn.socket"].settimeout(2)
+            environ["gunicorn.socket"].settimeout(_LINGER_STALL_SECONDS)
             while time.monotonic() < end and environ["wsgi.input"].read(1 << 16):
                 pass
 
@@ -80,6 +66,5 @@ def _lingering(environ: dict[str, Any]) -> Callable[[], None]:
 
 
 def install(app: Flask) -> None:
-    app.request_class = ApiRequest
     app.before_request(_begin)
     app.after_request(_end)

@@ -3,13 +3,30 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from prometheus_client import Metric
+from prometheus_client import Counter, Metric, ProcessCollector, Summary, disable_created_metrics
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from leafwise.errors import UnavailableError
 from leafwise_api.service import Service
 from leafwise_db import jobs, library, tallies, workers
+
+_VERDICTS = ("confident", "uncertain", "unknown_species", "no_leaf")
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+_PROCESS = ProcessCollector(registry=None)
+_REPLIES = Counter(
+    "leafwise_http_replies", "Replies by this API process.", ["route", "status"], registry=None
+)
+_REPLY_SECONDS = Summary(
+    "leafwise_http_seconds", "Time to reply, long polls included.", ["route"], registry=None
+)
+
+
+def count_reply(route: str, status: int, seconds: float) -> None:
+    _REPLIES.labels(route, status).inc()
+    _REPLY_SECONDS.labels(route).observe(seconds)
 
 
 class Metrics(Collector):
@@ -17,6 +34,15 @@ class Metrics(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
+        try:
+            shared = list(self._of_service())
+        except UnavailableError:
+            shared = []
+        yield GaugeMetricFamily("leafwise_database_up", "1 if it answers.", int(bool(shared)))
+        yield from shared
+        yield from self._of_process()
+
+    def _of_service(self) -> Iterator[Metric]:
         with self._service.state.read() as tx:
             queues, counts = jobs.queue_documents(tx), tallies.read(tx)
             processes, revision = workers.process_count(tx), library.install(tx).revision
@@ -28,11 +54,17 @@ class Metrics(Collector):
             for queue in queues:
                 gauge.add_metric([queue["name"]], queue[field])
             yield gauge
+        # A series that begins at 1 shows Prometheus no increase.
+        zeros = {("verdicts", verdict): 0.0 for verdict in _VERDICTS}
+        counts = zeros | {("failures", "identify worker_died"): 0.0} | counts
         yield _counter(counts, "verdicts", "Identifications answered.", ["verdict"])
         yield _counter(counts, "failures", "Jobs that failed.", ["kind", "code"])
+        yield _counter(counts, "retries", "Attempts that were given up.", ["kind", "code"])
         yield _stage_times(counts)
         yield GaugeMetricFamily("leafwise_worker_processes", "Live worker processes.", processes)
         yield GaugeMetricFamily("leafwise_library_revision", "Changes to the library.", revision)
+
+    def _of_process(self) -> Iterator[Metric]:
         yield GaugeMetricFamily(
             "leafwise_waiting_pollers",
             "Long polls in this API process.",
@@ -43,6 +75,8 @@ class Metrics(Collector):
             "Requests that this API process counted by itself, as Redis was down.",
             self._service.rate_limits.fallbacks,
         )
+        for collector in (_REPLIES, _REPLY_SECONDS, _PROCESS):
+            yield from collector.collect()
 
 
 def _counter(counts: tallies.Counts, name: str, meaning: str, labels: list[str]) -> Metric:

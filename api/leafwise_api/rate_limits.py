@@ -1,22 +1,26 @@
 """Rate limits by key and by client. They are counted in Redis, or in this process without it."""
 
+import ipaddress
 import logging
 import math
 import time
 
 from limits import RateLimitItem, parse_many
 from limits.errors import StorageError
-from limits.storage import MemoryStorage, storage_from_string
+from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 
 from leafwise.errors import BusyError, InputError
 from leafwise.settings import Settings
+from leafwise_db import redis_client
 from leafwise_db.keys import Caller
 
 log = logging.getLogger(__name__)
 
 _REDIS_TIMEOUT = 0.25
 _REDIS_REST_SECONDS = 10
+# Anyone can make up client ids for a public key, and so use up the key for everyone else.
+_CLIENTS_AT_AN_ADDRESS = 10
 
 
 def _parse(text: str, setting: str) -> list[RateLimitItem]:
@@ -26,20 +30,34 @@ def _parse(text: str, setting: str) -> list[RateLimitItem]:
         raise InputError(f"{setting} must look like 100/minute, or be 'off'.") from None
 
 
+def _network(address: str) -> str:
+    """An IPv6 subscriber has a whole /64 to pick addresses from."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))
+
+
 class RateLimits:
     def __init__(self, settings: Settings) -> None:
         self._by_key = _parse(settings.key_rate_limit, "LEAFWISE_KEY_RATE_LIMIT")
         self._by_client = _parse(settings.client_rate_limit, "LEAFWISE_CLIENT_RATE_LIMIT")
+        self._by_address = [
+            type(limit)(limit.amount * _CLIENTS_AT_AN_ADDRESS, limit.multiples)
+            for limit in self._by_client
+        ]
         self._local = FixedWindowRateLimiter(MemoryStorage())
         self._shared: FixedWindowRateLimiter | None = None
         self._shared_rests_until = 0.0
         self.fallbacks = 0
-        if settings.broker_url and settings.broker_url.startswith(("redis://", "rediss://")):
-            storage = storage_from_string(
+        if settings.broker_url is not None:
+            client = redis_client.connect(settings.broker_url, _REDIS_TIMEOUT)
+            storage = RedisStorage(
                 settings.broker_url,
+                client.connection_pool,
+                key_prefix="leafwise:limits",
                 wrap_exceptions=True,
-                socket_timeout=_REDIS_TIMEOUT,
-                socket_connect_timeout=_REDIS_TIMEOUT,
             )
             self._shared = FixedWindowRateLimiter(storage)
 
@@ -48,10 +66,16 @@ class RateLimits:
 
         The client goes first, so that one who is refused uses up none of the key's allowance.
         """
-        counters = [(limit, f"key {caller.key_id}") for limit in self._by_key]
-        if makes_work and (caller.client or caller.role == "app"):
-            client = caller.sender if caller.client else f"{caller.key_id} {address}"
-            counters[:0] = [(limit, f"client {client}") for limit in self._by_client]
+        counters = []
+        if makes_work and caller.client:
+            counters += [(limit, f"client {caller.sender}") for limit in self._by_client]
+        if makes_work and caller.role == "app":
+            place = f"{caller.key_id} {_network(address)}"
+            if caller.client:
+                counters += [(limit, f"address {place}") for limit in self._by_address]
+            else:
+                counters += [(limit, f"client {place}") for limit in self._by_client]
+        counters += [(limit, f"key {caller.key_id}") for limit in self._by_key]
         left = [self._hit(limit, name) for limit, name in counters]
         return min(left, default=None)
 

@@ -1,20 +1,37 @@
 """The app under gunicorn."""
 
-import signal
+import logging
+import resource
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_api.app import create_app
+from leafwise_api.pacing import MAX_RECEIVING, PacedWorker
 from leafwise_api.waiting import MAX_WAITING
 from leafwise_db.state import Nudge, State
 
 # A waiting poller or a slow upload holds a thread and nothing else, and threads are cheap.
-THREADS = 2 * MAX_WAITING
+# Both are capped, so that some threads are always left for the rest.
+THREADS = MAX_WAITING + MAX_RECEIVING + 64
+_CONNECTIONS = 4 * THREADS
+_OPEN_FILES = 4 * _CONNECTIONS
+
+
+class _Logger(Logger):  # type: ignore[misc]
+    """Sends gunicorn's lines the way of all others."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
+        self.error_log.setLevel(logging.WARNING)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -24,36 +41,36 @@ class Server(BaseApplication):  # type: ignore[misc]
         self._settings = settings
         self._bind = bind
         self._make_nudge = make_nudge
+        logs.configure(settings)
+        _allow_open_files()
         super().__init__()
 
     def load_config(self) -> None:
         options = {
             "bind": self._bind,
             "workers": 1,
-            "worker_class": "gthread",
+            "worker_class": PacedWorker,
             "threads": THREADS,
-            "worker_connections": 2 * THREADS,
+            "worker_connections": _CONNECTIONS,
             "keepalive": 30,
             "timeout": 120,
-            "loglevel": "warning",
+            "graceful_timeout": 30,
+            "logger_class": _Logger,
             "control_socket_disable": True,
             # Proxy headers are trusted by the app alone, and only when the settings say so.
             "forwarded_allow_ips": "",
-            "post_worker_init": _release_pollers_on_sigterm,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
-        logs.configure(self._settings)
         return create_app(State(self._settings, self._make_nudge()))
 
 
-def _release_pollers_on_sigterm(worker: Any) -> None:
-    """A drain finishes uploads under way, but does not sit out every long poll."""
-
-    def drain(signal_number: int, frame: object) -> None:
-        worker.wsgi.extensions["leafwise"].waiting_room.closed = True
-        worker.handle_exit(signal_number, frame)
-
-    signal.signal(signal.SIGTERM, drain)
+def _allow_open_files() -> None:
+    """The usual soft limit, 1,024 or less, is below the connections and their spooled photos."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

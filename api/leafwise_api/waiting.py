@@ -14,9 +14,12 @@ MAX_WAIT_SECONDS = 25
 # Fewer than the server's threads, so that pollers never take them all.
 MAX_WAITING = 256
 
-_TICK_SECONDS = 0.008
+_SHORTEST_TICK = 0.01
+_LONGEST_TICK = 0.25
+# Whoever has waited a second will not notice another twentieth of it.
+_TICK_SHARE_OF_WAIT = 0.05
 # A longer list is a dearer query, so it is asked less often.
-_TICK_SECONDS_PER_JOB = 0.0005
+_TICK_PER_JOB = 0.001
 
 
 class WaitingRoom:
@@ -26,18 +29,26 @@ class WaitingRoom:
         self._lock = threading.Lock()
         self._waiting: dict[threading.Event, str] = {}
         self._watching = False
+        self._last_arrival = 0.0
+        self._arrived = threading.Event()
         self.closed = False
 
     def __len__(self) -> int:
         return len(self._waiting)
 
+    @property
+    def is_full(self) -> bool:
+        return len(self._waiting) >= self._capacity
+
     def wait(self, job_id: str, seconds: float) -> None:
         """Return when the job has ended or the time is up; at once if the room is full."""
         ended = threading.Event()
         with self._lock:
-            if seconds <= 0 or len(self._waiting) >= self._capacity:
+            if seconds <= 0 or self.is_full or self.closed:
                 return
             self._waiting[ended] = job_id
+            self._last_arrival = time.monotonic()
+            self._arrived.set()
             if not self._watching:
                 self._watching = True
                 threading.Thread(target=self._watch, daemon=True).start()
@@ -48,6 +59,7 @@ class WaitingRoom:
     def _watch(self) -> None:
         while True:
             with self._lock:
+                self._arrived.clear()
                 waiting = dict(self._waiting)
                 if not waiting:
                     self._watching = False
@@ -56,7 +68,10 @@ class WaitingRoom:
             for ended, job_id in waiting.items():
                 if job_id not in unfinished:
                     ended.set()
-            time.sleep(_TICK_SECONDS + _TICK_SECONDS_PER_JOB * len(unfinished))
+            least = _SHORTEST_TICK + _TICK_PER_JOB * len(unfinished)
+            time.sleep(least)
+            patience = _TICK_SHARE_OF_WAIT * (time.monotonic() - self._last_arrival)
+            self._arrived.wait(min(patience, _LONGEST_TICK) - least)
 
     def _unfinished(self, job_ids: set[str]) -> set[str]:
         try:

@@ -7,7 +7,8 @@ import redis
 from sqlalchemy import select
 
 from leafwise.errors import UnavailableError
-from leafwise_db import workers
+from leafwise.settings import Settings
+from leafwise_db import redis_client, workers
 from leafwise_db.state import State
 from leafwise_db.tables import Specimen
 
@@ -30,14 +31,11 @@ def _database(state: State) -> None:
         tx.execute(select(1))
 
 
-def _broker(state: State) -> None:
-    url = state.settings.broker_url
-    if url is None or not url.startswith(("redis://", "rediss://")):
+def check_broker(settings: Settings) -> None:
+    if settings.broker_url is None:
         return
     try:
-        with redis.Redis.from_url(
-            url, socket_timeout=_BROKER_TIMEOUT, socket_connect_timeout=_BROKER_TIMEOUT, retry=None
-        ) as client:
+        with redis_client.connect(settings.broker_url, _BROKER_TIMEOUT) as client:
             client.ping()
     except redis.RedisError as error:
         raise UnavailableError("Redis does not answer. Photos are accepted, and wait.") from error
@@ -51,12 +49,11 @@ def _workers(state: State) -> None:
 
 def _weights(state: State) -> None:
     with state.read() as tx:
-        for worker in workers.alive(tx):
-            if worker.weights_problem:
-                raise UnavailableError(
-                    "A worker lacks the model's weights and answers by outline alone. "
-                    "Its log, or `leafwise doctor`, says why."
-                )
+        if any(worker.weights_problem for worker in workers.alive(tx)):
+            raise UnavailableError(
+                "A worker lacks the model's weights and answers by outline alone. "
+                "Its log, or `leafwise doctor`, says why."
+            )
 
 
 def _library(state: State) -> None:
@@ -74,7 +71,10 @@ def _run(name: str, probe: Callable[[State], None], state: State) -> Check:
 
 
 def checks(state: State) -> list[Check]:
-    probes = {"store": lambda state: state.store.check(), "broker": _broker}
+    probes: dict[str, Callable[[State], None]] = {
+        "store": lambda state: state.store.check(),
+        "broker": lambda state: check_broker(state.settings),
+    }
     database = _run("database", _database, state)
     if database.problem is None:
         probes |= {"workers": _workers, "weights": _weights, "library": _library}

@@ -175,14 +175,16 @@ def postpone(tx: Transaction, job: Job, delay: timedelta) -> None:
 
 def retry_or_fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
     items = job.payload["items"] if job.parent_id else ()
+    if job.attempts >= MAX_ATTEMPTS:
+        fail(tx, job, code, detail)
+        return
     if job.parent_id and len(items) > 1 and job.attempts >= 2:
         # One item may be the cause: alone in a chunk, it takes no other with it.
         _add_chunks(tx, tx.get_one(Job, job.parent_id), job.id, items, 1)
         tx.delete(job)
-    elif job.attempts < MAX_ATTEMPTS:
-        _requeue(tx, job)
     else:
-        fail(tx, job, code, detail)
+        _requeue(tx, job)
+    tallies.add(tx, {("retries", f"{job.kind} {code}"): 1})
 
 
 def expired(tx: Transaction) -> list[Lease]:

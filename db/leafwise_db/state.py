@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -20,6 +20,11 @@ log = logging.getLogger(__name__)
 
 # Tells workers that the named queue has work. It must not block, and may be lost.
 Nudge = Callable[[str], None]
+
+# What a PostgreSQL server answers to a write while it is a standby, as during a failover.
+_READ_ONLY = "25006"
+# Kept open once made: a connection made for each burst would cost more than its queries.
+_POOL = {"pool_size": 10, "max_overflow": 0, "pool_use_lifo": True}
 
 
 class Transaction(Session):
@@ -66,12 +71,20 @@ class State:
 def _reaching_database() -> Iterator[None]:
     try:
         yield
-    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        if not _is_outage(error):
+            raise
         # The driver's words name hosts and users: they go to the log and not to a client.
         log.warning("Database error: %s", getattr(error, "orig", error))
         raise UnavailableError(
             "The database is unavailable. Try again shortly.", "database_unavailable"
         ) from error
+
+
+def _is_outage(error: exc.DBAPIError | exc.TimeoutError) -> bool:
+    if isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+        return True
+    return error.connection_invalidated or getattr(error.orig, "sqlstate", None) == _READ_ONLY
 
 
 def _open_store(settings: Settings) -> Store:
@@ -89,38 +102,49 @@ def _open_store(settings: Settings) -> Store:
     raise InputError("LEAFWISE_STORAGE_URL must be a folder, a file:// URL or an s3:// URL.")
 
 
-def _open_engine(settings: Settings) -> Engine:
+def _database_url(settings: Settings) -> URL:
     if settings.database_url is None:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return _open_sqlite(URL.create("sqlite", database=str(settings.home / "leafwise.db")))
-    try:
+        return URL.create("sqlite", database=str(settings.home / "leafwise.db"))
+    with suppress(exc.ArgumentError, ValueError):
         url = make_url(settings.database_url)
-    except (exc.ArgumentError, ValueError):
-        url = URL.create("unreadable")
-    if url.get_backend_name() == "sqlite":
+        kind = url.get_backend_name()
+        is_file = kind == "sqlite" and url.database not in (None, "", ":memory:")
+        if is_file or kind in ("postgres", "postgresql"):
+            return url
+    raise InputError("LEAFWISE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DB.")
+
+
+def sqlite_file(settings: Settings) -> Path | None:
+    """Where the database is or would be, unless it is PostgreSQL."""
+    url = _database_url(settings)
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+
+
+def _open_engine(settings: Settings) -> Engine:
+    url = _database_url(settings)
+    if file := sqlite_file(settings):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         return _open_sqlite(url)
-    if url.get_backend_name() not in ("postgres", "postgresql"):
-        raise InputError("LEAFWISE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DB.")
     timeouts = {"connect_timeout": "3", "tcp_user_timeout": "15000", "keepalives_idle": "15"}
     engine = create_engine(
         url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query}),
         pool_pre_ping=True,
-        pool_size=5,
-        max_overflow=5,
         pool_timeout=10,
+        **_POOL,
     )
+    idle_seconds = round(max(10, 1.5 * settings.lease_seconds))
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         # A process frozen inside a transaction would otherwise hold its row locks for ever.
-        connection.execute("SET idle_in_transaction_session_timeout = '30s'")
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{idle_seconds}s'")
         connection.commit()
 
     return engine
 
 
 def _open_sqlite(url: URL) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": 30}, pool_size=5, max_overflow=5)
+    engine = create_engine(url, connect_args={"timeout": 30}, **_POOL)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

@@ -6,10 +6,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Protocol
 
 from leafwise.errors import NotFoundError, UnavailableError
+
+_LEAST_FREE_BYTES = 10_000_000
 
 
 class Store(Protocol):
@@ -21,7 +24,7 @@ class Store(Protocol):
     def check(self) -> None: ...
 
     def put(self, path: str, content: bytes | IO[bytes]) -> None:
-        """Write a file durably: it is there whole or not at all."""
+        """Write a file durably, whole or not at all. A stream is seekable, and at its start."""
 
     def get(self, path: str) -> bytes: ...
 
@@ -45,6 +48,19 @@ def store_down(cause: object) -> UnavailableError:
     )
 
 
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error
+
+
 class FolderStore:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -55,7 +71,7 @@ class FolderStore:
     def _reaching(self) -> Iterator[None]:
         try:
             if not self._marker.exists():
-                raise store_down("its folder is missing or not mounted")
+                raise store_down("its folder is not mounted, or is new: see `leafwise migrate`")
             yield
         except OSError as error:
             raise store_down(error.strerror) from error
@@ -70,11 +86,14 @@ class FolderStore:
     def check(self) -> None:
         with self._reaching():
             self._marker.touch()
+            if shutil.disk_usage(self.root).free < _LEAST_FREE_BYTES:
+                raise store_down("its disk is full")
 
     def put(self, path: str, content: bytes | IO[bytes]) -> None:
         target = self.root / path
         partial = target.with_name(f".{secrets.token_hex(8)}.partial")
         with self._reaching():
+            new_folders = list(takewhile(lambda folder: not folder.is_dir(), target.parents))
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with partial.open("wb") as stream:
@@ -87,11 +106,8 @@ class FolderStore:
                 partial.replace(target)
             finally:
                 partial.unlink(missing_ok=True)
-            folder = os.open(target.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            for new in (target, *new_folders):
+                _sync_folder(new.parent)
 
     def get(self, path: str) -> bytes:
         with self._reaching(), suppress(FileNotFoundError):
@@ -116,7 +132,7 @@ class FolderStore:
 
     def walk(self, folder: str = "") -> Iterator[tuple[str, datetime]]:
         with self._reaching():
-            for parent, _, names in os.walk(self.root / folder):
+            for parent, _, names in os.walk(self.root / folder, onerror=_raise_unless_gone):
                 for file in (Path(parent, name) for name in names if not name.startswith(".")):
                     with suppress(FileNotFoundError):
                         written = datetime.fromtimestamp(file.stat().st_mtime, UTC)

@@ -35,6 +35,7 @@ def tidy(state: State) -> None:
     if _take_turn(state, "tidy", TIDY_EVERY):
         with state.write() as tx:
             workers.forget_silent(tx)
+            trash.forget_lapsed_holds(tx)
             old = Job.created_at < now() - jobs.RESUMABLE_FOR
             tx.execute(delete(Job).where(Job.kind == "refit", Job.state == "done", old))
         _delete_orphaned_uploads(state)

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from leafwise.errors import InputError, LeafwiseError, UnavailableError
+from leafwise.limits import Limits
 from leafwise.sniff import sniff
 from leafwise_db import jobs, trash
 from leafwise_db.keys import Caller
@@ -17,6 +19,8 @@ from leafwise_db.state import State, Transaction
 from leafwise_db.tables import Job
 
 MAX_PHOTOS = 5
+
+_SNIFFING = threading.Lock()
 
 
 def staged_path(job_id: str, position: int) -> str:
@@ -87,9 +91,15 @@ def _check_photos(state: State, photos: Sequence[IO[bytes]]) -> None:
         )
     for position, photo in enumerate(photos):
         try:
-            sniff(photo, state.settings.limits)
+            check_header(photo, state.settings.limits)
         except InputError as error:
             raise about_photo(error, position, len(photos)) from error
+
+
+def check_header(photo: IO[bytes], limits: Limits) -> None:
+    # One at a time: to open a WebP, AVIF or HEIC photo is to read all of it into memory.
+    with _SNIFFING:
+        sniff(cast("BinaryIO", photo), limits)
 
 
 def about_photo(error: InputError, position: int, count: int) -> InputError:

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 # Commands add jobs without ringing, so an idle process also looks by itself.
 _IDLE_SECONDS = 0.5
 _DRAIN_SECONDS = 40
-_STARTED_AFTER_SECONDS = 5
+_STARTED_AFTER_SECONDS = 30
 
 
 def _work(settings: Settings, files: MatrixFiles, doorbell: Doorbell) -> None:
@@ -34,8 +34,9 @@ def _work(settings: Settings, files: MatrixFiles, doorbell: Doorbell) -> None:
     context = Context(State(settings, doorbell), files)
     runner.warm_up(context)
     while not stopping.is_set():
-        if not any(runner.run_next(context, queue) for queue in jobs.QUEUES):
-            doorbell.wait(_IDLE_SECONDS)
+        worked = any(runner.run_next(context, queue) for queue in jobs.QUEUES)
+        # A job takes a ring with it, or a burst would leave as many rings for nothing.
+        doorbell.wait(0 if worked else _IDLE_SECONDS)
 
 
 def supervise(
@@ -60,9 +61,10 @@ def supervise(
         on_start()
         while not stopping.is_set():
             for at, child in enumerate(children):
-                if child.is_alive():
+                if child.exitcode is None or stopping.is_set():
                     continue
-                if child.exitcode == 1 and time.monotonic() - started_at < _STARTED_AFTER_SECONDS:
+                # A negative code is a signal: a kill, or a photo that crashed a decoder.
+                if child.exitcode > 0 and time.monotonic() - started_at < _STARTED_AFTER_SECONDS:
                     raise UnavailableError("The service could not start. Its log has the cause.")
                 log.warning("Process %s ended with %s; starting another", child.pid, child.exitcode)
                 children[at] = starters[at]()

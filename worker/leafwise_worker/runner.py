@@ -46,9 +46,13 @@ def use_one_thread() -> None:
 def warm_up(context: Context) -> None:
     """Load the model and the global index before a photo is waiting for them."""
     use_one_thread()
-    context.extractors.embedder()
-    with suppress(UnavailableError):
+    try:
+        context.extractors.embedder()
         context.searchers.get(GLOBAL)
+    except Exception as error:
+        # A job that needs them meets the fault again, and a re-index may be what mends it.
+        known = isinstance(error, LeafwiseError)
+        log.warning("Could not load the index: %s", error, exc_info=not known)
 
 
 def run_next(context: Context, queue: str) -> bool:
@@ -68,7 +72,7 @@ def run(context: Context, lease: leases.Lease) -> bool:
     try:
         with _renewing(state, lease):
             try:
-                HANDLERS[job.kind](context, lease)
+                HANDLERS.get(job.kind, _leave_to_newer)(context, lease)
             except leases.LeaseLostError:
                 raise
             except Exception as error:
@@ -80,6 +84,10 @@ def run(context: Context, lease: leases.Lease) -> bool:
     finally:
         logs.request_id.reset(token)
     return True
+
+
+def _leave_to_newer(context: Context, lease: leases.Lease) -> None:
+    raise UnavailableError(f"This release cannot run {lease.job.kind} jobs. Upgrade this worker.")
 
 
 def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
