@@ -93,7 +93,7 @@ function unfinished(record) {
     h(
       "p",
       { role: "status" },
-      `${cause} ${promise} as soon as Leafwise is open and can reach the server.`,
+      `${cause} ${promise} as soon as that is possible, while Leafwise is open.`,
     ),
     !records.isStored(record.id) &&
       notice("warn", "This browser cannot store it, so keep this page open."),

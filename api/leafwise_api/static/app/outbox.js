@@ -46,7 +46,7 @@ export async function discard(id) {
 }
 
 // The lock only spares a second tab the upload. Plain http has no locks, and needs none.
-const exclusively = (name, work) => navigator.locks?.request(name, work) ?? work();
+const exclusively = (name, task) => navigator.locks?.request(name, task) ?? task();
 
 async function send(id) {
   const record = await records.get(id);
@@ -71,33 +71,49 @@ async function collect({ id, key, remote }) {
   await records.update(id, ({ state }) => state === "sent" && outcome);
 }
 
-/** A refusal ends one record. What may pass stops the round, to be tried again. */
+const inState = async (...states) =>
+  (await records.all()).filter(({ state }) => states.includes(state)).reverse();
+
+const described = ({ code, message }) => ({ code, detail: message });
+
+/** A refusal ends one record. Resolves to the error, if another try may succeed. */
 async function attempt(record, step) {
   try {
     await step();
   } catch (error) {
-    const final = error.status && !error.passing && !(error.status === 401 && !record.key);
-    const noted = {
-      error: { code: error.code, detail: error.message },
-      ...(final && { state: "failed" }),
-    };
-    await records.update(record.id, ({ state }) => state === record.state && noted);
-    if (!final) throw error;
+    const needsKey = error.status === 401 && record.state === "waiting";
+    if (!error.status || error.passing || needsKey) return error;
+    await records.update(
+      record.id,
+      ({ state }) => state === record.state && { state: "failed", error: described(error) },
+    );
   }
 }
 
-const inState = async (state) =>
-  (await records.all()).filter((each) => each.state === state).reverse();
-
-/** Resolves to whether results are still to come. */
+/** Resolves to what kept a record from moving on, if anything. */
 async function round() {
-  for (const record of await inState("waiting")) {
-    await attempt(record, () => exclusively(`leafwise.${record.id}`, () => send(record.id)));
+  const steps = {
+    waiting: ({ id }) => exclusively(`leafwise.${id}`, () => send(id)),
+    // A new photo goes before older results.
+    sent: (record) => wanted || collect(record),
+  };
+  let obstacle;
+  for (const [state, step] of Object.entries(steps)) {
+    for (const record of await inState(state)) {
+      obstacle = (await attempt(record, () => step(record))) ?? obstacle;
+      // The server failing on one photo must not hold up the others. All else would stop them too.
+      if (obstacle && obstacle.status !== 500) return obstacle;
+    }
   }
-  for (const record of await inState("sent")) {
-    if (!wanted) await attempt(record, () => collect(record));
+  return obstacle;
+}
+
+/** Notes on every unfinished record why it has to wait. */
+async function explain(error) {
+  for (const record of await inState("waiting", "sent")) {
+    if (record.error?.detail === error.detail) continue;
+    await records.update(record.id, ({ state }) => state === record.state && { error });
   }
-  return (await inState("sent")).length > 0;
 }
 
 function flushIn(seconds) {
@@ -105,22 +121,31 @@ function flushIn(seconds) {
   timer = setTimeout(flush, seconds * 1000);
 }
 
+async function work() {
+  // Saved, so that neither a reload nor another tab cuts a Retry-After short.
+  const rest = load("rest");
+  if (rest?.until > Date.now()) {
+    flushIn((rest.until - Date.now()) / 1000);
+    return explain(rest.error);
+  }
+  const obstacle = await round();
+  if (!obstacle) {
+    pause = FIRST_PAUSE_SECONDS;
+    if ((await inState("sent")).length) flushIn(1);
+    return;
+  }
+  const [error, asked] = [described(obstacle), obstacle.retryAfter];
+  if (asked) save("rest", { until: Date.now() + asked * 1000, error });
+  flushIn(asked || pause);
+  pause = Math.min(2 * pause, LONGEST_PAUSE_SECONDS);
+  await explain(error);
+}
+
 /** Sends what waits and collects results. It may be called at any time. */
 export async function flush() {
   wanted = true;
   if (running || !account()) return;
-  // Saved, so that neither a reload nor another tab cuts a Retry-After short.
-  const rest = ((load("resting_until") ?? 0) - Date.now()) / 1000;
-  if (rest > 0) return flushIn(rest);
   [running, wanted] = [true, false];
-  try {
-    if (await round()) flushIn(1);
-    pause = FIRST_PAUSE_SECONDS;
-  } catch (error) {
-    if (error.retryAfter) save("resting_until", Date.now() + error.retryAfter * 1000);
-    flushIn(error.retryAfter || pause);
-    pause = Math.min(2 * pause, LONGEST_PAUSE_SECONDS);
-  }
-  running = false;
+  await work().finally(() => (running = false));
   if (wanted) flush();
 }

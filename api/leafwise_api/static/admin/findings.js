@@ -1,0 +1,117 @@
+// What a feature study found.
+
+import { ask } from "../lib/dialog.js";
+import { h, svg } from "../lib/dom.js";
+import { count, number, rate } from "../lib/format.js";
+import { button } from "../lib/forms.js";
+import { bar } from "../lib/widgets.js";
+import { startJob } from "./indexes.js";
+import { card, section, tiles } from "./layout.js";
+import { table } from "./table.js";
+
+const MOST_FEATURES = 12;
+const SHAPES = new Set(["svg", "g", "path", "rect", "circle", "text", "title"]);
+
+/** Copies only shapes and text, so that nothing else in the picture can reach the page. */
+function copied(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (!SHAPES.has(node.localName)) return null;
+  const attributes = [...node.attributes].filter(({ name }) => !/^(on|style|xmlns)/.test(name));
+  return svg(
+    node.localName,
+    Object.fromEntries(attributes.map(({ name, value }) => [name, value])),
+    [...node.childNodes].map(copied),
+  );
+}
+
+function network(markup) {
+  // The page's policy refuses the picture's own style sheet; admin/plots.css has its rules.
+  const unstyled = markup.replace(/<style>.*?<\/style>/s, "");
+  const picture = copied(
+    new DOMParser().parseFromString(unstyled, "image/svg+xml").documentElement,
+  );
+  return h("div.network", { tabindex: 0, role: "group", "aria-label": "Rule network" }, picture);
+}
+
+function bars(items, note = () => null) {
+  const most = Math.max(...items.map(({ importance }) => importance)) || 1;
+  const row = (item) =>
+    h(
+      "li",
+      h("span", h("code", item.name), note(item)),
+      bar(item.importance / most),
+      h("span", item.importance.toFixed(1)),
+    );
+  return h("ol.bars", items.map(row));
+}
+
+function selection({ id, region, report }) {
+  const { selected, features, accuracy } = report;
+  if (selected.length === features.length) {
+    return card(
+      "Selection",
+      h("p.muted", "No smaller set of features was shown to do as well as all of them."),
+    );
+  }
+  const apply = () =>
+    ask(
+      {
+        title: "Re-index with these features?",
+        label: "Re-index",
+        submit: () => startJob("reindex", { region, study: id }),
+      },
+      h("p.muted", "The new index is held back if it scores worse than the active one."),
+    );
+  return card(
+    "Selection",
+    h(
+      "p",
+      `${count(selected.length, "feature")} of ${features.length} score ${rate(accuracy.selected)} on held-out leaves, and all of them ${rate(accuracy.all)}.`,
+    ),
+    h("details", h("summary", "The selected features"), h("code", selected.join(", "))),
+    h("div.actions", button("Re-index with the selection", apply, ".primary")),
+  );
+}
+
+function collectionBound({ collections_compared: compared, collection_bound: bound }) {
+  const columns = [
+    ["Feature", (each) => h("code", each.name)],
+    ["Collection", (each) => each.collection],
+    ["Explains there", (each) => rate(each.within), ".figure"],
+    ["Elsewhere", (each) => rate(each.across), ".figure"],
+  ];
+  const none = compared.length
+    ? `None, among ${count(compared.length, "collection")} compared.`
+    : "This could not be checked: the collections share too few species.";
+  return section(
+    "Features that fit only one collection",
+    bound.length ? table(columns, bound) : h("p.muted", none),
+  );
+}
+
+export function findings(job) {
+  const { report } = job;
+  const used = report.features.filter(({ importance }) => importance > 0);
+  const classNote = (each) =>
+    h("small", `${each.used} of ${each.features} used; alone ${rate(each.accuracy)}`);
+  return [
+    tiles([
+      ["Leaves", number(report.n)],
+      ["Species", number(report.species)],
+      ["Rules", number(report.rules)],
+      ["Features in no rule", number(report.unused.length)],
+    ]),
+    h(
+      "div.columns",
+      card(
+        "Most important features",
+        used.length
+          ? bars(used.slice(0, MOST_FEATURES))
+          : h("p.muted", "The rules use no feature."),
+      ),
+      h("div.stack", card("Importance by class", bars(report.classes, classNote)), selection(job)),
+    ),
+    section("From features to species", network(report.network_svg)),
+    collectionBound(report),
+  ];
+}

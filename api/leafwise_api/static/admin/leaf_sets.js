@@ -1,0 +1,84 @@
+import { confirmFirst } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { credit, leaves, moment, number } from "../lib/format.js";
+import { button } from "../lib/forms.js";
+import { go } from "../lib/router.js";
+import { badge, blank } from "../lib/widgets.js";
+import { afterwards, screen, tiles } from "./layout.js";
+import { actsIn, api, regionName } from "./session.js";
+import { specimens } from "./specimens.js";
+import { pagedTable } from "./table.js";
+import { uploadLeafSet } from "./upload.js";
+
+const DOWNLOAD_KEPT_MS = 60_000;
+
+const COLUMNS = [
+  [
+    "Name",
+    (set) => h("div", h("a", { href: `#/leaf-sets/${set.id}` }, set.name), h("small", credit(set))),
+  ],
+  ["Region", (set) => regionName(set.region)],
+  ["Added", (set) => moment(set.created_at)],
+  ["Species", (set) => number(set.species), ".figure"],
+  [
+    "Leaves",
+    (set) =>
+      h(
+        "div",
+        set.held > 0 && [badge("warn", `${number(set.held)} held`), " "],
+        number(set.specimens),
+      ),
+    ".figure",
+  ],
+];
+
+export async function leafSets() {
+  const text = "Upload photos of named leaves, and Leafwise learns their species.";
+  const actions = button("Upload a leaf set", uploadLeafSet, ".primary", "upload");
+  return screen(
+    { title: "Leaf sets", about: "The collections that the library is made of.", actions },
+    await pagedTable(
+      "leaf-sets",
+      {},
+      COLUMNS,
+      blank({ symbol: "folder", title: "No leaf sets yet", text }),
+    ),
+  );
+}
+
+// A plain link cannot carry the key, so the file is fetched first.
+async function download({ id, name }, format) {
+  const blob = await api.request("GET", `leaf-sets/${id}/export`, {
+    query: { format },
+    blob: true,
+  });
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: `${name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
+}
+
+export async function leafSet({ params, reload }) {
+  const set = await api.get(`leaf-sets/${params.id}`);
+  const remove = () => {
+    const text = `This deletes ${leaves(set.specimens + set.held)} from the index and the store.`;
+    const asking = confirmFirst(`Remove ${set.name}?`, text, "Remove", () =>
+      api.delete(`leaf-sets/${set.id}`),
+    );
+    return afterwards(asking, "Removed.", () => go("/leaf-sets"));
+  };
+  const actions = actsIn(set.region) && [
+    button("Archive", () => download(set, "zip"), "", "download"),
+    button("Manifest", () => download(set, "csv"), "", "download"),
+    button("Remove", remove, ".danger", "trash"),
+  ];
+  const about = [regionName(set.region), credit(set)].filter(Boolean).join(" · ");
+  return screen(
+    { title: set.name, about, back: ["#/leaf-sets", "Leaf sets"], actions },
+    tiles([
+      ["Leaves", number(set.specimens)],
+      ["Species", number(set.species)],
+      ["Held out of the index", number(set.held)],
+    ]),
+    actsIn(set.region) && (await specimens({ leaf_set: set.id }, reload)),
+  );
+}
