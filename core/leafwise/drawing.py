@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from leafwise.errors import InputError
 __all__ = ["SHAPES", "draw_leaf", "sample_photo"]
 
 # A point is a complex number: the blade's base is 0, its tip is near 1, the petiole runs left.
-Line = NDArray[np.complex128]
+Line = NDArray[np.complexfloating[Any, Any]]
 Random = np.random.Generator
 
 _ALONG = np.linspace(0, 1, 600)

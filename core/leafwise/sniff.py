@@ -3,7 +3,7 @@
 import io
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -40,6 +40,8 @@ _JPEG_PROGRESSIVE = 0xC2
 _JPEG_SCAN = 0xDA
 _JPEG_HEADER_STEPS = 20_000
 _LONGEST_SIDE = 65_535
+
+_Opener = Callable[[BinaryIO], Image.Image]
 
 
 @dataclass(frozen=True)
@@ -183,15 +185,16 @@ def _open(source: BinaryIO, kind: str) -> Image.Image:
                 "HEIC photos need an optional decoder: install leafwise[heic], or send a JPEG.",
                 "unsupported_format",
             ) from None
-        heif: Image.Image = HeifImageFile(source)
-        return heif
-    return {
+        open_heif: _Opener = HeifImageFile
+        return open_heif(source)
+    openers: dict[str, _Opener] = {
         "JPEG": JpegImagePlugin.JpegImageFile,
         "PNG": PngImagePlugin.PngImageFile,
         "WEBP": WebPImagePlugin.WebPImageFile,
         "AVIF": AvifImagePlugin.AvifImageFile,
         "TIFF": TiffImagePlugin.TiffImageFile,
-    }[kind](source)
+    }
+    return openers[kind](source)
 
 
 def _decodes_in_one_pass(source: BinaryIO) -> bool:

@@ -57,7 +57,7 @@ def from_coded_colours(rgb: Pixels, start: bytes) -> Pixels:
         light = np.where(light > _KNEE, rolled, light)
     light = light.clip(0, 1)
     coded = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    return (coded * 255 + 0.5).astype(np.uint8)
+    return np.asarray(coded * 255 + 0.5, np.uint8)
 
 
 def _linear_light(signal: Floats, transfer: int) -> Floats:

@@ -88,8 +88,10 @@ def _decode(image: Image.Image, kind: str, content: bytes) -> Image.Image:
     if kind == "JPEG" and max(width, height) > LONGEST_WORKING_SIDE:
         factor = max(width, height) // SHORTEST_WORKING_SIDE
         image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
-    elif kind == "WEBP" and width * height > _LARGE_PIXELS:
-        return _decode_large_webp(content, image.has_transparency_data)
+    elif kind in ("WEBP", "AVIF") and width * height > _LARGE_PIXELS:
+        small = _decode_with_opencv(content, image.has_transparency_data)
+        if small is not None:
+            return small
     image.load()
     size = _working_size(*image.size)
     levels = _levels(image)
@@ -113,14 +115,14 @@ def _reduce(image: Image.Image, levels: tuple[float, float] | None) -> Image.Ima
     return small
 
 
-def _decode_large_webp(content: bytes, transparent: bool) -> Image.Image:
-    # Pillow holds four full-size copies of a WebP at once; OpenCV holds one.
+def _decode_with_opencv(content: bytes, transparent: bool) -> Image.Image | None:
+    """Pillow holds up to four full-size copies of a WebP or AVIF at once; OpenCV holds two."""
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
     pixels = cv2.imdecode(
         np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED if transparent else flags
     )
-    if pixels is None:
-        raise ValueError("its picture data is invalid")
+    if pixels is None or pixels.dtype != np.uint8 or pixels.shape[2:] not in ((3,), (4,)):
+        return None
     size = _working_size(pixels.shape[1], pixels.shape[0])
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     order = cv2.COLOR_BGRA2RGBA if small.shape[2] == 4 else cv2.COLOR_BGR2RGB
@@ -158,8 +160,7 @@ def _eight_bit(image: Image.Image, levels: tuple[float, float] | None) -> Image.
 
 
 def _orientation(image: Image.Image) -> int:
-    # Asked after loading: by then the TIFF and HEIC decoders have turned the picture themselves
-    # and cleared the tag.
+    # These decoders turn the picture themselves. An iPhone's HEIC repeats the turn in its EXIF.
     if image.format in ("TIFF", "HEIF"):
         return 1
     try:

@@ -86,7 +86,7 @@ def without_false_holes(leaf: Plane, strength: Plane) -> Plane:
     holes = solid & ~leaf
     at, smallest = np.flatnonzero(holes), 0.001 * np.count_nonzero(leaf)
     if len(at) > smallest:
-        labels = cv2.connectedComponents(regions.binary(holes), connectivity=4)[1].take(at)
+        labels = regions.labelled(holes, connectivity=4).take(at)
         areas = np.bincount(labels)
         paper = np.bincount(labels, strength.take(at) < 0.3)
         solid.put(at[((paper > 0.35 * areas) & (areas > smallest))[labels]], False)

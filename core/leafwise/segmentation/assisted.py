@@ -25,38 +25,32 @@ def agrees(marks: Marks, leaf: Plane) -> bool:
     return bool(leaf.any() and missed <= 0.03 * on.sum() and crossed <= 0.03 * off.sum())
 
 
-def input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
-    """GrabCut's input. `guess` is where the leaf is thought to be if no rectangle says."""
+def _input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
     on, inside = marks.leaf(rgb.shape), marks.rect(rgb.shape)
     painted = np.where(inside, cv2.GC_PR_BGD, cv2.GC_BGD).astype(np.uint8)
     if marks.hint.rect is not None:
-        # A leaf seldom fills the corners of its rectangle.
+        # Learn the leaf's colours from the middle: it seldom fills its rectangle.
         box = regions.window(inside)
         height, width = inside[box].shape
         y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
-        painted[box][x * x + y * y <= 1] = cv2.GC_PR_FGD
-    elif guess is not None and (not on.any() or (guess & on).any()):
+        painted[box][x * x + y * y <= 0.55] = cv2.GC_PR_FGD
+    elif guess is not None:
         painted[guess] = cv2.GC_PR_FGD
-    else:
-        painted[regions.distance_inside(~on) < max(on.shape) / 10] = cv2.GC_PR_FGD
     painted[marks.background(rgb.shape)] = cv2.GC_BGD
     painted[on] = cv2.GC_FGD
     return painted
 
 
-def segment_assisted(rgb: Plane, painted: Plane) -> Trace | None:
-    """Cut out the leaf, given the result of `input_marks`."""
+def segment_assisted(rgb: Plane, marks: Marks, guess: Plane | None) -> Trace | None:
+    """Cut out the marked leaf. `guess` is where it is thought to be, if no rectangle says."""
+    painted, boxed = _input_marks(rgb, marks, guess), marks.hint.rect is not None
     if not grabcut.foreground(painted).any():
         return None
     possible = painted != cv2.GC_BGD
     window = regions.window(possible, max(possible[regions.window(possible)].shape) // 10 + 2)
     picture, painted = rgb[window], painted[window]
     small = regions.shrunk(picture, _COARSE_SIDE)
-    start = _resized_marks(painted, small.shape)
-    leaf = grabcut.cut(small, start, _ROUNDS)
-    if np.count_nonzero(leaf) < 0.05 * np.count_nonzero(grabcut.foreground(start)):
-        leaf = grabcut.foreground(start)  # nothing stands out, so take the user at their word
-    leaf = _tidy(leaf, start)
+    leaf = _rough_cut(small, _resized_marks(painted, small.shape), boxed)
 
     large = regions.shrunk(picture, _FINE_SIDE)
     start = _resized_marks(painted, large.shape)
@@ -65,11 +59,26 @@ def segment_assisted(rgb: Plane, painted: Plane) -> Trace | None:
     near = np.full(leaf.shape, cv2.GC_BGD, np.uint8)
     near[regions.grown(leaf, band)] = cv2.GC_PR_BGD
     near[leaf] = cv2.GC_PR_FGD
-    near[regions.eroded(leaf, band)] = cv2.GC_FGD
+    near[regions.eroded(leaf, 2 * band)] = cv2.GC_FGD
     sure = (start == cv2.GC_FGD) | (start == cv2.GC_BGD)
     near[sure] = start[sure]
     refined = grabcut.cut(large, near, rounds=1)
     return Trace(_tidy(refined if refined.any() else leaf, start), window)
+
+
+def _rough_cut(rgb: Plane, start: Plane, boxed: bool) -> Plane:
+    if boxed:
+        leaf = _tidy(grabcut.cut(rgb, start, _ROUNDS), start)
+        stroked = regions.grown(start == cv2.GC_FGD, 3)
+        if np.count_nonzero(leaf & ~stroked) > 0.04 * np.count_nonzero(grabcut.foreground(start)):
+            return leaf
+    # Colour does not tell this leaf from the rest, or nothing bounds it. Go by edges.
+    seeded = start.copy()
+    if not (start == cv2.GC_FGD).any():
+        depth = regions.distance_inside(np.pad(grabcut.foreground(start), 1))[1:-1, 1:-1]
+        seeded[depth > 0.5 * depth.max()] = cv2.GC_FGD
+    seeded[regions.frame(start.shape) & ~regions.grown(seeded == cv2.GC_FGD, 8)] = cv2.GC_BGD
+    return _tidy(grabcut.cut_along_edges(rgb, seeded), seeded)
 
 
 def _resized_marks(painted: Plane, shape: tuple[int, ...]) -> Plane:

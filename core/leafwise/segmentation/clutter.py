@@ -11,7 +11,7 @@ from leafwise.segmentation.regions import Plane
 from leafwise.segmentation.trace import Trace
 
 _LIKE_PAPER = 0.2
-_GUESS_SIDE = 144
+_GUESS_SIDE = 128
 
 
 def is_plain(background: Background, location: Location | None) -> bool:
@@ -58,7 +58,7 @@ def _paper_beside(background: Background, location: Location) -> float:
 
 
 def _share(mask: Plane, within: Plane) -> float:
-    return np.count_nonzero(mask & within) / max(np.count_nonzero(within), 1)
+    return float(mask[within].mean()) if within.any() else 0.0
 
 
 def likeliest_leaf(rgb: Plane) -> Trace:
@@ -71,22 +71,23 @@ def likeliest_leaf(rgb: Plane) -> Trace:
     y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     appeal = green * np.exp(-2.5 * (x * x + y * y))
     greenest = green >= 0.5 * regions.quantile(green, 0.97)
-    even = regions.eroded(greenest & (steps <= regions.quantile(steps[greenest], 0.6)), 1)
-    labels, _ = regions.components(even, connectivity=4)
+    even = regions.eroded(
+        greenest & (steps <= max(regions.quantile(steps[greenest], 0.6), 0.08)), 1
+    )
+    labels = regions.labelled(even, connectivity=4)
     patch = labels == np.bincount(labels[even], appeal[even], minlength=2)[1:].argmax() + 1
     if not patch.any():
         patch = x * x + y * y <= max(0.1, (x * x + y * y).min())
-    # The whole hull is probably leaf, since veins cut a leaf into several even patches.
-    near = regions.grown(regions.hull(patch), 3)
-    marks = np.full(patch.shape, cv2.GC_PR_BGD, np.uint8)
-    marks[near] = cv2.GC_PR_FGD
-    marks[~regions.grown(near, _GUESS_SIDE / 5)] = cv2.GC_BGD
+    # An even patch may run on into the next leaf, so only the part nearest the middle is sure.
+    off_centre = x * x + y * y
+    patch &= off_centre <= max(regions.quantile(off_centre[patch], 0.25), 0.15)
+    marks = np.where(regions.frame(patch.shape), cv2.GC_BGD, cv2.GC_PR_BGD).astype(np.uint8)
     marks[patch] = cv2.GC_FGD
-    leaf = grabcut.cut(small, marks, rounds=1)
+    leaf = grabcut.cut_along_edges(small, marks)
     trimmed = cv2.morphologyEx(
         regions.binary(regions.filled(leaf)), cv2.MORPH_OPEN, regions.disc(2)
     )
-    leaf = regions.touching((trimmed > 0) | patch, patch)
+    leaf = regions.largest((trimmed > 0) | patch)
     shape = regions.scaled_shape(small.shape, min(3, max(rgb.shape[:2]) / max(height, width)))
     return Trace(
         regions.resized_mask(leaf, shape), (slice(0, rgb.shape[0]), slice(0, rgb.shape[1]))

@@ -53,11 +53,24 @@ def weigh(away: Contrast, seed: Plane) -> Evidence:
     # Colour tells a leaf from its shadow; brightness is all that a grey scan has.
     trust = min(hue**2 / (hue**2 + 0.1 * depth**2), 0.85)
     leaf = cv2.addWeighted(coloured, trust / full, shade.clip(0, 1.3), 1 - trust, 0)
+    if (pale := _pale_patches(away, leaf)) is not None:
+        leaf[pale] = 1
     profile = cv2.addWeighted(shade, 1, along, min(2 * hue, 1) / depth, 0)
     anything = np.abs(away.darker)
     anything *= 1 / max(depth, 0.4)
     np.maximum(anything, leaf, out=anything)
     return Evidence(leaf, shade, profile, anything, depth, grey=hue <= 0.01)
+
+
+def _pale_patches(away: Contrast, leaf: Plane) -> Plane | None:
+    """A variegated leaf's cream margin: broad, and too yellow for its darkness to be a shadow."""
+    pale = (leaf <= _LEAF) & (away.yellower > 0.12) & (away.yellower > np.abs(away.darker))
+    sure = leaf > _LEAF
+    least = 0.08 * np.count_nonzero(sure)
+    if np.count_nonzero(pale) <= least:
+        return None
+    broad = regions.touching(pale, regions.eroded(pale, 3) & regions.grown(sure, 6))
+    return broad if np.count_nonzero(broad) > least else None
 
 
 def blade_margin(evidence: Evidence, pixel: float) -> Plane:
@@ -107,6 +120,6 @@ def stalk_margins(evidence: Evidence, paper: Plane, pixel: float) -> tuple[Plane
     ridge = cv2.morphologyEx(shade, cv2.MORPH_TOPHAT, regions.square(1.6 * pixel))
     grain = ridge[::3, ::3][paper[::3, ::3]]
     floor = max(_FAINT_LINE / evidence.depth, 2 * regions.quantile(grain, 0.9) if grain.size else 0)
-    half = cv2.dilate(ridge, regions.square(pixel))
+    half: Plane = cv2.dilate(ridge, regions.square(pixel))
     half *= 0.5
     return ridge - half.clip(max(_STALK, floor), 9), ridge > (0.8 * half).clip(floor, 9)

@@ -33,7 +33,7 @@ def locate(rgb: Plane, background: Background, marks: Marks | None = None) -> Lo
     paper = regions.resized_mask(background.visible, strength.shape)
     noise = regions.quantile(strength[paper][::7], 0.5) if paper.any() else 0.0
     floor = max(_FAINTEST, 6 * noise)
-    # A share of the strongest contrast nearby: a dark leaf sheds its shadow, a faint needle survives.
+    # Against the strongest contrast nearby, a dark leaf sheds its shadow and a faint needle stays.
     nearby = cv2.dilate(strength, regions.square(max(strength.shape) / 30))
     things = strength > np.maximum(np.minimum(0.3 * nearby, 0.3), floor)
     foreign = _bars(things, colour, away.tint)
@@ -67,7 +67,7 @@ def locate(rgb: Plane, background: Background, marks: Marks | None = None) -> Lo
         if max(width, height) < max(0.012 * max(labels.shape), 3) or sharpness < 0.9 * floor:
             continue
         score = np.sqrt(mass[label]) * min(sharpness / peak / 0.5, 1) ** 2
-        score *= _placement(edge + (x, y), labels.shape)
+        score *= _placement(edge + stats[label, :2], labels.shape)
         score *= max(on_sheet[box][thing].mean() - 0.15, 0) ** 2
         score *= 1 - 0.9 * min(5 * beside_bar[box][edge[:, 1], edge[:, 0]].mean(), 1)
         score *= _leaf_colour(*(plane[box][thing].mean() for plane in (*colour, away.yellower)))
@@ -133,7 +133,7 @@ def _fingers(things: Plane, colour: Colour, redder: Plane) -> Plane:
     """Reddish things that reach in from the frame and hold a green leaf."""
     light, red, _ = colour
     reddish = things & (redder > 0.05) & (red > 0.06 * light)
-    frame = np.pad(np.zeros_like(things)[1:-1, 1:-1], 1, constant_values=True)
+    frame = regions.frame(things.shape)
     if np.count_nonzero(reddish & frame) < 6:
         return np.zeros_like(things)
     fingers = regions.touching(regions.grown(regions.eroded(reddish, 2), 4), frame)

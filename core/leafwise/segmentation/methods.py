@@ -73,6 +73,6 @@ def _find_marked(photo: Photo, method: str, marks: Marks) -> Trace | None:
                 return finding.leaf
         elif finding.plain and not marks.hint.leaf:
             return None
-    if guess is None and marks.hint.rect is None:
+    if guess is None and marks.hint.rect is None and not marks.hint.leaf:
         guess = likeliest_leaf(rgb).placed(rgb.shape)
-    return assisted.segment_assisted(rgb, assisted.input_marks(rgb, marks, guess))
+    return assisted.segment_assisted(rgb, marks, guess)

@@ -111,6 +111,8 @@ def _stalk(edge: Plane, start: int, stop: int, radius: float, deepest: float) ->
     evenness = _LEAST_EVENNESS
     if end > 8 * width and deepest > 3 * width:  # too long and thin for a tip, even if it tapers
         evenness = 0.5
+    elif end <= 8 * width:  # short enough for a drip tip, which tapers
+        evenness = 0.9
     elif width > 0.8 * radius:  # as wide as the tip of a lobe
         evenness = 0.86
     if outer < evenness * regions.quantile(widths[end // 2 : end - end // 8], 0.5):

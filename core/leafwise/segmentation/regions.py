@@ -67,8 +67,13 @@ def outlines(mask: Plane) -> list[Plane]:
     return list(cv2.findContours(binary(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
 
 
+def labelled(mask: Plane, connectivity: int = 8) -> Plane:
+    """A label for each pixel, 0 where unset."""
+    return cv2.connectedComponents(binary(mask), connectivity=connectivity)[1]
+
+
 def components(mask: Plane, connectivity: int = 8) -> tuple[Plane, Plane]:
-    """A label for each pixel, 0 where unset, and each label's x, y, width, height and area."""
+    """The labels, and each label's x, y, width, height and area."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(binary(mask), connectivity=connectivity)
     return labels, stats
 
@@ -82,8 +87,8 @@ def largest(mask: Plane) -> Plane:
 
 def touching(mask: Plane, seeds: Plane) -> Plane:
     """The components of `mask` that hold a seed."""
-    count, labels = cv2.connectedComponents(binary(mask))
-    kept = np.zeros(count, bool)
+    labels = labelled(mask)
+    kept = np.zeros(labels.max() + 1, bool)
     kept[labels[seeds]] = True
     kept[0] = False
     return np.asarray(kept.take(labels))
@@ -107,6 +112,13 @@ def rim(picture: Plane) -> Plane:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
+def frame(shape: tuple[int, ...]) -> Plane:
+    """A mask of the pixels along the frame."""
+    edge = np.ones(shape[:2], bool)
+    edge[1:-1, 1:-1] = False
+    return edge
+
+
 def window(mask: Plane, margin: int = 0) -> tuple[slice, slice]:
     """The rows and columns around what is set."""
     x, y, width, height = cv2.boundingRect(binary(mask))
@@ -125,7 +137,7 @@ def quantile(values: Plane, share: float) -> float:
 def spread(values: Plane, known: Plane) -> Plane:
     """Continue float `values` smoothly from the `known` pixels into the others."""
     weight = known.astype(np.float32)
-    levels = [(values * weight, weight)]
+    levels: list[tuple[Plane, Plane]] = [(values * weight, weight)]
     while max(levels[-1][1].shape[:2]) > 2:
         levels.append((cv2.pyrDown(levels[-1][0]), cv2.pyrDown(levels[-1][1])))
     total, weight = levels.pop()
