@@ -20,6 +20,8 @@ _MULTIPART = "multipart/form-data"
 _URLENCODED = "application/x-www-form-urlencoded"
 _BLOCK = 1 << 16
 _MAX_TEXT_BYTES = 1_000_000
+# So little, with no filename, is an input left blank, or a path that was sent in place of its file.
+_LONGEST_PATH = 255
 
 
 class _FormParser(FormDataParser):
@@ -35,9 +37,9 @@ class _FormParser(FormDataParser):
         fields: MultiDict[str, str] = MultiDict()
         files: MultiDict[str, FileStorage] = MultiDict()
         for name, part in self._parts(stream, (options or {}).get("boundary", "")):
-            is_blank = not (part.stream.tell() or part.filename)  # a file input left empty
+            is_file = name in FILE_FIELDS and (part.filename or part.stream.tell() > _LONGEST_PATH)
             part.stream.seek(0)
-            if name in FILE_FIELDS and not is_blank:
+            if is_file:
                 part.filename = part.filename or name
                 files.add(name, part)
             else:

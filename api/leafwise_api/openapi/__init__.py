@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from apiflask import APIFlask
+from flask import has_request_context, request
 
 from leafwise_api.auth import KEY_PARAMETER
 from leafwise_api.openapi import components, operations, viewer
@@ -49,8 +50,9 @@ def _complete(app: APIFlask, draft: Any) -> Document:
                 operations.complete(operation, rule, app.view_functions[rule.endpoint], schemas)
                 paths.setdefault(path, {})[method] = operation
     spec["components"]["securitySchemes"] = _SECURITY_SCHEMES
-    # Relative to the document, and so right behind any proxy and under any prefix.
-    return spec | {"servers": [{"url": "."}], "paths": paths}
+    if has_request_context() and request.script_root:
+        spec["servers"] = [{"url": request.script_root}]  # no host, since the document is cached
+    return spec | {"paths": paths}
 
 
 def _position(app: APIFlask, endpoint: str) -> int:

@@ -43,6 +43,12 @@ _PATH_SCHEMAS: dict[str, Document] = {
     "project": {"type": "string", "description": "`all`, or a region's slug.", "examples": ["all"]},
     "picture": {"type": "string", "enum": list(PICTURES)},
 }
+_HINT_IN_A_FORM = _TEXT | {
+    "description": 'A `Hint` as JSON, such as `{"rect": [0.2, 0.1, 0.6, 0.8]}`.',
+    "contentMediaType": "application/json",
+    "contentSchema": reference("Hint"),
+    "default": "",  # so that /docs does not send a made-up hint with every photo
+}
 _NUMBER = {"type": "integer", "minimum": 0, "maximum": MAX_ID, "examples": [1]}
 
 
@@ -103,7 +109,7 @@ def _complete_body(operation: Document, schemas: Document) -> set[str]:
     if media_type == "multipart/form-data":
         fields.update({name: without_null(field) for name, field in fields.items()})
         if "hint" in fields:
-            media["encoding"] = {"hint": {"contentType": "application/json"}}
+            fields["hint"] = _HINT_IN_A_FORM
     media["example"] = example(media["schema"], schemas, whole=False)
     return set(fields)
 

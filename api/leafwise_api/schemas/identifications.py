@@ -4,6 +4,7 @@ from typing import IO, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainValidator, model_validator
 
+from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
 from leafwise_api.schemas.fields import (
     Body,
@@ -51,6 +52,12 @@ class PhotoForm(Fields):
 
     @property
     def photos(self) -> list[IO[bytes]]:
+        if not self.photo:
+            raise InputError(
+                "There is no photo. Send it as the file `photo` of a multipart form, "
+                "as `curl -F photo=@leaf.jpg` does.",
+                "no_photo",
+            )
         return [file.stream for file in self.photo]
 
     @property
