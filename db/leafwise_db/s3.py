@@ -116,3 +116,6 @@ class S3Store:
             for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
                 for item in page.get("Contents", []):
                     yield item["Key"].removeprefix(self._prefix), item["LastModified"]
+
+    def close(self) -> None:
+        self._client.close()

@@ -23,8 +23,14 @@ Nudge = Callable[[str], None]
 
 # What a PostgreSQL server answers to a write while it is a standby, as during a failover.
 _READ_ONLY = "25006"
-# Kept open once made: a connection made for each burst would cost more than its queries.
-_POOL = {"pool_size": 10, "max_overflow": 0, "pool_use_lifo": True}
+_ENGINE_OPTIONS = {
+    # Kept open once made: a connection made for each burst would cost more than its queries.
+    "pool_size": 10,
+    "max_overflow": 0,
+    "pool_use_lifo": True,
+    # Or an error's traceback would put users' data in the log.
+    "hide_parameters": True,
+}
 
 
 class Transaction(Session):
@@ -65,6 +71,7 @@ class State:
 
     def close(self) -> None:
         self.engine.dispose()
+        self.store.close()
 
 
 @contextmanager
@@ -130,7 +137,7 @@ def _open_engine(settings: Settings) -> Engine:
         url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query}),
         pool_pre_ping=True,
         pool_timeout=10,
-        **_POOL,
+        **_ENGINE_OPTIONS,
     )
     idle_seconds = round(max(10, 1.5 * settings.lease_seconds))
 
@@ -144,7 +151,7 @@ def _open_engine(settings: Settings) -> Engine:
 
 
 def _open_sqlite(url: URL) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": 30}, **_POOL)
+    engine = create_engine(url, connect_args={"timeout": 30}, **_ENGINE_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

@@ -37,6 +37,9 @@ class Store(Protocol):
     def walk(self, folder: str = "") -> Iterator[tuple[str, datetime]]:
         """Each file below a folder, with the time it was written."""
 
+    def close(self) -> None:
+        """Let go of any connections. The store can still be used."""
+
 
 def missing_file(path: str) -> NotFoundError:
     return NotFoundError(f"The photo store has no file {path}.", "file_missing")
@@ -137,3 +140,6 @@ class FolderStore:
                     with suppress(FileNotFoundError):
                         written = datetime.fromtimestamp(file.stat().st_mtime, UTC)
                         yield file.relative_to(self.root).as_posix(), written
+
+    def close(self) -> None:
+        """A folder keeps nothing open."""

@@ -1,5 +1,8 @@
 """Which workers are alive."""
 
+import os
+import secrets
+import socket
 from datetime import timedelta
 
 from sqlalchemy import delete, select
@@ -9,6 +12,15 @@ from leafwise_db.state import Transaction
 from leafwise_db.tables import Document, Worker
 
 SILENT_AFTER = timedelta(seconds=15)
+
+
+def new_name() -> str:
+    # A container that is started again has the same host name and process id.
+    return f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+
+
+def is_on_this_host(worker: Worker) -> bool:
+    return worker.name.rsplit("-", 2)[0] == socket.gethostname()
 
 
 def report(tx: Transaction, name: str, processes: int, weights_problem: str | None) -> None:

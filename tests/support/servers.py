@@ -58,11 +58,19 @@ def _postgres_programs():
     return debian[-1].parent if debian else needs.missing("PostgreSQL's initdb is not installed")
 
 
+def _memory_folder():
+    """Each test's database is hundreds of files, which a disk is slow to make and to delete."""
+    folder = Path("/dev/shm")
+    return folder if folder.is_dir() and shutil.disk_usage(folder).free > 6e9 else None
+
+
 class Postgres:
     def __init__(self, durable=False):
         self._programs = _postgres_programs()
         self._durable = durable
-        self._folder = Path(tempfile.mkdtemp(prefix="leafwise-postgres-"))
+        self._folder = Path(
+            tempfile.mkdtemp(prefix="leafwise-postgres-", dir=None if durable else _memory_folder())
+        )
         # PostgreSQL refuses to run as root.
         self._as = {"user": "nobody"} if os.geteuid() == 0 else {}
         if self._as:

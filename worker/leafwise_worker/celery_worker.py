@@ -3,11 +3,14 @@
 import os
 import signal
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from celery import signals
+from celery.exceptions import CPendingDeprecationWarning
+from celery.utils.log import get_multiprocessing_logger
 
 from leafwise import logs
 from leafwise.settings import Settings
@@ -46,6 +49,14 @@ def _sigterm_deferred() -> Iterator[None]:
             signal.raise_signal(signal.SIGTERM)
 
 
+def _configure_logs(settings: Settings) -> None:
+    logs.configure(settings)
+    # The pool reports a child's death through this logger, which bypasses all handlers.
+    get_multiprocessing_logger().propagate = True
+    # Advice to end running tasks when Redis goes away, which jobs here outlast on purpose.
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
+
+
 def run_worker(settings: Settings, concurrency: int) -> None:
     app = broker.celery_app(settings)
     weights_problem = fetch_weights(settings)
@@ -67,7 +78,7 @@ def run_worker(settings: Settings, concurrency: int) -> None:
         _work(child[0], queue)
 
     app.task(name=broker.TASK, shared=False)(work)
-    signals.setup_logging.connect(lambda **_: logs.configure(settings), weak=False)
+    signals.setup_logging.connect(lambda **_: _configure_logs(settings), weak=False)
     signals.worker_process_init.connect(start_child, weak=False)
     signals.worker_ready.connect(start_duties, weak=False)
     signals.worker_shutdown.connect(lambda **_: duties.stop(), weak=False)

@@ -1,9 +1,6 @@
 """What a worker's main process does beside its children: report in, sweep, fetch the weights."""
 
 import logging
-import os
-import secrets
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -26,7 +23,7 @@ class Duties:
         self._state = state
         self._processes = processes
         self._weights_problem = weights_problem
-        self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+        self._name = workers.new_name()
         self._library_checked = False
         self._stopped = False
         self._paused = False
