@@ -50,7 +50,10 @@ def segment_assisted(rgb: Plane, marks: Marks, guess: Plane | None) -> Trace | N
     window = regions.window(possible, max(possible[regions.window(possible)].shape) // 10 + 2)
     picture, painted = rgb[window], painted[window]
     small = regions.shrunk(picture, _COARSE_SIDE)
-    leaf = _rough_cut(small, _resized_marks(painted, small.shape), boxed)
+    start = _resized_marks(painted, small.shape)
+    leaf = _rough_cut(small, start, boxed)
+    crossed = regions.resized_mask(marks.background(rgb.shape)[window], small.shape, 0.1)
+    leaf = _without_neighbours(small, leaf, start, crossed)
 
     large = regions.shrunk(picture, _FINE_SIDE)
     start = _resized_marks(painted, large.shape)
@@ -79,6 +82,22 @@ def _rough_cut(rgb: Plane, start: Plane, boxed: bool) -> Plane:
         seeded[depth > 0.5 * depth.max()] = cv2.GC_FGD
     seeded[regions.frame(start.shape) & ~regions.grown(seeded == cv2.GC_FGD, 8)] = cv2.GC_BGD
     return _tidy(grabcut.cut_along_edges(rgb, seeded), seeded)
+
+
+def _without_neighbours(rgb: Plane, leaf: Plane, start: Plane, crossed: Plane) -> Plane:
+    """Drop what a background stroke lies on. If it has the leaf's colour, GrabCut keeps it."""
+    beside = regions.grown(crossed, 3) & ~regions.grown(crossed, 1)
+    if not beside.any() or leaf[beside].mean() < 0.15:
+        return leaf
+    wanted = start == cv2.GC_FGD
+    if not wanted.any():
+        clear = regions.distance_inside(np.pad(leaf & ~crossed, 1))[1:-1, 1:-1]
+        wanted = clear >= 0.8 * clear.max()
+    kept = leaf & (grabcut.walk(rgb, wanted, crossed & ~wanted) > 0.5)
+    marks = np.where(leaf & ~kept, cv2.GC_BGD, np.where(kept, cv2.GC_PR_FGD, cv2.GC_PR_BGD))
+    marks[start == cv2.GC_BGD], marks[wanted] = cv2.GC_BGD, cv2.GC_FGD
+    again = grabcut.cut(rgb, marks.astype(np.uint8), rounds=1) & kept
+    return _tidy(again if again.sum() > 0.6 * kept.sum() else kept, marks)
 
 
 def _resized_marks(painted: Plane, shape: tuple[int, ...]) -> Plane:

@@ -35,8 +35,7 @@ def cut_along_edges(rgb: Plane, marks: Plane) -> Plane:
     leaf, other = marks == cv2.GC_FGD, marks == cv2.GC_BGD
     if not leaf.any() or not other.any():
         return cut(rgb, marks, rounds=2)
-    lab = cv2.cvtColor(cv2.medianBlur(rgb, 3), cv2.COLOR_RGB2LAB) * np.array([0.5, 1.5, 1.5])
-    chance = _walk(lab, leaf, other)
+    lab, chance = _colours(rgb), walk(rgb, leaf, other)
     alike = np.linalg.norm(lab - np.median(lab[regions.grown(leaf, 1)], axis=0), axis=2) < _ALIKE
     settled = np.select(
         [leaf | (alike & (chance > 0.75)), alike & (chance > 0.4), chance > 0.08],
@@ -46,12 +45,19 @@ def cut_along_edges(rgb: Plane, marks: Plane) -> Plane:
     return cut(rgb, settled.astype(np.uint8), rounds=2)
 
 
-def _walk(lab: Plane, leaf: Plane, other: Plane) -> Plane:
+def _colours(rgb: Plane) -> Plane:
+    """Lab, with light counting for less than hue."""
+    return np.asarray(
+        cv2.cvtColor(cv2.medianBlur(rgb, 3), cv2.COLOR_RGB2LAB) * np.array([0.5, 1.5, 1.5])
+    )
+
+
+def walk(rgb: Plane, leaf: Plane, other: Plane) -> Plane:
     """The chance that a walker from each pixel meets `leaf` before `other` (Grady, 2006)."""
     from scipy import sparse  # slow to import, and a photo on paper never needs it
     from scipy.sparse.linalg import splu
 
-    colours, index = lab.reshape(-1, 3), np.arange(leaf.size).reshape(leaf.shape)
+    colours, index = _colours(rgb).reshape(-1, 3), np.arange(leaf.size).reshape(leaf.shape)
     here = np.concatenate([index[:, :-1].ravel(), index[:-1].ravel()])
     there = np.concatenate([index[:, 1:].ravel(), index[1:].ravel()])
     steps = np.linalg.norm(colours[here] - colours[there], axis=1)
