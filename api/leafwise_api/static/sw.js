@@ -16,6 +16,7 @@ async function activate() {
   const stale = (await caches.keys()).filter((name) => name.startsWith(PREFIX) && name !== CACHE);
   await Promise.all(stale.map((name) => caches.delete(name)));
   await self.clients.claim();
+  for (const client of await self.clients.matchAll()) client.postMessage(SHELL.version);
 }
 
 const cached = (request) => caches.match(request, { cacheName: CACHE, ignoreVary: true });

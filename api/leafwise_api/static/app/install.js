@@ -16,8 +16,8 @@ export async function makeInstallable() {
     "visibilitychange",
     () => document.hidden || registration.update().catch(() => {}),
   );
-  navigator.serviceWorker.addEventListener("controllerchange", async () => {
-    if (await caches.match(import.meta.url, { ignoreVary: true })) return;
+  navigator.serviceWorker.addEventListener("message", ({ data: version }) => {
+    if (import.meta.url.includes(`/${version}/`)) return;
     toast("Leafwise has been updated.", { action: button("Reload", () => location.reload()) });
   });
 }

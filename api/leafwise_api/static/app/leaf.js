@@ -103,7 +103,7 @@ function unfinished(record) {
 
 export async function leaf(context) {
   const { params, signal, reload } = context;
-  const stage = (record) => `${record?.state} ${record?.remote} ${record?.error?.code}`;
+  const stage = (record) => `${record?.state} ${record?.remote} ${record?.error?.detail}`;
   const reading = records.get(params.id);
   records.onChange(async () => {
     const [before, now] = await Promise.all([reading, records.get(params.id)]);

@@ -1,0 +1,77 @@
+"""A service that a browser can reach: the in-process one, with a socket and a worker thread."""
+
+import logging
+import threading
+
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Request
+
+from leafwise.settings import Settings
+from tests.support import leaves
+from tests.support.client import Client
+from tests.support.local import Local
+
+# The browser is told that this is 127.0.0.1. It treats it as any plain http host on a LAN.
+LAN_HOST = "leafwise.test"
+
+MARKUP = "<img src=x onerror=alert(1)><b>&amp;'"
+AREA = {"type": "Polygon", "coordinates": [[[9, 47], [14, 47], [14, 51], [9, 51], [9, 47]]]}
+
+
+class Site:
+    """`meddle(request, answer)` may stand in for the network: it returns the reply to send."""
+
+    def __init__(self, home, **settings):
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)
+        self.local = Local(Settings(home=home, starter=False, refit_delay_seconds=3600, **settings))
+        self.meddle = None
+        self._wake, self._open = threading.Event(), True
+        self._server = make_server("127.0.0.1", 0, Request.application(self._serve), threaded=True)
+        self.port = self._server.server_port
+        self.origin = f"http://127.0.0.1:{self.port}"
+        self.admin = Client(self.origin, self.local.admin.key)
+        self._threads = [
+            threading.Thread(target=t) for t in (self._server.serve_forever, self._work)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def _serve(self, request):
+        def answer():
+            reply = self.local.app.response_class.from_app(self.local.app, request.environ, True)
+            if request.method != "GET":
+                self._wake.set()
+            return reply
+
+        return self.meddle(request, answer) if self.meddle else answer()
+
+    def _work(self):
+        while self._open:
+            self._wake.wait(1)
+            self._wake.clear()
+            self.local.work()
+
+    def close(self):
+        self._open = False
+        self._wake.set()
+        self._server.shutdown()
+        for thread in self._threads:
+            thread.join()
+        self._server.server_close()
+        self.local.close()
+
+
+def stock(site):
+    """Three drawn species; a fourth, a leaf set and a region whose every text is markup."""
+    drawn = leaves.files(("oval", "palmate", "star"))
+    site.admin.import_set(drawn, credit="Drawn by Leafwise", licence="CC0")
+    site.admin.create_region("bavaria", name="Bavaria", area=AREA)
+    site.admin.create_region("markup", name=MARKUP)
+    marked = {f"{MARKUP}/{seed}{MARKUP}.jpg": leaves.photo("fan", seed) for seed in range(3)}
+    site.admin.import_set(marked, MARKUP, credit=MARKUP, licence=MARKUP)
+    names = {"family": MARKUP, "common_names": {"en": [MARKUP]}}
+    site.admin.request("PATCH", f"species/{species_id(site, MARKUP)}", 200, json=names)
+
+
+def species_id(site, name):
+    return next(s["id"] for s in site.admin.items("species") if s["scientific_name"] == name)

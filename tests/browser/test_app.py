@@ -1,0 +1,196 @@
+import io
+import json
+
+import pytest
+from PIL import ExifTags, Image
+from playwright.sync_api import expect
+
+from leafwise.drawing import draw_leaf
+from tests.browser.site import LAN_HOST
+from tests.browser.visitors import Admin, Phone, upload
+from tests.support import leaves
+from tests.support.leaves import NAMES
+
+
+def saved(image, kind="JPEG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def drawn(shape, seed, size=320):
+    return Image.fromarray(draw_leaf(shape, seed, size)[0])
+
+
+def two_leaves():
+    """A large star-shaped leaf on the left, and a small oval one on the right."""
+    sheet = Image.new("RGB", (800, 500), (240, 238, 232))
+    for shape, size, corner in (("star", 500, (0, 0)), ("oval", 300, (500, 100))):
+        picture, mask = draw_leaf(shape, 40, size)
+        sheet.paste(Image.fromarray(picture), corner, Image.fromarray(mask))
+    return saved(sheet, quality=92)
+
+
+def identification(phone, *files):
+    """Send photos, and return the identification as the API has it."""
+    with phone.page.expect_response(lambda reply: reply.status == 202) as accepted:
+        phone.send(*files)
+    return phone.api.get(f"identifications/{accepted.value.json()['id']}", wait=25).json()
+
+
+def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdrawn(phone, visit):
+    first = identification(phone, two_leaves())
+    phone.leads_with(NAMES["star"])
+    phone.sees_picture(f"A leaf of {NAMES['star']}")
+
+    phone.press("Correct the outline")
+    expect(phone.control("Apply")).to_be_disabled()
+    phone.stroke((0.6, 0.15), (0.8, 0.5), (0.99, 0.85))
+    phone.field("Leaf").tap()
+    phone.stroke((0.81, 0.38), (0.81, 0.45), (0.81, 0.52))
+    phone.stroke((0.3, 0.4), (0.32, 0.6))
+    phone.press("Undo")
+    phone.field("Background").tap()
+    phone.stroke((0.25, 0.5), (0.3, 0.55), (0.4, 0.5))
+    with phone.page.expect_response("**/refine") as refined:
+        phone.press("Apply")
+    second = refined.value.json()
+    hint = refined.value.request.post_data_json["hint"]
+    assert hint["rect"] == pytest.approx([0.6, 0.15, 0.39, 0.7], abs=0.01)
+    assert [line[0] for line in hint["leaf"]] == [pytest.approx([0.81, 0.38], abs=0.01)]
+    assert [line[-1] for line in hint["background"]] == [pytest.approx([0.4, 0.5], abs=0.01)]
+    phone.leads_with(NAMES["oval"])
+
+    phone.press("This is it")
+    phone.field("Credit").fill("Field group")
+    phone.press("Contribute")
+    assert phone.api.items("contributions") == [], "nothing is sent without consent"
+    phone.page.get_by_label("I took these photos").tap()
+    phone.press("Contribute")
+    phone.sees("Waiting for review")
+
+    admin = visit(Admin).open()
+    admin.go("Review")
+    admin.sees("Field group · CC BY 4.0")
+    admin.sees_picture("Photo 1")
+    admin.page.keyboard.press("a")
+    admin.sees("Nothing to review")
+    (contribution,) = phone.api.items("contributions")
+    assert (contribution["status"], contribution["given_name"]) == ("accepted", NAMES["oval"])
+
+    phone.page.reload()
+    phone.sees("Accepted")
+    phone.press("Withdraw")
+    phone.confirm("Withdraw")
+    assert phone.api.items("contributions")[0]["status"] == "withdrawn"
+
+    phone.go("History")
+    phone.page.get_by_role("link", name=NAMES["oval"]).tap()
+    phone.press("Delete")
+    phone.confirm("Delete")
+    phone.sees("No leaves yet")
+    for copy in (first["id"], second["id"]):
+        phone.api.get(f"identifications/{copy}", expect=404)
+
+
+def test_photos_are_shrunk_and_turned_upright_and_the_undecodable_go_as_they_are(phone):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    sideways = saved(drawn("palmate", 41).resize((3200, 2400)), exif=exif)
+    # Chromium decodes TIFF no more than HEIC.
+    tiff = upload(saved(drawn("palmate", 42), "TIFF"), "leaf.tif", "image/tiff")
+    found = identification(phone, tiff, sideways)
+    assert [(p["width"], p["height"]) for p in found["photos"]] == [(320, 320), (1200, 1600)]
+    phone.leads_with(NAMES["palmate"])
+    shown = phone.page.get_by_role("img", name="Photo 1, with the outline").locator("image")
+    assert found["photos"][0]["url"].endswith(shown.get_attribute("href"))
+
+
+def test_an_unsure_answer_is_put_in_plain_words(phone, site):
+    def unsure(request, answer):
+        reply = answer()
+        if reply.is_json and reply.json.get("verdict"):
+            first, second = reply.json["results"][:2]
+            first |= {"score": 0.614, "similar": []}
+            second["species"]["scientific_name"] = "Folium alterum"
+            difference = {"text": "with a more toothed margin", "accuracy": 0.9}
+            changes = {"verdict": "uncertain", "genus": "Folium", "difference": difference}
+            reply.data = json.dumps(reply.json | changes | {"results": [first, second]})
+        return reply
+
+    site.meddle = unsure
+    phone.send(leaves.photo("oval", 43))
+    phone.is_at("A species of Folium")
+    phone.leads_with("61%")
+    phone.sees("This species has no picture yet")
+    phone.sees(f"Beside Folium alterum, a leaf of {NAMES['oval']} has a more toothed margin.")
+
+
+def test_a_sixth_photo_is_left_out_and_a_file_that_is_no_photo_is_named_as_such(phone):
+    phone.choose(*[upload(b"a shopping list")] * 6)
+    phone.sees("the rest were left out")
+    phone.sees("5 of 5")
+    phone.page.get_by_role("button", name="Identify").tap()
+    phone.sees("Photo 1 of 5: The file is not an image")
+
+
+def test_the_position_picks_the_region_and_the_number_of_species_is_kept(visit):
+    here = {"geolocation": {"latitude": 49.8, "longitude": 9.9}, "permissions": ["geolocation"]}
+    phone = visit(Phone, **here).open()
+    phone.field("Region").select_option(label="My position")
+    phone.field("Show").select_option(label="3 species")
+    phone.page.reload()
+    phone.send(leaves.photo("oval", 43))
+    phone.sees("Likeliest species")
+    phone.sees("Bavaria")
+    expect(phone.page.locator("main summary")).to_have_count(3)
+
+
+def test_a_mark_can_be_drawn_by_keyboard(phone):
+    phone.send(leaves.photo("oval", 43))
+    phone.press("Correct the outline")
+    phone.field("Leaf").check()
+    phone.page.get_by_role("application").focus()
+    for key in ("Space", "ArrowUp", "ArrowUp", "Space"):
+        phone.page.keyboard.press(key)
+    with phone.page.expect_request("**/refine") as refined:
+        phone.press("Apply")
+    assert refined.value.post_data_json["hint"]["leaf"] == [[[0.5, 0.5], [0.5, 0.475], [0.5, 0.45]]]
+
+
+def test_the_link_works_over_plain_http_on_a_lan(visit, site):
+    phone = visit(Phone, origin=f"http://{LAN_HOST}:{site.port}").open()
+    assert phone.page.evaluate("isSecureContext") is False
+    assert phone.key not in phone.page.url
+    expect(phone.page.get_by_role("option", name="needs HTTPS")).to_be_disabled()
+    phone.page.reload()
+    phone.field("Region").select_option(label="Bavaria")
+    assert identification(phone, leaves.photo("oval", 43))["region"] == "bavaria"
+    phone.leads_with(NAMES["oval"])
+
+
+def test_a_wrong_link_keeps_the_key_and_a_revoked_key_loses_no_photo(phone, site):
+    phone.page.goto(f"{site.origin}/#key=lw_wrong")
+    phone.sees("Your earlier key is still in use")
+
+    key_id = phone.api.get("me").json()["id"]
+    phone.choose(leaves.photo("oval", 43))
+    phone.sees("1 of 5")
+    site.admin.delete(f"keys/{key_id}")
+    phone.page.get_by_role("button", name="Identify").tap()
+    phone.sees("Your key no longer works")
+    phone.field("Or paste a key or link").fill(
+        f" {site.origin}/#key={site.admin.new_key('app').key}"
+    )
+    phone.press("Start")
+    phone.leads_with(NAMES["oval"])
+
+
+def test_the_app_works_where_the_browser_forbids_storage(visit):
+    phone = visit(Phone)
+    phone.context.add_init_script(
+        """for (const name of ["localStorage", "indexedDB"]) Object.defineProperty(window, name, {
+          get() { throw new DOMException("forbidden", "SecurityError"); } })"""
+    )
+    phone.open().send(leaves.photo("oval", 43))
+    phone.leads_with(NAMES["oval"])

@@ -1,0 +1,162 @@
+import json
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.browser.site import AREA, species_id
+from tests.browser.visitors import Admin, Phone, upload
+from tests.support import leaves
+from tests.support.leaves import NAMES
+
+
+def active_index(site):
+    return site.admin.get("accuracy").json()
+
+
+def test_a_leaf_set_is_uploaded_corrected_rolled_back_exported_and_removed(admin, site):
+    before = active_index(site)["id"]
+    contents = leaves.files(("heart",)) | {f"{NAMES['heart']}/empty.jpg": b""}
+    admin.go("Leaf sets")
+    admin.press("Upload a leaf set")
+    admin.field("Archive").set_input_files(upload(b"not an archive", "Hearts.zip"))
+    admin.press("Upload")
+    expect(admin.page.get_by_role("dialog").get_by_role("alert")).to_contain_text("ZIP")
+    admin.field("Archive").set_input_files(upload(leaves.zipped(contents), "Hearts.zip"))
+    admin.confirm("Upload")
+    admin.is_at("Import of Hearts")
+    expect(admin.row("empty.jpg")).to_contain_text("is empty")
+    expect(admin.page.get_by_role("listitem").filter(has_text="Imported")).to_have_text("3Imported")
+
+    admin.press("See the leaves")
+    hearts = admin.page.get_by_role("button", name=NAMES["heart"])
+    expect(hearts).to_have_count(3)
+    hearts.first.click()
+    admin.sees_picture("The mask")
+    admin.page.get_by_role("combobox", name="Species").fill("ovalu")
+    admin.page.get_by_role("option", name=NAMES["oval"]).click()
+    admin.confirm("Save")
+    admin.page.get_by_role("button", name=NAMES["oval"]).click()
+    admin.press("Remove")
+    admin.confirm("Remove")
+    expect(admin.page.get_by_role("button", name="No. ")).to_have_count(2)
+
+    admin.go("Needs leaves")
+    expect(admin.row(NAMES["heart"])).to_contain_text("2 of 10")
+
+    admin.go("Indexes")
+    newest = active_index(site)["id"]
+    admin.press("Roll back")
+    admin.confirm("Roll back")
+    assert active_index(site)["id"] == before
+    admin.row(f"Index {newest}").get_by_role("button", name="Activate").click()
+    admin.confirm("Activate")
+    assert active_index(site)["id"] == newest
+
+    admin.go("Leaf sets")
+    admin.press("Hearts")
+    with admin.page.expect_download() as download:
+        admin.press("Archive")
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert sum(name.endswith((".jpg", ".png")) for name in archive.namelist()) == 2
+    admin.press("Remove")
+    admin.confirm("Remove")
+    assert "Hearts" not in [each["name"] for each in site.admin.items("leaf-sets")]
+
+
+def test_the_review_queue_is_worked_by_keyboard_alone(admin, site):
+    sender = site.admin.new_key("app", "reviewed")
+    for shape, seed, name in [
+        ("round", 1, "Wrong one"),
+        ("star", 50, "Wrong two"),
+        ("oval", 51, "Wrong three"),
+    ]:
+        sender.contribute(leaves.photo(shape, seed), name)
+    keyboard, claim = admin.page.keyboard, admin.page.get_by_role("heading", level=2).first
+    admin.go("Review")
+
+    keyboard.press("j")
+    expect(claim).to_have_text("Wrong two")
+    keyboard.press("1")
+    expect(claim).to_have_text("Wrong three")
+    keyboard.press("e")
+    keyboard.type("ovalu")
+    expect(admin.page.get_by_role("option", name=NAMES["oval"])).to_be_visible()
+    for key in ("ArrowDown", "Enter", "Enter"):
+        keyboard.press(key)
+    expect(admin.page.get_by_role("heading", name="Wrong one")).to_be_focused()
+    keyboard.press("r")
+    keyboard.type("A jam jar label\n")
+    admin.sees("Nothing to review")
+
+    rejected, *accepted = sender.items("contributions")
+    assert (rejected["status"], rejected["reason"]) == ("rejected", "A jam jar label")
+    assert [(each["status"], each["species"]["scientific_name"]) for each in accepted] == [
+        ("accepted", NAMES["star"]),
+        ("accepted", NAMES["oval"]),
+    ]
+    sender.delete("contributions", expect=200)
+
+
+def test_names_and_regions_are_edited(admin, site):
+    admin.go("Regions")
+    admin.press("New region")
+    admin.field("Name").fill("Île de Ré")
+    geojson = (
+        b"\xef\xbb\xbf"
+        + json.dumps(AREA | {"coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]]}).encode()
+    )
+    admin.field("Area").set_input_files(upload(geojson, "re.geojson"))
+    admin.confirm("Create")
+    assert site.admin.get("regions/ile-de-re").json()["has_area"]
+
+    admin.go("Species")
+    admin.press("Import a checklist")
+    admin.field("Checklist").set_input_files(upload(b"scientificName\nPinus pinea\n", "list.csv"))
+    admin.field("Region").select_option(label="Île de Ré")
+    admin.confirm("Import")
+    admin.sees("1 species read")
+    admin.confirm("Close")
+    admin.field("Search").fill("pine")
+    expect(admin.page.get_by_role("row")).to_have_count(2)
+    admin.press("Pinus pinea")
+    admin.press("Edit the names")
+    admin.field("Common names").fill("en: stone pine\nfr: pin parasol")
+    admin.confirm("Save")
+    names = site.admin.get(f"species/{species_id(site, 'Pinus pinea')}").json()["common_names"]
+    assert names == {"en": ["stone pine"], "fr": ["pin parasol"]}
+
+
+def test_a_new_app_key_comes_with_a_qr_code_and_a_link_that_opens_the_app(admin, visit):
+    admin.go("Keys")
+    admin.press("New key")
+    admin.field("Name").fill("Open day")
+    admin.confirm("Create")
+    expect(admin.page.get_by_role("img", name="QR code")).to_be_visible()
+    admin.sees_picture("QR code")
+    phone = visit(Phone)
+    phone.page.goto(admin.field("Link").input_value())
+    phone.is_at("Which plant is this?")
+
+    admin.confirm("Done")
+    admin.row("Open day").get_by_role("button", name="Revoke").click()
+    admin.confirm("Revoke")
+    phone.go("Contributions")
+    phone.sees("Your key no longer works")
+
+
+def test_an_app_key_is_turned_away_and_a_regional_admin_gets_only_their_region(visit, site):
+    admin = visit(Admin)
+    admin.page.goto(f"{site.origin}/admin#key={site.admin.new_key('app').key}")
+    admin.sees("The console needs an admin key")
+
+    refused = []
+    admin.page.on("response", lambda reply: reply.status >= 400 and refused.append(reply.url))
+    admin.open(site.admin.new_key("admin", regions=["bavaria"]).key)
+    sections = admin.page.get_by_role("navigation").get_by_role("link").all_inner_texts()
+    assert "Keys" not in sections
+    for section in sections:
+        admin.go(section)
+    admin.go("Leaf sets")
+    admin.press("Upload a leaf set")
+    expect(admin.field("Region").get_by_role("option")).to_have_text(["Bavaria"])
+    assert refused == []

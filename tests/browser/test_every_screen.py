@@ -1,0 +1,122 @@
+"""A walk through every screen, in a library whose texts are markup.
+
+At each stop axe-core finds nothing serious in either colour scheme, no text has become an element,
+and nothing is wider than a phone.
+"""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.site import MARKUP
+from tests.browser.visitors import Admin, Phone, upload
+from tests.support import leaves
+from tests.support.browser import DESKTOP, PHONE, npm_file
+
+SERIOUS = """async (options) =>
+  (await axe.run({ ...options, resultTypes: ["violations"], preload: false })).violations
+  .filter(({ impact }) => ["serious", "critical"].includes(impact))
+  .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)"""
+
+
+@pytest.fixture(scope="module")
+def inspect():
+    axe = npm_file("axe-core", "axe.min.js").read_text()
+
+    def stop(visitor, text):
+        """Checks the light scheme on a desktop, and the dark one on a phone."""
+        page = visitor.page
+        visitor.sees(text)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
+        page.set_viewport_size(DESKTOP["viewport"])
+        page.emulate_media(color_scheme="light")
+        assert page.evaluate(SERIOUS, {}) == []
+        page.set_viewport_size(PHONE["viewport"])
+        page.emulate_media(color_scheme="dark")
+        by_look = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+        assert page.evaluate(SERIOUS, {"runOnly": by_look}) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+        assert page.locator("b, img[src=x]").count() == 0
+
+    return stop
+
+
+def test_the_app(visit, inspect):
+    phone = visit(Phone)
+    phone.page.goto(phone.origin)
+    inspect(phone, "Welcome to Leafwise")
+    inspect(phone.open(), "Which plant is this?")
+    phone.field("Region").select_option(label=MARKUP)
+    phone.send(leaves.photo("fan", 60))
+    phone.leads_with(MARKUP)
+    inspect(phone, f"{MARKUP} · {MARKUP}")
+    phone.press("Correct the outline")
+    inspect(phone, "Drag a box")
+    phone.press("Result")
+    phone.press("It is another species")
+    phone.field("Its name").fill("onerror")
+    expect(phone.page.get_by_role("option", name=MARKUP)).to_be_visible()
+    inspect(phone, "Contribute this leaf")
+    phone.page.get_by_role("option", name=MARKUP).tap()
+    phone.page.get_by_label("I took these photos").tap()
+    phone.press("Contribute")
+    inspect(phone, "Waiting for review")
+    phone.press("Withdraw")
+    inspect(phone, "Withdraw this leaf?")
+    phone.confirm("Withdraw")
+    phone.choose(upload(b"no photo"))
+    inspect(phone, "1 of 5")
+    phone.page.get_by_role("button", name="Identify").tap()
+    inspect(phone, "This could not be identified")
+    phone.go("History")
+    inspect(phone, MARKUP)
+    phone.go("Settings")
+    inspect(phone, "Offline use")
+    phone.context.set_offline(True)
+    phone.go("Contributions")
+    inspect(phone, "No connection")
+
+
+def test_the_console(visit, site, inspect):
+    sender = site.admin.new_key("app", "marked")
+    sender.contribute(leaves.photo("fan", 61), MARKUP, credit=MARKUP, region="markup")
+    admin = visit(Admin)
+    admin.page.goto(f"{site.origin}/admin")
+    inspect(admin, "Sign in to the console")
+    inspect(admin.open(), "Latest jobs")
+    admin.go("Review")
+    inspect(admin, "In the library under this name")
+    admin.press("All contributions")
+    inspect(admin, "Oldest first")
+    sender.delete("contributions", expect=200)
+    admin.go("Leaf sets")
+    inspect(admin, f"{MARKUP} · {MARKUP}")
+    admin.press("Upload a leaf set")
+    inspect(admin, "A ZIP or tar")
+    admin.confirm("Cancel")
+    admin.press(MARKUP)
+    inspect(admin, "Show masks")
+    admin.page.get_by_role("button", name=MARKUP).first.click()
+    inspect(admin, f"0{MARKUP}.jpg")
+    admin.confirm("Close")
+    admin.go("Species")
+    inspect(admin, "Import a checklist")
+    admin.press(MARKUP)
+    inspect(admin, "Common name (en)")
+    for section in ("Needs leaves", "Regions", "Keys", "Indexes"):
+        admin.go(section)
+        inspect(admin, section)
+    admin.row("Active").get_by_role("link").click()
+    inspect(admin, "Weakest species")
+    admin.go("Feature studies")
+    inspect(admin, "No studies here yet")
+    admin.press("Run a study")
+    inspect(admin, "Most important features")
+    expect(admin.page.get_by_role("img", name="Rule network")).to_contain_text(MARKUP)
+    admin.go("Jobs and workers")
+    inspect(admin, f"Import of {MARKUP}")
+    admin.press(f"Import of {MARKUP}")
+    inspect(admin, "New species")
+    admin.go("Keys")
+    admin.press("Audit log")
+    inspect(admin, f"name: {MARKUP}")
