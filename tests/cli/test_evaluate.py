@@ -53,3 +53,7 @@ def test_a_wrong_protocol_is_one_line_and_no_report():
     result = run("--train a --protocol split:25 --json")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "'split:25' is not a protocol" in result.stderr
+
+
+def test_a_second_test_set_is_refused_and_not_trained_on():
+    assert "unexpected extra argument (b)" in run("--train a --test test b").stderr

@@ -24,9 +24,19 @@ group_option = click.option(
 )
 
 
-@click.command()
+class SeveralSets(click.Command):
+    """Reads `--train A B` as `--train A --train B`, so that a shell pattern works."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            further = spelled[-2:-1] == ["--train"] and not word.startswith("-")
+            spelled += ["--train", word] if further else [word]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command(cls=SeveralSets)
 @train_option
-@click.argument("more", nargs=-1, type=LEAF_SET, metavar="[DIR]...")
 @click.option("--test", type=LEAF_SET, metavar="DIR", help="A fixed test set.")
 @click.option(
     "--protocol",
@@ -61,7 +71,6 @@ group_option = click.option(
 @json_option
 def command(
     train: tuple[Path, ...],
-    more: tuple[Path, ...],
     test: Path | None,
     protocol: str | None,
     model: str,
@@ -74,15 +83,12 @@ def command(
     html: Path | None,
     as_json: bool,
 ) -> None:
-    """Measure accuracy within a leaf set, or from some sets to another.
-
-    Each further DIR is one more training set.
-    """
+    """Measure accuracy within a leaf set, or from some sets to another."""
     from leafwise.evaluation import evaluate
 
     with progress_bar("Evaluating") as progress:
         report = evaluate(
-            train + more,
+            train,
             test,
             protocol=protocol,
             model=model,

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from leafwise_cli.commands.evaluate import LEAF_SET, MODELS, group_option, train_option
+from leafwise_cli.commands.evaluate import LEAF_SET, MODELS, SeveralSets, group_option, train_option
 from leafwise_cli.output import json_option, print_json, print_table, progress_bar, say
 
 Row = dict[str, Any]
@@ -21,7 +21,7 @@ def command() -> None:
     """Run the studies of Reul et al. (2016) on your own leaves."""
 
 
-@command.command("classes")
+@command.command("classes", cls=SeveralSets)
 @train_option
 @_protocol_option
 @group_option
@@ -36,7 +36,7 @@ def classes(train: tuple[Path, ...], protocol: str, group: str | None, as_json: 
     _print(rows, as_json, "Classes", lambda row: " + ".join(row["classes"]))
 
 
-@command.command("greedy")
+@command.command("greedy", cls=SeveralSets)
 @train_option
 @_protocol_option
 @group_option
@@ -58,7 +58,7 @@ def build_greedily(
     )
 
 
-@command.command("leave-out")
+@command.command("leave-out", cls=SeveralSets)
 @train_option
 @click.option("--test", type=LEAF_SET, metavar="DIR", help="Without it, within the training sets.")
 @click.option("--protocol", metavar="P", help="Without --test: as in `evaluate`.  [default: loo]")
@@ -81,7 +81,7 @@ def leave_classes_out(
     _print(rows, as_json, "Without", lambda row: ", ".join(row["without"]) or "nothing")
 
 
-@command.command("larger")
+@command.command("larger", cls=SeveralSets)
 @train_option
 @click.option(
     "--add", type=LEAF_SET, multiple=True, required=True, metavar="DIR", help="A further set."
@@ -96,7 +96,7 @@ def larger(
     _before_and_after(train, add, test, model, as_json)
 
 
-@command.command("regional")
+@command.command("regional", cls=SeveralSets)
 @train_option
 @click.option(
     "--add",

@@ -20,6 +20,7 @@ from leafwise.segmentation import segment
 
 _OUTLINE_COLOUR = (0, 220, 255)
 _OUTLINE_LEAF_SIDE = 320
+_LARGEST_SIDE = 2000
 
 
 def prepare_page(path: Path) -> None:
@@ -97,11 +98,14 @@ def _picture(path: Path, method: str, limits: Limits) -> str | None:
         photo = read_photo(path, limits)
     except InputError:
         return None
-    mask = segment(photo, method).mask
-    binary = mask.astype(np.uint8)
-    contours, _ = cv2.findContours(binary, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    thickness = 1 + max(cv2.boundingRect(binary)[2:]) // _OUTLINE_LEAF_SIDE
-    drawn = photo.rgb.copy()
+    mask = segment(photo, method).mask.astype(np.uint8) * 255
+    extent = max(*cv2.boundingRect(mask)[2:], 1)
+    # A small leaf is enlarged first, or the line would hide it.
+    zoom = max(1, min(_OUTLINE_LEAF_SIDE // extent, _LARGEST_SIDE // max(mask.shape)))
+    drawn = np.asarray(cv2.resize(photo.rgb, None, fx=zoom, fy=zoom), np.uint8)
+    leaf = cv2.resize(mask, None, fx=zoom, fy=zoom) > 127
+    contours, _ = cv2.findContours(leaf.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    thickness = 1 + 2 * zoom * extent // _OUTLINE_LEAF_SIDE
     cv2.drawContours(drawn, contours, -1, _OUTLINE_COLOUR, thickness, cv2.LINE_AA)
-    jpeg = encode_thumbnail(replace(photo, rgb=drawn), mask)
+    jpeg = encode_thumbnail(replace(photo, rgb=drawn), leaf)
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()

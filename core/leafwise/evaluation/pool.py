@@ -12,6 +12,7 @@ from leafwise.arrays import Ints
 from leafwise.errors import InputError
 from leafwise.leafsets import Entry, Skipped, open_leaf_set
 from leafwise.leafsets.columns import header_key
+from leafwise.leafsets.files import readable_name
 from leafwise.leafsets.manifest import PROVENANCE
 from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
@@ -105,7 +106,9 @@ def open_pool(
 
 def _short_names(paths: Sequence[Path]) -> list[str]:
     names = [path.resolve().name for path in paths]
-    return names if len(set(names)) == len(names) else [str(path) for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
+    return [readable_name(name) for name in names]
 
 
 def _digest(path: Path) -> str:

@@ -63,7 +63,7 @@ class NearestRanker:
         return {"classes": list(self.classes)}
 
     def _values(self, rows: Ints) -> Floats:
-        return self.values[np.ix_(rows, columns_of(self.classes))]
+        return self.values[rows[:, None], columns_of(self.classes)]
 
     def _fit(self, rows: Ints) -> NearestLeaf:
         with few_leaves_allowed():

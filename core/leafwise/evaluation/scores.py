@@ -112,11 +112,16 @@ def _confused(outcomes: Sequence[Outcome], names: Sequence[str]) -> list[Report]
 def _mistakes(
     outcomes: Sequence[Outcome], names: Sequence[str], files: Sequence[str]
 ) -> list[Report]:
-    """The photos whose taxon was ranked lowest; among equals, the surest wrong answers."""
+    """The photos whose taxon was ranked lowest; among equals, the surest wrong answers.
+
+    Each taxon is shown twice at most, so that one hard species cannot fill the list.
+    """
     wrong = (one for one in outcomes if one.place != 1)
     worst: dict[int, Report] = {}
+    shown: Counter[int] = Counter()
     for one in sorted(wrong, key=lambda one: (-(one.place or np.inf), -(one.probability or 0))):
-        if one.given is not None and one.row not in worst and len(worst) < MISTAKES:
+        if one.given is not None and one.row not in worst and shown[one.truth] < 2:
+            shown[one.truth] += 1
             worst[one.row] = {
                 "file": files[one.row],
                 "true": names[one.truth],
@@ -124,4 +129,4 @@ def _mistakes(
                 "place": one.place,
                 "nearest": None if one.nearest is None else files[one.nearest],
             }
-    return list(worst.values())
+    return list(worst.values())[:MISTAKES]

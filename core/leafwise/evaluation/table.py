@@ -51,7 +51,7 @@ def feature_table(
             "empty_leaf_set",
         )
     return FeatureTable(
-        values=values[np.ix_(rows, columns_of(classes))],
+        values=values[rows][:, columns_of(classes)],
         names=names,
         species=[pool.species_names[species] for species in pool.species[rows]],
         groups=pool.groups[rows],
