@@ -16,7 +16,7 @@ from leafwise.settings import Settings
 
 PATCH = 14
 WIDTH = 384
-LAYERS = (8, 10, 12)
+LAYERS = (8, 12)
 NETWORK_VERSION = "1"  # raise it whenever the graph changes
 
 
@@ -44,11 +44,12 @@ class Embedder:
         patches = picture.reshape(side, PATCH, side, PATCH, 3).swapaxes(1, 2)[shown]
         inputs = {
             "patches": patches.reshape(1, len(patches), -1).astype(np.float32),
-            "positions": self._positions_for(side)[shown][None],
+            "positions": self.positions(side)[shown][None],
         }
         return [found[0] for found in self._session.run([f"layer{n}" for n in layers], inputs)]
 
-    def _positions_for(self, side: int) -> Floats:
+    def positions(self, side: int) -> Floats:
+        """The position embeddings of a square grid, resized from those of training."""
         if side not in self._positions:
             trained = self._trained_positions
             identity = np.eye(len(trained), dtype=np.float32)

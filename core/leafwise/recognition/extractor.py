@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from leafwise.arrays import Floats
@@ -15,13 +16,15 @@ from leafwise.features import FEATURES_VERSION, outline_features
 from leafwise.hint import Hint
 from leafwise.imaging import Photo
 from leafwise.recognition import vectors
-from leafwise.recognition.embedder import NETWORK_VERSION, Embedder
+from leafwise.recognition.embedder import LAYERS, NETWORK_VERSION, Embedder
 from leafwise.recognition.flaws import find_flaws, picture_kind
-from leafwise.recognition.vectors import Kind, Vectors
-from leafwise.recognition.views import View, frame_view, leaf_views
+from leafwise.recognition.form import blade_form, petiole_length
+from leafwise.recognition.pose import find_pose
+from leafwise.recognition.vectors import Vectors
+from leafwise.recognition.views import View, cut_out_view, frame_view
 from leafwise.segmentation import SEGMENTER_VERSION, Segmentation, segment
 
-_VIEWS_VERSION = "0"  # raise it whenever a view, its pooling or the vector's layout changes
+_VIEWS_VERSION = "1"  # raise it whenever a view, its pooling or the vector's layout changes
 EXTRACTOR_VERSION = f"s{SEGMENTER_VERSION}-f{FEATURES_VERSION}-n{NETWORK_VERSION}-v{_VIEWS_VERSION}"
 
 
@@ -50,7 +53,7 @@ class Extractor:
         return self._embedder is not None
 
     def reference(self, photo: Photo, hint: Hint | None = None) -> Description:
-        """Describe a leaf for the library."""
+        """Describe a leaf for the library, which takes the same descriptor as a query."""
         return self.query(photo, hint)
 
     def query(self, photo: Photo, hint: Hint | None = None) -> Description:
@@ -62,31 +65,38 @@ class Extractor:
             return Description(leaf, None, self.embeds, (), seconds)
         with _timed(seconds, "outline"):
             outline = outline_features(leaf.mask if leaf.detail is None else leaf.detail)
-            kind = picture_kind(photo.rgb, leaf)
+            pose, kind = find_pose(leaf), picture_kind(photo.rgb, leaf)
+            form, petiole = blade_form(pose), petiole_length(pose)
+            length = max(cv2.boundingRect(leaf.whole.view(np.uint8))[2:])
             flaws = find_flaws(photo.rgb, leaf)
-        shape = appearance = None
+        embedding = None
         if self._embedder is not None:
             with _timed(seconds, "embed"):
-                silhouette, cut_out = leaf_views(photo.rgb, leaf)
-                shape = self._embed(self._embedder, silhouette, "shape")
-                if kind != Kind.SILHOUETTE:
-                    view = frame_view(photo.rgb) if leaf.cluttered else cut_out
-                    appearance = self._embed(self._embedder, view, "appearance")
-        vector = vectors.pack(kind, outline, shape, appearance)
+                rgb = photo.rgb
+                view = frame_view(rgb) if leaf.cluttered else cut_out_view(rgb, pose, kind)
+                embedding = self._embed(self._embedder, view)
+        vector = vectors.pack(kind, length, outline, form, petiole, embedding)
         return Description(leaf, vector, self.embeds, flaws, seconds)
 
-    def _embed(self, embedder: Embedder, view: View, part: str) -> Floats:
-        key = part + hashlib.sha256(view.picture.tobytes() + view.cover.tobytes()).hexdigest()
-        if self._cache and (known := self._cache.get(key)) is not None:
-            return known
-        shown = view.cover >= min(0.005, view.cover.max())
-        cover = view.cover[shown]
-        margin = np.sqrt(cover * (1 - cover)) + 1e-6
-        early, late = embedder.tokens(view.picture, shown, (10, 12))
-        embedding: Floats = np.r_[late[0], margin @ early[1:] / margin.sum()].astype(np.float16)
-        if self._cache:
+    def _embed(self, embedder: Embedder, view: View) -> Floats:
+        if self._cache is None:
+            return _pooled(embedder, view)
+        key = hashlib.sha256(view.picture.tobytes() + view.cover.tobytes()).hexdigest()
+        embedding = self._cache.get(key)
+        if embedding is None:
+            embedding = _pooled(embedder, view)
             self._cache.put(key, embedding)
         return embedding
+
+
+def _pooled(embedder: Embedder, view: View) -> Floats:
+    """The parts of a vector that the network gives: margin, class token and texture."""
+    cover = view.cover[view.shown]
+    shares = np.array([cover, np.sqrt(cover * (1 - cover))]) + 1e-6
+    blade, margin = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+    middle, last = embedder.tokens(view.picture, view.shown, LAYERS)
+    parts = [margin @ middle[1:], margin @ last[1:], last[0], blade @ middle[1:]]
+    return np.concatenate(parts).astype(np.float16)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafwise.arrays import Mask, Pixels
+from leafwise.arrays import Ints, Mask, Pixels
 from leafwise.recognition.vectors import Kind
 from leafwise.segmentation import Segmentation
 
@@ -18,7 +18,7 @@ SMALLEST_LEAF = 48  # pixels along its longer side
 CUT_SHARE = 0.15  # of the leaf's length, lying on the photo's edge
 BLURRED_EDGE = 0.035  # the edge's width as a share of the leaf's length
 _EDGE_SIDE = 200
-_COLOUR_SAMPLES = 128
+_TONE_SAMPLES = 64
 
 
 def find_flaws(rgb: Pixels, leaf: Segmentation) -> tuple[str, ...]:
@@ -59,25 +59,16 @@ def _edge_width(rgb: Pixels, mask: Mask, length: int) -> float:
 def picture_kind(rgb: Pixels, leaf: Segmentation) -> Kind:
     if leaf.cluttered:
         return Kind.CLUTTERED
-    x, y, width, height = cv2.boundingRect(leaf.mask.view(np.uint8))
-    step = max(min(width, height) // _COLOUR_SAMPLES, 1)
-    box = np.s_[y : y + height : step, x : x + width : step]
-    inside = leaf.mask[box] if leaf.mask[box].any() else np.ones_like(leaf.mask[box])
-    core = cv2.erode(inside.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)) > 0
-    pixels = rgb[box][core if core.any() else inside].astype(np.int16)
-    step = max(max(rgb.shape) // _COLOUR_SAMPLES, 1)
-    frame = rgb[::step, ::step].reshape(-1, 3).astype(np.int16)
+    x, y, width, height = cv2.boundingRect(leaf.whole.view(np.uint8))
+    step = max(int((width * height) ** 0.5) // _TONE_SAMPLES, 1)
+    box = np.s_[max(y - 3, 0) : y + height + 3 : step, max(x - 3, 0) : x + width + 3 : step]
+    pixels, inside = rgb[box].reshape(-1, 3).astype(np.int16), leaf.whole[box].ravel()
     # A dark leaf against the light is flat too, but its paper is not.
-    tones = (
-        np.median(pixels, axis=0),
-        np.median(frame[~leaf.whole[::step, ::step].ravel()], axis=0)
-        if not leaf.whole[::step, ::step].all()
-        else frame[0],
-    )
-    two_tone = np.minimum(*(np.abs(frame - tone).max(axis=1) for tone in tones)) <= 6
-    neutral = np.quantile(np.ptp(pixels, axis=1), 0.9) <= 3
-    extreme = min(tones[0].max(), 255 - tones[0].min()) <= 6
-    flat = np.quantile(np.abs(pixels - tones[0]).max(axis=1), 0.8) <= 2
-    if flat and two_tone.mean() > 0.85 and (extreme or core.sum() > 400):
+    if inside.any() and not inside.all() and _flat(pixels[inside]) and _flat(pixels[~inside]):
         return Kind.SILHOUETTE
-    return Kind.GREY if neutral else Kind.PHOTO
+    tinted = np.ptp(pixels, axis=1) > 2
+    return Kind.GREY if tinted.sum() < 0.05 * inside.sum() else Kind.PHOTO
+
+
+def _flat(pixels: Ints) -> bool:
+    return bool((np.abs(pixels - np.median(pixels, axis=0)) <= 1).all(axis=1).mean() > 0.75)

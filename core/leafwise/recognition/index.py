@@ -11,6 +11,7 @@ from scipy.special import softmax
 from leafwise.arrays import Ints
 from leafwise.errors import InputError
 from leafwise.recognition import verdicts
+from leafwise.recognition.calibration import calibrated
 from leafwise.recognition.channels import CHANNELS, OUTLINE_ONLY, Channel
 from leafwise.recognition.extractor import Description
 from leafwise.recognition.ranking import Ranking, rank
@@ -98,7 +99,7 @@ class Index:
         local = np.append(self.references.species[self.references.local], list(local_species))
         probabilities = softmax(logits + np.log(LOCAL_ODDS) * np.isin(species, local))
         best = np.argsort(-probabilities, kind="stable")[:top_k]
-        similar = self._similar(rankings[0], species[best])
+        similar = _similar(rankings[0], species[best])
         candidates = [
             Candidate(int(species[at]), float(probabilities[at]), similar[int(species[at])])
             for at in best
@@ -106,26 +107,20 @@ class Index:
         return verdicts.judge(
             candidates,
             verdicts.sure_genus(species, probabilities, genus_of),
-            max(float(match.scores.max()) for each in rankings for match in each.matches),
+            min(float(match.strangeness[0]) for each in rankings for match in each.matches),
             min((flaws for _, flaws in found), key=len),
             all(each.matches[0].space.channel is OUTLINE_ONLY for each in rankings),
         )
 
-    def _similar(self, ranking: Ranking, wanted: Ints) -> dict[int, list[int]]:
-        """The nearest specimens of each species, by the best channel that knows it."""
-        references = self.references
-        similar: dict[int, list[int]] = {}
-        for match in ranking.matches:
-            own = np.intersect1d(wanted, match.space.species)
-            wanted = np.setdiff1d(wanted, own)
-            leaves, cosines = match.leaves, match.cosines
-            if len(unread := np.setdiff1d(own, references.species[leaves])):
-                more = match.space.compare(references, match.directions, unread)
-                leaves, cosines = np.append(leaves, more[0]), np.vstack([cosines, more[1]])
-            nearest = references.take(leaves[np.argsort(-cosines[:, 0], kind="stable")])
-            for one in own.tolist():
-                similar[one] = nearest.specimens[nearest.species == one][:SIMILAR].tolist()
-        return similar
+
+def _similar(ranking: Ranking, wanted: Ints) -> dict[int, list[int]]:
+    """The nearest specimens of each species, by the best channel that knows it."""
+    similar: dict[int, list[int]] = {}
+    for match in ranking.matches:
+        own = np.intersect1d(wanted, match.space.species)
+        wanted = np.setdiff1d(wanted, own)
+        similar.update(match.similar(own, SIMILAR))
+    return similar
 
 
 def fit_index(references: References, *, outline_columns: Sequence[int] | None = None) -> Index:
@@ -138,6 +133,8 @@ def fit_channels(
     outline_columns: Sequence[int] | Ints | None,
     channels: Sequence[Channel],
     most: int = FIT_LEAVES,
+    *,
+    calibrate: bool = True,
 ) -> Index:
     if len(references) and references.matrix.shape[1] != SIZE:
         raise InputError("The descriptors come from another extractor. Run `leafwise reindex`.")
@@ -147,4 +144,8 @@ def fit_channels(
     references = references.compact()
     fitted = (Space.fit(each, references, columns.tolist(), most) for each in channels)
     spaces = {space.channel.name: space for space in fitted if space is not None}
+    if calibrate:
+        spaces = {
+            name: calibrated(one, references, columns.tolist()) for name, one in spaces.items()
+        }
     return Index(references, spaces, columns, len(references))

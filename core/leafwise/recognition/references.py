@@ -55,11 +55,3 @@ def _narrow(values: Ints) -> Ints:
     largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
     kind = np.int16 if largest < 2**14 else np.int32 if largest < 2**30 else np.int64
     return values.astype(kind, copy=False)
-
-
-def scatter(values: Ints) -> Ints:
-    """A fixed pseudo-random number for each id (SplitMix64), for samples that ignore order."""
-    mixed = values.astype(np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return ((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)

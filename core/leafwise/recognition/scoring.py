@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafwise.arrays import Ints
-from leafwise.recognition.channels import HEADER, Channel, channels_for
+from leafwise.recognition.channels import Channel, channels_for
+from leafwise.recognition.folds import even_sample, grouped_folds
 from leafwise.recognition.index import fit_channels
-from leafwise.recognition.references import References, scatter
+from leafwise.recognition.references import References
+from leafwise.recognition.vectors import HEADER
 
-FOLDS = 3
 FEWEST_LEAVES = 20  # to score
 MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
 FOLD_FIT_LEAVES = 4000
 TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
-_QUERIES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -100,19 +100,11 @@ def compare_libraries(
 
 
 def _test_folds(references: References) -> tuple[References, Ints]:
-    """The leaves to score and the fold of each. A species' groups are dealt out in turn."""
-    groups, first, group_of = np.unique(references.groups, return_index=True, return_inverse=True)
-    order = np.lexsort((scatter(groups), references.species[first]))
-    fold_of = np.empty(len(groups), np.int64)
-    fold_of[order] = np.arange(len(groups)) % FOLDS
-    folds = fold_of[group_of]
-    testable = np.zeros(len(references), bool)
-    for fold in range(FOLDS):
-        testable |= (folds == fold) & np.isin(references.species, references.species[folds != fold])
-    chosen = np.flatnonzero(testable)
-    if len(np.unique(references.species)) < 2:  # one candidate is always right
-        chosen = chosen[:0]
-    chosen = chosen[np.argsort(scatter(references.specimens[chosen]))[:MOST_LEAVES]]
+    """The leaves to score, and the fold of each."""
+    folds = grouped_folds(references)
+    chosen = np.flatnonzero(folds >= 0)
+    if len(chosen) > MOST_LEAVES:
+        chosen = chosen[even_sample(references.take(chosen), MOST_LEAVES)]
     return references.take(chosen), folds[chosen]
 
 
@@ -129,15 +121,14 @@ def _held_out_answers(
     for fold in np.unique(folds):
         rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
         needed = _needed_channels(rest, set(routes))
-        index = fit_channels(rest, outline_columns, needed, FOLD_FIT_LEAVES)
+        index = fit_channels(rest, outline_columns, needed, FOLD_FIT_LEAVES, calibrate=False)
         for route in set(routes) - {()}:
             alike = np.flatnonzero((folds == fold) & np.array([each == route for each in routes]))
-            for start in range(0, len(alike), _QUERIES_AT_ONCE):
-                batch = alike[start : start + _QUERIES_AT_ONCE]
-                ranking = index.rank(tests.take(batch).read(slice(None)))
+            if len(alike):
+                ranking = index.rank(tests.take(alike).read(slice(None)))
                 allowed = np.isin(ranking.species, candidates)
                 best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :5]
-                given[batch, : best.shape[1]] = ranking.species[allowed][best]
+                given[alike, : best.shape[1]] = ranking.species[allowed][best]
     return given
 
 

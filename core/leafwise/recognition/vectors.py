@@ -1,4 +1,4 @@
-"""The layout of a stored descriptor: a header, the outline features, and two embeddings."""
+"""The layout of a stored descriptor: from what every leaf has to what only a photo has."""
 
 from enum import IntEnum
 
@@ -11,15 +11,23 @@ from leafwise.arrays import Floats
 Vectors = NDArray[np.float16]
 
 OUTLINE_SIZE = 170
-SHAPE_SIZE = 768
-APPEARANCE_SIZE = 768
 
 KIND = 0
 EMBEDDED = 1
-OUTLINE = slice(2, 2 + OUTLINE_SIZE)
-SHAPE = slice(OUTLINE.stop, OUTLINE.stop + SHAPE_SIZE)  # the embedding of the silhouette
-APPEARANCE = slice(SHAPE.stop, SHAPE.stop + APPEARANCE_SIZE)  # zeros for a silhouette
+RESOLUTION = 2  # the logarithm of the leaf's length in pixels, as far as the network can see it
+HEADER = slice(0, 3)
+OUTLINE = slice(HEADER.stop, HEADER.stop + OUTLINE_SIZE)  # the 2016 paper's features
+FORM = slice(OUTLINE.stop, OUTLINE.stop + 136)
+MARGIN = slice(FORM.stop, FORM.stop + 768)  # the network's tokens along the edge, at two depths
+LATE_MARGIN = slice(MARGIN.stop - 384, MARGIN.stop)
+# The rest is zeros for a silhouette.
+PETIOLE = slice(MARGIN.stop, MARGIN.stop + 2)
+CLASS_TOKEN = slice(PETIOLE.stop, PETIOLE.stop + 384)
+TEXTURE = slice(CLASS_TOKEN.stop, CLASS_TOKEN.stop + 384)  # the tokens over the whole blade
+APPEARANCE = slice(CLASS_TOKEN.start, TEXTURE.stop)
 SIZE = APPEARANCE.stop
+
+_VISIBLE_LENGTHS = (30, 250)
 
 
 class Kind(IntEnum):
@@ -31,16 +39,24 @@ class Kind(IntEnum):
     CLUTTERED = 4
 
 
-def pack(kind: Kind, outline: Floats, shape: Floats | None, appearance: Floats | None) -> Vectors:
-    vector = np.zeros(SIZE, np.float16)
-    vector[KIND] = kind
-    vector[EMBEDDED] = shape is not None
-    vector[OUTLINE] = np.nan_to_num(outline).clip(0, np.finfo(np.float16).max)
-    if shape is not None:
-        vector[SHAPE] = shape
-    if appearance is not None:
-        vector[APPEARANCE] = appearance
-    return vector
+def pack(
+    kind: Kind,
+    length: int,
+    outline: Floats,
+    form: Floats,
+    petiole: Floats,
+    embedding: Floats | None,
+) -> Vectors:
+    vector = np.zeros(SIZE)
+    vector[[KIND, EMBEDDED]] = kind, embedding is not None
+    vector[RESOLUTION] = np.log(np.clip(length, *_VISIBLE_LENGTHS))
+    vector[OUTLINE], vector[FORM], vector[PETIOLE] = outline, form, petiole
+    if embedding is not None:
+        vector[MARGIN], vector[APPEARANCE] = np.split(embedding, [MARGIN.stop - MARGIN.start])
+    if kind == Kind.SILHOUETTE:
+        vector[MARGIN.stop :] = 0
+    largest = float(np.finfo(np.float16).max)
+    return np.asarray(np.nan_to_num(vector).clip(-largest, largest), np.float16)
 
 
 def outline_of(vectors: Vectors) -> Floats:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from leafwise.arrays import Floats, Ints
 from leafwise.recognition.flaws import FLAWS
 
-CONFIDENT = 0.8
+CONFIDENT = 0.88
+# In multiples of a typical library leaf's distance from the others.
+UNUSUAL = 1.9
+UNKNOWN = 2.5
 SURE_GENUS = 0.8
-FAMILIAR = 0.3
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Answer:
     candidates: list[Candidate]
     hint_would_help: bool
     outline_only: bool
+    strangeness: float = 0.0  # about 1 for a leaf like the library's own
 
 
 def no_leaf(outline_only: bool) -> Answer:
@@ -49,16 +52,19 @@ def sure_genus(species: Ints, probabilities: Floats, genus_of: Mapping[int, str]
 def judge(
     candidates: list[Candidate],
     genus: str | None,
-    familiarity: float,
+    strangeness: float,
     flaws: Sequence[str],
     outline_only: bool,
 ) -> Answer:
     advice = [FLAWS[flaw] for flaw in FLAWS if flaw in flaws]
-    if familiarity < FAMILIAR:
+    if strangeness > UNKNOWN:
         verdict, genus = "unknown_species", None
         reason = "There is nothing like it in the library."
-    elif candidates[0].score >= CONFIDENT and not flaws:
-        verdict, reason = "confident", "One species matches clearly better than the rest."
+    elif candidates[0].score >= CONFIDENT:
+        verdict = "uncertain" if flaws or strangeness > UNUSUAL else "confident"
+        reason = "One species matches clearly better than the rest."
+        if strangeness > UNUSUAL:
+            reason += " But the match is not close, so the library may lack this species."
     elif genus:
         verdict, reason = "uncertain", f"The genus is most likely {genus}; the species is not sure."
     else:
@@ -68,4 +74,6 @@ def judge(
     if outline_only:
         advice.append("Only the outline was compared, since the model's embeddings are missing.")
     reason = " ".join([reason, *advice])
-    return Answer(verdict, reason, genus, candidates, "cluttered" in flaws, outline_only)
+    return Answer(
+        verdict, reason, genus, candidates, "cluttered" in flaws, outline_only, strangeness
+    )

@@ -15,7 +15,7 @@ from leafwise.segmentation.reul2016 import segment_reul2016
 from leafwise.segmentation.trace import Trace
 
 # Raise it whenever decoding or a mask changes: descriptors and caches are keyed by it.
-SEGMENTER_VERSION = "0.1"
+SEGMENTER_VERSION = "1"
 
 _PUBLISHED = {
     "reul2016": segment_reul2016,

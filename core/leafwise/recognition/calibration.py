@@ -1,0 +1,50 @@
+"""What a space's scores are worth, measured on leaves that a second fit has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import log_softmax
+
+from leafwise.recognition.folds import even_sample, grouped_folds
+from leafwise.recognition.matching import Match
+from leafwise.recognition.references import References
+from leafwise.recognition.space import Calibration, Space
+
+FEWEST_LEAVES = 10
+MOST_LEAVES = 600
+FIT_LEAVES = 3000
+# The sharpness stays near the space's assumed one, which is worth this many leaves. The upper
+# bound matters where every held-out leaf is right and the likelihood has no peak.
+_FACTORS = np.geomspace(0.2, 1.2, 48)
+_PRIOR_LEAVES = 10
+# Copies of one scan lie closer together than any photo of another leaf could.
+_LEAST_TYPICAL = 0.11
+
+
+def calibrated(space: Space, references: References, outline_columns: Sequence[int]) -> Space:
+    """The space with a fitted calibration, if enough leaves can be held out."""
+    served = references.take(space.lengths > 0)
+    held = grouped_folds(served) == 0
+    if np.count_nonzero(held) < FEWEST_LEAVES:
+        return space
+    rest, tests = served.take(~held), served.take(held)
+    tests = tests.take(even_sample(tests, MOST_LEAVES))
+    trial = Space.fit(space.channel, rest, outline_columns, FIT_LEAVES)
+    if trial is None:
+        return space
+    match = Match(trial, rest, tests.read(slice(None)))
+    scores = match.scores
+    own = np.arange(len(tests)), np.searchsorted(trial.species, tests.species)
+    assumed = space.calibration.sharpness
+    # The floor keeps a few mislabelled leaves from flattening every answer.
+    losses = [
+        -np.log(np.exp(log_softmax(assumed * factor * scores, axis=1)[own]) + 1e-4).sum()
+        + _PRIOR_LEAVES * np.log(factor) ** 2
+        for factor in _FACTORS
+    ]
+    calibration = Calibration(
+        sharpness=float(assumed * _FACTORS[np.argmin(losses)]),
+        typical=max(float(np.median(match.distance)), _LEAST_TYPICAL),
+    )
+    return replace(space, calibration=calibration)

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+
+from leafwise.recognition import compare_libraries, score_library
+from tests.support.descriptors import generated, library
+
+SPECIES = np.repeat(np.arange(8), 6).tolist()
+
+
+def with_more(labels, truths, collection=1):
+    """The library before and after gaining leaves of species `truths` under `labels`."""
+    matrix = generated([*SPECIES, *truths], noise=2)
+    new = library([*SPECIES, *labels], matrix, collections=[0] * 48 + [collection] * len(labels))
+    return new.take(np.arange(48)), new
+
+
+def test_scores_name_the_pairs_that_are_confused():
+    twins = [0 if one == 1 else one for one in SPECIES]
+    score = score_library(library(SPECIES, generated(twins)))
+    assert (score.n, score.top5, score.by_species[5]) == (48, 1, (6, 6))
+    assert {pair[:2] for pair in score.confused} == {(0, 1), (1, 0)}
+    assert score.top1 == 1 - sum(pair[2] for pair in score.confused) / 48
+
+
+def test_shots_of_one_leaf_are_never_on_both_sides():
+    shots = generated(range(24)).repeat(2, axis=0)  # no two leaves are alike
+    assert score_library(library(SPECIES, shots)).top1 > 0.7
+    assert score_library(library(SPECIES, shots, groups=np.arange(48) // 2)).top1 < 0.4
+
+
+def test_a_library_with_nothing_to_hold_out_has_no_score():
+    assert score_library(library(range(30))) is None
+    assert score_library(library([1] * 30)) is None
+    assert score_library(library([])) is None
+
+
+def test_good_leaves_are_not_held_back():
+    comparison = compare_libraries(*with_more(SPECIES, SPECIES))
+    assert comparison.scored and not comparison.worse and comparison.n == 48
+
+
+def test_mislabelled_leaves_are_held_back_with_the_figures():
+    comparison = compare_libraries(*with_more([(one + 1) % 8 for one in SPECIES] * 2, SPECIES * 2))
+    assert comparison.worse and comparison.old - comparison.new > 2 * comparison.standard_error
+    assert f"{comparison.new:.1%}" in comparison.reason
+
+
+def test_a_new_look_alike_species_does_not_count_against_the_library():
+    comparison = compare_libraries(*with_more([100 + one for one in SPECIES], SPECIES))
+    assert comparison.scored and not comparison.worse
+
+
+def test_too_few_shared_leaves_are_marked_as_not_scored():
+    old, new = with_more(SPECIES, SPECIES)
+    comparison = compare_libraries(old.take(np.arange(12)), new)
+    assert not comparison.scored and not comparison.worse and "Too few" in comparison.reason
+
+
+def test_a_worse_extractor_is_noticed_on_the_same_specimens():
+    old = library(SPECIES)
+    new = replace(old, matrix=generated(SPECIES, noise=30))
+    assert compare_libraries(old, new).worse
+    assert not compare_libraries(new, old).worse

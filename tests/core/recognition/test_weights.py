@@ -1,0 +1,108 @@
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import huggingface_hub
+import pytest
+
+from leafwise.errors import UnavailableError
+from leafwise.recognition import Embedder, load_embedder
+from leafwise.recognition.weights import FILE, model_folder, read_weights
+from leafwise.settings import Settings
+
+
+def point_hub_at(monkeypatch, port):
+    monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{port}/")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """Stands in for the hub: it serves `content` and counts the requests."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests += 1
+            self.send_response(server.status)
+            self.send_header("Content-Length", str(len(server.content)))
+            self.end_headers()
+            self.wfile.write(server.content)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.content = 0, 200, b"not the weights"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        point_hub_at(monkeypatch, server.server_port)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def content(weights):
+    return read_weights(Settings(), download=True)
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Settings(cache=tmp_path / "cache", weights=None)
+
+
+def refusal(settings, **options):
+    with pytest.raises(UnavailableError) as raised:
+        load_embedder(settings, **options)
+    assert raised.value.code == "weights_missing"
+    return str(raised.value)
+
+
+def test_starting_together_downloads_once_and_a_damaged_graph_is_rebuilt(content, hub, fresh):
+    hub.content = content
+    with ThreadPoolExecutor(3) as pool:
+        embedders = list(pool.map(load_embedder, [fresh] * 3))
+    assert all(isinstance(embedder, Embedder) for embedder in embedders)
+
+    (graph,) = model_folder(fresh).glob("*.npz")
+    size = graph.stat().st_size
+    graph.write_bytes(graph.read_bytes()[: size // 2])
+    load_embedder(fresh, download=False)
+    assert (hub.requests, graph.stat().st_size) == (1, size)
+
+
+def test_a_download_with_the_wrong_checksum_is_not_kept(hub, fresh):
+    assert "wrong checksum" in refusal(fresh)
+    assert not (model_folder(fresh) / FILE).exists()
+
+
+def test_a_refusal_by_the_hub_is_named(hub, fresh):
+    hub.status = 403
+    assert "403" in refusal(fresh)
+
+
+def test_offline_it_says_how_to_supply_the_weights(monkeypatch, fresh):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        point_hub_at(monkeypatch, closed.getsockname()[1])
+        assert "LEAFWISE_WEIGHTS" in refusal(fresh)
+
+
+def test_without_leave_to_download_the_hub_is_not_asked(hub, fresh):
+    assert "not been downloaded" in refusal(fresh, download=False)
+    assert hub.requests == 0
+
+
+def test_a_named_folder_is_the_only_source(hub, tmp_path):
+    settings = Settings(cache=tmp_path / "cache", weights=tmp_path)
+    assert f"holds no {FILE}" in refusal(settings)
+    (tmp_path / FILE).write_bytes(b"version https://git-lfs.github.com/spec/v1")
+    assert "wrong checksum" in refusal(settings)
+    assert hub.requests == 0
+
+
+def test_a_named_folder_works_where_no_cache_can_be_written(content, hub, tmp_path, caplog):
+    (tmp_path / FILE).write_bytes(content)
+    (tmp_path / "file").touch()
+    load_embedder(Settings(cache=tmp_path / "file" / "cache", weights=tmp_path))
+    assert "Cannot keep" in caplog.text
+    assert hub.requests == 0
