@@ -12,15 +12,14 @@ from leafwise.study import read_table
 from leafwise.study.experiment import RIVALS, selection_experiment
 from leafwise.study.table import feature_class
 
-# What to train on, what to test on if not the other 30%, and whether to keep to the outline.
+# What to train on, and what to test on if not the other 30%. Of leaves, only the outline is used.
 # No Leafsnap set is split within itself: that would put shots of one leaf on both sides.
 PARTS = {
     "tables": [
-        (f"tables/{name}.arff", None, False)
-        for name in ("letter", "optdigits", "pendigits", "segment")
+        (f"tables/{name}.arff", None) for name in ("letter", "optdigits", "pendigits", "segment")
     ],
-    "within": [(name, None, True) for name in ("flavia-grey", "swedish", "kew-silhouettes")],
-    "across": [("leafsnap-lab", "leafsnap-field", outline) for outline in (True, False)],
+    "within": [(name, None) for name in ("flavia-grey", "swedish", "kew-silhouettes")],
+    "across": [("leafsnap-lab", "leafsnap-field")],
 }
 
 
@@ -32,12 +31,15 @@ def cell(lead):
 def main():
     data = Path(os.environ["LEAFWISE_TEST_DATA"])
     for part in sys.argv[1:] or PARTS:
-        for train, test, outline in PARTS[part]:
+        for train, test in PARTS[part]:
             table = read_table(data / train)
-            if outline:
+            if part != "tables":
                 kinds = map(feature_class, table.names)
                 table = table.columns([c for c, k in enumerate(kinds) if k in OUTLINE_CLASSES])
-            report = selection_experiment(table, test and read_table(data / test))
+            learners = ("knn", "nb") if part == "tables" else ("knn",)
+            report = selection_experiment(
+                table, test and read_table(data / test), learners=learners
+            )
             for result in report["results"]:
                 cells = [
                     Path(train).stem + (f" → {test}" if test else ""),
