@@ -14,10 +14,10 @@ MAX_WAIT_SECONDS = 25
 # Fewer than the server's threads, so that pollers never take them all.
 MAX_WAITING = 256
 
-_SHORTEST_TICK = 0.01
+_SHORTEST_TICK = 0.004
 _LONGEST_TICK = 0.25
-# Whoever has waited a second will not notice another twentieth of it.
-_TICK_SHARE_OF_WAIT = 0.05
+# Whoever has waited a second will not notice another 40 ms.
+_TICK_SHARE_OF_WAIT = 0.04
 # A longer list is a dearer query, so it is asked less often.
 _TICK_PER_JOB = 0.001
 

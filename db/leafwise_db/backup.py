@@ -78,7 +78,7 @@ def nothing_to_back_up() -> NotFoundError:
 
 @contextmanager
 def _snapshot(state: State) -> Iterator[Transaction]:
-    with state.read() as tx:
+    with state.read() if state.is_sqlite else state.write() as tx:
         if not state.is_sqlite:
             tx.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
             tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
 from leafwise import logs
 from leafwise.errors import BusyError, ConflictError, NotFoundError
@@ -24,6 +24,10 @@ QUEUES = (PHOTOS, BATCH)
 LIBRARY_KINDS = ("import", "reindex", "refit", "study")
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
+
+# Built once: these run for every upload, and many times a second while anyone waits.
+_QUEUED_PHOTOS = select(func.count()).where(Job.state == "queued", Job.queue == PHOTOS)
+_STATES = select(Job.id, Job.state).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
 def new_id() -> str:
@@ -69,8 +73,7 @@ def nudge(tx: Transaction, queue: str) -> None:
 
 def require_room(tx: Transaction) -> None:
     limit = tx.state.settings.max_queued
-    queued = select(func.count()).where(Job.state == "queued", Job.queue == PHOTOS)
-    if tx.execute(queued).scalar_one() >= limit:
+    if tx.connection().execute(_QUEUED_PHOTOS).scalar_one() >= limit:
         raise BusyError(
             f"{limit} photos are already waiting. Send this one again shortly.", "queue_full", 10
         )
@@ -96,7 +99,8 @@ def queue_documents(tx: Transaction) -> list[Document]:
 
 
 def unfinished(tx: Transaction, ids: Collection[str]) -> set[str]:
-    return set(tx.scalars(select(Job.id).where(Job.id.in_(ids), Job.state.not_in(FINAL))))
+    rows = tx.connection().execute(_STATES, {"ids": list(ids)})
+    return {job_id for job_id, state in rows if state not in FINAL}
 
 
 def get(tx: Transaction, job_id: str, *, lock: bool = False) -> Job:

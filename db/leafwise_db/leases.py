@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
 
-from leafwise_db import jobs, library, tallies, trash, workers
+from leafwise_db import identifications, jobs, library, tallies, trash, workers
 from leafwise_db.columns import now
 from leafwise_db.state import State, Transaction
 from leafwise_db.tables import Contribution, Document, Job, Turn
@@ -33,18 +33,46 @@ def _expiry(state: State) -> datetime:
     return now() + timedelta(seconds=state.settings.lease_seconds)
 
 
+def _claiming(among: ColumnElement[bool]) -> Update:
+    oldest = (
+        select(Job.id)
+        .where(Job.state == "queued", among, Job.run_after <= bindparam("moment"))
+        .order_by(Job.run_after)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+        .correlate(None)
+    )
+    return (
+        update(Job)
+        .where(Job.id == oldest.scalar_subquery(), Job.state == "queued")
+        .values(
+            state="running",
+            lease=bindparam("token"),
+            lease_until=bindparam("until"),
+            attempts=Job.attempts + 1,
+            once=None,
+        )
+        .returning(Job)
+        .execution_options(synchronize_session=False, populate_existing=True)
+    )
+
+
+# Built once, as it runs for every photo and takes longer to build than to run.
+_CLAIM_IN_QUEUE = _claiming(Job.queue == bindparam("of_queue"))
+
+
 def claim(state: State, queue: str) -> Lease | None:
     """Take the job that has waited longest in a queue."""
     with state.write() as tx:
         if queue == jobs.BATCH and not _batch_has_room(tx):
             return None
-        return _claim(tx, Job.queue == queue)
+        return _claim(tx, _CLAIM_IN_QUEUE, of_queue=queue)
 
 
 def claim_part_of(tx: Transaction, job_id: str, *, chunks_only: bool = False) -> Lease | None:
     """Take a given job or one of its chunks, for a command that brings its own processes."""
     chunk = Job.parent_id == job_id
-    return _claim(tx, chunk if chunks_only else or_(chunk, Job.id == job_id))
+    return _claim(tx, _claiming(chunk if chunks_only else or_(chunk, Job.id == job_id)))
 
 
 def _batch_has_room(tx: Transaction) -> bool:
@@ -56,28 +84,10 @@ def _batch_has_room(tx: Transaction) -> bool:
     return tx.execute(running).scalar_one() < max(1, workers.process_count(tx) - 1)
 
 
-def _claim(tx: Transaction, among: ColumnElement[bool]) -> Lease | None:
-    oldest = (
-        select(Job.id)
-        .where(Job.state == "queued", among, Job.run_after <= now())
-        .order_by(Job.run_after)
-        .limit(1)
-        .with_for_update(skip_locked=True)
-        .correlate(None)
-    )
+def _claim(tx: Transaction, statement: Update, **among: str) -> Lease | None:
     token = secrets.token_hex(8)
-    job = tx.scalar(
-        update(Job)
-        .where(Job.id == oldest.scalar_subquery(), Job.state == "queued")
-        .values(
-            state="running",
-            lease=token,
-            lease_until=_expiry(tx.state),
-            attempts=Job.attempts + 1,
-            once=None,
-        )
-        .returning(Job)
-    )
+    values = {"token": token, "moment": now(), "until": _expiry(tx.state), **among}
+    job = tx.scalar(statement, values)
     return None if job is None else Lease(token, job)
 
 
@@ -111,6 +121,8 @@ def finish(tx: Transaction, job: Job, report: Document | None = None) -> None:
 def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
     job.error = {"code": code, "detail": detail}
     _end(tx, job, "failed")
+    if job.kind == "identify":
+        trash.discard(tx, identifications.folder(job.id))
     tx.execute(
         update(Contribution)
         .where(Contribution.id == job.id, Contribution.status == "checking")

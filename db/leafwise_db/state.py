@@ -56,10 +56,15 @@ class State:
         self.engine = _open_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
+        # There a transaction adds nothing to reads but two round trips, and its rollback makes
+        # the driver forget its prepared statements.
+        untransacted = {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
+        self._reader = self.engine.execution_options(**untransacted)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with _reaching_database(), Transaction(self, self.engine) as tx:
+        """On PostgreSQL, each statement sees what is committed when it starts."""
+        with _reaching_database(), Transaction(self, self._reader) as tx:
             yield tx
 
     @contextmanager

@@ -1,8 +1,9 @@
 """Counters that every process adds to, and the metrics page reads."""
 
 from collections.abc import Mapping
+from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import TextClause, select, text
 
 from leafwise_db.state import Transaction
 from leafwise_db.tables import Tally
@@ -23,13 +24,21 @@ def stage_times(seconds: Mapping[str, float]) -> Counts:
 
 def add(tx: Transaction, counts: Counts) -> None:
     # Sorted, so that two transactions lock the rows in one order.
-    rows = [{"name": n, "label": label, "value": v} for (n, label), v in sorted(counts.items())]
-    insert = tx.upsert(Tally)
-    tx.connection().execute(
-        insert.on_conflict_do_update(
-            index_elements=["name", "label"], set_={"value": Tally.value + insert.excluded.value}
-        ),
-        rows,
+    values = {
+        f"{column}{row}": value
+        for row, (key, count) in enumerate(sorted(counts.items()))
+        for column, value in zip("nlv", (*key, count), strict=True)
+    }
+    tx.connection().execute(_adding(len(counts)), values)
+
+
+@cache
+def _adding(rows: int) -> TextClause:
+    """One statement for all rows, which both databases read alike: it runs for every photo."""
+    places = ", ".join(f"(:n{row}, :l{row}, :v{row})" for row in range(rows))
+    return text(
+        f"INSERT INTO tallies (name, label, value) VALUES {places} "
+        "ON CONFLICT (name, label) DO UPDATE SET value = tallies.value + excluded.value"
     )
 
 

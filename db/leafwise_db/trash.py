@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from leafwise.errors import UnavailableError
 from leafwise_db.columns import now
@@ -20,6 +20,7 @@ _RETRY_AFTER = timedelta(seconds=30)
 HOLD_PREFIX = "hold "
 _HOLD_FOR = timedelta(minutes=2)
 _IS_HOLD = Turn.name.startswith(HOLD_PREFIX)
+_HELD_UNTIL = select(func.max(Turn.due_at)).where(_IS_HOLD)
 
 
 def discard(tx: Transaction, path: str) -> None:
@@ -74,7 +75,8 @@ def _take_due(state: State) -> list[tuple[int, str]]:
 
 
 def _is_held(tx: Transaction) -> bool:
-    return tx.scalar(select(Turn.name).where(_IS_HOLD, Turn.due_at > now()).limit(1)) is not None
+    until = tx.connection().scalar(_HELD_UNTIL)
+    return until is not None and until > now()
 
 
 def forget_lapsed_holds(tx: Transaction) -> None:

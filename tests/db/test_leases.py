@@ -116,9 +116,10 @@ def test_a_renewed_lease_is_kept_and_a_lost_one_cannot_be_renewed(state):
     assert row(state, job_id).lease_until == PAST
 
 
-def test_a_job_that_kills_every_worker_fails_and_its_upload_goes(state):
+def test_a_job_that_kills_every_worker_fails_and_its_photos_go(state):
     job_id = add(state)
     state.store.put(f"{jobs.uploads_folder(job_id)}/0", b"photo")
+    state.store.put(f"identifications/{job_id}/0", b"working copy")
     for _ in range(leases.MAX_ATTEMPTS):
         assert leases.claim(state, jobs.PHOTOS).job.id == job_id
         let_leases_expire(state)

@@ -52,7 +52,7 @@ def supervise(
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop_signal, lambda *_: stopping.set())
     start_worker = partial(spawn, _work, context.state.settings, context.files, doorbell)
-    starters = [start_api, *[start_worker] * processes]
+    starters: list[Callable[[], BaseProcess]] = [start_api, *[start_worker] * processes]
     children = [start() for start in starters]
     started_at = time.monotonic()
     duties = Duties(context.state, processes, weights_problem)

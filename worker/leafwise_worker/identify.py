@@ -1,11 +1,17 @@
 """Naming the plant in one to five photos."""
 
+import io
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from sqlalchemy import Row, bindparam, select, update
 
 from leafwise.errors import ConflictError, InputError
 from leafwise.hint import Hint
@@ -13,9 +19,32 @@ from leafwise.imaging import Photo, encode_working, read_photo
 from leafwise.recognition import Description
 from leafwise_db import identifications, leases, tallies, trash, uploads
 from leafwise_db.columns import now
-from leafwise_db.tables import Document, Identification
+from leafwise_db.state import State
+from leafwise_db.tables import Document, Identification, IdentificationPhoto, Job
 from leafwise_worker.context import Context
 from leafwise_worker.extractors import stored_form
+
+_JPEG = b"\xff\xd8"
+_TINY_PIXELS = 200_000
+
+# Built once and run without the ORM, for these run with every photo.
+_ASKED = (
+    select(
+        Identification.top_k,
+        IdentificationPhoto.position,
+        IdentificationPhoto.hint,
+        IdentificationPhoto.width,
+        IdentificationPhoto.height,
+    )
+    .join(Identification.photos)
+    .where(Identification.id == bindparam("job"))
+    .order_by(IdentificationPhoto.position)
+)
+_RECORD_RESULT = update(Identification).where(Identification.id == bindparam("job"))
+_RECORD_PHOTO = update(IdentificationPhoto).where(
+    IdentificationPhoto.identification_id == bindparam("job"),
+    IdentificationPhoto.position == bindparam("at"),
+)
 
 
 @dataclass(frozen=True)
@@ -92,51 +121,82 @@ def identify(
 
 
 def run(context: Context, lease: leases.Lease) -> None:
-    state, job_id = context.state, lease.job.id
+    state, job_id, region_id = context.state, lease.job.id, lease.job.region_id
     stopwatch = Stopwatch()
     stopwatch.seconds["queue"] = max(0.0, (now() - lease.job.created_at).total_seconds())
     with state.read() as tx:
-        asked = tx.get(Identification, job_id)
-    if asked is None:
+        asked = tx.connection().execute(_ASKED, {"job": job_id}).all()
+    if not asked:
         raise leases.LeaseLostError
     with stopwatch.timing("decode"):
-        files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked.photos]
+        files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked]
         photos = decode(context, files)
-    hints = [hint_from(row.hint) for row in asked.photos]
-    outcome = identify(context, photos, hints, lease.job.region_id, asked.top_k, stopwatch)
-    with stopwatch.timing("store"):
-        for row, file, photo in zip(asked.photos, files, photos, strict=True):
-            # A refinement's file is a working copy already, and would lose by another encoding.
-            working = file if row.width else encode_working(photo)
-            state.store.put(identifications.photo_path(job_id, row.position), working)
+    hints = [hint_from(row.hint) for row in asked]
+
+    def store() -> None:
+        with stopwatch.timing("store"):
+            for row, file, photo in zip(asked, files, photos, strict=True):
+                # A refinement's file is a working copy already, and would lose by another encoding.
+                working = file if row.width else _working_copy(file, photo)
+                state.store.put(identifications.photo_path(job_id, row.position), working)
+
     try:
-        _record(context, lease, photos, outcome, stopwatch)
-    except leases.LeaseLostError:
-        with state.write() as tx:
-            if tx.get(Identification, job_id) is None:
-                trash.discard(tx, identifications.folder(job_id))
+        # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
+        with ThreadPoolExecutor(1) as beside:
+            stored = beside.submit(store)
+            outcome = identify(context, photos, hints, region_id, asked[0].top_k, stopwatch)
+            stored.result()
+        _record(context, lease, asked, photos, outcome, stopwatch)
+    except (leases.LeaseLostError, InputError, ConflictError):
+        _discard_if_unwanted(state, job_id)
         raise
+
+
+def _working_copy(file: bytes, photo: Photo) -> bytes:
+    """A JPEG stays one unless it is tiny: a PNG of it takes six times the time and the space."""
+    if not file.startswith(_JPEG) or photo.width * photo.height <= _TINY_PIXELS:
+        return encode_working(photo)
+    content = io.BytesIO()
+    Image.fromarray(photo.rgb).save(content, "JPEG", quality=95, subsampling="4:4:4")
+    return content.getvalue()
+
+
+def _discard_if_unwanted(state: State, job_id: str) -> None:
+    """A worker that was frozen may store its copy long after the job was deleted or had failed."""
+    with state.write() as tx:
+        job = tx.get(Job, job_id)
+        if job is None or job.state == "failed":
+            trash.discard(tx, identifications.folder(job_id))
 
 
 def _record(
     context: Context,
     lease: leases.Lease,
+    asked: Sequence[Row[*tuple[Any, ...]]],
     photos: Sequence[Photo],
     outcome: Outcome,
     stopwatch: Stopwatch,
 ) -> None:
-    outlines = [description.segmentation.outline() for description in outcome.descriptions]
+    job_id = lease.job.id
+    found = [
+        {
+            "job": job_id,
+            "at": row.position,
+            "width": row.width or photo.width,
+            "height": row.height or photo.height,
+            "outline": description.segmentation.outline(),
+            "extractor": outcome.extractor,
+            "features": None
+            if description.vector is None
+            else stored_form(outcome.extractor, description).vector,
+        }
+        for row, photo, description in zip(asked, photos, outcome.descriptions, strict=True)
+    ]
     counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", outcome.result["verdict"]): 1}
     with leases.holding(context.state, lease) as (tx, job):
-        identification = tx.get_one(Identification, job.id)
-        identification.result = outcome.result
-        for row, photo, description, outline in zip(
-            identification.photos, photos, outcome.descriptions, outlines, strict=True
-        ):
-            row.width, row.height = row.width or photo.width, row.height or photo.height
-            row.outline, row.extractor = outline, outcome.extractor
-            if description.vector is not None:
-                row.features = stored_form(outcome.extractor, description).vector
+        tx.connection().execute(_RECORD_RESULT, {"job": job_id, "result": outcome.result})
+        tx.connection().execute(_RECORD_PHOTO, found)
         leases.finish(tx, job)
+        # Last, since every worker waits for these rows until the commit.
         tx.flush()
         tallies.add(tx, counts)

@@ -1,0 +1,1 @@
+"""The service beside its bare pipeline, on gunicorn, Celery, Redis and PostgreSQL."""

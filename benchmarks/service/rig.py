@@ -1,0 +1,91 @@
+"""The stack that all parts share, and the report."""
+
+import os
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import psycopg
+
+from tests.support.servers import Postgres, Redis, eventually
+from tests.support.stack import Stack
+
+
+def timed(function, *args):
+    start = time.perf_counter()
+    function(*args)
+    return time.perf_counter() - start
+
+
+def photos(data_set, count):
+    files = sorted(Path(os.environ["LEAFWISE_TEST_DATA"], data_set).glob("*/*.jpg"))
+    return [file.read_bytes() for file in files[:: len(files) // count][:count]]
+
+
+class Rig:
+    def __init__(self, folder):
+        self.folder, self.missed, self.workers = Path(folder), False, []
+        self.photos = photos("leafsnap-field-800", 40)
+        with ExitStack() as exits:
+            self.postgres = exits.enter_context(closing(Postgres(durable=True)))
+            self.stack = Stack(
+                folder,
+                database_url=self.postgres.new_database(),
+                broker_url=exits.enter_context(closing(Redis())).url,
+                # Still counted, but out of reach.
+                key_rate_limit="1000000/minute",
+                client_rate_limit="1000000/minute",
+            )
+            exits.callback(self.stack.close)
+            self.stack.run("migrate")
+            self.api = self.stack.api()
+            app = self.stack.client("app")
+            self.client = app.with_key(app.key, "benchmark")
+            self.close = exits.pop_all().close
+
+    def query(self, sql):
+        with psycopg.connect(self.stack.settings["database_url"], autocommit=True) as connection:
+            return connection.execute(sql).fetchall()
+
+    def run_workers(self, count):
+        while len(self.workers) > count:
+            self.workers[-1].terminate()
+            self.workers.pop().wait()
+        self.workers += [self.stack.worker() for _ in range(count - len(self.workers))]
+
+    def warm_workers(self, count):
+        self.run_workers(count)
+
+        def each_has_answered():
+            for reply in [self.send(photo) for photo in self.photos[:4]]:
+                self.result(reply)
+            return all("Ran identify" in worker.log.read_text() for worker in self.workers)
+
+        eventually(each_has_answered, 300)
+
+    def send(self, photo):
+        return self.client.send("identifications", photo)
+
+    def result(self, reply):
+        while (
+            "Retry-After" in (polled := self.client.get(reply.headers["Location"], wait=25)).headers
+        ):
+            time.sleep(0.1)
+        result = polled.json()
+        assert result["status"] == "done" and not result["outline_only"], result
+        return result
+
+    def identify(self, photo):
+        return self.result(self.send(photo))
+
+    def wait_until_drained(self):
+        with psycopg.connect(self.stack.settings["database_url"], autocommit=True) as connection:
+            unfinished = "SELECT 1 FROM jobs WHERE state IN ('queued', 'running') LIMIT 1"
+            eventually(lambda: time.sleep(0.5) or not connection.execute(unfinished).rowcount, 1800)
+
+    def report(self, what, value, note="", *, least=None, most=None):
+        met = (least is None or value >= least) and (most is None or value <= most)
+        self.missed |= not met
+        target = f">= {least}" if least else f"<= {most}" if most else ""
+        verdict = "" if not target else "met" if met else "MISSED"
+        print(f"{what:58}{value:8.2f}  {target:8}{verdict:7}{note}", flush=True)
