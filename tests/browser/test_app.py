@@ -4,6 +4,7 @@ import json
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
+from werkzeug import Response
 
 from leafwise.drawing import draw_leaf
 from tests.browser.site import LAN_HOST
@@ -158,15 +159,23 @@ def test_a_mark_can_be_drawn_by_keyboard(phone):
     assert refined.value.post_data_json["hint"]["leaf"] == [[[0.5, 0.5], [0.5, 0.475], [0.5, 0.45]]]
 
 
-def test_the_link_works_over_plain_http_on_a_lan(visit, site):
-    phone = visit(Phone, origin=f"http://{LAN_HOST}:{site.port}").open()
+def test_the_link_works_over_plain_http_on_a_lan_and_behind_a_path_prefix(visit, site):
+    def proxy(request, answer):
+        if request.host.startswith(LAN_HOST):
+            if not request.path.startswith("/leaves/"):
+                return Response(status=404)
+            request.environ["PATH_INFO"] = request.path.removeprefix("/leaves")
+        return answer()
+
+    site.meddle = proxy
+    phone = visit(Phone, origin=f"http://{LAN_HOST}:{site.port}/leaves").open()
     assert phone.page.evaluate("isSecureContext") is False
     assert phone.key not in phone.page.url
     expect(phone.page.get_by_role("option", name="needs HTTPS")).to_be_disabled()
     phone.page.reload()
     phone.field("Region").select_option(label="Bavaria")
     assert identification(phone, leaves.photo("oval", 43))["region"] == "bavaria"
-    phone.leads_with(NAMES["oval"])
+    phone.sees_picture(f"A leaf of {NAMES['oval']}")
 
 
 def test_a_wrong_link_keeps_the_key_and_a_revoked_key_loses_no_photo(phone, site):

@@ -151,7 +151,9 @@ def test_an_app_key_is_turned_away_and_a_regional_admin_gets_only_their_region(v
 
     refused = []
     admin.page.on("response", lambda reply: reply.status >= 400 and refused.append(reply.url))
-    admin.open(site.admin.new_key("admin", regions=["bavaria"]).key)
+    admin.field("Admin key").fill(site.admin.new_key("admin", regions=["bavaria"]).key)
+    admin.press("Sign in")
+    admin.is_at("Overview")
     sections = admin.page.get_by_role("navigation").get_by_role("link").all_inner_texts()
     assert "Keys" not in sections
     for section in sections:

@@ -115,10 +115,8 @@ class Admin(Visitor):
     def __init__(self, browser, site, **options):
         super().__init__(browser, site, DESKTOP, **options)
 
-    def open(self, key=None):
-        self.page.goto(f"{self.origin}/admin")
-        self.field("Admin key").fill(key or self.site.admin.key)
-        self.press("Sign in")
+    def open(self):
+        self.page.goto(f"{self.origin}/admin#key={self.site.admin.key}")
         self.is_at("Overview")
         return self
 

@@ -51,6 +51,7 @@ const SECTIONS = [
 ];
 
 let keyProblem = null;
+let linkedKey = null;
 let framedFor;
 
 function leave(problem) {
@@ -80,7 +81,8 @@ function frame(me) {
 }
 
 async function gate() {
-  const key = takeKeyFromAddress() ?? (session.me ? null : savedKey());
+  const key = linkedKey ?? (session.me ? null : savedKey());
+  linkedKey = null;
   try {
     if (key) await signIn(key);
   } catch (error) {
@@ -92,8 +94,13 @@ async function gate() {
   if (!session.me) return signInScreen(keyProblem);
 }
 
+function open() {
+  linkedKey = takeKeyFromAddress();
+  show();
+}
+
 const show = router(ROUTES, gate);
-addEventListener("hashchange", show);
+addEventListener("hashchange", open);
 addEventListener(
   "key-refused",
   ({ detail: key }) => key === api.key && leave("Your key has been revoked."),
@@ -101,4 +108,4 @@ addEventListener(
 document
   .getElementById("skip")
   .addEventListener("click", () => document.querySelector("h1")?.focus());
-show();
+open();

@@ -97,6 +97,7 @@ export async function review({ query, signal, reload }) {
     queue.splice(at, 1);
     // Its dialog may have been closed while the decision was on its way.
     redraw();
+    scrollTo(0, 0);
   }
 
   const step = (by) => () => (at = (at + by + queue.length) % queue.length);

@@ -46,11 +46,12 @@ function comparison(record, { species, similar }, canContribute) {
 }
 
 export function candidates(record, canContribute) {
+  const anyPicture = record.result.results.some(({ similar }) => similar.length);
   const item = (candidate, rank) => {
     const { species, score, similar } = candidate;
     const summary = h(
       "summary",
-      picture(similar[0]?.thumbnail_url),
+      anyPicture && picture(similar[0]?.thumbnail_url),
       h(
         "span.names",
         latin(species.scientific_name),

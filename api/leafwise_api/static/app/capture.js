@@ -50,7 +50,7 @@ export function capture({ signal }) {
     fill(stage, loading("Preparing…"));
     await (preparing = preparing.then(() => prepare(files)));
     draw();
-    submit.focus({ preventScroll: true });
+    submit.focus();
   }
 
   function picker(attributes) {

@@ -53,9 +53,7 @@ async function open() {
 }
 
 async function showConnection() {
-  const waiting = (await records.all()).filter(
-    ({ state, error }) => state === "waiting" && (error || !navigator.onLine),
-  );
+  const waiting = (await records.all("waiting")).filter(({ error }) => error || !navigator.onLine);
   const text = [!navigator.onLine && "Offline", waiting.length && `${waiting.length} to send`]
     .filter(Boolean)
     .join(" · ");

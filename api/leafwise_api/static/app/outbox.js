@@ -71,8 +71,7 @@ async function collect({ id, key, remote }) {
   await records.update(id, ({ state }) => state === "sent" && outcome);
 }
 
-const inState = async (...states) =>
-  (await records.all()).filter(({ state }) => states.includes(state)).reverse();
+const inState = async (state) => (await records.all(state)).reverse();
 
 const described = ({ code, message }) => ({ code, detail: message });
 
@@ -110,7 +109,7 @@ async function round() {
 
 /** Notes on every unfinished record why it has to wait. */
 async function explain(error) {
-  for (const record of await inState("waiting", "sent")) {
+  for (const record of [...(await inState("waiting")), ...(await inState("sent"))]) {
     if (record.error?.detail === error.detail) continue;
     await records.update(record.id, ({ state }) => state === record.state && { error });
   }

@@ -16,7 +16,8 @@ let opening = null;
 function open() {
   opening ??= new Promise((resolve, reject) => {
     const request = indexedDB.open("leafwise", 1);
-    request.onupgradeneeded = () => request.result.createObjectStore("leaves", { keyPath: "id" });
+    request.onupgradeneeded = () =>
+      request.result.createObjectStore("leaves", { keyPath: "id" }).createIndex("state", "state");
     request.onerror = () => reject(request.error);
     request.onsuccess = () => {
       request.result.onclose = () => (opening = null);
@@ -49,10 +50,13 @@ export async function get(id) {
   return unstored.get(id) ?? transact("readonly", (store) => store.get(id)).catch(() => null);
 }
 
-/** Newest first. */
-export async function all() {
-  const stored = await transact("readonly", (store) => store.getAll()).catch(() => []);
-  return [...stored, ...unstored.values()].sort((a, b) => b.at - a.at);
+/** Newest first; with a `state`, only those in it. */
+export async function all(state) {
+  const stored = await transact("readonly", (store) => store.index("state").getAll(state)).catch(
+    () => [],
+  );
+  const others = [...unstored.values()].filter((record) => !state || record.state === state);
+  return [...stored, ...others].sort((a, b) => b.at - a.at);
 }
 
 export async function add(record) {
