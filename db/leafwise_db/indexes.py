@@ -8,13 +8,21 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import jobs, library, paging, regions, species, trash
 from leafwise_db.columns import now
 from leafwise_db.state import Transaction
-from leafwise_db.tables import GLOBAL, Document, IndexVersion, Job, Specimen
+from leafwise_db.tables import GLOBAL, Document, IndexVersion, Install, Job, Specimen
+
+_SERVING = (
+    select(IndexVersion)
+    .where(IndexVersion.active, IndexVersion.region_id.in_([GLOBAL, bindparam("region")]))
+    .order_by(IndexVersion.region_id.desc())
+    .limit(1)
+)
+_POSITION = select(Install.revision, _SERVING.with_only_columns(IndexVersion.id).scalar_subquery())
 
 
 def pack(specimen_ids: Iterable[int]) -> bytes:
@@ -39,10 +47,13 @@ def active(tx: Transaction, region_id: int) -> IndexVersion | None:
 
 def serving(tx: Transaction, region_id: int) -> IndexVersion | None:
     """A region's own index or, until it has one, the global library's."""
-    query = select(IndexVersion).where(
-        IndexVersion.active, IndexVersion.region_id.in_(regions.scope(region_id))
-    )
-    return tx.scalar(query.order_by(IndexVersion.region_id.desc()).limit(1))
+    return tx.scalar(_SERVING, {"region": region_id})
+
+
+def position(tx: Transaction, region_id: int) -> tuple[int, int | None]:
+    """The library's revision and the id of `serving`. Every identification asks, so it is lean."""
+    revision, index_id = tx.connection().execute(_POSITION, {"region": region_id}).one()
+    return revision, index_id
 
 
 def require_serving(tx: Transaction, region_id: int) -> IndexVersion:

@@ -66,17 +66,15 @@ class Searchers:
         # The revision is read before the specimens: a change in between is then applied twice,
         # which is harmless, and never missed.
         with self._context.state.read() as tx:
-            revision = library.install(tx).revision
+            revision, number = indexes.position(tx, region_id)
+            loaded = self._loaded.get(region_id)
+            if loaded is not None and (loaded.revision, loaded.version) == (revision, number):
+                return loaded
             version = indexes.serving(tx, region_id)
-        loaded = self._loaded.get(region_id)
-        if loaded is None or loaded.version != (version.id if version else None):
+        if loaded is not None and version is not None and loaded.version == version.id:
+            loaded = self._caught_up(loaded, region_id, revision)
+        else:
             loaded = self._open(region_id, version, revision)
-        elif loaded.revision != revision:
-            loaded = (
-                self._caught_up(loaded, region_id, revision)
-                if version
-                else self._open(region_id, None, revision)
-            )
         self._loaded[region_id] = loaded
         return loaded
 

@@ -22,6 +22,7 @@ def command(host: str, port: int, workers: int | None) -> None:
     """Run the whole service. It needs no settings, database server or Redis."""
     from joblib import cpu_count
 
+    from leafwise_api.rate_limits import RateLimits
     from leafwise_worker import embedded, processes
     from leafwise_worker.extractors import fetch_weights
     from leafwise_worker.startup import open_install
@@ -29,6 +30,7 @@ def command(host: str, port: int, workers: int | None) -> None:
     # The embedded runner has no use for a broker, whatever the environment says.
     settings = Settings().model_copy(update={"broker_url": None})
     logs.configure(settings)
+    RateLimits(settings)  # a wrong limit ends the command here, with its cause
     require_free(host, port)
     weights_problem = fetch_weights(settings)
     doorbell = processes.Doorbell()
