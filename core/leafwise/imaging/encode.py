@@ -12,12 +12,12 @@ _THUMBNAIL_SIDE = 400
 _THUMBNAIL_MARGIN = 0.12
 
 
-def encode_working(photo: Photo) -> bytes:
+def encode_working(photo: Photo, *, lossless_pixels: int = _LOSSLESS_PIXELS) -> bytes:
     """The working copy: PNG if the photo is small or transparent, else a JPEG of high quality."""
     bgr = cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2BGR)
     if photo.alpha is not None:
         return _encode(".png", np.dstack([bgr, photo.alpha]))
-    if bgr.shape[0] * bgr.shape[1] <= _LOSSLESS_PIXELS:
+    if bgr.shape[0] * bgr.shape[1] <= lossless_pixels:
         return _encode(".png", bgr)
     full_chroma = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
     return _encode(".jpg", bgr, cv2.IMWRITE_JPEG_QUALITY, 95, *full_chroma)
