@@ -45,6 +45,16 @@ def change(**detail: object) -> Iterator[Transaction]:
     with state().write() as tx:
         yield tx
         if caller().role == "admin":
-            action = f"{request.method} {request.path}"
-            given = {name: value for name, value in detail.items() if value is not None}
-            audit.record(tx, f"key {caller().key_id}", action, given)
+            _audit(tx, detail)
+
+
+def audit_upload(**detail: object) -> None:
+    """Log an admin's contribution, which `uploads.accept` commits by itself."""
+    if caller().role == "admin":
+        with state().write() as tx:
+            _audit(tx, detail)
+
+
+def _audit(tx: Transaction, detail: dict[str, object]) -> None:
+    given = {name: value for name, value in detail.items() if value is not None}
+    audit.record(tx, f"key {caller().key_id}", f"{request.method} {request.path}", given)

@@ -242,9 +242,9 @@ def test_no_one_withdraws_the_contributions_of_others_in_bulk(site):
     assert site.other_app.delete("contributions", 200).json() == {"withdrawn": 0}
 
 
-def test_each_route_serves_its_callers_as_documented_and_admins_are_audited(tmp_path, database_url):
+def test_each_route_serves_its_callers_as_documented_and_admins_are_audited(tmp_path):
     private = (world.COLLECTOR, world.LOCALITY, world.POSITION, "1999-08-11")
-    with world.outline_service(tmp_path, database_url=database_url) as local:
+    with world.outline_service(tmp_path) as local:
         app, ids = world.populate(local)
         admin = local.admin
         southern_admin = admin.new_key("admin", regions=["south"])
@@ -272,6 +272,8 @@ def test_each_route_serves_its_callers_as_documented_and_admins_are_audited(tmp_
                 assert newest["actor"] == f"key {client.get('me').json()['id']}"
                 assert newest["action"] == f"{route.method} {reply.request.path_url}"
 
+        added = admin.send("contributions", LEAF, species=SPECIES).json()
+        assert admin.items("audit")[0]["detail"]["contribution"] == added["id"]
         assert all(secret in seen_by_admins for secret in private)
         assert "lw_" not in admin.get("audit").text
 

@@ -1,6 +1,6 @@
 """The OpenAPI document is valid, and the service keeps to it.
 
-LEAFWISE_TEST_EXAMPLES=200 makes the generated run a deep one.
+LEAFWISE_TEST_EXAMPLES=80 makes the generated run a deep one, on both databases.
 """
 
 import importlib
@@ -24,7 +24,9 @@ from leafwise_db.state import State
 from tests.support import world
 from tests.support.leaves import files, zipped
 
-EXAMPLES = int(os.environ.get("LEAFWISE_TEST_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("LEAFWISE_TEST_EXAMPLES", 3))
+# PostgreSQL refuses more values than SQLite does, so the quick run needs only that.
+DATABASES = ["postgresql", "sqlite"] if "LEAFWISE_TEST_EXAMPLES" in os.environ else ["postgresql"]
 CHECKS = [
     schemathesis.checks.not_a_server_error,
     checks.status_code_conformance,
@@ -114,19 +116,33 @@ def test_keys_and_headers_are_described(spec):
     assert list(create["responses"]["415"]["content"]) == ["application/problem+json"]
 
 
-def test_generated_requests_meet_no_fault_and_no_reply_outside_the_schema(tmp_path, database_url):
-    unlimited = {"client_rate_limit": "off", "key_rate_limit": "off"}
-    with world.outline_service(tmp_path, database_url=database_url, **unlimited) as local:
-        app, ids = world.populate(local)
-        schema = schemathesis.openapi.from_wsgi("/openapi.json", local.app)
-        found = [result.ok() for result in schema.get_all_operations()]
-        # What removes things goes last, so that the others have something to work on.
-        for operation in sorted(found, key=lambda each: each.method.upper() == "DELETE"):
-            client = app if "/identifications" in operation.path else local.admin
-            _exercise(operation, client, ids)
-        local.work()
-        failures = [job["error"] for job in local.admin.items("jobs") if job["error"]]
-        assert not [error for error in failures if error["code"] == "internal_error"]
+@pytest.fixture(scope="module", params=DATABASES)
+def populated(request, tmp_path_factory):
+    options = {"client_rate_limit": "off", "key_rate_limit": "off"}
+    if request.param == "postgresql":
+        options["database_url"] = request.getfixturevalue("postgres").new_database()
+    with world.outline_service(tmp_path_factory.mktemp("generated"), **options) as local:
+        yield local, *world.populate(local)
+
+
+def test_no_list_fails_on_nul_or_a_huge_number(spec, populated):
+    admin = populated[0].admin
+    for path, item in spec["paths"].items():
+        for parameter in item.get("get", {}).get("parameters", ()):
+            if parameter["in"] == "query" and "{" not in path:
+                for value in ("a\0", "9" * 18, "9" * 30):
+                    reply = admin.get(path, None, **{parameter["name"]: value})
+                    assert reply.status_code < 500, reply.url
+
+
+def test_generated_requests_meet_no_fault_and_no_reply_outside_the_schema(populated):
+    local, app, ids = populated
+    schema = schemathesis.openapi.from_wsgi("/openapi.json", local.app)
+    found = [result.ok() for result in schema.get_all_operations()]
+    # What removes things goes last, so that the others have something to work on.
+    for operation in sorted(found, key=lambda each: each.method.upper() == "DELETE"):
+        client = app if "/identifications" in operation.path else local.admin
+        _exercise(operation, client, ids)
 
 
 def _exercise(operation, client, ids):

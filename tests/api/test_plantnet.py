@@ -184,15 +184,16 @@ def test_wrong_addresses_and_methods_have_that_shape_too(client):
     assert client.http.get("/v2x", 404).json()["code"] == "not_found"
 
 
-def test_an_empty_library_is_503_and_a_rate_limit_429(make_local, tmp_path):
+@pytest.mark.parametrize("database_url", [None])
+def test_an_empty_library_is_409_and_a_rate_limit_429(make_local, tmp_path):
     local = make_local(client_rate_limit="1/hour", weights=tmp_path)
     world.answer_photos_at_once(local)
     client = PlantNetClient(local)
 
-    for status, words in ((503, "no leaves"), (429, "limit")):
-        reply = client.identify(LEAF, expect=status)
-        assert words in message_of(reply)
-        assert int(reply.headers["Retry-After"]) > 0
+    assert "no leaves" in message_of(client.identify(LEAF, expect=409))
+    reply = client.identify(LEAF, expect=429)
+    assert "limit" in message_of(reply)
+    assert int(reply.headers["Retry-After"]) > 0
 
 
 def test_more_can_wait_than_there_are_database_connections(service, unanswered):

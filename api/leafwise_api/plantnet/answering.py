@@ -4,7 +4,13 @@ import time
 from collections.abc import Sequence
 from typing import IO
 
-from leafwise.errors import InputError, LeafwiseError, TooLargeError, UnavailableError
+from leafwise.errors import (
+    ConflictError,
+    InputError,
+    LeafwiseError,
+    TooLargeError,
+    UnavailableError,
+)
 from leafwise_api.service import caller, links, service, state
 from leafwise_db import identifications, jobs, results
 from leafwise_db.tables import Document
@@ -13,7 +19,7 @@ from leafwise_db.tables import Document
 PATIENCE_SECONDS = 50.0
 
 _ERRORS_BY_CODE: dict[str, type[LeafwiseError]] = {
-    "empty_library": UnavailableError,
+    "empty_library": ConflictError,
     "photo_too_large": TooLargeError,
     "too_many_pixels": TooLargeError,
     **dict.fromkeys(

@@ -47,7 +47,7 @@ def _organs(images: int) -> list[str]:
 
 
 @blueprint.on(
-    "POST /identify/<project>", "key_in_query", schemas.PlantNetIdentification, refusals=[415]
+    "POST /identify/<project>", "key_in_query", schemas.PlantNetIdentification, refusals=[409, 415]
 )
 def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetForm) -> Reply:
     """Identify a plant by its leaves, and wait for the answer

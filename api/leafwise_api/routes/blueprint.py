@@ -48,7 +48,7 @@ class Routes(APIBlueprint):
         The view is given what its parameters name: `query`, `form` and `body`, checked against
         their annotations, and `idempotency_key`. It returns a document for the schema `reply`, a
         response in one of `media_types`, or else nothing, which is a 204. `refusals` are the
-        error statuses that openapi.py cannot tell from the route's access and inputs.
+        error statuses that the OpenAPI document cannot tell from the route's access and inputs.
         """
         method, path = route.split()
 

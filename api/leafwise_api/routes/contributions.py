@@ -3,7 +3,7 @@
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.fields import Wait
-from leafwise_api.service import caller, change, links, service, state
+from leafwise_api.service import audit_upload, caller, change, links, service, state
 from leafwise_db import contributions, regions
 from leafwise_db.identifications import Question
 from leafwise_db.tables import Document
@@ -34,6 +34,7 @@ def create(form: schemas.ContributionForm, idempotency_key: str | None) -> Reply
         form.parsed_hint,
         idempotency_key,
     )
+    audit_upload(contribution=job.id, species=form.species)
     status = "checking" if job.state == "queued" else _document(job.id)["status"]
     return accepted(".read", job.id, status)
 

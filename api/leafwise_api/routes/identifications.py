@@ -4,7 +4,7 @@ from leafwise.hint import parse_hint
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.fields import Accepted
-from leafwise_api.service import caller, links, service, state
+from leafwise_api.service import audit_upload, caller, links, service, state
 from leafwise_db import contributions, identifications, jobs, results
 from leafwise_db.tables import Identification
 
@@ -70,6 +70,7 @@ def confirm(id: str, body: schemas.Confirmation) -> Reply:
     """
     label = contributions.Label(body.species, body.credit, body.licence)
     contribution_id = contributions.confirm(state(), caller(), _own(id), label)
+    audit_upload(contribution=contribution_id, species=body.species)
     with state().read() as tx:
         status = contributions.get(tx, caller(), contribution_id).status
     return accepted("contributions.read", contribution_id, status)

@@ -58,8 +58,11 @@ class SpeciesPage(Page[CountedSpecies]):
 class SpeciesQuery(RegionPaging):
     q: Text | None = Field(None, description="Part of any name, or of the family.")
     lang: Language = "en"
-    fewer_than: Id | None = Field(
-        None, description="Only species with fewer leaves; with `region`, fewer local ones."
+    fewer_than: int | None = Field(
+        None,
+        ge=1,
+        le=10**9,
+        description="Only species with fewer leaves; with `region`, fewer local ones.",
     )
 
 
