@@ -88,7 +88,7 @@ def _decode(image: Image.Image, kind: str, content: bytes) -> Image.Image:
     if kind == "JPEG" and max(width, height) > LONGEST_WORKING_SIDE:
         factor = max(width, height) // SHORTEST_WORKING_SIDE
         image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
-    elif kind in ("WEBP", "AVIF") and width * height > _LARGE_PIXELS:
+    elif kind == "WEBP" and width * height > _LARGE_PIXELS:
         small = _decode_with_opencv(content, image.has_transparency_data)
         if small is not None:
             return small
@@ -116,7 +116,7 @@ def _reduce(image: Image.Image, levels: tuple[float, float] | None) -> Image.Ima
 
 
 def _decode_with_opencv(content: bytes, transparent: bool) -> Image.Image | None:
-    """Pillow holds up to four full-size copies of a WebP or AVIF at once; OpenCV holds two."""
+    """Pillow holds four full-size copies of a WebP at once, OpenCV two. For AVIF it is worse."""
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
     pixels = cv2.imdecode(
         np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED if transparent else flags

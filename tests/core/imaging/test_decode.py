@@ -102,12 +102,11 @@ def test_a_large_photo_is_reduced_once_to_working_size(kind, size, working):
     assert read_photo(encode_working(photo)).rgb.shape == photo.rgb.shape
 
 
-@pytest.mark.parametrize("kind", ["WEBP", "AVIF"])
-def test_a_large_photo_decodes_like_a_small_one(monkeypatch, kind):
+def test_a_large_webp_decodes_like_a_small_one(monkeypatch):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     for pixels in (RGB, np.dstack([RGB, MASK * np.uint8(255)])):
-        content = saved(pixels, kind, exif=exif.tobytes())
+        content = saved(pixels, "WEBP", exif=exif.tobytes())
         expected = read_photo(content)
         with monkeypatch.context() as patch:
             patch.setattr("leafwise.imaging.decode._LARGE_PIXELS", 0)
