@@ -182,7 +182,7 @@ def _open(source: BinaryIO, kind: str) -> Image.Image:
             from pillow_heif import HeifImageFile
         except ImportError:
             raise PhotoError(
-                "HEIC photos need an optional decoder: install leafwise[heic], or send a JPEG.",
+                "HEIC photos need Leafwise's heic extra: install it, or send a JPEG.",
                 "unsupported_format",
             ) from None
         open_heif: _Opener = HeifImageFile
