@@ -18,8 +18,6 @@ FIT_LEAVES = 3000
 # bound matters where every held-out leaf is right and the likelihood has no peak.
 _FACTORS = np.geomspace(0.2, 1.2, 48)
 _PRIOR_LEAVES = 10
-# Copies of one scan lie closer together than any photo of another leaf could.
-_LEAST_TYPICAL = 0.11
 
 
 def calibrated(space: Space, references: References, outline_columns: Sequence[int]) -> Space:
@@ -45,6 +43,6 @@ def calibrated(space: Space, references: References, outline_columns: Sequence[i
     ]
     calibration = Calibration(
         sharpness=float(assumed * _FACTORS[np.argmin(losses)]),
-        typical=max(float(np.median(match.distance)), _LEAST_TYPICAL),
+        typical=max(float(np.median(match.distance)), space.channel.least_typical),
     )
     return replace(space, calibration=calibration)

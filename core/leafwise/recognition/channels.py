@@ -10,6 +10,7 @@ from leafwise.recognition.vectors import (
     CLASS_TOKEN,
     EMBEDDED,
     FORM,
+    FORM_GRID,
     KIND,
     LATE_MARGIN,
     MARGIN,
@@ -23,27 +24,22 @@ from leafwise.recognition.vectors import (
     widen,
 )
 
-
-def _by_part(outline: float, form: float, petiole: float, embedding: float) -> Floats:
-    values = np.full(SIZE, float(embedding))
-    values[OUTLINE], values[FORM], values[PETIOLE] = outline, form, petiole
-    return values
-
-
-# The few measured features would otherwise drown among the embedding's many.
-_EMPHASIS = _by_part(outline=2, form=3, petiole=3, embedding=1)
-_TEXTURE_EMPHASIS = (0.3, 1.2)
-_PRIOR_SPREAD = _by_part(outline=0.05, form=0.2, petiole=0.2, embedding=0.6)
+# An embedding's features weigh 1. The few measured ones weigh more, or they would drown.
+_FORM_EMPHASIS = 3.0
+_TEXTURE_EMPHASIS = (0.3, 1.2)  # with one collection, and with half the species in several
 
 
 @dataclass(frozen=True, eq=False)
 class Channel:
     name: str
     columns: slice
-    trust: float  # how much of its calibrated sharpness holds for the queries it gets
-    shrinkage: float  # of the covariance within species, towards a sphere
-    rank: int  # the most directions that its metric keeps
     embedding: slice  # the columns that a leaf's plain resemblance to another is judged on
+    rank: int  # the most directions that its metric keeps
+    shrinkage: float  # of the covariance within species, towards a sphere
+    outline_emphasis: float = 2.0
+    grid_emphasis: float = _FORM_EMPHASIS
+    # Copies of one scan lie closer together than any photo of another leaf could.
+    least_typical: float = 0.11
 
     @property
     def looks(self) -> slice:
@@ -73,28 +69,46 @@ class Channel:
 
     def prior_spread(self, centre: Floats) -> Floats:
         """What each feature's deviation is taken to be while a library has few leaves."""
-        spread = _PRIOR_SPREAD[self.columns].copy()
+        spread = np.full(SIZE, 0.6)
+        spread[FORM] = spread[PETIOLE] = 0.2
         if self.has_outline:
-            spread[:OUTLINE_SIZE] += 0.15 * centre[:OUTLINE_SIZE]
-        return spread
+            spread[OUTLINE] = 0.05 + 0.15 * centre[:OUTLINE_SIZE]
+        return spread[self.columns]
 
     def emphasis(self, outline_columns: Sequence[int], breadth: float) -> Floats:
         """Each feature's weight, where `breadth` of the species are in several collections.
 
         Texture changes most between cameras, and only such species show the metric how.
         """
-        emphasis = _EMPHASIS.copy()
+        emphasis = np.ones(SIZE)
+        emphasis[OUTLINE] = self.outline_emphasis
+        if outline_columns:
+            emphasis[OUTLINE] *= np.isin(np.arange(OUTLINE_SIZE), outline_columns)
+        emphasis[FORM] = emphasis[PETIOLE] = _FORM_EMPHASIS
+        emphasis[FORM_GRID] = self.grid_emphasis
         emphasis[TEXTURE] = np.interp(breadth, (0, 0.5), _TEXTURE_EMPHASIS)
-        emphasis = emphasis[self.columns]
-        if self.has_outline and outline_columns:
-            emphasis[:OUTLINE_SIZE] *= np.isin(np.arange(OUTLINE_SIZE), outline_columns)
-        return emphasis
+        return emphasis[self.columns]
 
 
-FUSED = Channel("fused", slice(OUTLINE.start, SIZE), 1, 0.25, 160, CLASS_TOKEN)
-FRAME = Channel("frame", CLASS_TOKEN, 0.6, 0.9, 64, CLASS_TOKEN)
-SILHOUETTE = Channel("silhouette", slice(OUTLINE.start, MARGIN.stop), 1, 0.25, 96, LATE_MARGIN)
-OUTLINE_ONLY = Channel("outline", slice(OUTLINE.start, FORM.stop), 1, 0.25, 64, slice(3, 3))
+FUSED = Channel("fused", slice(OUTLINE.start, SIZE), CLASS_TOKEN, rank=160, shrinkage=0.3)
+FRAME = Channel("frame", CLASS_TOKEN, CLASS_TOKEN, rank=64, shrinkage=0.9)
+SILHOUETTE = Channel(
+    "silhouette",
+    slice(OUTLINE.start, MARGIN.stop),
+    LATE_MARGIN,
+    rank=96,
+    shrinkage=0.1,
+    outline_emphasis=4,
+    grid_emphasis=1,
+    least_typical=0.16,  # its queries are mostly photos, which resemble no silhouette closely
+)
+OUTLINE_ONLY = Channel(
+    "outline",
+    slice(OUTLINE.start, FORM.stop),
+    slice(OUTLINE.start, OUTLINE.start),
+    rank=64,
+    shrinkage=0.25,
+)
 CHANNELS = (FUSED, FRAME, SILHOUETTE, OUTLINE_ONLY)
 
 

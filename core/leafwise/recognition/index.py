@@ -107,7 +107,7 @@ class Index:
         return verdicts.judge(
             candidates,
             verdicts.sure_genus(species, probabilities, genus_of),
-            min(float(match.strangeness[0]) for each in rankings for match in each.matches),
+            min(ranking.strangeness(candidates[0].species) for ranking in rankings),
             min((flaws for _, flaws in found), key=len),
             all(each.matches[0].space.channel is OUTLINE_ONLY for each in rankings),
         )

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafwise.arrays import Ints
-from leafwise.recognition.channels import Channel, channels_for
+from leafwise.arrays import Ints, Mask
+from leafwise.recognition.channels import CHANNELS, Channel, channels_for
 from leafwise.recognition.folds import even_sample, grouped_folds
 from leafwise.recognition.index import fit_channels
+from leafwise.recognition.ranking import useful_channels
 from leafwise.recognition.references import References
 from leafwise.recognition.vectors import HEADER
 
@@ -19,6 +20,10 @@ FOLD_FIT_LEAVES = 4000
 TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
+# Labels are credible if, on average, the old library ranks them within this share of its species.
+# Labels given at random lie halfway.
+CREDIBLE_PLACE = 0.3
+CREDIBILITY_LEAVES = 300
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def score_library(references: References) -> LibraryScore | None:
     tests, folds = _test_folds(references)
     if len(tests) < FEWEST_LEAVES:
         return None
-    given = _held_out_answers(references, None, tests, folds, np.unique(references.species))
+    given = _held_out_answers(references, None, tests, folds, np.unique(references.species), 5)
     right = given[:, 0] == tests.species
     totals, hits = Counter(tests.species.tolist()), Counter(tests.species[right].tolist())
     wrong = ~right & (given[:, 0] >= 0)
@@ -84,12 +89,46 @@ def compare_libraries(
 
     order = np.argsort(old.specimens)
     old_tests = old.take(order[np.searchsorted(old.specimens[order], tests.specimens)])
-    before = _held_out_answers(old, old_columns, old_tests, folds, species)[:, 0]
-    after = _held_out_answers(new, new_columns, tests, folds, species)[:, 0]
-    was, now = before == old_tests.species, after == tests.species
+
+    def compared(old: References, new: References) -> Comparison:
+        before = _held_out_answers(old, old_columns, old_tests, folds, species, 1)[:, 0]
+        after = _held_out_answers(new, new_columns, tests, folds, species, 1)[:, 0]
+        return _comparison(before == old_tests.species, after == tests.species, tests.groups)
+
+    added = new.take(np.isin(new.species, species) & ~np.isin(new.specimens, shared))
+    comparison = compared(old, new)
+    if not len(added) or len(np.unique(new.collections)) == 1:
+        return comparison
+    # A fit gives a new collection as much say as an old one, and favours the one that a photo
+    # resembles. The first costs a few points on the old collection's own leaves, to gain many on
+    # strangers' photos; the second can hide wrong labels. So fits that weigh all leaves alike give
+    # a second opinion: credible leaves must pass one of the two, and others both.
+    if comparison.worse == _credible(added, old, old_columns, species):
+        return compared(_as_one_collection(old), _as_one_collection(new))
+    return comparison
+
+
+def _as_one_collection(references: References) -> References:
+    return replace(references, collections=np.zeros_like(references.collections))
+
+
+def _credible(
+    added: References, old: References, columns: Sequence[int] | None, species: Ints
+) -> bool:
+    tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
+    ranked = _held_out_answers(
+        old, columns, tests, np.zeros(len(tests), int), species, len(species)
+    )
+    own = ranked == tests.species[:, None]
+    places = np.where(own.any(axis=1), own.argmax(axis=1) / (len(species) - 1), 0.5)
+    return bool(places.mean() < CREDIBLE_PLACE)
+
+
+def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:
+    n = len(was)
     change = now.astype(float) - was
     # Shots of one leaf stand or fall together, so the error is taken over groups.
-    groups = np.unique(tests.groups, return_inverse=True)[1]
+    groups = np.unique(groups, return_inverse=True)[1]
     error = float(np.linalg.norm(np.bincount(groups, change - change.mean())) / n)
     worse = bool(-change.mean() > max(TOLERATED_LOSS, STANDARD_ERRORS * error))
     reason = (
@@ -114,10 +153,11 @@ def _held_out_answers(
     tests: References,
     folds: Ints,
     candidates: Ints,
+    depth: int,
 ) -> Ints:
-    """Each test leaf's five likeliest candidates, padded with −1, from fits without its fold."""
+    """Each test leaf's likeliest candidates, padded with −1, from fits without its fold."""
     routes = [channels_for(header) for header in tests.read(HEADER)]
-    given = np.full((len(tests), 5), -1, np.int64)
+    given = np.full((len(tests), depth), -1, np.int64)
     for fold in np.unique(folds):
         rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
         needed = _needed_channels(rest, set(routes))
@@ -127,20 +167,12 @@ def _held_out_answers(
             if len(alike):
                 ranking = index.rank(tests.take(alike).read(slice(None)))
                 allowed = np.isin(ranking.species, candidates)
-                best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :5]
+                best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
                 given[alike, : best.shape[1]] = ranking.species[allowed][best]
     return given
 
 
 def _needed_channels(library: References, routes: set[tuple[Channel, ...]]) -> list[Channel]:
-    """On each route, only the channels that add species to those before them."""
     headers = library.read(HEADER)
-    needed = set()
-    for route in routes:
-        known = 0
-        for channel in route:
-            count = len(np.unique(library.species[channel.serves(headers)]))
-            if count > known:
-                needed.add(channel)
-                known = count
-    return list(needed)
+    known = {each.name: len(np.unique(library.species[each.serves(headers)])) for each in CHANNELS}
+    return list({channel for route in routes for channel in useful_channels(route, known)})

@@ -18,6 +18,7 @@ RESOLUTION = 2  # the logarithm of the leaf's length in pixels, as far as the ne
 HEADER = slice(0, 3)
 OUTLINE = slice(HEADER.stop, HEADER.stop + OUTLINE_SIZE)  # the 2016 paper's features
 FORM = slice(OUTLINE.stop, OUTLINE.stop + 136)
+FORM_GRID = slice(FORM.stop - 48, FORM.stop)
 MARGIN = slice(FORM.stop, FORM.stop + 768)  # the network's tokens along the edge, at two depths
 LATE_MARGIN = slice(MARGIN.stop - 384, MARGIN.stop)
 # The rest is zeros for a silhouette.
