@@ -81,7 +81,7 @@ def assemble(
         raise TableError(f"The table has no feature beside its class, {names[target]!r}.")
     if not len(labelled):
         raise TableError(f"No row has a value for the class, {names[target]!r}.")
-    if unlabelled := [str(lines[row]) for row in np.flatnonzero(np.isnan(values[:, target]))]:
+    if unlabelled := np.array(lines)[np.isnan(values[:, target])].astype(str).tolist():
         more = f" and {len(unlabelled) - 5:,} more" if len(unlabelled) > 5 else ""
         notes = [*notes, f"Left out for having no class: line {', '.join(unlabelled[:5])}{more}."]
     return Table(

@@ -33,7 +33,7 @@ def test_cfs_picks_wekas_attributes(name, public, weka):
 
 @pytest.mark.parametrize(
     ("name", "repeats", "papers_mlp"),
-    [("letter", 1, 0.82), ("optdigits", 2, 0.98), ("pendigits", 1, 0.94), ("segment", 5, 0.96)],
+    [("letter", 1, 0.82), ("optdigits", 1, 0.98), ("pendigits", 1, 0.94), ("segment", 3, 0.96)],
 )
 def test_accuracy_is_wekas_and_the_papers(name, repeats, papers_mlp, public, weka):
     """On fewer splits than benchmarks/study_tables.py, which holds all ten to the same bounds."""

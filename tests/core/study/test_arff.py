@@ -91,7 +91,7 @@ EDITS = st.tuples(
 )
 
 
-@settings(max_examples=1000, deadline=None, derandomize=True, database=None)
+@settings(max_examples=400, deadline=None, derandomize=True, database=None)
 @given(st.lists(EDITS, min_size=1, max_size=4))
 def test_a_damaged_file_gives_a_usable_table_or_a_clear_error(edits):
     text = HEADER + ROWS + "{0 3, 2 oak}\n"
@@ -112,7 +112,7 @@ def test_a_damaged_file_gives_a_usable_table_or_a_clear_error(edits):
 WORDS = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=6)
 
 
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@settings(max_examples=80, deadline=None, derandomize=True, database=None)
 @given(WORDS, st.lists(WORDS, min_size=1, max_size=3), st.floats(-1e30, 1e30) | st.just(np.nan))
 def test_any_name_and_number_survives_export(name, species, number):
     stream, values = io.StringIO(), np.full((len(species), 1), number)

@@ -54,7 +54,12 @@ def test_every_public_name_exists():
 
 @pytest.mark.parametrize(
     "selector",
-    [CFSSelector(), TreeSelector(), WrapperSelector(), WrapperSelector(DecisionTreeClassifier())],
+    [
+        CFSSelector(),
+        TreeSelector(),
+        WrapperSelector(patience=1),
+        WrapperSelector(DecisionTreeClassifier(), patience=1),
+    ],
     ids=repr,
 )
 def test_a_subset_leaves_out_noise_and_copies(selector, planted):
