@@ -34,27 +34,28 @@ SELECT id, 0, 800, 600 FROM jobs WHERE kind = 'identify' AND request_id IS NULL;
 def waiting_pollers(rig):
     """With no worker, each poller waits for a queued photo of its own."""
     rig.run_workers(0)
-    sent = [rig.send(rig.photos[0]) for _ in range(POLLERS)]
+    sent = []
 
-    def uploads():
-        return [timed(lambda p=photo: sent.append(rig.send(p))) for photo in rig.photos]
+    def upload(photo):
+        sent.append(rig.send(photo).headers["Location"])
 
     def waiting():
         return metric(rig.client, "leafwise_waiting_pollers")
 
     alone, crowded = [], []
     for _ in range(ROUNDS):
-        alone += uploads()
+        for _ in range(POLLERS):
+            upload(rig.photos[0])
+        alone += [timed(upload, photo) for photo in rig.photos]
         with ExitStack() as exits:
-            for reply in sent[:POLLERS]:
-                poller = RawRequest(rig.client, "GET", f"{reply.headers['Location']}?wait=12")
-                exits.enter_context(closing(poller))
+            for location in sent[:POLLERS]:
+                exits.enter_context(closing(RawRequest(rig.client, "GET", f"{location}?wait=25")))
             eventually(lambda: waiting() == POLLERS)
-            crowded += uploads()
+            crowded += [timed(upload, photo) for photo in rig.photos]
             assert waiting() == POLLERS
+            while sent:
+                rig.client.delete(sent.pop())
             eventually(lambda: waiting() == 0)
-    for reply in sent:
-        rig.client.delete(reply.headers["Location"])
     note = f"{median(crowded) * 1000:.1f} against {median(alone) * 1000:.1f} ms"
     what = f"Accepting an upload with {POLLERS} pollers waiting / none"
     rig.report(what, median(crowded) / median(alone), note, most=2)

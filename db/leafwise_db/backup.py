@@ -18,6 +18,7 @@ from leafwise.errors import NotFoundError
 from leafwise_db import backup_file, migrate, table_copies, trash
 from leafwise_db.columns import now
 from leafwise_db.state import State, Transaction
+from leafwise_db.tables import Base
 
 SEQUENCES = "sequences.json"
 # Below these, each folder is named for a job.
@@ -45,7 +46,10 @@ def write(state: State, stream: IO[bytes], progress: Progress = lambda *_: None)
         with _snapshot(state) as tx:
             head |= {"schema": migrate.revision_of(tx) or schema}
             writer.add_document(backup_file.HEAD, {"format": backup_file.FORMAT, **head})
-            tables = table_copies.reflect(tx)
+            names = table_copies.table_names(tx)
+            if head["schema"] == migrate.revisions()[0]:
+                names &= Base.metadata.tables.keys()
+            tables = table_copies.reflect(tx, names)
             contents.rows = sum(_write_table(tx, writer, table) for table in tables.values())
             writer.add_document(SEQUENCES, table_copies.last_ids(tx, tables))
             # Listed now and copied afterwards, so that the snapshot is not kept for hours.

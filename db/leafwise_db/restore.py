@@ -57,8 +57,9 @@ def restore(state: State, stream: IO[bytes]) -> Contents:
             if had_schema:
                 Base.metadata.drop_all(tx.connection())
                 tx.connection().exec_driver_sql("DROP TABLE alembic_version")
+            others = table_copies.table_names(tx)
             migrate.apply(tx, head["schema"])
-            loader = table_copies.Loader(tx)
+            loader = table_copies.Loader(tx, table_copies.table_names(tx) - others)
             _unpack(members, contents, loader.load, loader.finish, state.store.put)
             migrate.apply(tx)
         except BaseException:

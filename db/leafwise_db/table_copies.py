@@ -4,7 +4,7 @@ The tables are reflected and not taken from the models, so that this works at an
 """
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -18,8 +18,12 @@ Row = list[Any]
 _ROWS_A_BATCH = 500
 
 
-def reflect(tx: Transaction) -> dict[str, sa.Table]:
-    """The database's tables, each before those that refer to it."""
+def table_names(tx: Transaction) -> set[str]:
+    return set(sa.inspect(tx.connection()).get_table_names()) - {"alembic_version"}
+
+
+def reflect(tx: Transaction, names: Collection[str]) -> dict[str, sa.Table]:
+    """These tables, each before those that refer to it."""
     metadata = sa.MetaData()
 
     @sa.event.listens_for(metadata, "column_reflect")
@@ -31,8 +35,8 @@ def reflect(tx: Transaction) -> dict[str, sa.Table]:
         elif isinstance(column["type"], sa.Float):
             column["type"] = sa.Double()
 
-    metadata.reflect(tx.connection())
-    return {t.name: t for t in metadata.sorted_tables if t.name != "alembic_version"}
+    metadata.reflect(tx.connection(), only=list(names))
+    return {table.name: table for table in metadata.sorted_tables}
 
 
 def _codec(column: sa.Column[Any]) -> tuple[Callable[[Any], Any], Callable[[Any], Any]]:
@@ -57,18 +61,22 @@ def dump(tx: Transaction, table: sa.Table) -> Iterator[list[Row]]:
 
 
 class Loader:
-    def __init__(self, tx: Transaction) -> None:
-        """Empties the tables, in which migrations have put their first rows."""
+    def __init__(self, tx: Transaction, names: Collection[str]) -> None:
+        """Empties these tables, in which migrations have put their first rows.
+
+        Any other, in the database or in the backup, is another program's and is left alone.
+        """
         self._connection = tx.connection()
         self._is_sqlite = tx.state.is_sqlite
-        self._tables = reflect(tx)
+        self._tables = reflect(tx, names)
         # A row may refer to a later one of its own table, so such references are set last.
         self._postponed: list[sa.Update] = []
         for table in reversed(self._tables.values()):
             self._connection.execute(table.delete())
 
     def load(self, name: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        table = self._tables[name]
+        if (table := self._tables.get(name)) is None:
+            return
         decoders = [_codec(table.c[column])[1] for column in columns]
         records = [dict(zip(columns, _converted(row, decoders), strict=True)) for row in rows]
         for own in (key.parent.name for key in table.foreign_keys if key.references(table)):
@@ -84,7 +92,8 @@ class Loader:
     def finish(self, last_ids: dict[str, int]) -> None:
         for statement in self._postponed:
             self._connection.execute(statement)
-        for name, last in last_ids.items():
+        for name in last_ids.keys() & self._tables.keys():
+            last = last_ids[name]
             if self._is_sqlite:
                 self._connection.execute(_SEQUENCES.delete().where(_SEQUENCES.c.name == name))
                 self._connection.execute(_SEQUENCES.insert().values(name=name, seq=last))

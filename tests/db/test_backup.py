@@ -124,8 +124,11 @@ def test_a_backup_is_of_one_moment_while_the_service_runs(source, tmp_path):
 def test_a_later_release_restores_a_backup_of_this_schema(
     saved, tmp_path, database_url, monkeypatch
 ):
+    old = restored(saved, settings_in(tmp_path / "old"))
     later_release.install(monkeypatch, tmp_path)
-    settings = restored(saved, settings_in(tmp_path / "target", database_url))
+    with closing(State(old)) as state:
+        before_migrating = backed_up(state)
+    settings = restored(before_migrating, settings_in(tmp_path / "target", database_url))
     with closing(Local(settings)) as copy:
         assert copy.admin.top(leaves.photo()) == leaves.NAMES[SHAPES[0]]
         with copy.state.read() as tx:
@@ -165,6 +168,17 @@ def test_an_install_that_was_only_migrated_is_replaced_unless_it_runs(
         restored(saved, settings)
         with state.read() as tx:
             assert len(tx.scalars(select(Species)).all()) == 3
+
+
+def test_another_programs_table_is_neither_emptied_nor_backed_up(saved, tmp_path, database_url):
+    settings = settings_in(tmp_path, database_url)
+    with closing(State(settings)) as state, state.write() as tx:
+        tx.execute(text("CREATE TABLE theirs AS SELECT 7 AS id"))
+    restored(saved, settings)
+    with closing(State(settings)) as state:
+        with state.read() as tx:
+            assert tx.scalar(text("SELECT id FROM theirs")) == 7
+        assert b"theirs" not in backed_up(state)
 
 
 def rewritten(content, change):

@@ -4,6 +4,7 @@ The tests run it with a short lease; `benchmarks.faults` runs it at length with 
 """
 
 import itertools
+import operator
 import os
 import signal
 import threading
@@ -166,7 +167,18 @@ class FaultRun:
         self._settle([self._accept().json()["id"]])
         resumed = time.monotonic()
         self._settle(list(self._accepted))
-        return resumed - ended, time.monotonic() - ended
+        caught_up = time.monotonic()
+        self._each_worker_answers()
+        return resumed - ended, caught_up - ended
+
+    def _each_worker_answers(self):
+        """Or one that a fault had left deaf would hide behind the other."""
+
+        def answers():
+            return [worker.log.read_text().count("Ran identify") for worker in self._workers]
+
+        before = answers()
+        eventually(lambda: all(map(operator.gt, answers(), before)), PATIENCE, "work by both")
 
     @fault
     def kill_a_workers_child(self):
@@ -209,10 +221,13 @@ class FaultRun:
 
     @fault
     def pause_redis(self):
+        trap, _ = self._catch()
         self._redis.process.send_signal(signal.SIGSTOP)
+        trap.release()
         self._expect_acceptance()
         self._expect_missing("broker", 200)
-        time.sleep(self._outage)
+        # Long enough for its task to end, and for whatever it then tells Redis to time out.
+        time.sleep(max(self._outage, 4))
         self._redis.process.send_signal(signal.SIGCONT)
 
     @fault

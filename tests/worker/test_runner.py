@@ -1,18 +1,19 @@
 """What becomes of a job when something goes wrong while it runs."""
 
 import io
+import signal
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
-from sqlalchemy import update
+from sqlalchemy import event, update
 
 from leafwise.imaging import read_photo
-from leafwise_db import jobs, leases
+from leafwise_db import jobs, leases, sweeper
 from leafwise_db.columns import now
 from leafwise_db.store import store_down
 from leafwise_db.tables import Job
-from leafwise_worker import identify, runner
+from leafwise_worker import identify, reindex, runner
 from tests.support import leaves
 from tests.support.servers import eventually
 
@@ -103,3 +104,44 @@ def test_the_stored_copy_of_a_jpeg_is_close_to_it_and_has_no_metadata(local):
     assert stored.startswith(b"\xff\xd8")
     assert b"private" not in stored
     assert np.abs(read_photo(stored).rgb - read_photo(upload.getvalue()).rgb.astype(int)).mean() < 1
+
+
+def test_an_alarm_is_set_against_a_decoder_that_hangs(local, monkeypatch):
+    left, decode = [], identify.decode
+
+    def decode_noting_the_alarm(*args):
+        left.append(signal.getitimer(signal.ITIMER_REAL)[0])
+        return decode(*args)
+
+    monkeypatch.setattr(identify, "decode", decode_noting_the_alarm)
+    local.admin.identify(leaves.photo())
+    assert 0 < left[0] <= 300
+    assert signal.getitimer(signal.ITIMER_REAL)[0] == 0
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_nothing_on_a_photos_way_reads_through_the_history(local):
+    """SQLite plans without statistics, so a small table's plan is also a large one's."""
+    seen = {}
+
+    @event.listens_for(local.state.engine, "before_cursor_execute")
+    def note(_connection, _cursor, statement, values, _context, many):
+        if statement.startswith(("SELECT", "UPDATE", "DELETE")):
+            seen[statement] = values[0] if many else values
+
+    reply = local.admin.send("identifications", leaves.photo(), headers={"Idempotency-Key": "a"})
+    local.admin.get(reply.headers["Location"], wait=0.05)
+    local.admin.follow(reply)
+    local.admin.get("/metrics")
+    sweeper.sweep(local.state)
+    sweeper.tidy(local.state)
+    reindex.queue_if_outdated(local.state, embeds=False)
+    local.admin.delete(reply.headers["Location"])
+    with local.state.read() as tx:
+        steps = [
+            step.detail
+            for statement, values in seen.items()
+            for step in tx.connection().exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values)
+        ]
+    assert any(step.startswith("SEARCH jobs") for step in steps)
+    assert [step for step in steps if step.startswith(("SCAN jobs", "SCAN identif"))] == []

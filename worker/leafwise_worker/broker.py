@@ -45,6 +45,9 @@ def celery_app(settings: Settings) -> Celery:
             "socket_timeout": _TIMEOUT,
             "socket_connect_timeout": _TIMEOUT,
             "global_keyprefix": _KEY_PREFIX,
+            # Acknowledge in this process alone. One that timed out on a paused Redis would keep
+            # its place in the prefetch for good, and the worker would never take another nudge.
+            "ack_emulation": False,
         },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,

@@ -3,13 +3,11 @@
 import os
 import signal
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from celery import signals
-from celery.exceptions import CPendingDeprecationWarning
 from celery.utils.log import get_multiprocessing_logger
 
 from leafwise import logs
@@ -53,8 +51,6 @@ def _configure_logs(settings: Settings) -> None:
     logs.configure(settings)
     # The pool reports a child's death through this logger, which bypasses all handlers.
     get_multiprocessing_logger().propagate = True
-    # Advice to end running tasks when Redis goes away, which jobs here outlast on purpose.
-    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
 
 
 def run_worker(settings: Settings, concurrency: int) -> None:

@@ -1,6 +1,5 @@
 """Naming the plant in one to five photos."""
 
-import io
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
 from sqlalchemy import Row, bindparam, select, update
 
 from leafwise.errors import ConflictError, InputError
@@ -154,11 +152,9 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 def _working_copy(file: bytes, photo: Photo) -> bytes:
     """A JPEG stays one unless it is tiny: a PNG of it takes six times the time and the space."""
-    if not file.startswith(_JPEG) or photo.width * photo.height <= _TINY_PIXELS:
-        return encode_working(photo)
-    content = io.BytesIO()
-    Image.fromarray(photo.rgb).save(content, "JPEG", quality=95, subsampling="4:4:4")
-    return content.getvalue()
+    if file.startswith(_JPEG):
+        return encode_working(photo, lossless_pixels=_TINY_PIXELS)
+    return encode_working(photo)
 
 
 def _discard_if_unwanted(state: State, job_id: str) -> None:

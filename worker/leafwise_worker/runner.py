@@ -1,7 +1,7 @@
 """Running one claimed job: keep its lease alive, and turn whatever goes wrong into a state."""
 
 import logging
-import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -115,18 +115,17 @@ def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
 @contextmanager
 def _renewing(state: State, lease: leases.Lease) -> Iterator[None]:
     ended = threading.Event()
-    hung_at = time.monotonic() + _HANG_SECONDS.get(lease.job.kind, float("inf"))
 
     def renew() -> None:
         while not ended.wait(state.settings.lease_seconds / 4):
-            if time.monotonic() > hung_at:
-                log.error("Job %s hangs; ending this process", lease.job.id)
-                os._exit(1)
             with suppress(UnavailableError):
                 leases.renew(state, lease)
 
     threading.Thread(target=renew, daemon=True).start()
+    # SIGALRM ends the process even while native code holds the interpreter's lock.
+    signal.alarm(_HANG_SECONDS.get(lease.job.kind, 0))
     try:
         yield
     finally:
+        signal.alarm(0)
         ended.set()
