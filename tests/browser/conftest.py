@@ -35,7 +35,8 @@ def visit(browser, site):
     visitors = []
 
     def make(kind, **options):
-        visitors.append(kind(browser, site, **options))
+        # Nobody looks at these pixels, and drawing them is much of the cost.
+        visitors.append(kind(browser, site, device_scale_factor=0.25, **options))
         return visitors[-1]
 
     yield make

@@ -47,7 +47,7 @@ class Site:
 
     def _work(self):
         while self._open:
-            self._wake.wait(1)
+            self._wake.wait(5)
             self._wake.clear()
             self.local.work()
 

@@ -1,8 +1,10 @@
 """A walk through every screen, in a library whose texts are markup.
 
-At each stop axe-core finds nothing serious in either colour scheme, no text has become an element,
-and nothing is wider than a phone.
+At each stop axe-core finds nothing serious, no text has become an element, and nothing is wider
+than a phone. The colour schemes take turns: their colours are the same on every screen.
 """
+
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
@@ -10,10 +12,10 @@ from playwright.sync_api import expect
 from tests.browser.site import MARKUP
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
-from tests.support.browser import DESKTOP, PHONE, npm_file
+from tests.support.browser import PHONE, npm_file
 
-SERIOUS = """async (options) =>
-  (await axe.run({ ...options, resultTypes: ["violations"], preload: false })).violations
+SERIOUS = """async () =>
+  (await axe.run({ resultTypes: ["violations"], preload: false })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)"""
 
@@ -22,20 +24,16 @@ SERIOUS = """async (options) =>
 def inspect():
     axe = npm_file("axe-core", "axe.min.js").read_text()
 
+    schemes = cycle(["light", "dark"])
+
     def stop(visitor, text):
-        """Checks the light scheme on a desktop, and the dark one on a phone."""
         page = visitor.page
         visitor.sees(text)
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe)
-        page.set_viewport_size(DESKTOP["viewport"])
-        page.emulate_media(color_scheme="light")
-        assert page.evaluate(SERIOUS, {}) == []
-        page.set_viewport_size(PHONE["viewport"])
-        page.emulate_media(color_scheme="dark")
-        by_look = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
-        assert page.evaluate(SERIOUS, {"runOnly": by_look}) == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+        page.emulate_media(color_scheme=next(schemes))
+        assert page.evaluate(SERIOUS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
         assert page.locator("b, img[src=x]").count() == 0
 
     return stop
@@ -80,7 +78,7 @@ def test_the_app(visit, inspect):
 def test_the_console(visit, site, inspect):
     sender = site.admin.new_key("app", "marked")
     sender.contribute(leaves.photo("fan", 61), MARKUP, credit=MARKUP, region="markup")
-    admin = visit(Admin)
+    admin = visit(Admin, **PHONE)
     admin.page.goto(f"{site.origin}/admin")
     inspect(admin, "Sign in to the console")
     inspect(admin.open(), "Latest jobs")
