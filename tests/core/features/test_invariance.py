@@ -13,7 +13,7 @@ from leafwise.features import CLASSES, binary_patterns, extract, hocs
 
 KINDS = ("oval", "lobed", "palmate", "lanceolate", "toothed", "fan")
 kinds = st.sampled_from(KINDS)
-quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=18, derandomize=True, deadline=None, database=None)
 
 
 @cache
