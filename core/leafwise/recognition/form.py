@@ -84,7 +84,7 @@ def _teeth(path: Path, boxed: Floats, area: float) -> Floats:
         heights = np.r_[bands @ np.abs(stray), np.median(np.abs(stray))] + 3e-4
         measures.append(np.r_[heights, 1 + np.count_nonzero(np.diff(np.sign(stray)))])
         path = smooth
-    return np.log(np.concatenate(measures))
+    return np.asarray(np.log(np.concatenate(measures)))
 
 
 def _half(boxed: Floats) -> Floats:

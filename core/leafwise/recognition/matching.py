@@ -10,12 +10,11 @@ from leafwise.recognition.references import References
 from leafwise.recognition.space import Space
 from leafwise.recognition.vectors import Vectors, widen
 
-SHORTLIST = 10
-NEAREST_LEAVES = 3
-LEAF_SHARE = 0.4  # of a score; the rest is the cosine to the species' mean
+SHORTLIST = 6
+LEAF_SHARE = 0.4  # of a score is the cosine to the nearest leaf, and the rest that to the mean
 CROWDING_PENALTY = 0.2  # species amid many others would otherwise catch every unusual leaf
 FAVOUR = 20.0  # from a collection's resemblance to the query, to the logarithm of its weight
-ASSUMED_DISTANCE = 0.16
+ASSUMED_DISTANCE = 0.16  # of embeddings, where a handful of leaves sets no scale
 
 
 class Match:
@@ -23,9 +22,16 @@ class Match:
 
     `resemblance` is each query's best cosine to a shortlisted leaf's embedding as it came from the
     network. Unlike a score, it means the same in every library. It is 1 without embeddings.
+    Species that are `passed_over` are shortlisted last: another channel judges them.
     """
 
-    def __init__(self, space: Space, references: References, queries: Vectors) -> None:
+    def __init__(
+        self,
+        space: Space,
+        references: References,
+        queries: Vectors,
+        passed_over: Ints | None = None,
+    ) -> None:
         self.space, self._references = space, references
         channel, prototypes = space.channel, space.prototypes
         features = channel.features(np.ascontiguousarray(queries[:, channel.columns]))
@@ -41,7 +47,10 @@ class Match:
         to_mean = prototypes.cosines(self._directions)
         penalty = CROWDING_PENALTY * prototypes.crowding
         listed = np.zeros(to_mean.shape, bool)
-        np.put_along_axis(listed, np.argsort(penalty - to_mean, axis=1)[:, :SHORTLIST], True, 1)
+        behind = 0 if passed_over is None else 10 * np.isin(space.species, passed_over)
+        np.put_along_axis(
+            listed, np.argsort(behind + penalty - to_mean, axis=1)[:, :SHORTLIST], True, 1
+        )
         to_leaves, favour = self._read_leaves(listed)
         refined = LEAF_SHARE * to_leaves + (1 - LEAF_SHARE) * self._favoured(
             to_mean, listed, favour
@@ -60,7 +69,7 @@ class Match:
         """The distance over that of a typical leaf of the library."""
         if typical := self.space.calibration.typical:
             return self.distance / typical
-        return (1 - self.resemblance) / ASSUMED_DISTANCE  # a handful of leaves sets no scale
+        return np.asarray((1 - self.resemblance) / ASSUMED_DISTANCE)
 
     def similar(self, species: Ints, count: int) -> Iterator[tuple[int, list[int]]]:
         """For each of the sorted `species`, the specimens nearest to the first query."""
@@ -79,7 +88,7 @@ class Match:
         return np.asarray(products / self.space.lengths[leaves, None].astype(np.float32))
 
     def _read_leaves(self, listed: Mask) -> tuple[Floats, Floats]:
-        """The cosines to each listed species' nearest leaves, and each collection's weight."""
+        """The cosines to each listed species' nearest leaf, and each collection's weight."""
         space, references = self.space, self._references
         to_leaves = np.zeros(listed.shape, np.float32)
         sums, counts = np.zeros((2, len(listed), len(self._collections)))
@@ -89,11 +98,12 @@ class Match:
             asked = np.flatnonzero(listed[:, column])
             features = space.features_of(references, leaves)
             cosines = self._cosines(features, leaves, asked)
-            to_leaves[asked, column] = np.sort(cosines, axis=0)[-NEAREST_LEAVES:].mean(axis=0)
+            to_leaves[asked, column] = cosines.max(axis=0)
             if asked[0] == 0:
                 self._nearest[int(space.species[column])] = leaves, cosines[:, 0]
             if self._looks.size:
-                alike = self._looks[asked] @ _unit(features[:, space.channel.looks]).T
+                looks = features[:, space.channel.looks]
+                alike = self._looks[asked] @ looks.T / _lengths(looks)
                 self.resemblance[asked] = np.maximum(self.resemblance[asked], alike.max(axis=1))
                 belongs = references.collections[leaves, None] == self._collections
                 sums[asked] += alike @ belongs
@@ -114,5 +124,9 @@ class Match:
         return favoured
 
 
+def _lengths(rows: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)) + 1e-9)
+
+
 def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + 1e-9))
+    return np.asarray(rows / _lengths(rows)[:, None])

@@ -54,7 +54,7 @@ def _upright(blade: Mask, petiole: Floats) -> Floats:
     third = [moments[name] for name in ("mu30", "mu21", "mu12", "mu03")]
     skew = np.dot(third, [x**3, 3 * x * x * y, 3 * x * y * y, y**3])
     to_tip = -axis @ stalk if abs(axis @ stalk) > 0.3 else skew
-    return np.array([[-y, x], [-x, -y]]) * (1.0 if to_tip >= 0 else -1.0)
+    return np.array([[-y, x], [-x, -y]] if to_tip >= 0 else [[y, -x], [x, y]])
 
 
 def _direction(offsets: Floats) -> Floats:

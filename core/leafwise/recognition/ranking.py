@@ -58,13 +58,16 @@ def rank(spaces: Mapping[str, Space], references: References, queries: Vectors) 
     channels = useful_channels(channels_for(queries[0]), known)
     if not channels:
         return Ranking(np.empty(0, np.int64), np.empty((len(queries), 0)), [])
-    matches = [Match(spaces[channel.name], references, queries) for channel in channels]
+    matches: list[Match] = []
+    for channel in channels:
+        better = matches[-1].space.species if matches and channel is not OUTLINE_ONLY else None
+        matches.append(Match(spaces[channel.name], references, queries, better))
     cluttered = queries[0, KIND] == Kind.CLUTTERED
     species = matches[-1].space.species
     best_known = np.isin(species, matches[0].space.species)
     logits = _logits(matches[-1], cluttered) + np.log(BEST_KNOWN_ODDS) * best_known
     result = log_softmax(logits, axis=1)
-    judged = np.empty(0, np.int64)
+    judged: Ints = np.empty(0, np.int64)
     for match in matches[:-1]:
         own = ~np.isin(match.space.species, judged)
         columns = np.searchsorted(species, match.space.species[own])

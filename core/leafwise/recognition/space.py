@@ -91,8 +91,8 @@ class Space:
         return iter(np.split(leaves, ends)[:-1])
 
     def features_of(self, references: References, leaves: Ints) -> Floats:
-        stored = references.matrix[references.rows[leaves], self.channel.columns]
-        return self.channel.features(np.asarray(stored))
+        stored = np.asarray(references.matrix)[references.rows[leaves], self.channel.columns]
+        return self.channel.features(stored)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         metric = {"projection": self.metric.projection, "offset": self.metric.offset}

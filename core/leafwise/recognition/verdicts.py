@@ -43,7 +43,10 @@ def empty_library(outline_only: bool) -> Answer:
 
 def sure_genus(species: Ints, probabilities: Floats, genus_of: Mapping[int, str]) -> str | None:
     totals: dict[str, float] = {}
-    for one, probability in zip(species.tolist(), probabilities.tolist(), strict=True):
+    likely = probabilities > 1e-4
+    for one, probability in zip(
+        species[likely].tolist(), probabilities[likely].tolist(), strict=True
+    ):
         if genus := genus_of.get(one):
             totals[genus] = totals.get(genus, 0.0) + probability
     return next((genus for genus, total in totals.items() if total >= SURE_GENUS), None)

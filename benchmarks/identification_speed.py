@@ -1,0 +1,143 @@
+"""From a 12 MP JPEG to a ranking on one core: Leafwise, a plain script and the paper's pipeline.
+
+    python -m benchmarks.identification_speed --torch-python PYTHON
+
+PYTHON is an interpreter with torch, transformers, Pillow and scikit-learn. The three take turns on
+each photo, and times are CPU times. The library is leafsnap-lab with leafsnap-regional. The photos
+are Leafsnap's field photos, enlarged to 12 MP with sensor noise, since no data set has that size.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.described_sets import data_folder, describe
+from leafwise.evaluation import NearestLeaf
+from leafwise.features import outline_features
+from leafwise.imaging import read_photo
+from leafwise.recognition import Extractor, fit_index, load_embedder, outline_of
+from leafwise.segmentation import segment
+from leafwise.settings import Settings
+
+
+def phone_photos(folder, count):
+    sources = sorted((data_folder() / "leafsnap-field-800").glob("*/*"))
+    noise = np.random.default_rng(0).normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
+    for number, source in enumerate(sources[:: len(sources) // count][:count]):
+        picture = cv2.imread(str(source))
+        if picture.shape[0] > picture.shape[1]:
+            picture = cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE)
+        picture = cv2.resize(picture, (4000, 3000), interpolation=cv2.INTER_CUBIC) + noise
+        path = folder / f"{number}.jpg"
+        cv2.imwrite(
+            str(path), picture.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 92]
+        )
+        yield path
+
+
+def timed(stages, name, function, *arguments, **options):
+    started = time.process_time()
+    result = function(*arguments, **options)
+    stages[name] = time.process_time() - started
+    return result
+
+
+def leafwise_pipeline(references):
+    extractor, index = Extractor(load_embedder(Settings())), fit_index(references)
+
+    def run(path):
+        stages = {}
+        photo = timed(stages, "decode", read_photo, path)
+        with mock.patch("time.perf_counter", time.process_time):
+            description = extractor.query(photo)
+        stages |= description.seconds
+        timed(stages, "rank", index.answer, [description], 5, genus_of={})
+        return stages
+
+    return run
+
+
+def paper_pipeline(references):
+    outlines = outline_of(references.matrix[references.rows])
+    classifier = NearestLeaf().fit(outlines, references.species)
+
+    def run(path):
+        stages = {}
+        photo = timed(stages, "decode", read_photo, path)
+        leaf = timed(stages, "segment", segment, photo, "reul2016")
+        if leaf.found:
+            outline = timed(stages, "outline", outline_features, leaf.mask)
+            timed(stages, "rank", classifier.rank, [outline])
+        return stages
+
+    return run
+
+
+def plain_pipeline(script):
+    def run(path):
+        print(path, file=script.stdin, flush=True)
+        return json.loads(script.stdout.readline())
+
+    return run
+
+
+def report(times):
+    ours = np.median([sum(stages.values()) for stages in times["Leafwise"]])
+    for name, runs in times.items():
+        total = np.median([sum(stages.values()) for stages in runs])
+        stages = ", ".join(
+            f"{stage} {1000 * np.median([run.get(stage, 0) for run in runs]):.1f}"
+            for stage in runs[0]
+        )
+        print(f"{name:18} {1000 * total:5.0f} ms  {total / ours:4.1f}×  ({stages})")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--torch-python", required=True, help="an interpreter that has torch")
+    parser.add_argument("--photos", type=int, default=20)
+    options = parser.parse_args()
+    sets = describe("leafsnap-lab", "leafsnap-regional")
+    references = sets.references("leafsnap-lab", "leafsnap-regional")
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    sizes = (len(references), len(set(references.species)))
+    command = [options.torch_python, Path(__file__).with_name("plain_script.py"), *map(str, sizes)]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        ) as script,
+    ):
+        photos = list(phone_photos(Path(folder), options.photos))
+        megabytes = np.median([path.stat().st_size for path in photos]) / 1e6
+        pipelines = {
+            "Leafwise": leafwise_pipeline(references),
+            "plain script": plain_pipeline(script),
+            "paper's pipeline": paper_pipeline(references),
+        }
+        for run in pipelines.values():
+            run(photos[0])
+        times = {name: [] for name in pipelines}
+        for path in photos:
+            for name, run in pipelines.items():
+                times[name].append(run(path))
+    print(f"Medians of {len(photos)} photos of {megabytes:.1f} MB, against {sizes[0]} leaves")
+    report(times)
+
+
+if __name__ == "__main__":
+    main()
