@@ -7,6 +7,7 @@ The global library is `leafsnap-lab`. Two regions get one and three photos a spe
 import argparse
 import json
 import os
+import secrets
 import tempfile
 from collections import deque
 from contextlib import closing
@@ -45,17 +46,20 @@ def score(client, field, region):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=2)
-    workers = parser.parse_args().workers
+    parser.add_argument("--counts", type=int, nargs="+", default=[3, 1, 0], help="leaves a species")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the install between runs")
+    options = parser.parse_args()
     data = Path(os.environ["LEAFWISE_TEST_DATA"]).resolve()
     lab, regional, field = (data / f"leafsnap-{name}" for name in ("lab", "regional", "field"))
-    with tempfile.TemporaryDirectory() as folder, closing(Stack(folder, starter=False)) as stack:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Stack(options.keep or folder, starter=False)) as stack,
+    ):
         stack.run("import", lab)
-        stack.serve(workers)
+        stack.serve(workers=2)
         admin = stack.client()
-        for count in (3, 1, 0):
-            region, check = f"local-{count}", None
-            admin.create_region(region)
+        for count in options.counts:
+            region, check = admin.create_region(f"local-{secrets.token_hex(4)}")["slug"], None
             leaves = {
                 f"{species}/{photo.name}": photo.read_bytes()
                 for species, photos in by_species(regional).items()

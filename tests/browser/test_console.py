@@ -162,3 +162,41 @@ def test_an_app_key_is_turned_away_and_a_regional_admin_gets_only_their_region(v
     admin.press("Upload a leaf set")
     expect(admin.field("Region").get_by_role("option")).to_have_text(["Bavaria"])
     assert refused == []
+
+
+def test_a_dry_run_a_synonym_a_merge_and_a_regions_edit_and_removal(admin, site):
+    contents = {
+        f"Folium {name}/a.jpg": leaves.photo("toothed", at)
+        for at, name in enumerate(["una", "duo"])
+    }
+    admin.go("Leaf sets")
+    admin.press("Upload a leaf set")
+    admin.field("Archive").set_input_files(upload(leaves.zipped(contents), "Pair.zip"))
+    admin.field("Only report what would be imported").check()
+    admin.confirm("Upload")
+    admin.sees("Folium duo")
+    assert site.admin.items("species", q="Folium duo") == []
+
+    leaf_set = site.admin.import_set(contents, "Pair")["leaf_set"]
+    admin.page.goto(f"{admin.origin}/admin#/species/{species_id(site, 'Folium una')}")
+    admin.press("Add a synonym")
+    admin.field("Synonym").fill("Folium prima")
+    admin.confirm("Add")
+    admin.sees("Folium prima")
+    admin.press("Merge")
+    admin.page.get_by_role("combobox", name="Species to keep").fill("duo")
+    admin.page.get_by_role("option", name="Folium duo").click()
+    admin.confirm("Merge")
+    admin.is_at("Folium duo")
+    assert site.admin.items("species", q="Folium prima")[0]["specimens"] == 2
+    site.admin.delete(f"leaf-sets/{leaf_set}")
+
+    site.admin.create_region("passing", area=AREA)
+    admin.go("Regions")
+    admin.row("passing").get_by_role("button", name="Edit").click()
+    admin.field("Remove its area").check()
+    admin.confirm("Save")
+    expect(admin.row("passing")).to_contain_text("it has no area")
+    admin.row("passing").get_by_role("button", name="Remove").click()
+    admin.confirm("Remove")
+    site.admin.get("regions/passing", expect=404)

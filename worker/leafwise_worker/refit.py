@@ -60,9 +60,9 @@ def _prepare(context: Context, region_id: int, rebuild: bool, features: list[str
 
     references = context.references(extractor, members)
     if serving is None or not old:
-        check = _unchecked("Not scored: there is no earlier library to compare with.")
+        check = _unchecked("Not compared: there is no earlier library.")
     elif old == members and features == old_features:
-        check = _unchecked("Not scored: no leaf was added.")
+        check = _unchecked("Not compared: no leaf was added.")
     else:
         old_references = context.references(serving.extractor, old)
         check = _compare(old_references, references, old_features, features)
@@ -75,7 +75,7 @@ def _prepare(context: Context, region_id: int, rebuild: bool, features: list[str
     fallback = None
     if check["worse"] and own is not None and len(old) < len(fitted):
         fallback = version(own.extractor, old, old_features)
-        fallback.check = _unchecked("Not scored: a withdrawal is never held back.")
+        fallback.check = _unchecked("Not compared: a withdrawal is never held back.")
     newcomers = frozenset(member.specimen for member in members) - fitted
     return Fit(region_id, replaces, new, newcomers, fallback)
 

@@ -68,7 +68,7 @@ def _greet(state: State, host: str, port: int, origin: str) -> None:
     click.echo(
         f"\nAdmin key, shown only now: {admin}\n\n"
         f"Web app:  {keys.app_link(origin, app)}\n"
-        f"Console:  {origin}/admin\n"
+        f"Console:  {origin}/admin#key={admin}\n"
         f"API docs: {origin}/docs\n\n"
         "Send a drawn sample leaf:\n"
         f"  {curl} -F {shlex.quote(f'photo=@{sample}')} {route}\n"
