@@ -64,7 +64,9 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
-        return create_app(State(self._settings, self._make_nudge()))
+        app = create_app(State(self._settings, self._make_nudge()))
+        app.extensions["leafwise"].waiting_room.listen()
+        return app
 
 
 def _allow_open_files() -> None:

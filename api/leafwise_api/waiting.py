@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
 from leafwise.errors import UnavailableError
-from leafwise_db import jobs
+from leafwise_db import answers, jobs
 from leafwise_db.state import State
 
 log = logging.getLogger(__name__)
@@ -16,6 +17,9 @@ MAX_WAITING = 256
 
 _SHORTEST_TICK = 0.004
 _LONGEST_TICK = 0.25
+# Asking then only finds failures, other kinds of job, and word that was missed.
+_TICK_WHILE_TOLD = 0.1
+_LISTEN_AGAIN_SECONDS = 2
 # Whoever has waited a second will not notice another 40 ms.
 _TICK_SHARE_OF_WAIT = 0.04
 # A longer list is a dearer query, so it is asked less often.
@@ -30,6 +34,7 @@ class WaitingRoom:
         self._waiting: dict[threading.Event, str] = {}
         self._watching = False
         self._last_arrival = 0.0
+        self._shortest_tick = _SHORTEST_TICK
         self._arrived = threading.Event()
         self.closed = False
 
@@ -56,6 +61,23 @@ class WaitingRoom:
         with self._lock:
             del self._waiting[ended]
 
+    def listen(self) -> None:
+        """For a server's lifetime: let PostgreSQL say when a photo is answered."""
+        if not self._state.is_sqlite:
+            threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        while True:
+            with suppress(UnavailableError):
+                for answered in answers.listen(self._state):
+                    self._shortest_tick = _TICK_WHILE_TOLD
+                    with self._lock:
+                        for ended, job_id in self._waiting.items():
+                            if job_id == answered:
+                                ended.set()
+            self._shortest_tick = _SHORTEST_TICK
+            time.sleep(_LISTEN_AGAIN_SECONDS)
+
     def _watch(self) -> None:
         while True:
             with self._lock:
@@ -68,7 +90,7 @@ class WaitingRoom:
             for ended, job_id in waiting.items():
                 if job_id not in unfinished:
                     ended.set()
-            least = _SHORTEST_TICK + _TICK_PER_JOB * len(unfinished)
+            least = self._shortest_tick + _TICK_PER_JOB * len(unfinished)
             time.sleep(least)
             patience = _TICK_SHARE_OF_WAIT * (time.monotonic() - self._last_arrival)
             self._arrived.wait(min(patience, _LONGEST_TICK) - least)

@@ -5,8 +5,7 @@ from statistics import median
 
 import psycopg
 
-from benchmarks.service.rig import timed
-from tests.support.client import Client
+from benchmarks.service.rig import App, timed
 from tests.support.raw_http import RawRequest
 from tests.support.servers import eventually
 from tests.support.stack import Stack, metric
@@ -17,6 +16,8 @@ ROUNDS = 3
 NO_SLOWER = 1.05
 
 _HISTORY = """
+SET session_replication_role = replica;  -- no foreign key checks, which would take minutes
+SET work_mem = '256MB';
 INSERT INTO jobs (id, kind, queue, state, region_id, payload, step, done, total, attempts, sender,
                   run_after, created_at, finished_at)
 SELECT md5(n::text), 'identify', 'photos', 'done', 1, '{}', 0, 0, 0, 1, md5((n / 100)::text),
@@ -25,9 +26,9 @@ FROM generate_series(1, 1000000) n, LATERAL (SELECT now() - n * interval '1 s' A
 ORDER BY 1;
 INSERT INTO identifications (id, top_k, lang, result, expired, created_at)
 SELECT id, 5, 'en', '{"results": []}', false, created_at FROM jobs
-WHERE kind = 'identify' AND request_id IS NULL;
+WHERE kind = 'identify' AND request_id IS NULL ORDER BY id;
 INSERT INTO identification_photos (identification_id, position, width, height)
-SELECT id, 0, 800, 600 FROM jobs WHERE kind = 'identify' AND request_id IS NULL;
+SELECT id, 0, 800, 600 FROM jobs WHERE kind = 'identify' AND request_id IS NULL ORDER BY id;
 """
 
 
@@ -37,7 +38,7 @@ def waiting_pollers(rig):
     sent = []
 
     def upload(photo):
-        sent.append(rig.send(photo).headers["Location"])
+        sent.append(rig.send(photo))
 
     def waiting():
         return metric(rig.client, "leafwise_waiting_pollers")
@@ -54,7 +55,7 @@ def waiting_pollers(rig):
             crowded += [timed(upload, photo) for photo in rig.photos]
             assert waiting() == POLLERS
             while sent:
-                rig.client.delete(sent.pop())
+                rig.app.call("DELETE", sent.pop())
             eventually(lambda: waiting() == 0)
     note = f"{median(crowded) * 1000:.1f} against {median(alone) * 1000:.1f} ms"
     what = f"Accepting an upload with {POLLERS} pollers waiting / none"
@@ -64,9 +65,10 @@ def waiting_pollers(rig):
 def million_jobs(rig):
     """Polls go in turn to two copies of the install, of which one has the history."""
     rig.warm_workers(1)
-    done = [rig.identify(photo)["id"] for photo in rig.photos[:10]]
+    done = [rig.send(photo) for photo in rig.photos[:10]]
+    rig.wait_until_drained()
     rig.run_workers(0)
-    queued = [rig.send(photo).json()["id"] for photo in rig.photos[:10]]
+    queued = [rig.send(photo) for photo in rig.photos[:10]]
     rig.stack.run("backup", rig.folder / "backup.tar")
     with ExitStack() as exits:
         clients = []
@@ -76,15 +78,15 @@ def million_jobs(rig):
             exits.callback(copy.close)
             copy.run("restore", rig.folder / "backup.tar")
             copy.api()
-            clients.append(Client(copy.origin, rig.client.key, "benchmark"))
+            clients.append(App(copy.port, rig.client.headers))
         with psycopg.connect(own["database_url"], autocommit=True) as connection:
             for statement in (_HISTORY, "VACUUM ANALYZE", "CHECKPOINT"):
                 connection.execute(statement)
-        for what, ids in (("result", done), ("queued photo", queued)):
-            times = [[timed(c.get, f"identifications/{id_}") for c in clients] for id_ in ids * 40]
+        for what, locations in (("result", done), ("queued photo", queued)):
+            times = [[timed(c.call, "GET", at) for c in clients] for at in locations * 40]
             short, long = (median(each) for each in zip(*times, strict=True))
             note = f"{long * 1000:.2f} against {short * 1000:.2f} ms"
             what = f"Polling a {what} with a million more jobs / without"
             rig.report(what, long / short, note, most=NO_SLOWER)
-    for id_ in queued:
-        rig.client.delete(f"identifications/{id_}")
+    for location in queued:
+        rig.app.call("DELETE", location)

@@ -1,12 +1,16 @@
 """The stack that all parts share, and the report."""
 
+import http.client
+import json
 import os
+import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import psycopg
 
+from tests.support import raw_http
 from tests.support.servers import Postgres, Redis, eventually
 from tests.support.stack import Stack
 
@@ -20,6 +24,23 @@ def timed(function, *args):
 def photos(data_set, count):
     files = sorted(Path(os.environ["LEAFWISE_TEST_DATA"], data_set).glob("*/*.jpg"))
     return [file.read_bytes() for file in files[:: len(files) // count][:count]]
+
+
+class App(threading.local):
+    """A lean client with a kept connection for each thread: it shares the service's cores."""
+
+    def __init__(self, port, headers):
+        self._connection, self._headers = http.client.HTTPConnection("127.0.0.1", port), headers
+        self._used_at = 0
+
+    def call(self, method, path, body=None, headers=None):
+        if time.monotonic() - self._used_at > 10:
+            self._connection.close()  # before the server does
+        self._connection.request(method, path, body, self._headers | (headers or {}))
+        reply = self._connection.getresponse()
+        document, self._used_at = json.loads(reply.read() or "null"), time.monotonic()
+        assert reply.status < 300, document
+        return document, reply.headers
 
 
 class Rig:
@@ -41,6 +62,7 @@ class Rig:
             self.api = self.stack.api()
             app = self.stack.client("app")
             self.client = app.with_key(app.key, "benchmark")
+            self.app = App(self.stack.port, self.client.headers)
             self.close = exits.pop_all().close
 
     def query(self, sql):
@@ -64,14 +86,14 @@ class Rig:
         eventually(each_has_answered, 300)
 
     def send(self, photo):
-        return self.client.send("identifications", photo)
+        """Returns where to poll."""
+        body = raw_http.PART + photo + raw_http.END
+        return self.app.call("POST", raw_http.UPLOAD, body, raw_http.MULTIPART)[1]["Location"]
 
-    def result(self, reply):
-        while (
-            "Retry-After" in (polled := self.client.get(reply.headers["Location"], wait=25)).headers
-        ):
+    def result(self, location):
+        while "Retry-After" in (polled := self.app.call("GET", f"{location}?wait=25"))[1]:
             time.sleep(0.1)
-        result = polled.json()
+        result = polled[0]
         assert result["status"] == "done" and not result["outline_only"], result
         return result
 

@@ -1,9 +1,11 @@
 """What the service costs over the bare pipeline, and what a second worker adds."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from datetime import datetime
+from contextlib import closing, contextmanager
 from statistics import median
+
+import psutil
 
 from benchmarks.service.rig import timed
 from leafwise.imaging import read_photo
@@ -12,10 +14,11 @@ from leafwise_db.tables import GLOBAL
 from leafwise_worker import runner
 from leafwise_worker.extractors import fetch_weights
 from leafwise_worker.startup import open_install
-from tests.support.stack import log_lines
+from tests.support.servers import eventually
 
-ROUNDS = 3
 APPS = 3
+BLOCKS, PASSES = 5, 4
+QUEUED_PASSES, TURN_SECONDS = 14, 2
 
 
 def one_worker(rig):
@@ -30,48 +33,71 @@ def one_worker(rig):
             """From bytes in memory to ranked species: nothing is stored or explained."""
             searcher.answer([extractor.query(read_photo(photo))], 5)
 
-        def bare_pass():
-            for photo in rig.photos:
-                bare(photo)
-
-        def served_pass():
-            """Apps upload and poll meanwhile, and their work counts against the service."""
+        def served(block):
+            """Seconds for a block, behind one photo that fills the pipeline. Apps upload and
+            poll meanwhile, and their work counts against the service.
+            """
             with ThreadPoolExecutor(APPS) as apps:
-                list(apps.map(rig.identify, rig.photos))
+                ends = list(apps.map(answered_at, [rig.photos[0], *block]))
+            return max(ends) - min(ends)
+
+        def answered_at(photo):
+            rig.identify(photo)
+            return time.perf_counter()
 
         rig.warm_workers(1)
         bare(rig.photos[0])
-        passes = [(timed(bare_pass), timed(served_pass)) for _ in range(ROUNDS)]
-        singles = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.photos]
-    alone, served = (len(rig.photos) / median(each) for each in zip(*passes, strict=True))
-    note = f"{served:.2f} against {alone:.2f} photos a second"
-    rig.report("One worker's throughput / the bare pipeline's", served / alone, note, least=0.8)
-    alone, served = (median(each) for each in zip(*singles, strict=True))
-    note = f"{served * 1000:.0f} against {alone * 1000:.0f} ms"
+        # In short turns, since a shared machine's speed drifts within seconds.
+        blocks = [rig.photos[start::BLOCKS] for start in range(BLOCKS)] * PASSES
+        turns = [(sum(timed(bare, photo) for photo in each), served(each)) for each in blocks]
+        singles = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.photos * 2]
+    alone, through = (PASSES * len(rig.photos) / sum(each) for each in zip(*turns, strict=True))
+    note = f"{through:.2f} against {alone:.2f} photos a second"
+    rig.report("One worker's throughput / the bare pipeline's", through / alone, note, least=0.8)
+    alone, through = (median(each) for each in zip(*singles, strict=True))
+    what = "Upload to result when idle / the bare pipeline's time"
     rig.report(
-        "Upload to result when idle / the bare pipeline's time", served / alone, note, most=1.5
+        what, through / alone, f"{through * 1000:.0f} against {alone * 1000:.0f} ms", most=1.5
     )
 
 
-def _draining_rate(rig, workers):
-    """Photos a second, over the last passes through the photos: the first covers the start."""
-    rig.run_workers(0)
-    counted = workers * len(rig.photos)
-    for photo in rig.photos * (workers + 1):
-        rig.send(photo)
-    rig.run_workers(workers)
-    rig.wait_until_drained()
-    ends = [
-        [datetime.fromisoformat(line["time"]) for line in log_lines(worker) if "kind" in line]
-        for worker in rig.workers
-    ]
-    moments = sorted(moment for each in ends for moment in each)
-    assert all(each[0] <= moments[-counted - 1] for each in ends), "A worker started late."
-    return counted / (moments[-1] - moments[-counted - 1]).total_seconds()
+@contextmanager
+def _frozen(rig, process):
+    """But not inside a transaction, whose locks would stop the other worker too."""
+    process.suspend()
+    while rig.query("SELECT 1 FROM pg_stat_activity WHERE state = 'idle in transaction'"):
+        process.resume()
+        time.sleep(0.01)
+        process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
 
 
 def two_workers(rig):
-    rates = [(_draining_rate(rig, 1), _draining_rate(rig, 2)) for _ in range(ROUNDS)]
-    one, two = (median(each) for each in zip(*rates, strict=True))
+    """One filled queue, and the second worker frozen for every other turn."""
+    rig.run_workers(0)
+    for photo in rig.photos * QUEUED_PASSES:
+        rig.send(photo)
+    rig.run_workers(2)
+    eventually(lambda: all("Ran identify" in each.log.read_text() for each in rig.workers))
+    [second] = psutil.Process(rig.workers[1].pid).children()
+
+    def queued():
+        return rig.query("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')")[0][0]
+
+    def turn():
+        before, start = queued(), time.perf_counter()
+        time.sleep(TURN_SECONDS)
+        return before - queued(), time.perf_counter() - start
+
+    by_one, by_two = [], []
+    while queued() > 1.5 * sum(turns[-1][0] for turns in (by_one, by_two) if turns):
+        by_two.append(turn())
+        with _frozen(rig, second):
+            by_one.append(turn())
+    rig.wait_until_drained()
+    one, two = (sum(n for n, _ in each) / sum(s for _, s in each) for each in (by_one, by_two))
     note = f"{two:.2f} against {one:.2f} photos a second"
     rig.report("Two workers draining a queue / one", two / one, note, least=1.6)

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
 
-from leafwise_db import identifications, jobs, library, tallies, trash, workers
+from leafwise_db import answers, identifications, jobs, library, tallies, trash, workers
 from leafwise_db.columns import now
 from leafwise_db.state import State, Transaction
 from leafwise_db.tables import Contribution, Document, Job, Turn
@@ -111,6 +111,29 @@ def holding(
         if job is None or job.lease != lease.token:
             raise LeaseLostError
         yield tx, job
+
+
+_FINISH = (
+    update(Job)
+    .where(Job.id == bindparam("job"), Job.lease == bindparam("token"))
+    .values(state="done", lease=None, finished_at=bindparam("moment"))
+)
+_FINISH_ALOUD = _FINISH.returning(func.pg_notify(answers.CHANNEL, Job.id))
+
+
+@contextmanager
+def finishing(state: State, lease: Lease) -> Iterator[Transaction]:
+    """`holding` and `finish` in one statement, for a job with no report, parent or chunks."""
+    held = {"job": lease.job.id, "token": lease.token, "moment": now()}
+    with state.write() as tx:
+        if (
+            not tx.connection()
+            .execute(_FINISH if state.is_sqlite else _FINISH_ALOUD, held)
+            .rowcount
+        ):
+            raise LeaseLostError
+        trash.discard(tx, jobs.uploads_folder(lease.job.id))
+        yield tx
 
 
 def finish(tx: Transaction, job: Job, report: Document | None = None) -> None:

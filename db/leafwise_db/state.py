@@ -1,6 +1,8 @@
 """The way in to everything that a service keeps: its database and its photo store."""
 
 import logging
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from leafwise.errors import InputError, UnavailableError
 from leafwise.settings import Settings
@@ -23,6 +26,7 @@ Nudge = Callable[[str], None]
 
 # What a PostgreSQL server answers to a write while it is a standby, as during a failover.
 _READ_ONLY = "25006"
+_TRUSTED_SECONDS = 0.5
 _ENGINE_OPTIONS = {
     # Kept open once made: a connection made for each burst would cost more than its queries.
     "pool_size": 10,
@@ -52,6 +56,8 @@ class State:
     def __init__(self, settings: Settings, nudge: Nudge | None = None) -> None:
         self.settings = settings
         self.nudge: Nudge = nudge or (lambda queue: None)
+        # Runs deletions after a commit. A service's worker has a thread do so.
+        self.clean_up: Callable[[Callable[[], None]], object] = lambda deletion: deletion()
         self.store = _open_store(settings)
         self.engine = _open_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
@@ -140,7 +146,6 @@ def _open_engine(settings: Settings) -> Engine:
     timeouts = {"connect_timeout": "3", "tcp_user_timeout": "15000", "keepalives_idle": "15"}
     engine = create_engine(
         url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query}),
-        pool_pre_ping=True,
         pool_timeout=10,
         **_ENGINE_OPTIONS,
     )
@@ -151,6 +156,19 @@ def _open_engine(settings: Settings) -> Engine:
         # A process frozen inside a transaction would otherwise hold its row locks for ever.
         connection.execute(f"SET idle_in_transaction_session_timeout = '{idle_seconds}s'")
         connection.commit()
+
+    @event.listens_for(engine, "checkin")
+    def note_use(_connection: object, record: ConnectionPoolEntry) -> None:
+        record.info["used_at"] = time.monotonic()
+
+    @event.listens_for(engine, "checkout")
+    def ping_if_rested(connection: Any, record: ConnectionPoolEntry, _proxy: object) -> None:
+        # The pool's own pre-ping would add a round trip to every transaction of a busy process.
+        if time.monotonic() - record.info.get("used_at", math.inf) > _TRUSTED_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise exc.DisconnectionError from error
 
     return engine
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, func, insert, select, update
 
 from leafwise.errors import UnavailableError
 from leafwise_db.columns import now
 from leafwise_db.state import State, Transaction
 from leafwise_db.tables import Trash, Turn
 
+_ADD = insert(Trash).inline()
 _BATCH = 100
 _RETRY_AFTER = timedelta(seconds=30)
 
@@ -29,11 +30,11 @@ def discard(tx: Transaction, path: str) -> None:
     The second pass covers a store that was down or held, and a worker still writing there.
     """
     discard_later(tx, path, timedelta(seconds=2 * tx.state.settings.lease_seconds))
-    tx.after_commit.append(lambda: try_delete(tx.state, path))
+    tx.after_commit.append(lambda: tx.state.clean_up(lambda: try_delete(tx.state, path)))
 
 
 def discard_later(tx: Transaction, path: str, delay: timedelta) -> None:
-    tx.add(Trash(path=path, due_at=now() + delay))
+    tx.connection().execute(_ADD, {"path": path, "due_at": now() + delay})
 
 
 def keep(tx: Transaction, path: str) -> None:

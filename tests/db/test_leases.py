@@ -94,6 +94,8 @@ def test_a_worker_that_wakes_after_its_lease_writes_nothing(state):
     second = leases.claim(state, jobs.PHOTOS)
     with pytest.raises(leases.LeaseLostError):
         finish(state, frozen, {"by": "frozen"})
+    with pytest.raises(leases.LeaseLostError), leases.finishing(state, frozen):
+        pass
     finish(state, second, {"by": "second"})
     for late in (frozen, second):
         with pytest.raises(leases.LeaseLostError):

@@ -189,10 +189,8 @@ def _record(
         for row, photo, description in zip(asked, photos, outcome.descriptions, strict=True)
     ]
     counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", outcome.result["verdict"]): 1}
-    with leases.holding(context.state, lease) as (tx, job):
+    with leases.finishing(context.state, lease) as tx:
         tx.connection().execute(_RECORD_RESULT, {"job": job_id, "result": outcome.result})
         tx.connection().execute(_RECORD_PHOTO, found)
-        leases.finish(tx, job)
         # Last, since every worker waits for these rows until the commit.
-        tx.flush()
         tallies.add(tx, counts)

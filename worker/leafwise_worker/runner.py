@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -44,8 +45,10 @@ def use_one_thread() -> None:
 
 
 def warm_up(context: Context) -> None:
-    """Load the model and the global index before a photo is waiting for them."""
+    """Make a service's process ready before a photo is waiting for it."""
     use_one_thread()
+    # The next photo need not wait for the store. What a crash cuts short, the sweeper deletes.
+    context.state.clean_up = ThreadPoolExecutor(1).submit
     try:
         context.extractors.embedder()
         context.searchers.get(GLOBAL)
