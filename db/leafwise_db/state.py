@@ -43,7 +43,7 @@ class Transaction(Session):
     def __init__(self, state: "State", engine: Engine) -> None:
         super().__init__(engine, expire_on_commit=False)
         self.state = state
-        self.after_commit: list[Callable[[], None]] = []
+        self.after_commit: list[Callable[[], object]] = []
 
     def upsert(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes an ON CONFLICT clause."""

@@ -10,7 +10,7 @@ blueprint = APIBlueprint("docs", __name__, enable_openapi=False)
 
 _OWN = Path(__file__).parent
 _SWAGGER_UI = str(files("flask_swagger_ui") / "dist")
-_FOLDERS = {
+_FOLDERS: dict[str, str | Path] = {
     "viewer.js": _OWN,
     "viewer.css": _OWN,
     "swagger-ui-bundle.js": _SWAGGER_UI,

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, cast
 
 from leafwise.errors import InputError, TooLargeError, UnavailableError
 from leafwise.leafsets.files import Listing, is_litter, named_as_table, readable_name
@@ -38,7 +38,7 @@ _QUICK_MEMBERS = 3000
 _QUICK_COMPRESSED_BYTES = 2_000_000
 _QUICK_UNPACKED_BYTES = 100_000_000
 
-_DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], io.BufferedIOBase]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream, mode="rb"),
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\0": lzma.LZMAFile,
@@ -57,14 +57,14 @@ class _Member:
     open: Callable[[], IO[bytes]]
 
 
-def is_archive(stream: BinaryIO) -> bool:
+def is_archive(stream: IO[bytes]) -> bool:
     start = _start(stream)
     return start.startswith((b"PK\x03\x04", b"PK\x05\x06", *_DECOMPRESSORS, *_UNSUPPORTED)) or (
         start[257:262] == b"ustar"
     )
 
 
-def check_archive(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> None:
+def check_archive(stream: IO[bytes], limits: Limits = DEFAULT_LIMITS) -> None:
     """Refuse a bad archive without unpacking it, and rewind the stream.
 
     A ZIP is checked whole, and a large tar only at its start; unpacking checks the rest.
@@ -76,7 +76,7 @@ def check_archive(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> None:
         stream.seek(0)
 
 
-def unpack(stream: BinaryIO, folder: Path, limits: Limits) -> Listing:
+def unpack(stream: IO[bytes], folder: Path, limits: Limits) -> Listing:
     listing = Listing()
     for number, member in enumerate(_members(stream, limits, quick=False)):
         if is_litter(member.name):
@@ -121,7 +121,7 @@ def _copy(member: _Member, path: Path) -> bool:
     return True
 
 
-def _members(stream: BinaryIO, limits: Limits, *, quick: bool) -> Iterator[_Member]:
+def _members(stream: IO[bytes], limits: Limits, *, quick: bool) -> Iterator[_Member]:
     size = stream.seek(0, io.SEEK_END)
     start = _start(stream)
     if size > limits.archive_bytes:
@@ -148,7 +148,7 @@ def _members(stream: BinaryIO, limits: Limits, *, quick: bool) -> Iterator[_Memb
         raise _damaged() from error
 
 
-def _zip_members(stream: BinaryIO, size: int, allowed: int) -> Iterator[_Member]:
+def _zip_members(stream: IO[bytes], size: int, allowed: int) -> Iterator[_Member]:
     _check_zip_directory(stream, size)
     with zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
@@ -178,7 +178,7 @@ def _zip_members(stream: BinaryIO, size: int, allowed: int) -> Iterator[_Member]
             yield _Member(name, member.file_size, partial(archive.open, member))
 
 
-def _check_zip_directory(stream: BinaryIO, size: int) -> None:
+def _check_zip_directory(stream: IO[bytes], size: int) -> None:
     """Read the directory's declared size, since zipfile would load it whatever that is."""
     stream.seek(max(0, size - 66_000))
     tail = stream.read()
@@ -195,7 +195,7 @@ def _check_zip_directory(stream: BinaryIO, size: int) -> None:
 class _TarStream:
     """Bounds what tarfile reads, which loads a header of any declared size and stops silently."""
 
-    def __init__(self, source: io.BufferedIOBase | BinaryIO, allowed: int) -> None:
+    def __init__(self, source: io.BufferedIOBase | IO[bytes], allowed: int) -> None:
         self.source, self.allowed = source, allowed
         self.last = b""
 
@@ -219,11 +219,11 @@ class _TarStream:
         return True
 
 
-def _tar_members(stream: BinaryIO, start: bytes, allowed: int, quick: bool) -> Iterator[_Member]:
+def _tar_members(stream: IO[bytes], start: bytes, allowed: int, quick: bool) -> Iterator[_Member]:
     openers = [opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)]
     compressed = bool(openers) and start[257:262] != b"ustar"
     source = _TarStream(openers[0](stream) if compressed else stream, allowed)
-    with tarfile.open(fileobj=cast(BinaryIO, source), mode="r:", encoding="utf-8") as archive:
+    with tarfile.open(fileobj=cast(IO[bytes], source), mode="r:", encoding="utf-8") as archive:
         count = total = 0
         while (member := archive.next()) is not None:
             archive.members.clear()  # type: ignore[attr-defined]  # it keeps every header
@@ -246,7 +246,7 @@ def _tar_members(stream: BinaryIO, start: bytes, allowed: int, quick: bool) -> I
         pass
 
 
-def _start(stream: BinaryIO) -> bytes:
+def _start(stream: IO[bytes]) -> bytes:
     stream.seek(0)
     start = stream.read(tarfile.BLOCKSIZE)
     stream.seek(0)
