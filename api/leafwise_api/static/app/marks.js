@@ -116,6 +116,12 @@ export function drawingOn(surface, { marks, tool, onChange }) {
     "pointermove",
     (event) => event.pointerId === pointer && extend(pointOf(event)),
   );
+  // Or the browser takes a quick stroke for a fling, and the next tap only stops that.
+  surface.addEventListener(
+    "touchmove",
+    (event) => pointer !== null && event.cancelable && event.preventDefault(),
+    { passive: false },
+  );
   surface.addEventListener("pointerup", (event) => event.pointerId === pointer && end(true));
   surface.addEventListener("pointercancel", () => end(false));
   surface.addEventListener("keydown", (event) => {
