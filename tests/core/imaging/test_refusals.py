@@ -109,7 +109,7 @@ def test_a_missing_file_and_a_folder_are_photo_errors(tmp_path):
 def test_without_its_decoder_heic_names_the_extra(monkeypatch):
     content = whole("HEIF")
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(PhotoError, match=r"leafwise\[heic\]"):
+    with pytest.raises(PhotoError, match="heic extra"):
         read_photo(content)
 
 
