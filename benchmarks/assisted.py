@@ -16,7 +16,7 @@ import numpy as np
 
 from leafwise.hint import Hint
 from leafwise.imaging import Photo, read_photo
-from leafwise.segmentation import regions, segment, segmentation_error
+from leafwise.segmentation import morphology, segment, segmentation_error
 from leafwise.segmentation.steps import outlined
 
 SIDE = 800
@@ -33,9 +33,9 @@ def scenes(data, count, seed, camouflage):
         gold = rng.choice(sorted((data / masks).rglob("*.png")))
         leaf = read_photo((data / photos / gold.relative_to(data / masks)).with_suffix(".jpg")).rgb
         # The masks take in a rim of paper, which would draw a line round the pasted leaf.
-        mask = regions.largest(regions.eroded(read_photo(gold).rgb[..., 0] > 127, 2))
+        mask = morphology.largest(morphology.eroded(read_photo(gold).rgb[..., 0] > 127, 2))
         tree = read_photo(rng.choice(trees)).rgb
-        tree = regions.resized(tree, regions.scaled_shape(tree.shape, SIDE / max(tree.shape)))
+        tree = morphology.resized(tree, morphology.scaled_shape(tree.shape, SIDE / max(tree.shape)))
         if camouflage:
             foliage = np.median(tree[SIDE // 4 : -SIDE // 4].reshape(-1, 3), axis=0)
             leaf = (leaf + (foliage - np.median(leaf[mask], axis=0))).clip(0, 255).astype(np.uint8)
@@ -44,7 +44,7 @@ def scenes(data, count, seed, camouflage):
 
 def pasted(leaf, mask, behind, rng):
     height, width = behind.shape[:2]
-    (x, y), radius = cv2.minEnclosingCircle(regions.outlines(mask)[0])
+    (x, y), radius = cv2.minEnclosingCircle(morphology.outlines(mask)[0])
     scale = rng.uniform(0.3, 0.42) * min(height, width) / radius
     move = cv2.getRotationMatrix2D((x, y), rng.uniform(0, 360), scale)
     move[:, 2] += np.array([width, height]) * rng.uniform(0.45, 0.55, 2) - (x, y)
@@ -54,7 +54,7 @@ def pasted(leaf, mask, behind, rng):
 
 
 def rectangle(truth):
-    rows, columns = regions.window(truth, 20)
+    rows, columns = morphology.window(truth, 20)
     height, width = truth.shape
     x, y = columns.start / width, rows.start / height
     return x, y, columns.stop / width - x, rows.stop / height - y
@@ -63,12 +63,14 @@ def rectangle(truth):
 def stroke(mask, truth):
     """The kind and points of one stroke through the deepest part of the largest mistake."""
     mistakes = {"leaf": truth & ~mask, "background": mask & ~truth}
-    parts = {kind: regions.largest(regions.eroded(wrong, 2)) for kind, wrong in mistakes.items()}
+    parts = {
+        kind: morphology.largest(morphology.eroded(wrong, 2)) for kind, wrong in mistakes.items()
+    }
     kind = max(parts, key=lambda kind: parts[kind].sum())
     part = parts[kind]
     if not part.any():
         return None
-    depth = regions.distance_inside(np.pad(part, 1))[1:-1, 1:-1]
+    depth = morphology.distance_inside(np.pad(part, 1))[1:-1, 1:-1]
     y, x = np.unravel_index(depth.argmax(), depth.shape)
     arms = []
     for turn in np.linspace(0, 2 * np.pi, 24, endpoint=False):
@@ -101,7 +103,7 @@ def assist(photo, truth):
 
 def plain_grabcut(photo, truth, iterations):
     marks, models = np.zeros(truth.shape, np.uint8), np.zeros((2, 1, 65))
-    rect = cv2.boundingRect(regions.binary(regions.grown(truth, 20)))
+    rect = cv2.boundingRect(morphology.binary(morphology.grown(truth, 20)))
     start = time.process_time()
     cv2.grabCut(photo.rgb, marks, rect, *models, iterations, cv2.GC_INIT_WITH_RECT)
     return time.process_time() - start, segmentation_error(marks % 2 == 1, truth)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.evaluation.descriptions import Library
-from leafwise.evaluation.pool import open_pool
+from leafwise.leafsets.labelled_photos import open_labelled
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
 
@@ -36,7 +36,7 @@ class DescribedSets:
 def describe(*names, queries=()):
     """The named sets as references, and those in `queries` as queries."""
     every = (*names, *queries)
-    with open_pool([data_folder() / name for name in every]) as pool:
+    with open_labelled([data_folder() / name for name in every]) as pool:
         training, testing = np.arange(len(names)), np.arange(len(names), len(every))
         with progress_bar("Describing") as progress:
             rows = pool.rows_of(training), pool.rows_of(testing)

@@ -24,7 +24,10 @@ from benchmarks.described_sets import data_folder, describe
 from leafwise.evaluation import NearestLeaf
 from leafwise.features import outline_features
 from leafwise.imaging import read_photo
-from leafwise.recognition import Extractor, fit_index, load_embedder, outline_of
+from leafwise.index.fitted import fit_index
+from leafwise.models.embedder import load_embedder
+from leafwise.models.extractor import Extractor
+from leafwise.models.vectors import outline_of
 from leafwise.segmentation import segment
 from leafwise.settings import Settings
 

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.drawing import sample_photo
-from leafwise.evaluation.table import feature_cache
+from leafwise.evaluation.paper_features import feature_cache
 from leafwise.features import feature_names
 
 SPECIES = 430

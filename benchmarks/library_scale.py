@@ -24,16 +24,12 @@ from threadpoolctl import threadpool_limits
 
 from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.imaging import Photo, read_photo
-from leafwise.recognition import (
-    Extractor,
-    Index,
-    References,
-    compare_libraries,
-    fit_index,
-    load_embedder,
-    score_library,
-    vectors,
-)
+from leafwise.index.checks import compare_libraries, score_library
+from leafwise.index.fitted import Index, fit_index
+from leafwise.index.references import References
+from leafwise.models import vectors
+from leafwise.models.embedder import load_embedder
+from leafwise.models.extractor import Extractor
 from leafwise.settings import Settings
 
 SPECIES = 430

@@ -16,7 +16,9 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.described_sets import data_folder, describe
 from leafwise.evaluation import evaluate
 from leafwise.imaging import read_photo
-from leafwise.recognition import compare_libraries, fit_index, vectors
+from leafwise.index.checks import compare_libraries
+from leafwise.index.fitted import fit_index
+from leafwise.models import vectors
 
 LAB, REGIONAL, KEW, FIELD = "leafsnap-lab", "leafsnap-regional", "kew-silhouettes", "leafsnap-field"
 

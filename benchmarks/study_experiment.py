@@ -9,8 +9,8 @@ from pathlib import Path
 
 from leafwise.features import OUTLINE_CLASSES
 from leafwise.study import read_table
-from leafwise.study.experiment import RIVALS, selection_experiment
-from leafwise.study.table import feature_class
+from leafwise.study.datasets.table import feature_class
+from leafwise.study.liu2017.experiment import RIVALS, selection_experiment
 
 # What to train on, and what to test on if not the other 30%. Of leaves, only the outline is used.
 # No Leafsnap set is split within itself: that would put shots of one leaf on both sides.

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.study import read_table
-from leafwise.study.c45 import build_tree
+from leafwise.study.trees.c45 import build_tree
 
 RUNS = 5
 MOST_RATIO, MOST_SECONDS, MOST_BYTES = 2, 600, 2e9

@@ -13,8 +13,9 @@ import numpy as np
 from safetensors.numpy import load
 
 from leafwise.drawing import SHAPES, draw_leaf
-from leafwise.recognition import Embedder, load_embedder, weights
-from leafwise.recognition.network import build_network, trained_positions
+from leafwise.models import weights
+from leafwise.models.dinov2_graph import build_network, trained_positions
+from leafwise.models.embedder import Embedder, load_embedder
 from leafwise.settings import Settings
 
 REFERENCE = """

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from leafwise_db.tables import Base
+from leafwise_db.schema.tables import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from leafwise.errors import UnavailableError
-from leafwise.recognition import load_embedder
+from leafwise.models.embedder import load_embedder
 from leafwise.settings import Settings
 from tests.support import leaves, needs
 from tests.support.servers import Postgres, Redis

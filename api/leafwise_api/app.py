@@ -7,10 +7,12 @@ from flask_cors import CORS
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from leafwise.settings import MEGA
-from leafwise_api import exchange, openapi, plantnet, problems
-from leafwise_api.bodies import ApiRequest
+from leafwise_api import openapi, plantnet
+from leafwise_api.http import problems, request_hooks
+from leafwise_api.http.bodies import ApiRequest
+from leafwise_api.http.long_polling import WaitingRoom
+from leafwise_api.http.rate_limits import RateLimits
 from leafwise_api.plantnet import routes as plantnet_routes
-from leafwise_api.rate_limits import RateLimits
 from leafwise_api.routes import (
     contributions,
     identifications,
@@ -27,7 +29,6 @@ from leafwise_api.routes import (
 )
 from leafwise_api.routes.blueprint import IdConverter
 from leafwise_api.service import Service
-from leafwise_api.waiting import WaitingRoom
 from leafwise_db.state import State
 
 ROUTES = (
@@ -61,7 +62,7 @@ def create_app(state: State) -> APIFlask:
     app.url_map.converters["id"] = IdConverter
     app.url_map.merge_slashes = False
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    exchange.install(app)
+    request_hooks.install(app)
     app.request_class = ApiRequest
     problems.install(app)
     openapi.install(app)
@@ -75,7 +76,7 @@ def create_app(state: State) -> APIFlask:
             expose_headers=[
                 "Location",
                 "Retry-After",
-                exchange.REQUEST_ID_HEADER,
+                request_hooks.REQUEST_ID_HEADER,
                 plantnet.IDENTIFICATION_HEADER,
             ],
             max_age=3600,

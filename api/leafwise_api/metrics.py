@@ -10,7 +10,8 @@ from prometheus_client.utils import floatToGoString
 
 from leafwise.errors import UnavailableError
 from leafwise_api.service import Service
-from leafwise_db import jobs, library, tallies, workers
+from leafwise_db.jobs import queues, tallies, workers
+from leafwise_db.library import revisions
 
 _VERDICTS = ("confident", "uncertain", "unknown_species", "no_leaf")
 
@@ -44,14 +45,14 @@ class Metrics(Collector):
 
     def _of_service(self) -> Iterator[Metric]:
         with self._service.state.read() as tx:
-            queues, counts = jobs.queue_documents(tx), tallies.read(tx)
-            processes, revision = workers.process_count(tx), library.install(tx).revision
+            backlogs, counts = queues.queue_documents(tx), tallies.read(tx)
+            processes, revision = workers.process_count(tx), revisions.install(tx).revision
         for name, field, meaning in (
             ("leafwise_queue_depth", "waiting", "Jobs waiting for a worker."),
             ("leafwise_queue_age_seconds", "oldest_seconds", "How long the oldest has waited."),
         ):
             gauge = GaugeMetricFamily(name, meaning, labels=["queue"])
-            for queue in queues:
+            for queue in backlogs:
                 gauge.add_metric([queue["name"]], queue[field])
             yield gauge
         # A series that begins at 1 shows Prometheus no increase.

@@ -13,8 +13,8 @@ from gunicorn.glogging import Logger
 from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_api.app import create_app
-from leafwise_api.pacing import MAX_RECEIVING, PacedWorker
-from leafwise_api.waiting import MAX_WAITING
+from leafwise_api.http.long_polling import MAX_WAITING
+from leafwise_api.http.pacing import MAX_RECEIVING, PacedWorker
 from leafwise_db.state import Nudge, State
 
 # A waiting poller or a slow upload holds a thread and nothing else, and threads are cheap.

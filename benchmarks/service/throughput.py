@@ -10,10 +10,10 @@ import psutil
 from benchmarks.service.rig import timed
 from leafwise.imaging import read_photo
 from leafwise.settings import Settings
-from leafwise_db.tables import GLOBAL
-from leafwise_worker import runner
-from leafwise_worker.extractors import fetch_weights
-from leafwise_worker.startup import open_install
+from leafwise_db.schema.tables import GLOBAL
+from leafwise_worker.runtime import runner
+from leafwise_worker.runtime.startup import open_install
+from leafwise_worker.search.extractors import fetch_weights
 from tests.support.servers import eventually
 
 APPS = 3

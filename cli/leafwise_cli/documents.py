@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic_core import to_jsonable_python
 
 from leafwise_cli.output import print_json, print_table, say
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 
 def print_document(document: object) -> None:

@@ -8,9 +8,11 @@ import click
 
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
-from leafwise_db import audit, library, migrate
+from leafwise_db.access import audit
+from leafwise_db.library import revisions
+from leafwise_db.schema import migrate
+from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import State, Transaction
-from leafwise_db.tables import Document, Job
 
 if TYPE_CHECKING:
     from leafwise_worker.context import Context
@@ -23,9 +25,9 @@ region_option = click.option("--region", metavar="SLUG", help="Default: the glob
 def open_state(*, with_library: bool = True) -> State:
     state = migrate.open_state(Settings())
     with state.read() as tx:
-        first_start = not library.install(tx).starter_loaded
+        first_start = not revisions.install(tx).starter_loaded
     if with_library and first_start:
-        from leafwise_worker.startup import open_install
+        from leafwise_worker.runtime.startup import open_install
 
         open_install().close()
     return state
@@ -41,7 +43,7 @@ def reading() -> Iterator[Transaction]:
 def changing(*, with_library: bool = True, **detail: object) -> Iterator[Transaction]:
     """A change under the library's lock, entered in the audit log."""
     with closing(open_state(with_library=with_library)) as state, state.write() as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         yield tx
         _record(tx, detail)
 
@@ -54,9 +56,9 @@ def _record(tx: Transaction, detail: Document) -> None:
 @contextmanager
 def working() -> Iterator["Context"]:
     """For commands that look at photos: fetches the model's weights first."""
-    from leafwise_worker.extractors import fetch_weights
-    from leafwise_worker.runner import use_one_thread
-    from leafwise_worker.startup import open_install
+    from leafwise_worker.runtime.runner import use_one_thread
+    from leafwise_worker.runtime.startup import open_install
+    from leafwise_worker.search.extractors import fetch_weights
 
     use_one_thread()
     with closing(open_install(cached=True)) as context:
@@ -69,7 +71,7 @@ def run_job(label: str, queue: Callable[[Transaction], Job], **detail: object) -
     """Run a long job here, on all cores, and return its report."""
     from joblib import cpu_count
 
-    from leafwise_worker import inline
+    from leafwise_worker.runtime import inline
 
     def queue_and_record(tx: Transaction) -> Job:
         _record(tx, detail)

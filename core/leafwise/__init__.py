@@ -5,9 +5,9 @@ import importlib
 # Imported on first use, so that the light modules load without OpenCV or scikit-learn.
 # __init__.pyi repeats the list for type checkers.
 _HOMES = {
-    "Identification": "standalone",
+    "Identification": "recogniser",
     "LeafwiseError": "errors",
-    "Recogniser": "standalone",
+    "Recogniser": "recogniser",
     "evaluate": "evaluation",
     "feature_names": "features",
     "feature_table": "evaluation",

@@ -3,8 +3,8 @@ from leafwise.evaluation import evaluate, feature_table, paper_model, search_svm
 from leafwise.features import feature_names
 from leafwise.features.photo import photo_features
 from leafwise.imaging import read_photo
+from leafwise.recogniser import Identification, Recogniser
 from leafwise.segmentation import segment
-from leafwise.standalone import Identification, Recogniser
 
 __all__ = [
     "Identification",

@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from leafwise.errors import UnavailableError
 from leafwise.settings import Settings
-from leafwise_db import redis_client, workers
+from leafwise_db.jobs import redis_client, workers
+from leafwise_db.schema.tables import Specimen
 from leafwise_db.state import State
-from leafwise_db.tables import Specimen
 
 _BROKER_TIMEOUT = 1
 

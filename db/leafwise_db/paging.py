@@ -10,7 +10,7 @@ from sqlalchemy import Select, literal, tuple_
 from sqlalchemy.orm import InstrumentedAttribute
 
 from leafwise.errors import InputError
-from leafwise_db.columns import AnyText, Moment
+from leafwise_db.schema.columns import AnyText, Moment
 from leafwise_db.state import Transaction
 
 Row = TypeVar("Row")

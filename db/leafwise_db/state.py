@@ -16,8 +16,8 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from leafwise.errors import InputError, UnavailableError
 from leafwise.settings import Settings
-from leafwise_db.store import FolderStore, Store
-from leafwise_db.tables import Base
+from leafwise_db.schema.tables import Base
+from leafwise_db.storage.store import FolderStore, Store
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ def _open_store(settings: Settings) -> Store:
         return FolderStore(settings.home / "store")
     url = urlsplit(settings.storage_url)
     if url.scheme == "s3":
-        from leafwise_db.s3 import S3Store
+        from leafwise_db.storage.s3 import S3Store
 
         return S3Store(settings.storage_url)
     if url.scheme == "file":

@@ -8,9 +8,9 @@ from PIL import Image
 from sqlalchemy import update
 
 from leafwise.drawing import SHAPES
-from leafwise_db import identifications
-from leafwise_db.columns import now
-from leafwise_db.tables import Identification
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Identification
+from leafwise_db.submissions import identifications
 from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo
 

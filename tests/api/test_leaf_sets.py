@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from leafwise.drawing import SHAPES
-from leafwise_db import jobs, leases, sweeper
-from leafwise_worker import runner
+from leafwise_db.jobs import leases, queues, sweeper
+from leafwise_worker.runtime import runner
 from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo, zipped
 
@@ -124,7 +124,7 @@ def test_a_cancelled_import_resumes_where_it_stopped(local):
     reply = local.admin.upload_set(contents)
     path = reply.headers["Location"]
     for _ in ("plan", "first chunk"):
-        assert runner.run_next(local.context, jobs.BATCH)
+        assert runner.run_next(local.context, queues.BATCH)
     running = local.admin.get(path).json()
     assert (running["status"], running["done"], running["total"]) == ("running", 8, 18)
 
@@ -141,7 +141,7 @@ def test_a_photo_that_kills_workers_is_the_only_one_skipped(make_local):
     local = make_local(lease_seconds=0.001)
     deadly = f"{NAMES[SHAPES[1]]}/1.jpg"
     reply = local.admin.upload_set(files())
-    while lease := leases.claim(local.state, jobs.BATCH):
+    while lease := leases.claim(local.state, queues.BATCH):
         if any(item["file"] == deadly for item in lease.job.payload.get("items", ())):
             # As after a crash: the lease is never renewed or given back.
             while _is_leased(local, lease):

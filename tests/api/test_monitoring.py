@@ -8,10 +8,10 @@ from sqlalchemy import update
 from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_api.app import create_app
-from leafwise_db import workers
-from leafwise_db.columns import now
+from leafwise_db.jobs import workers
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Job, Worker
 from leafwise_db.state import State
-from leafwise_db.tables import Job, Worker
 from tests.support import leaves
 from tests.support.client import Client
 from tests.support.local import ORIGIN, WsgiAdapter

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from leafwise_api import pacing
+from leafwise_api.http import pacing
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 
 from leafwise.drawing import SHAPES
 from leafwise_api.plantnet import answering
-from leafwise_db.tables import Identification
+from leafwise_db.schema.tables import Identification
 from tests.support import world
 from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo

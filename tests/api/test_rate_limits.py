@@ -6,7 +6,7 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.settings import Settings
-from leafwise_api.rate_limits import RateLimits
+from leafwise_api.http.rate_limits import RateLimits
 from tests.support import leaves
 from tests.support.stack import metric
 

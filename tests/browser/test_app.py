@@ -152,7 +152,7 @@ def test_a_mark_can_be_drawn_by_keyboard(phone):
     phone.press("Correct the outline")
     phone.field("Leaf").check()
     phone.page.get_by_role("application").focus()
-    for key in ("Space", "ArrowUp", "ArrowUp", "Space"):
+    for key in ("ChannelFit", "ArrowUp", "ArrowUp", "ChannelFit"):
         phone.page.keyboard.press(key)
     with phone.page.expect_request("**/refine") as refined:
         phone.press("Apply")

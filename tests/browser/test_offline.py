@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 from sqlalchemy import func, select
 from werkzeug import Response
 
-from leafwise_api import assets
-from leafwise_db.tables import Identification
+from leafwise_api.web import assets
+from leafwise_db.schema.tables import Identification
 from tests.browser.site import LAN_HOST
 from tests.browser.visitors import Phone
 from tests.support import leaves

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from leafwise import evaluate
-from leafwise.evaluation import published, reproduction
+from leafwise.evaluation.reul2016 import published, reproduction
 from leafwise.features import CLASSES
 from leafwise_cli.main import main
 from tests.support.drawn_sets import drawn_set, private_cache

@@ -11,9 +11,12 @@ from leafwise.drawing import SHAPES
 from leafwise.errors import ConflictError, InputError
 from leafwise.settings import Settings
 from leafwise_cli.main import main
-from leafwise_db import backup, backup_file, migrate, restore, species, workers
+from leafwise_db.backup import backup_file, restoring, saving
+from leafwise_db.jobs import workers
+from leafwise_db.library import species
+from leafwise_db.schema import migrate
+from leafwise_db.schema.tables import Base, Species
 from leafwise_db.state import State
-from leafwise_db.tables import Base, Species
 from tests.support import later_release, leaves
 from tests.support.client import names
 from tests.support.local import Local
@@ -43,13 +46,13 @@ def saved(tmp_path_factory):
 
 def backed_up(state, stream=None):
     stream = stream or io.BytesIO()
-    backup.write(state, stream)
+    saving.write(state, stream)
     return stream.getvalue()
 
 
 def restored(content, settings):
     with closing(State(settings)) as state:
-        restore.restore(state, io.BytesIO(content))
+        restoring.restore(state, io.BytesIO(content))
     return settings
 
 
@@ -136,7 +139,7 @@ def test_a_later_release_restores_a_backup_of_this_schema(
         newer = backed_up(copy.state)
     monkeypatch.undo()
     with pytest.raises(InputError, match="newer Leafwise"):
-        restore.check(io.BytesIO(newer))
+        restoring.check(io.BytesIO(newer))
 
 
 def test_nothing_is_restored_over_an_install_in_use(source, saved):
@@ -211,7 +214,7 @@ def test_a_damaged_backup_is_refused_and_leaves_nothing(saved, tmp_path, databas
         (flipped(saved), "wrong checksum"),
     ):
         with pytest.raises(InputError, match=complaint):
-            restore.check(io.BytesIO(content))
+            restoring.check(io.BytesIO(content))
         with pytest.raises(InputError, match=complaint):
             restored(content, settings)
     assert not (tmp_path / "escaped").exists()
@@ -224,7 +227,7 @@ def test_a_newer_format_is_named():
     writer.add_document(backup_file.HEAD, {"format": backup_file.FORMAT + 1, "release": "9.0"})
     writer.finish()
     with pytest.raises(InputError, match=r"newer Leafwise \(9.0\)"):
-        restore.check(io.BytesIO(stream.getvalue()))
+        restoring.check(io.BytesIO(stream.getvalue()))
 
 
 def test_the_commands_write_a_private_file_or_a_pipe(saved, tmp_path):

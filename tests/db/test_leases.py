@@ -10,10 +10,12 @@ from sqlalchemy import select, text, update
 
 from leafwise.errors import UnavailableError
 from leafwise.settings import Settings
-from leafwise_db import jobs, leases, migrate, sweeper, tallies, trash, workers
-from leafwise_db.columns import now
-from leafwise_db.store import store_down
-from leafwise_db.tables import Job, Trash, Turn, Worker
+from leafwise_db.jobs import leases, queues, sweeper, tallies, workers
+from leafwise_db.schema import migrate
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Job, Trash, Turn, Worker
+from leafwise_db.storage import trash
+from leafwise_db.storage.store import store_down
 
 PAST = now() - timedelta(hours=2)
 
@@ -30,9 +32,9 @@ def state(tmp_path, database_url, nudges):
         yield state
 
 
-def add(state, queue=jobs.PHOTOS, kind="identify"):
+def add(state, queue=queues.PHOTOS, kind="identify"):
     with state.write() as tx:
-        return jobs.add(tx, kind, queue).id
+        return queues.add(tx, kind, queue).id
 
 
 def row(state, job_id):
@@ -62,25 +64,25 @@ def stored(state):
 
 def test_a_nudge_follows_the_commit_and_a_rollback_sends_none(state, nudges):
     with pytest.raises(KeyError), state.write() as tx:
-        jobs.add(tx, "identify", jobs.PHOTOS)
+        queues.add(tx, "identify", queues.PHOTOS)
         raise KeyError
     with state.write() as tx:
-        jobs.add(tx, "identify", jobs.PHOTOS)
+        queues.add(tx, "identify", queues.PHOTOS)
         assert nudges == []
-    assert nudges == [jobs.PHOTOS]
+    assert nudges == [queues.PHOTOS]
 
 
 def test_jobs_are_claimed_oldest_first(state):
     ids = [add(state) for _ in range(4)]
-    assert [leases.claim(state, jobs.PHOTOS).job.id for _ in ids] == ids
-    assert leases.claim(state, jobs.PHOTOS) is None
+    assert [leases.claim(state, queues.PHOTOS).job.id for _ in ids] == ids
+    assert leases.claim(state, queues.PHOTOS) is None
 
 
 def test_racing_workers_claim_each_job_once(state):
     ids = [add(state) for _ in range(40)]
 
     def claim_all(_):
-        return [lease.job.id for lease in iter(lambda: leases.claim(state, jobs.PHOTOS), None)]
+        return [lease.job.id for lease in iter(lambda: leases.claim(state, queues.PHOTOS), None)]
 
     with ThreadPoolExecutor(6) as pool:
         claimed = [job_id for each in pool.map(claim_all, range(6)) for job_id in each]
@@ -89,9 +91,9 @@ def test_racing_workers_claim_each_job_once(state):
 
 def test_a_worker_that_wakes_after_its_lease_writes_nothing(state):
     job_id = add(state)
-    frozen = leases.claim(state, jobs.PHOTOS)
+    frozen = leases.claim(state, queues.PHOTOS)
     let_leases_expire(state)
-    second = leases.claim(state, jobs.PHOTOS)
+    second = leases.claim(state, queues.PHOTOS)
     with pytest.raises(leases.LeaseLostError):
         finish(state, frozen, {"by": "frozen"})
     with pytest.raises(leases.LeaseLostError), leases.finishing(state, frozen):
@@ -105,14 +107,14 @@ def test_a_worker_that_wakes_after_its_lease_writes_nothing(state):
 
 def test_a_renewed_lease_is_kept_and_a_lost_one_cannot_be_renewed(state):
     job_id = add(state)
-    first = leases.claim(state, jobs.PHOTOS)
+    first = leases.claim(state, queues.PHOTOS)
     backdate(state, Job.lease_until)
     leases.renew(state, first)
     sweeper.reclaim(state)
     assert row(state, job_id).lease == first.token
 
     let_leases_expire(state)
-    leases.claim(state, jobs.PHOTOS)
+    leases.claim(state, queues.PHOTOS)
     backdate(state, Job.lease_until)
     leases.renew(state, first)
     assert row(state, job_id).lease_until == PAST
@@ -120,10 +122,10 @@ def test_a_renewed_lease_is_kept_and_a_lost_one_cannot_be_renewed(state):
 
 def test_a_job_that_kills_every_worker_fails_and_its_photos_go(state):
     job_id = add(state)
-    state.store.put(f"{jobs.uploads_folder(job_id)}/0", b"photo")
+    state.store.put(f"{queues.uploads_folder(job_id)}/0", b"photo")
     state.store.put(f"identifications/{job_id}/0", b"working copy")
     for _ in range(leases.MAX_ATTEMPTS):
-        assert leases.claim(state, jobs.PHOTOS).job.id == job_id
+        assert leases.claim(state, queues.PHOTOS).job.id == job_id
         let_leases_expire(state)
     assert (row(state, job_id).state, row(state, job_id).error["code"]) == ("failed", "worker_died")
     assert stored(state) == []
@@ -137,19 +139,19 @@ def test_a_job_that_kills_every_worker_fails_and_its_photos_go(state):
 def test_outages_use_up_no_attempts(state):
     job_id = add(state)
     for _ in range(2 * leases.MAX_ATTEMPTS):
-        with leases.holding(state, leases.claim(state, jobs.PHOTOS)) as (tx, job):
+        with leases.holding(state, leases.claim(state, queues.PHOTOS)) as (tx, job):
             leases.postpone(tx, job, timedelta(hours=1))
-        assert leases.claim(state, jobs.PHOTOS) is None
+        assert leases.claim(state, queues.PHOTOS) is None
         backdate(state, Job.run_after)
     assert (row(state, job_id).state, row(state, job_id).attempts) == ("queued", 0)
 
 
 def test_one_deadly_item_takes_no_other_of_its_chunk_with_it(state):
-    job_id = add(state, jobs.BATCH, "import")
-    with leases.holding(state, leases.claim(state, jobs.BATCH)) as (tx, job):
+    job_id = add(state, queues.BATCH, "import")
+    with leases.holding(state, leases.claim(state, queues.BATCH)) as (tx, job):
         leases.fan_out(tx, job, ["a", "deadly", "b", "c", "d"], size=3)
     finished = []
-    while (lease := leases.claim(state, jobs.BATCH)).job.id != job_id:
+    while (lease := leases.claim(state, queues.BATCH)).job.id != job_id:
         if "deadly" in lease.job.payload["items"]:
             let_leases_expire(state)
         else:
@@ -165,11 +167,11 @@ def test_batch_work_leaves_a_process_for_photos(state):
         tx.flush()
         tx.execute(update(Worker).values(seen_at=now() + timedelta(hours=1)))
     for _ in range(3):
-        add(state, jobs.BATCH, "refit")
-    first, second, third = (leases.claim(state, jobs.BATCH) for _ in range(3))
+        add(state, queues.BATCH, "refit")
+    first, second, third = (leases.claim(state, queues.BATCH) for _ in range(3))
     assert (bool(first), bool(second), third) == (True, True, None)
     finish(state, first)
-    assert leases.claim(state, jobs.BATCH)
+    assert leases.claim(state, queues.BATCH)
 
 
 def test_the_sweeper_sends_a_lost_nudge_again_once_a_round(state, nudges, monkeypatch):
@@ -178,7 +180,7 @@ def test_the_sweeper_sends_a_lost_nudge_again_once_a_round(state, nudges, monkey
     nudges.clear()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(sweeper.sweep, [state] * 4))
-    assert nudges == [jobs.PHOTOS]
+    assert nudges == [queues.PHOTOS]
 
 
 def test_old_uploads_without_a_job_are_deleted(state):
@@ -247,7 +249,7 @@ def test_a_hold_that_lapsed_stops_nothing_and_tells_its_holder(state):
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_process_frozen_in_a_transaction_loses_its_locks_and_sees_an_outage(state):
     job_id = add(state)
-    lease = leases.claim(state, jobs.PHOTOS)
+    lease = leases.claim(state, queues.PHOTOS)
     with pytest.raises(UnavailableError), leases.holding(state, lease) as (tx, job):
         assert tx.scalar(text("SHOW idle_in_transaction_session_timeout")) == "15min"
         tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = '50ms'"))

@@ -8,9 +8,10 @@ from sqlalchemy import inspect, text
 
 from leafwise.errors import UnavailableError
 from leafwise.settings import Settings
-from leafwise_db import jobs, migrate
+from leafwise_db.jobs import queues
+from leafwise_db.schema import migrate
+from leafwise_db.schema.tables import Base
 from leafwise_db.state import State
-from leafwise_db.tables import Base
 from tests.support import later_release
 
 
@@ -66,7 +67,7 @@ def test_first_starts_at_once_make_one_install(settings):
 
 def test_a_later_release_upgrades_sqlite_itself_and_postgresql_on_request(settings, tmp_path):
     with closing(migrate.open_state(settings)) as state, state.write() as tx:
-        jobs.add(tx, "identify", jobs.PHOTOS)
+        queues.add(tx, "identify", queues.PHOTOS)
     with pytest.MonkeyPatch.context() as patch:
         later_release.install(patch, tmp_path)
         if settings.database_url:

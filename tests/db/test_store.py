@@ -10,9 +10,10 @@ import pytest
 
 from leafwise.errors import InputError, NotFoundError, UnavailableError
 from leafwise.settings import Settings
-from leafwise_db import migrate, s3
-from leafwise_db.columns import now
-from leafwise_db.store import FolderStore
+from leafwise_db.schema import migrate
+from leafwise_db.schema.columns import now
+from leafwise_db.storage import s3
+from leafwise_db.storage.store import FolderStore
 from tests.support.servers import S3, free_port
 
 

@@ -11,9 +11,9 @@ from importlib.metadata import version
 import pytest
 
 from leafwise.settings import Settings
-from leafwise_db import restore
+from leafwise_db.backup import restoring
 from leafwise_db.state import State
-from leafwise_worker import reindex
+from leafwise_worker.jobs import reindex
 from tests.support.client import names
 from tests.support.local import Local
 from tests.support.stored_install import FOLDER
@@ -63,5 +63,5 @@ def test_a_stored_install_opens_and_answers(stored):
 def test_its_backup_restores_and_answers(stored, database_url):
     settings = Settings(home=stored / "restored", database_url=database_url)
     with closing(State(settings)) as state, (stored / "backup.tar").open("rb") as file:
-        restore.restore(state, file)
+        restoring.restore(state, file)
     assert_works(settings, stored)

@@ -12,10 +12,11 @@ import psycopg
 import pytest
 
 from leafwise.settings import Settings
-from leafwise_api.pacing import MAX_RECEIVING
+from leafwise_api.http.long_polling import MAX_WAITING
+from leafwise_api.http.pacing import MAX_RECEIVING
 from leafwise_api.server import THREADS
-from leafwise_api.waiting import MAX_WAITING
-from leafwise_db import keys, migrate
+from leafwise_db.access import keys
+from leafwise_db.schema import migrate
 from tests.support import leaves, raw_http
 from tests.support.client import Client
 from tests.support.raw_http import END, UPLOAD, RawRequest

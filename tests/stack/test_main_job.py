@@ -9,8 +9,8 @@ from contextlib import closing
 from sqlalchemy import select
 
 from leafwise.settings import Settings
+from leafwise_db.schema.tables import Identification
 from leafwise_db.state import State
-from leafwise_db.tables import Identification
 from tests.support import needs
 from tests.support.client import Client, names
 from tests.support.servers import eventually

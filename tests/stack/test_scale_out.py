@@ -4,7 +4,7 @@ from contextlib import closing
 
 from leafwise.drawing import SHAPES
 from leafwise.settings import Settings
-from leafwise_db import backup
+from leafwise_db.backup import saving
 from tests.support import leaves
 from tests.support.client import Client
 from tests.support.local import Local
@@ -24,7 +24,7 @@ def test_a_moved_install_answers_as_before_from_workers_that_share_no_folder(
         old.admin.import_set(leaves.files())
         before = [old.admin.identify(photo) for photo in photos]
         with (tmp_path / "backup.tar").open("wb") as file:
-            backup.write(old.state, file)
+            saving.write(old.state, file)
 
     with closing(S3()) as s3:
         shared = {

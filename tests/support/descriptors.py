@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from leafwise.recognition import Description, References, vectors
-from leafwise.recognition.vectors import Kind
+from leafwise.index.references import References
+from leafwise.models import vectors
+from leafwise.models.extractor import Description
+from leafwise.models.vectors import Kind
 
 
 def generated(species, seed=0, noise=0.5, kind=Kind.PHOTO, embedded=True):

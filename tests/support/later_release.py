@@ -2,7 +2,7 @@
 
 import shutil
 
-from leafwise_db import migrate
+from leafwise_db.schema import migrate
 
 _MIGRATION = """
 import sqlalchemy as sa

@@ -6,11 +6,12 @@ import requests
 from sqlalchemy import update
 
 from leafwise_api.app import create_app
-from leafwise_db import jobs, keys
-from leafwise_db.columns import now
-from leafwise_db.tables import Job
-from leafwise_worker import runner
-from leafwise_worker.startup import open_install
+from leafwise_db.access import keys
+from leafwise_db.jobs import queues
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Job
+from leafwise_worker.runtime import runner
+from leafwise_worker.runtime.startup import open_install
 from tests.support.client import Client
 
 ORIGIN = "http://localhost"
@@ -47,7 +48,7 @@ class Local:
         self.admin = Client(ORIGIN, key, adapter=WsgiAdapter(self.app), work=self.work)
 
     def work(self):
-        while any(runner.run_next(self.context, queue) for queue in jobs.QUEUES):
+        while any(runner.run_next(self.context, queue) for queue in queues.QUEUES):
             pass
 
     def refit(self):

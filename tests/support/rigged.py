@@ -33,7 +33,7 @@ class Trap:
 
 
 def _rig():
-    from leafwise_worker import identify
+    from leafwise_worker.jobs import identify
 
     read_photo = identify.read_photo
 

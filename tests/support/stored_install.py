@@ -15,8 +15,8 @@ from pathlib import Path
 
 from leafwise.drawing import SHAPES
 from leafwise.settings import Settings
-from leafwise_db import backup
-from leafwise_worker.extractors import fetch_weights
+from leafwise_db.backup import saving
+from leafwise_worker.search.extractors import fetch_weights
 from tests.support import leaves
 from tests.support.client import names
 from tests.support.local import Local
@@ -67,7 +67,7 @@ def main():
         with closing(Local(settings)) as local:
             (folder / "expected.json").write_text(json.dumps(_fill(local), indent=2))
             with (folder / "backup.tar").open("wb") as file:
-                backup.write(local.state, file)
+                saving.write(local.state, file)
         FOLDER.mkdir(exist_ok=True)
         with tarfile.open(target, "w:xz", preset=9) as archive:
             for path in sorted(folder.iterdir()):

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 from leafwise.drawing import SHAPES
 from leafwise.settings import Settings
-from leafwise_db import jobs
-from leafwise_worker import runner
+from leafwise_db.jobs import queues
+from leafwise_worker.runtime import runner
 from tests.support.leaves import NAMES, files, photo
 from tests.support.local import Local
 
@@ -44,7 +44,7 @@ def answer_photos_at_once(local):
     lock = threading.RLock()
 
     def nudge(queue):
-        if queue == jobs.PHOTOS:
+        if queue == queues.PHOTOS:
             with lock:
                 runner.run_next(local.context, queue)
 

@@ -4,10 +4,12 @@ import pytest
 from sqlalchemy import select
 
 from leafwise.drawing import SHAPES
-from leafwise.recognition import Extractor
-from leafwise_db import jobs
-from leafwise_db.tables import Descriptor
-from leafwise_worker import extractors, reindex, runner
+from leafwise.models.extractor import Extractor
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import Descriptor
+from leafwise_worker.jobs import reindex
+from leafwise_worker.runtime import runner
+from leafwise_worker.search import extractors
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
 
@@ -103,11 +105,11 @@ def test_the_old_index_serves_through_a_reindex_that_loses_no_new_leaf(make_loca
     monkeypatch.setitem(extractors.EXTRACTORS, "next", Extractor)
     local = make_local(home=installed.state.settings.home, kept_indexes=1)
     admin = local.admin.with_key(local.admin.key)
-    admin.work = lambda: runner.run_next(local.context, jobs.PHOTOS)
+    admin.work = lambda: runner.run_next(local.context, queues.PHOTOS)
 
     reindex.queue_if_outdated(local.state, embeds=True)
     for _ in ("plan", "first chunk"):
-        assert runner.run_next(local.context, jobs.BATCH)
+        assert runner.run_next(local.context, queues.BATCH)
     sent = admin.contribute(photo(NEW, 1), NAMES[NEW])
     admin.post(f"contributions/{sent['id']}/review", json={"decision": "accept"}, expect=200)
     during = admin.identify(photo(NEW, 50))

@@ -9,11 +9,12 @@ from PIL import ExifTags, Image
 from sqlalchemy import event, update
 
 from leafwise.imaging import read_photo
-from leafwise_db import jobs, leases, sweeper
-from leafwise_db.columns import now
-from leafwise_db.store import store_down
-from leafwise_db.tables import Job
-from leafwise_worker import identify, reindex, runner
+from leafwise_db.jobs import leases, queues, sweeper
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Job
+from leafwise_db.storage.store import store_down
+from leafwise_worker.jobs import identify, reindex
+from leafwise_worker.runtime import runner
 from tests.support import leaves
 from tests.support.servers import eventually
 
@@ -87,8 +88,8 @@ def test_a_slow_job_keeps_renewing_its_lease(local, monkeypatch):
 
 def test_a_job_of_a_newer_release_is_left_for_its_workers(local):
     with local.state.write() as tx:
-        job_id = jobs.add(tx, "not_invented_yet", jobs.BATCH).id
-    assert not runner.run_next(local.context, jobs.BATCH)
+        job_id = queues.add(tx, "not_invented_yet", queues.BATCH).id
+    assert not runner.run_next(local.context, queues.BATCH)
     with local.state.read() as tx:
         job = tx.get_one(Job, job_id)
     assert (job.state, job.attempts) == ("queued", 0)

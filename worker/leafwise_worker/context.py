@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.recognition import References
-from leafwise_db.descriptors import Member
+from leafwise.index.references import References
+from leafwise_db.library.descriptors import Member
+from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
-from leafwise_db.tables import GLOBAL
-from leafwise_worker.extractors import Extractors
-from leafwise_worker.matrix import Matrix, MatrixFiles, create_files
-from leafwise_worker.searchers import Searchers
+from leafwise_worker.search.extractors import Extractors
+from leafwise_worker.search.matrix import Matrix, MatrixFiles, create_files
+from leafwise_worker.search.searchers import Searchers
 
 
 class Context:

@@ -7,13 +7,14 @@ from sqlalchemy import select
 from leafwise.errors import ConflictError
 from leafwise.leafsets import read_checklist
 from leafwise.starter import CHECKLIST, load_starter
-from leafwise_db import descriptors, jobs, leaf_sets, leases, library, species
-from leafwise_db.library import Extracted, NewSpecimen
+from leafwise_db.jobs import leases, queues
+from leafwise_db.library import descriptors, leaf_sets, revisions, species
+from leafwise_db.library.revisions import Extracted, NewSpecimen
+from leafwise_db.schema.tables import GLOBAL, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.tables import GLOBAL, Specimen
-from leafwise_worker import refit
 from leafwise_worker.context import Context
-from leafwise_worker.extractors import VECTOR_TYPE, current_version
+from leafwise_worker.jobs import refit
+from leafwise_worker.search.extractors import VECTOR_TYPE, current_version
 
 SET_NAME = "starter"
 
@@ -31,7 +32,7 @@ def _shipped(version: str) -> list[Extracted]:
 
 def load_once(context: Context) -> None:
     with context.state.write() as tx:
-        install = library.lock(tx)
+        install = revisions.lock(tx)
         first_start, install.starter_loaded = not install.starter_loaded, True
         if not (first_start and context.state.settings.starter):
             return
@@ -41,7 +42,7 @@ def load_once(context: Context) -> None:
 
 def load_again(context: Context) -> None:
     with context.state.write() as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         if tx.scalar(_PHOTOLESS.where(Specimen.state != "withdrawn").limit(1)):
             raise ConflictError("The starter library is already loaded.")
         lease = _add(tx)
@@ -67,8 +68,8 @@ def _add(tx: Transaction) -> leases.Lease | None:
             zip(starter.names, _shipped(current_version()), strict=True)
         )
     ]
-    library.add(tx, labelled, GLOBAL, leaf_set_id=leaf_set.id)
-    return leases.claim_part_of(tx, jobs.add(tx, "refit", jobs.BATCH).id)
+    revisions.add(tx, labelled, GLOBAL, leaf_set_id=leaf_set.id)
+    return leases.claim_part_of(tx, queues.add(tx, "refit", queues.BATCH).id)
 
 
 def update(tx: Transaction, version: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from apiflask import APIFlask
 from flask import has_request_context, request
 
-from leafwise_api.auth import KEY_PARAMETER
+from leafwise_api.http.auth import KEY_PARAMETER
 from leafwise_api.openapi import components, operations, viewer
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 _INTRODUCTION = """\
 Send a photo of a leaf, and get the likeliest species.

@@ -5,7 +5,7 @@ import re
 
 from leafwise_api.plantnet.schemas import PlantNetError
 from leafwise_api.schemas.fields import Problem
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 _FOLDER = "#/components/schemas/"
 _ABSENT = object()

@@ -6,12 +6,13 @@ from typing import Any
 
 from werkzeug.routing import Rule
 
-from leafwise_api import plantnet, problems
-from leafwise_api.auth import CLIENT_HEADER, IDEMPOTENCY_HEADER, MAX_HEADER
+from leafwise_api import plantnet
+from leafwise_api.http import problems
+from leafwise_api.http.auth import CLIENT_HEADER, IDEMPOTENCY_HEADER, MAX_HEADER
 from leafwise_api.openapi.components import example, reference, resolve, without_null
 from leafwise_api.schemas.fields import MAX_ID
-from leafwise_db.specimens import PICTURES
-from leafwise_db.tables import Document
+from leafwise_db.library.specimens import PICTURES
+from leafwise_db.schema.tables import Document
 
 _KEYS = {
     "any_key": "Needs a key of any role.",

@@ -12,8 +12,9 @@ from leafwise.errors import (
     UnavailableError,
 )
 from leafwise_api.service import caller, links, service, state
-from leafwise_db import identifications, jobs, results
-from leafwise_db.tables import Document
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import Document
+from leafwise_db.submissions import identifications, results
 
 # Below the minute after which most proxies and HTTP libraries give up.
 PATIENCE_SECONDS = 50.0
@@ -39,7 +40,7 @@ def identify(photos: Sequence[IO[bytes]], question: identifications.Question) ->
         room.wait(job_id, deadline - time.monotonic())
         with state().read() as tx:
             result = results.document(tx, identifications.get(tx, caller(), job_id), links(tx))
-        if result["status"] in jobs.FINAL:
+        if result["status"] in queues.FINAL:
             break
         if room.is_full or room.closed or time.monotonic() >= deadline:
             # The client has no id to come back with. Its next try must not queue behind this one.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from leafwise_api.plantnet.schemas import IdentifyQuery
-from leafwise_db import species
-from leafwise_db.tables import Document, Species
+from leafwise_db.library import species
+from leafwise_db.schema.tables import Document, Species
 
 _VERSION = version("leafwise")
 # Clients read the number of requests left as a number, also where there is no limit.

@@ -7,11 +7,11 @@ from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, answering, docu
 from leafwise_api.routes.blueprint import Reply, Routes
 from leafwise_api.schemas.admin import Health
 from leafwise_api.service import state
-from leafwise_db import catalogue, regions
-from leafwise_db.identifications import Question
+from leafwise_db.library import regions, species_lists
 from leafwise_db.paging import EVERYTHING
+from leafwise_db.schema.tables import GLOBAL, Document, Region
 from leafwise_db.state import Transaction
-from leafwise_db.tables import GLOBAL, Document, Region
+from leafwise_db.submissions.identifications import Question
 
 blueprint = Routes("plantnet", __doc__, PREFIX, title="Pl@ntNet")
 
@@ -30,7 +30,7 @@ def _project(tx: Transaction, region: Region) -> Document:
         "id": _ALL if is_all else region.slug,
         "title": "All species" if is_all else region.name,
         "description": "The global library" + ("" if is_all else f" and leaves from {region.name}"),
-        "species_count": catalogue.count(tx, region.id),
+        "species_count": species_lists.count(tx, region.id),
     }
 
 
@@ -87,7 +87,7 @@ def project_species(project: str, query: schemas.SpeciesQuery) -> list[Document]
     offset = min((query.page - 1) * (query.page_size or _MAX_ROWS), _MAX_ROWS)
     with state().read() as tx:
         region_id = regions.resolve(tx, _slug(project))
-        rows = catalogue.starting_with(tx, region_id, query.prefix, offset, query.page_size)
+        rows = species_lists.starting_with(tx, region_id, query.prefix, offset, query.page_size)
     return [documents.listed_species(row, query.lang) for row in rows]
 
 
@@ -101,7 +101,7 @@ def all_species(query: schemas.SpeciesQuery) -> list[Document]:
 def languages() -> schemas.PlantNetLanguages:
     """List the languages that have common names"""
     with state().read() as tx:
-        return schemas.PlantNetLanguages(catalogue.languages(tx))
+        return schemas.PlantNetLanguages(species_lists.languages(tx))
 
 
 @blueprint.on("GET /_status", "public", Health)

@@ -8,9 +8,9 @@ from apiflask import APIBlueprint
 from flask import url_for
 from werkzeug.routing import IntegerConverter
 
-from leafwise_api.auth import IDEMPOTENCY_HEADER, Access, admit, header
+from leafwise_api.http.auth import IDEMPOTENCY_HEADER, Access, admit, header
 from leafwise_db.paging import Page
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 Row = TypeVar("Row")
 View = TypeVar("View", bound=Callable[..., Any])

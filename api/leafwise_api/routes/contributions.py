@@ -4,9 +4,10 @@ from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.fields import Wait
 from leafwise_api.service import audit_upload, caller, change, links, service, state
-from leafwise_db import contributions, regions
-from leafwise_db.identifications import Question
-from leafwise_db.tables import Document
+from leafwise_db.library import regions
+from leafwise_db.schema.tables import Document
+from leafwise_db.submissions import contributions
+from leafwise_db.submissions.identifications import Question
 
 blueprint = Routes("contributions", __doc__)
 

@@ -5,8 +5,9 @@ from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.service import audit_upload, caller, links, service, state
-from leafwise_db import contributions, identifications, jobs, results
-from leafwise_db.tables import Identification
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import Identification
+from leafwise_db.submissions import contributions, identifications, results
 
 blueprint = Routes("identifications", __doc__)
 
@@ -26,7 +27,7 @@ def create(form: schemas.IdentificationForm, idempotency_key: str | None) -> Rep
     job = identifications.submit(
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )
-    return accepted(".read", job.id, jobs.status(job))
+    return accepted(".read", job.id, queues.status(job))
 
 
 @blueprint.on("GET /identifications/<id>", "any_key", schemas.Identification)
@@ -36,12 +37,12 @@ def read(id: str, query: schemas.IdentificationQuery) -> Reply:
     Only the key and client id that sent the photos can read it. A photo that could not be used
     gives the status `failed` and an `error`, in a reply of 200.
     """
-    if query.wait and _own(id).job.state not in jobs.FINAL:
+    if query.wait and _own(id).job.state not in queues.FINAL:
         service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
         identification = identifications.get(tx, caller(), id)
         document = results.document(tx, identification, links(tx), query.lang)
-    return polled(document, finished=identification.job.state in jobs.FINAL)
+    return polled(document, finished=identification.job.state in queues.FINAL)
 
 
 @blueprint.on("POST /identifications/<id>/refine", "any_key", Accepted, 202, refusals=[409])
@@ -53,7 +54,7 @@ def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Re
     old = _own(id)
     hint = parse_hint(body.hint, len(old.photos))
     job = identifications.refine(state(), caller(), old, hint, idempotency_key)
-    return accepted(".read", job.id, jobs.status(job))
+    return accepted(".read", job.id, queues.status(job))
 
 
 @blueprint.on(

@@ -1,13 +1,13 @@
 """Indexes: their scores, activation and rollback, re-indexing and feature studies."""
 
-from leafwise_api.auth import own_region, visible_regions
+from leafwise_api.http.auth import own_region, visible_regions
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
 from leafwise_api.service import caller, change, state
-from leafwise_db import indexes
+from leafwise_db.library import indexes
+from leafwise_db.schema.tables import Document, IndexVersion
 from leafwise_db.state import Transaction
-from leafwise_db.tables import Document, IndexVersion
 
 blueprint = Routes("indexes", __doc__)
 

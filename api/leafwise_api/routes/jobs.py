@@ -1,19 +1,19 @@
 """Long jobs, and the workers that run them."""
 
-from leafwise_api.auth import visible_regions
+from leafwise_api.http.auth import visible_regions
 from leafwise_api.routes.blueprint import Reply, Routes, paged, polled
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.schemas.fields import Wait
 from leafwise_api.service import caller, change, service, state
-from leafwise_db import jobs, workers
+from leafwise_db.jobs import queues, workers
+from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import Transaction
-from leafwise_db.tables import Document, Job
 
 blueprint = Routes("jobs", __doc__)
 
 
 def _own(tx: Transaction, job_id: str) -> Job:
-    job = jobs.get(tx, job_id)
+    job = queues.get(tx, job_id)
     caller().require_region(job.region_id)
     return job
 
@@ -22,8 +22,8 @@ def _own(tx: Transaction, job_id: str) -> Job:
 def listing(query: schemas.JobQuery) -> Document:
     """List imports, re-indexes, refits and studies, newest first"""
     with state().read() as tx:
-        page = jobs.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
-        return paged(page, lambda job: jobs.document(job, with_report=False))
+        page = queues.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
+        return paged(page, lambda job: queues.document(job, with_report=False))
 
 
 @blueprint.on("GET /jobs/<id>", "admin", schemas.Job)
@@ -34,21 +34,21 @@ def read(id: str, query: Wait) -> Reply:
     service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
         job = _own(tx, id)
-        return polled(jobs.document(job), finished=job.state in jobs.FINAL)
+        return polled(queues.document(job), finished=job.state in queues.FINAL)
 
 
 @blueprint.on("POST /jobs/<id>/cancel", "admin", schemas.Job, refusals=[409])
 def cancel(id: str) -> Document:
     """Stop a job; what it has done stays done"""
     with change() as tx:
-        return jobs.document(jobs.cancel(tx, _own(tx, id).id))
+        return queues.document(queues.cancel(tx, _own(tx, id).id))
 
 
 @blueprint.on("POST /jobs/<id>/resume", "admin", schemas.Job, refusals=[409])
 def resume(id: str) -> Document:
     """Go on with a job that was cancelled in the last week"""
     with change() as tx:
-        return jobs.document(jobs.resume(tx, _own(tx, id).id))
+        return queues.document(queues.resume(tx, _own(tx, id).id))
 
 
 @blueprint.on("GET /workers", "admin", schemas.Workers)
@@ -57,5 +57,5 @@ def list_workers() -> Document:
     with state().read() as tx:
         return {
             "workers": [workers.document(worker) for worker in workers.alive(tx)],
-            "queues": jobs.queue_documents(tx),
+            "queues": queues.queue_documents(tx),
         }

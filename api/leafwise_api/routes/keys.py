@@ -7,8 +7,8 @@ from leafwise_api.routes.blueprint import Routes, paged
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.schemas.fields import Paging
 from leafwise_api.service import caller, change, state
-from leafwise_db import audit, keys
-from leafwise_db.tables import Document
+from leafwise_db.access import audit, keys
+from leafwise_db.schema.tables import Document
 
 blueprint = Routes("keys", __doc__)
 

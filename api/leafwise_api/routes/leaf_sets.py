@@ -4,13 +4,14 @@ from flask import Response, request
 from werkzeug.utils import secure_filename
 
 from leafwise.leafsets import check_archive, manifest_csv, stream_archive
-from leafwise_api.auth import own_region
+from leafwise_api.http.auth import own_region
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
 from leafwise_api.schemas import library as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
 from leafwise_api.service import caller, change, state
-from leafwise_db import jobs, leaf_sets
-from leafwise_db.tables import Document
+from leafwise_db.jobs import queues
+from leafwise_db.library import leaf_sets
+from leafwise_db.schema.tables import Document
 
 blueprint = Routes("leaf_sets", __doc__)
 
@@ -29,7 +30,7 @@ def create(form: schemas.LeafSetForm) -> Reply:
     with state().read() as tx:
         region_id = own_region(tx, form.region)
     check_archive(form.archive.stream, state().settings.limits)
-    job_id = jobs.new_id()
+    job_id = queues.new_id()
     state().store.put(leaf_sets.archive_path(job_id), form.archive.stream)
     with change(name=form.name, region=form.region, job=job_id) as tx:
         leaf_sets.queue_import(tx, order, region_id, job_id)

@@ -8,7 +8,7 @@ from leafwise_api.metrics import Metrics
 from leafwise_api.schemas import admin as schemas
 from leafwise_api.service import service, state
 from leafwise_db import health
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 blueprint = APIBlueprint("monitoring", __name__, tag="Monitoring")
 

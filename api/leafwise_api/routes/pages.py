@@ -6,7 +6,7 @@ from apiflask import APIBlueprint
 from flask import Response, abort, redirect, render_template_string
 from werkzeug import Response as BaseResponse
 
-from leafwise_api import app_icon, assets
+from leafwise_api.web import app_icon, assets
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
 

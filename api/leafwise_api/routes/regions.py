@@ -2,13 +2,13 @@
 
 from flask import url_for
 
-from leafwise_api.auth import require_global_admin
+from leafwise_api.http.auth import require_global_admin
 from leafwise_api.routes.blueprint import Reply, Routes, paged
 from leafwise_api.schemas import library as schemas
 from leafwise_api.schemas.fields import Paging
 from leafwise_api.service import caller, change, state
-from leafwise_db import checklists, indexes, library, regions
-from leafwise_db.tables import Document, Region
+from leafwise_db.library import checklists, indexes, regions, revisions
+from leafwise_db.schema.tables import Document, Region
 
 blueprint = Routes("regions", __doc__)
 
@@ -54,7 +54,7 @@ def update(slug: str, body: schemas.RegionChange) -> Document:
     Changing the area needs an admin key that is not limited to regions.
     """
     with change(fields=sorted(body.model_fields_set)) as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         region = regions.get(tx, slug)
         caller().require_region(region.id)
         region.name = body.name or region.name
@@ -69,7 +69,7 @@ def update(slug: str, body: schemas.RegionChange) -> Document:
 def delete(slug: str) -> None:
     """Remove a region that has no leaves"""
     with change() as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         region = regions.get(tx, slug)
         regions.retire(tx, region)
         indexes.drop_all(tx, region.id)

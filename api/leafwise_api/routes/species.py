@@ -4,15 +4,15 @@ from leafwise.leafsets import read_checklist
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import library as schemas
 from leafwise_api.service import change, state
-from leafwise_db import catalogue, checklists, library, regions, species
-from leafwise_db.tables import Document
+from leafwise_db.library import checklists, regions, revisions, species, species_lists
+from leafwise_db.schema.tables import Document
 
 blueprint = Routes("species", __doc__)
 
 
 def _document(species_id: int) -> Document:
     with state().read() as tx:
-        return catalogue.documents(tx, [species.get(tx, species_id)], "en")[0]
+        return species_lists.documents(tx, [species.get(tx, species_id)], "en")[0]
 
 
 @blueprint.on("GET /species", "any_key", schemas.SpeciesPage)
@@ -20,8 +20,8 @@ def listing(query: schemas.SpeciesQuery) -> Document:
     """List species, or search them by any name"""
     with state().read() as tx:
         region_id = regions.resolve(tx, query.region) if query.region else None
-        page = catalogue.listing(tx, query.window, query.q, region_id, query.fewer_than)
-        items = catalogue.documents(tx, page.rows, query.lang, region_id)
+        page = species_lists.listing(tx, query.window, query.q, region_id, query.fewer_than)
+        items = species_lists.documents(tx, page.rows, query.lang, region_id)
     return {"items": items, "next_cursor": page.next_cursor}
 
 
@@ -35,7 +35,7 @@ def read(id: int) -> Document:
 def update(id: int, body: schemas.SpeciesChange) -> Document:
     """Rename a species, or set its family, common names and outside ids"""
     with change(**body.model_dump()) as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         found = species.get(tx, id)
         if body.scientific_name:
             species.rename(tx, found, body.scientific_name)
@@ -49,7 +49,7 @@ def update(id: int, body: schemas.SpeciesChange) -> Document:
 def add_synonym(id: int, body: schemas.Synonym) -> Document:
     """Add a synonym"""
     with change(name=body.name) as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         species.add_synonym(tx, species.get(tx, id), body.name)
     return _document(id)
 
@@ -58,7 +58,7 @@ def add_synonym(id: int, body: schemas.Synonym) -> Document:
 def merge(id: int, body: schemas.Merge) -> Document:
     """Merge a species into another"""
     with change(into=body.into) as tx:
-        library.lock(tx)
+        revisions.lock(tx)
         species.merge(tx, species.get(tx, id), species.require(tx, body.into))
     return _document(id)
 

@@ -1,12 +1,12 @@
 """Single leaves of the library."""
 
-from leafwise_api.auth import visible_regions
+from leafwise_api.http.auth import visible_regions
 from leafwise_api.routes.blueprint import Routes, paged
 from leafwise_api.schemas import library as schemas
 from leafwise_api.service import caller, change, links, state
-from leafwise_db import specimens
+from leafwise_db.library import specimens
+from leafwise_db.schema.tables import Document, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.tables import Document, Specimen
 
 blueprint = Routes("specimens", __doc__)
 

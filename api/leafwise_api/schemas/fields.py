@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from leafwise_db.paging import Window
-from leafwise_db.uploads import MAX_PHOTOS
+from leafwise_db.submissions.uploads import MAX_PHOTOS
 
 MAX_ID = 10**18 - 1
 _MAX_TOP_K = 1_000_000

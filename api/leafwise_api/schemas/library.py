@@ -25,7 +25,7 @@ from leafwise_api.schemas.fields import (
     Text,
     example,
 )
-from leafwise_db.regions import SLUG_PATTERN
+from leafwise_db.library.regions import SLUG_PATTERN
 
 _AREA = {
     "type": "Polygon",

@@ -11,10 +11,10 @@ from leafwise_cli.listening import address, address_options, require_free
 @address_options
 def command(host: str, port: int) -> None:
     """Run the API alone, for PostgreSQL, Redis and `leafwise worker`."""
-    from leafwise_api.rate_limits import RateLimits
+    from leafwise_api.http.rate_limits import RateLimits
     from leafwise_api.server import Server
-    from leafwise_db import migrate
-    from leafwise_worker import broker
+    from leafwise_db.schema import migrate
+    from leafwise_worker.runtime import broker
 
     settings = Settings()
     logs.configure(settings)

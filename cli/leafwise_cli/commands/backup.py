@@ -24,7 +24,7 @@ def command(file: Path, force: bool, as_json: bool) -> None:
 
     The service can keep running.
     """
-    from leafwise_db import backup
+    from leafwise_db.backup import saving
     from leafwise_db.state import State, sqlite_file
 
     to_stdout = str(file) == "-"
@@ -34,13 +34,13 @@ def command(file: Path, force: bool, as_json: bool) -> None:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
     settings = Settings()
     if (database := sqlite_file(settings)) and not database.is_file():
-        raise backup.nothing_to_back_up()
+        raise saving.nothing_to_back_up()
     with (
         closing(State(settings)) as state,
         _standard_output() if to_stdout else _whole_file(file) as stream,
         progress_bar("Copying files") as progress,
     ):
-        contents = backup.write(state, stream, progress)
+        contents = saving.write(state, stream, progress)
     if as_json:
         print_json({"file": str(file), **asdict(contents)})
     else:

@@ -7,11 +7,12 @@ import click
 from leafwise_cli.documents import print_document, print_list
 from leafwise_cli.install import changing, reading, region_option, working
 from leafwise_cli.output import json_option, say
-from leafwise_db import contributions, regions
-from leafwise_db.identifications import Question
-from leafwise_db.keys import OPERATOR
-from leafwise_db.links import Links
+from leafwise_db.access.keys import OPERATOR
+from leafwise_db.access.links import Links
+from leafwise_db.library import regions
 from leafwise_db.paging import EVERYTHING
+from leafwise_db.submissions import contributions
+from leafwise_db.submissions.identifications import Question
 
 
 @click.group()
@@ -35,7 +36,7 @@ def add(
     as_json: bool,
 ) -> None:
     """Contribute photos of one plant. They are accepted unless they look wrong."""
-    from leafwise_worker import inline
+    from leafwise_worker.runtime import inline
 
     label = contributions.Label(species, credit, licence)
     with working() as context:

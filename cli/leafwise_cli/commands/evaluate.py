@@ -113,7 +113,7 @@ def command(
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    from leafwise.evaluation.wording import percent, summary, title
+    from leafwise.evaluation.report.wording import percent, summary, title
 
     click.echo("\n".join([title(report), *summary(report)]))
     print_table(

@@ -28,11 +28,11 @@ def command() -> None:
 @json_option
 def classes(train: tuple[Path, ...], protocol: str, group: str | None, as_json: bool) -> None:
     """Each feature class alone (Table 2)."""
-    from leafwise.evaluation.bench import open_bench
-    from leafwise.evaluation.experiments import each_class
+    from leafwise.evaluation.evaluator import open_evaluator
+    from leafwise.evaluation.reul2016.experiments import each_class
 
-    with progress_bar("Evaluating") as bar, open_bench(train, group, progress=bar) as bench:
-        rows = each_class(bench, range(len(train)), protocol)
+    with progress_bar("Evaluating") as bar, open_evaluator(train, group, progress=bar) as evaluator:
+        rows = each_class(evaluator, range(len(train)), protocol)
     _print(rows, as_json, "Classes", lambda row: " + ".join(row["classes"]))
 
 
@@ -45,11 +45,11 @@ def build_greedily(
     train: tuple[Path, ...], protocol: str, group: str | None, as_json: bool
 ) -> None:
     """Build the system by adding the best class at each step (Table 3)."""
-    from leafwise.evaluation.bench import open_bench
-    from leafwise.evaluation.experiments import greedy
+    from leafwise.evaluation.evaluator import open_evaluator
+    from leafwise.evaluation.reul2016.experiments import greedy
 
-    with progress_bar("Evaluating") as bar, open_bench(train, group, progress=bar) as bench:
-        rows = greedy(bench, range(len(train)), protocol)
+    with progress_bar("Evaluating") as bar, open_evaluator(train, group, progress=bar) as evaluator:
+        rows = greedy(evaluator, range(len(train)), protocol)
     _print(
         rows,
         as_json,
@@ -72,12 +72,12 @@ def leave_classes_out(
     as_json: bool,
 ) -> None:
     """Leave feature classes out, across sets (Tables 5 to 7)."""
-    from leafwise.evaluation.bench import open_bench
-    from leafwise.evaluation.experiments import leave_out
+    from leafwise.evaluation.evaluator import open_evaluator
+    from leafwise.evaluation.reul2016.experiments import leave_out
 
     paths = [*train, test] if test else train
-    with progress_bar("Evaluating") as bar, open_bench(paths, group, progress=bar) as bench:
-        rows = leave_out(bench, range(len(train)), len(train) if test else None, protocol)
+    with progress_bar("Evaluating") as bar, open_evaluator(paths, group, progress=bar) as evaluator:
+        rows = leave_out(evaluator, range(len(train)), len(train) if test else None, protocol)
     _print(rows, as_json, "Without", lambda row: ", ".join(row["without"]) or "nothing")
 
 
@@ -133,8 +133,8 @@ def regional(
 )
 def reproduce(data: Path, out: Path) -> None:
     """Run every study, and write a page that sets the figures beside the paper's."""
-    from leafwise.evaluation.page import prepare_page
-    from leafwise.evaluation.reproduction import reproduction_page
+    from leafwise.evaluation.report.page import prepare_page
+    from leafwise.evaluation.reul2016.reproduction import reproduction_page
 
     prepare_page(out)
     with progress_bar("Evaluating") as bar:
@@ -146,15 +146,15 @@ def reproduce(data: Path, out: Path) -> None:
 def _before_and_after(
     train: Sequence[Path], added: Sequence[Path], test: Path, model: str, as_json: bool
 ) -> None:
-    from leafwise.evaluation.bench import open_bench
-    from leafwise.evaluation.experiments import add_sets
+    from leafwise.evaluation.evaluator import open_evaluator
+    from leafwise.evaluation.reul2016.experiments import add_sets
 
     last = len(train) + len(added)
     with (
         progress_bar("Evaluating") as bar,
-        open_bench([*train, *added, test], progress=bar) as bench,
+        open_evaluator([*train, *added, test], progress=bar) as evaluator,
     ):
-        rows = add_sets(bench, range(len(train)), range(len(train), last), last, model)
+        rows = add_sets(evaluator, range(len(train)), range(len(train), last), last, model)
     if why := rows[0].get("weights_missing"):
         say(f"Ranked by outline alone. {why}")
     _print(
@@ -166,7 +166,7 @@ def _before_and_after(
 
 
 def _print(rows: list[Row], as_json: bool, heading: str, label: Callable[[Row], str]) -> None:
-    from leafwise.evaluation.wording import percent
+    from leafwise.evaluation.report.wording import percent
 
     if as_json:
         print_json({"rows": rows})

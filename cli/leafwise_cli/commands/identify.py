@@ -10,9 +10,10 @@ from leafwise.hint import Hint, parse_hint
 from leafwise_cli.documents import print_document
 from leafwise_cli.install import region_option, working
 from leafwise_cli.output import json_option, print_table, say
-from leafwise_db import regions, results
-from leafwise_db.links import Links
-from leafwise_db.tables import Document, Region
+from leafwise_db.access.links import Links
+from leafwise_db.library import regions
+from leafwise_db.schema.tables import Document, Region
+from leafwise_db.submissions import results
 
 if TYPE_CHECKING:
     from leafwise_worker.context import Context
@@ -69,7 +70,7 @@ def _identify(
     top: int,
     lang: str,
 ) -> Document:
-    from leafwise_worker.identify import decode, identify
+    from leafwise_worker.jobs.identify import decode, identify
 
     result, error, found = None, None, []
     try:

@@ -5,7 +5,7 @@ import click
 from leafwise_cli.documents import print_document, print_list
 from leafwise_cli.install import changing, reading, run_job
 from leafwise_cli.output import json_option, say
-from leafwise_db import jobs
+from leafwise_db.jobs import queues
 from leafwise_db.paging import Window
 
 id_argument = click.argument("job_id", metavar="ID")
@@ -22,8 +22,8 @@ def command() -> None:
 def list_(limit: int, as_json: bool) -> None:
     """List jobs, newest first."""
     with reading() as tx:
-        found = jobs.listing(tx, Window(limit=limit)).rows
-        documents = [jobs.document(job, with_report=False) for job in found]
+        found = queues.listing(tx, Window(limit=limit)).rows
+        documents = [queues.document(job, with_report=False) for job in found]
     print_list(documents, "id kind region status progress error", as_json)
 
 
@@ -32,7 +32,7 @@ def list_(limit: int, as_json: bool) -> None:
 def show(job_id: str) -> None:
     """Print a job with its report, as JSON."""
     with reading() as tx:
-        print_document(jobs.document(jobs.get(tx, job_id)))
+        print_document(queues.document(queues.get(tx, job_id)))
 
 
 @command.command()
@@ -40,7 +40,7 @@ def show(job_id: str) -> None:
 def cancel(job_id: str) -> None:
     """Stop a job. What it has done stays done."""
     with changing(id=job_id) as tx:
-        jobs.cancel(tx, job_id)
+        queues.cancel(tx, job_id)
     say("Cancelled.")
 
 
@@ -48,4 +48,4 @@ def cancel(job_id: str) -> None:
 @id_argument
 def resume(job_id: str) -> None:
     """Finish a cancelled or interrupted job here, and print its report as JSON."""
-    print_document(run_job("Resuming", lambda tx: jobs.resume(tx, job_id), id=job_id))
+    print_document(run_job("Resuming", lambda tx: queues.resume(tx, job_id), id=job_id))

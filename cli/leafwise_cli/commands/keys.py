@@ -5,7 +5,7 @@ import click
 from leafwise_cli.documents import print_document, print_list
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
-from leafwise_db import keys
+from leafwise_db.access import keys
 from leafwise_db.paging import EVERYTHING
 
 

@@ -7,7 +7,7 @@ import click
 from leafwise.settings import Settings
 from leafwise_cli.install import open_state
 from leafwise_cli.output import say
-from leafwise_db import migrate
+from leafwise_db.schema import migrate
 from leafwise_db.state import State
 
 

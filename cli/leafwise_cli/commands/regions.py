@@ -9,9 +9,9 @@ from leafwise.errors import InputError
 from leafwise_cli.documents import print_list
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
-from leafwise_db import checklists, indexes, regions
+from leafwise_db.library import checklists, indexes, regions
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.tables import Document
+from leafwise_db.schema.tables import Document
 
 _FIELDS = "slug name has_area specimens listed_species"
 

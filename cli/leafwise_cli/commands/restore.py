@@ -19,14 +19,14 @@ def command(file: IO[bytes], check: bool, as_json: bool) -> None:
 
     That install must be unused. Its database and store may be of another kind than the backup's.
     """
-    from leafwise_db import restore
+    from leafwise_db.backup import restoring
     from leafwise_db.state import State
 
     if check:
-        contents = restore.check(file)
+        contents = restoring.check(file)
     else:
         with closing(State(Settings())) as state:
-            contents = restore.restore(state, file)
+            contents = restoring.restore(state, file)
     if as_json:
         print_json(asdict(contents))
     else:

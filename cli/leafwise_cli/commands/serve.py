@@ -9,7 +9,8 @@ from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_cli import embedded_api
 from leafwise_cli.listening import address, address_options, require_free
-from leafwise_db import keys, library
+from leafwise_db.access import keys
+from leafwise_db.library import revisions
 from leafwise_db.state import State
 
 _MAX_DEFAULT_WORKERS = 4
@@ -22,10 +23,10 @@ def command(host: str, port: int, workers: int | None) -> None:
     """Run the whole service. It needs no settings, database server or Redis."""
     from joblib import cpu_count
 
-    from leafwise_api.rate_limits import RateLimits
-    from leafwise_worker import embedded, processes
-    from leafwise_worker.extractors import fetch_weights
-    from leafwise_worker.startup import open_install
+    from leafwise_api.http.rate_limits import RateLimits
+    from leafwise_worker.runtime import embedded, processes
+    from leafwise_worker.runtime.startup import open_install
+    from leafwise_worker.search.extractors import fetch_weights
 
     # The embedded runner has no use for a broker, whatever the environment says.
     settings = Settings().model_copy(update={"broker_url": None})
@@ -51,7 +52,7 @@ def _greet(state: State, host: str, port: int, origin: str) -> None:
 
     embedded_api.wait_until_listening(host, port)
     with state.write() as tx:
-        install = library.lock(tx)
+        install = revisions.lock(tx)
         first_start, install.welcomed = not install.welcomed, True
         if first_start:
             admin = keys.create(tx, "admin", "First admin")[1]

@@ -9,10 +9,10 @@ from leafwise.leafsets import manifest_csv, stream_archive
 from leafwise_cli.documents import print_list
 from leafwise_cli.install import changing, open_state, reading, working
 from leafwise_cli.output import json_option, say
-from leafwise_db import leaf_sets, regions
+from leafwise_db.library import leaf_sets, regions
 from leafwise_db.paging import EVERYTHING
+from leafwise_db.schema.tables import LeafSet
 from leafwise_db.state import Transaction
-from leafwise_db.tables import LeafSet
 
 which_region = click.option("--region", metavar="SLUG", help="If several regions have that name.")
 

@@ -8,7 +8,7 @@ from leafwise.leafsets import read_checklist
 from leafwise_cli.documents import print_document, print_list
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
-from leafwise_db import catalogue, checklists, regions, species
+from leafwise_db.library import checklists, regions, species, species_lists
 from leafwise_db.paging import EVERYTHING
 
 
@@ -29,8 +29,8 @@ def list_(
     """List species, or those with SEARCH in any name."""
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
-        found = catalogue.listing(tx, EVERYTHING, search, region_id, fewer_than).rows
-        documents = catalogue.documents(tx, found, lang, region_id)
+        found = species_lists.listing(tx, EVERYTHING, search, region_id, fewer_than).rows
+        documents = species_lists.documents(tx, found, lang, region_id)
     local = " local_specimens" if region else ""
     print_list(documents, f"id scientific_name common_name family specimens{local}", as_json)
 

@@ -5,8 +5,8 @@ import click
 from leafwise_cli.documents import print_list
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
-from leafwise_db import library, regions, species, specimens
-from leafwise_db.links import Links
+from leafwise_db.access.links import Links
+from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.paging import EVERYTHING
 
 id_argument = click.argument("specimen_id", metavar="ID", type=click.IntRange(1, 10**18))
@@ -20,7 +20,7 @@ def command() -> None:
 @command.command("list")
 @click.option("--species", "name", metavar="NAME")
 @click.option("--region", metavar="SLUG")
-@click.option("--state", type=click.Choice(library.ACCEPTED))
+@click.option("--state", type=click.Choice(revisions.ACCEPTED))
 @json_option
 def list_(name: str | None, region: str | None, state: str | None, as_json: bool) -> None:
     """List specimens."""

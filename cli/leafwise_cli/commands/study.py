@@ -11,9 +11,9 @@ import click
 from leafwise_cli.output import json_option, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
+    from leafwise.study.datasets.table import Table
     from leafwise.study.selectors import Selector
-    from leafwise.study.table import Table
-    from leafwise.study.tree import Tree
+    from leafwise.study.trees.tree import Tree
 
 Handler = Callable[..., None]
 
@@ -84,7 +84,7 @@ def reads_table(handler: Handler) -> Handler:
 
 
 def _read(path: Path, *, grouped: bool = True) -> "Table":
-    from leafwise.study.sources import holds_photos, read_table
+    from leafwise.study.datasets.reading import holds_photos, read_table
 
     given = click.get_current_context().params
     with ExitStack() as stack:
@@ -103,9 +103,9 @@ def _read(path: Path, *, grouped: bool = True) -> "Table":
 
 
 def _library(region: str | None, ignore: tuple[str, ...]) -> "Table":
-    from leafwise.study.sources import without
-    from leafwise.study.table import Table
-    from leafwise_worker.studies import library_table
+    from leafwise.study.datasets.reading import without
+    from leafwise.study.datasets.table import Table
+    from leafwise_worker.jobs.study import library_table
 
     leaves = library_table(region)
     table = Table.of_numbers(leaves.values, leaves.names, leaves.species, leaves.groups)
@@ -113,7 +113,7 @@ def _library(region: str | None, ignore: tuple[str, ...]) -> "Table":
 
 
 def _tree(table: "Table", confidence: float, min_leaf: int, unpruned: bool) -> "Tree":
-    from leafwise.study.c45 import build_tree
+    from leafwise.study.trees.c45 import build_tree
 
     pruning = None if unpruned else confidence
     return build_tree(
@@ -125,7 +125,7 @@ def _selector(
     table: "Table", method: str, top: int | None, locally_predictive: bool, by: str, learner: str
 ) -> "Selector":
     from leafwise.study import classifiers, selectors
-    from leafwise.study.table import feature_class
+    from leafwise.study.datasets.table import feature_class
 
     if top is not None and method in ("cfs", "wrapper"):
         raise click.UsageError(f"{method} finds its own number of features: leave out --top.")
@@ -160,8 +160,8 @@ def tree(
     table: "Table", as_rules: bool, svg: Path | None, svg_rules: int, as_json: bool, **growth: Any
 ) -> None:
     """Build a C4.5 tree, and read its rules."""
-    from leafwise.study.network import network_svg
-    from leafwise.study.rules import describe_rule, extract_rules, tree_text, unused_features
+    from leafwise.study.trees.rule_network import network_svg
+    from leafwise.study.trees.rules import describe_rule, extract_rules, tree_text, unused_features
 
     built = _tree(table, **growth)
     rules, root = extract_rules(built), built.nodes[0]
@@ -196,7 +196,7 @@ def tree(
 @json_option
 def importance(table: "Table", as_json: bool, **growth: Any) -> None:
     """Rank the features by the rules that use them (Eq. 4)."""
-    from leafwise.study.rules import extract_rules, ranked_features, unused_features
+    from leafwise.study.trees.rules import extract_rules, ranked_features, unused_features
 
     rules = extract_rules(_tree(table, **growth))
     features, unused = ranked_features(rules, table.names), unused_features(rules, table.names)
@@ -216,7 +216,7 @@ def importance(table: "Table", as_json: bool, **growth: Any) -> None:
 @json_option
 def select(table: "Table", method: str, as_json: bool, **selection: Any) -> None:
     """Select features with a filter, a wrapper or the tree."""
-    from leafwise.study import comparison
+    from leafwise.study.liu2017 import comparison
 
     columns = comparison.select(table, _selector(table, method, **selection)).tolist()
     # A subset has no order of its own; a ranking has.
@@ -240,7 +240,7 @@ def compare(
     table: "Table", method: str | None, repeats: int, seed: int, as_json: bool, **selection: Any
 ) -> None:
     """Score naive Bayes, MLP, KNN and C4.5 on random 70:30 splits."""
-    from leafwise.study import comparison
+    from leafwise.study.liu2017 import comparison
 
     selector = _selector(table, method, **selection) if method else None
     with progress_bar("Splits") as progress:
@@ -274,7 +274,7 @@ def compare(
 @json_option
 def experiment(table: "Table", test: Path | None, as_json: bool, **options: Any) -> None:
     """Set selection by Eq. 4 against CFS, information gain and chance."""
-    from leafwise.study.experiment import RIVALS, selection_experiment
+    from leafwise.study.liu2017.experiment import RIVALS, selection_experiment
 
     other = _read(test, grouped=False) if test else None
     with progress_bar("Splits") as progress:
@@ -300,7 +300,7 @@ def experiment(table: "Table", test: Path | None, as_json: bool, **options: Any)
 @click.option("--format", "form", type=click.Choice(["arff", "csv"]), help="By default, --out's.")
 def export(table: "Table", out: Path | None, form: str | None) -> None:
     """Write the features as ARFF or CSV."""
-    from leafwise.study.export import FORMATS, export_table
+    from leafwise.study.datasets.writing import FORMATS, export_table
 
     form = form or (out.suffix.lower().lstrip(".") if out else "csv")
     if form not in FORMATS:

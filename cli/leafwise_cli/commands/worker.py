@@ -20,14 +20,14 @@ def command(concurrency: int | None, check: bool) -> None:
 
     from joblib import cpu_count
 
-    from leafwise_worker.celery_worker import run_worker
+    from leafwise_worker.runtime.celery_worker import run_worker
 
     logs.configure(settings)
     run_worker(settings, concurrency or cpu_count())
 
 
 def _require_running(settings: Settings) -> None:
-    from leafwise_db import workers
+    from leafwise_db.jobs import workers
     from leafwise_db.state import State
 
     with closing(State(settings)) as state, state.read() as tx:

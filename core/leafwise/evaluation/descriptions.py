@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from leafwise.arrays import Ints, Progress
 from leafwise.cache import ArrayCache
 from leafwise.errors import InputError, UnavailableError
-from leafwise.evaluation.pool import LabelledPhoto, Pool, number
 from leafwise.features import FEATURES_VERSION
 from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import read_photo
+from leafwise.index.references import References
+from leafwise.leafsets.labelled_photos import LabelledPhoto, LabelledPhotos, number
+from leafwise.models.embedder import load_embedder
+from leafwise.models.extractor import Description, Extractor
 from leafwise.parallel import map_in_processes
-from leafwise.recognition import Description, Extractor, References, load_embedder
 from leafwise.segmentation import SEGMENTER_VERSION, Segmentation
 from leafwise.settings import Settings
 
@@ -33,7 +35,7 @@ class Library:
 
     def __init__(
         self,
-        pool: Pool,
+        pool: LabelledPhotos,
         training: Ints,
         testing: Ints,
         settings: Settings,

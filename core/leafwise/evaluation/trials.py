@@ -9,9 +9,9 @@ import numpy as np
 
 from leafwise.arrays import Ints, Mask, Progress
 from leafwise.errors import InputError
-from leafwise.evaluation.pool import Pool
 from leafwise.evaluation.protocols import Protocol, divide, group_members
-from leafwise.evaluation.ranking import Guess, Ranker
+from leafwise.evaluation.rankers import Guess, Ranker
+from leafwise.leafsets.labelled_photos import LabelledPhotos
 
 _PROGRESS_EVERY = 16
 
@@ -38,7 +38,7 @@ class Trials:
     """Tests of one model on one pool. `taxa` gives the taxon that is scored, for each species."""
 
     def __init__(
-        self, pool: Pool, ranker: Ranker, taxa: Ints, progress: Progress | None = None
+        self, pool: LabelledPhotos, ranker: Ranker, taxa: Ints, progress: Progress | None = None
     ) -> None:
         self.pool, self.ranker, self.taxa, self.progress = pool, ranker, taxa, progress
         self.truths = taxa[pool.species]

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from leafwise.errors import InputError
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
+from leafwise.leafsets.file_lookup import FileFinder
 from leafwise.leafsets.files import UniqueNames, is_photo, named_as_photo, not_a_photo
 from leafwise.leafsets.records import Entry, Skipped
-from leafwise.leafsets.references import FileFinder
 from leafwise.names import looks_latin, parse_name
 from leafwise.tabular import stream_sheet
 

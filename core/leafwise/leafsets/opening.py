@@ -10,6 +10,7 @@ from typing import BinaryIO
 from leafwise.errors import InputError
 from leafwise.leafsets import export
 from leafwise.leafsets.archives import is_archive, unpack
+from leafwise.leafsets.file_lookup import FileFinder
 from leafwise.leafsets.files import (
     Listing,
     is_photo,
@@ -22,7 +23,6 @@ from leafwise.leafsets.files import (
 from leafwise.leafsets.folders import read_folders
 from leafwise.leafsets.manifest import Row, label_photos, read_manifest
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
-from leafwise.leafsets.references import FileFinder
 from leafwise.limits import DEFAULT_LIMITS, Limits
 
 _MANIFEST_BYTES = 100_000_000

@@ -1,6 +1,6 @@
 """Finding the leaf in a photo."""
 
-from leafwise.segmentation.measure import segmentation_error
+from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import METHODS, SEGMENTER_VERSION, segment
 from leafwise.segmentation.result import Segmentation
 

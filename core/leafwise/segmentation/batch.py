@@ -14,8 +14,8 @@ from leafwise.errors import InputError
 from leafwise.hint import Hint
 from leafwise.imaging import Photo, read_photo
 from leafwise.limits import Limits
-from leafwise.segmentation import regions
-from leafwise.segmentation.measure import segmentation_error
+from leafwise.segmentation import morphology
+from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import segment
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.steps import draw_steps
@@ -135,6 +135,8 @@ def run(task: Task, method: str, hint: Hint | None, keep_petiole: bool, limits: 
 
 
 def _full_size_png(photo: Photo, leaf: Segmentation) -> bytes:
-    mask = regions.resized(regions.binary(leaf.mask) * np.uint8(255), (photo.height, photo.width))
+    mask = morphology.resized(
+        morphology.binary(leaf.mask) * np.uint8(255), (photo.height, photo.width)
+    )
     cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY, dst=mask)  # in place: it may be 200 MB
     return cv2.imencode(".png", mask)[1].tobytes()

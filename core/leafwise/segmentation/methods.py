@@ -5,14 +5,16 @@ import numpy as np
 from leafwise.errors import InputError
 from leafwise.hint import Hint
 from leafwise.imaging import Photo
-from leafwise.segmentation import assisted, baselines, regions
-from leafwise.segmentation.auto import SMALLEST_PHOTO, segment_auto
-from leafwise.segmentation.clutter import likeliest_leaf
-from leafwise.segmentation.marks import Marks
+from leafwise.segmentation import morphology
+from leafwise.segmentation.assisted import from_marks
+from leafwise.segmentation.assisted.marks import Marks
+from leafwise.segmentation.automatic.clutter import likeliest_leaf
+from leafwise.segmentation.automatic.finding import SMALLEST_PHOTO, segment_auto
+from leafwise.segmentation.automatic.trace import Trace
 from leafwise.segmentation.petiole import remove_petiole
+from leafwise.segmentation.published import baselines
+from leafwise.segmentation.published.reul2016 import segment_reul2016
 from leafwise.segmentation.result import Segmentation
-from leafwise.segmentation.reul2016 import segment_reul2016
-from leafwise.segmentation.trace import Trace
 
 # Raise it whenever decoding or a mask changes: descriptors and caches are keyed by it.
 SEGMENTER_VERSION = "1"
@@ -45,7 +47,7 @@ def segment(
     blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf)
     mask = whole if blade is traced.leaf else Trace(blade, traced.window).placed(shape) & whole
     enlarged = traced.leaf.size > whole[traced.window].size
-    detail = np.pad(blade[regions.window(blade)], 2) if enlarged else None
+    detail = np.pad(blade[morphology.window(blade)], 2) if enlarged else None
     return Segmentation(mask, whole, cluttered, detail, traced.leaf, blade, traced.window)
 
 
@@ -59,7 +61,7 @@ def _find(photo: Photo, method: str, marks: Marks | None) -> tuple[Trace | None,
         return finding.leaf or (None if finding.plain else likeliest_leaf(rgb)), not finding.plain
     leaf = _PUBLISHED[method](rgb)
     # On a blank page a threshold splits nothing, or only the noise.
-    blank = leaf.all() or int(np.ptp(regions.shrunk(rgb, 128), axis=(0, 1)).max()) < 12
+    blank = leaf.all() or int(np.ptp(morphology.shrunk(rgb, 128), axis=(0, 1)).max()) < 12
     return None if blank else Trace(leaf, (slice(0, len(rgb)), slice(0, rgb.shape[1]))), False
 
 
@@ -69,10 +71,10 @@ def _find_marked(photo: Photo, method: str, marks: Marks) -> Trace | None:
         finding = segment_auto(photo, marks)
         if finding.plain and finding.leaf is not None:
             guess = finding.leaf.placed(rgb.shape)
-            if assisted.agrees(marks, guess):
+            if from_marks.agrees(marks, guess):
                 return finding.leaf
         elif finding.plain and not marks.hint.leaf:
             return None
     if guess is None and marks.hint.rect is None and not marks.hint.leaf:
         guess = likeliest_leaf(rgb).placed(rgb.shape)
-    return assisted.segment_assisted(rgb, marks, guess)
+    return from_marks.segment_assisted(rgb, marks, guess)

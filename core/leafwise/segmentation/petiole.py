@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafwise.segmentation import regions
-from leafwise.segmentation.regions import Plane
+from leafwise.segmentation import morphology
+from leafwise.segmentation.morphology import Plane
 
 _SIDE = 400
 _TOP_HAT_RADIUS = 0.035  # of the leaf's extent
@@ -36,10 +36,10 @@ def remove_petiole(leaf: Plane) -> Plane:
     """The leaf without its petiole, or the same array if it shows none."""
     if not leaf.any():
         return leaf
-    box = regions.window(leaf)
+    box = morphology.window(leaf)
     part = leaf[box]
-    shape = regions.scaled_shape(part.shape, min(_SIDE / max(part.shape), 1))
-    small = np.pad(regions.resized_mask(part, shape, 0.15), 1)
+    shape = morphology.scaled_shape(part.shape, min(_SIDE / max(part.shape), 1))
+    small = np.pad(morphology.resized_mask(part, shape, 0.15), 1)
     stalk = _find(small)
     if stalk is None:
         return leaf
@@ -51,9 +51,9 @@ def remove_petiole(leaf: Plane) -> Plane:
             break
         cut = cv2.fillPoly(np.zeros(small.shape, np.uint8), [sides], 1) > 0
         # Grow the cut into the paper, so that resampling leaves no sliver of the petiole behind.
-        cut |= regions.grown(cut, 1) & ~small
-        left = part & ~regions.resized_mask(cut[1:-1, 1:-1], part.shape, 0.3)
-        rest = regions.largest(left)
+        cut |= morphology.grown(cut, 1) & ~small
+        left = part & ~morphology.resized_mask(cut[1:-1, 1:-1], part.shape, 0.3)
+        rest = morphology.largest(left)
         kept = np.count_nonzero(rest)
         if np.count_nonzero(left) - kept <= 0.004 * area and kept >= (1 - stalk.most_area) * area:
             blade = np.zeros_like(leaf)
@@ -63,18 +63,18 @@ def remove_petiole(leaf: Plane) -> Plane:
 
 
 def _find(leaf: Plane) -> _Stalk | None:
-    depth = regions.distance_inside(leaf)
+    depth = morphology.distance_inside(leaf)
     extent, deepest = max(leaf.shape), float(depth.max())
     radius = min(_TOP_HAT_RADIUS * extent, 0.6 * deepest)
     if radius < 1.5:
         return None
     # An opening by a disc, made of two distance transforms, costs the same at any radius.
-    from_core = regions.distance_inside(depth <= radius)
+    from_core = morphology.distance_inside(depth <= radius)
     if np.count_nonzero(from_core <= radius + 1) < 0.5 * np.count_nonzero(leaf) and (
         deepest < _TOP_HAT_RADIUS * extent
     ):
         return None  # a bundle of needles
-    edge = max(regions.outlines(leaf), key=len)[:, 0]
+    edge = max(morphology.outlines(leaf), key=len)[:, 0]
     thin = from_core[edge[:, 1], edge[:, 0]] > radius + 1.5
     first = int(thin.argmin())
     edge, thin = np.roll(edge, -first, axis=0), np.roll(thin, -first)
@@ -103,11 +103,11 @@ def _stalk(edge: Plane, start: int, stop: int, radius: float, deepest: float) ->
     apart = (left[:, :1] - right[:, 0]) ** 2 + (left[:, 1:] - right[:, 1]) ** 2
     apart[4 * np.abs(steps[:, None] - steps) > steps[:, None]] = _SIDE**3
     widths = np.sqrt(apart.min(axis=1)) + 1
-    width = regions.quantile(widths[thin // 5 : 3 * thin // 4 + 1], 0.5)
+    width = morphology.quantile(widths[thin // 5 : 3 * thin // 4 + 1], 0.5)
     end = int(np.flatnonzero(widths <= max(1.5 * width, width + 2.5))[-1])
     if end < 4 or width > 1.4 * radius or widths[:end].max() > 4 * width + 4:
         return None
-    outer = regions.quantile(widths[end // 6 : end // 2], 0.5)
+    outer = morphology.quantile(widths[end // 6 : end // 2], 0.5)
     evenness = _LEAST_EVENNESS
     if end > 8 * width and deepest > 3 * width:  # too long and thin for a tip, even if it tapers
         evenness = 0.5
@@ -115,7 +115,7 @@ def _stalk(edge: Plane, start: int, stop: int, radius: float, deepest: float) ->
         evenness = 0.9
     elif width > 0.8 * radius:  # as wide as the tip of a lobe
         evenness = 0.86
-    if outer < evenness * regions.quantile(widths[end // 2 : end - end // 8], 0.5):
+    if outer < evenness * morphology.quantile(widths[end // 2 : end - end // 8], 0.5):
         return None
     sides = np.concatenate([left[end::-1], right[1 : int(apart[end].argmin()) + 1]])
     length = cv2.arcLength(sides, closed=False) / 2 - width / 2

@@ -6,12 +6,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from leafwise.hint import Hint
 from leafwise.imaging import Photo
-from leafwise.segmentation import regions
-from leafwise.segmentation.auto import segment_auto
-from leafwise.segmentation.marks import Marks
-from leafwise.segmentation.regions import Plane
+from leafwise.segmentation import morphology
+from leafwise.segmentation.assisted.marks import Marks
+from leafwise.segmentation.automatic.finding import segment_auto
+from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.published.reul2016 import channels
 from leafwise.segmentation.result import Segmentation
-from leafwise.segmentation.reul2016 import channels
 
 _PANEL_SIDE = 480
 _CAPTION_HEIGHT = 30
@@ -46,18 +46,18 @@ def draw_steps(
             "A guess: the background is cluttered" if leaf.cluttered else result,
             outlined(photo, leaf),
         ),
-        ("Mask", regions.binary(leaf.mask) * np.uint8(255)),
+        ("Mask", morphology.binary(leaf.mask) * np.uint8(255)),
     ]
     return _sheet(panels, photo.rgb.shape)
 
 
 def outlined(photo: Photo, leaf: Segmentation, side: int = _PANEL_SIDE) -> Plane:
     """The photo, with a red line round the leaf and a blue one round the removed petiole."""
-    shape = regions.scaled_shape(photo.rgb.shape, side / max(photo.rgb.shape[:2]))
-    picture = regions.resized(photo.rgb, shape).copy()
+    shape = morphology.scaled_shape(photo.rgb.shape, side / max(photo.rgb.shape[:2]))
+    picture = morphology.resized(photo.rgb, shape).copy()
     for mask, colour in ((leaf.whole, _BLUE), (leaf.mask, _RED)):
-        inside = regions.resized_mask(mask, shape, 0.3)
-        picture[regions.grown(inside, 1) & ~inside] = colour
+        inside = morphology.resized_mask(mask, shape, 0.3)
+        picture[morphology.grown(inside, 1) & ~inside] = colour
     return picture
 
 
@@ -65,7 +65,7 @@ def _auto_panels(photo: Photo) -> list[Panel]:
     finding = segment_auto(photo)
     panels: list[Panel] = []
     if finding.background is not None:
-        paper = regions.resized(photo.rgb, finding.background.visible.shape)
+        paper = morphology.resized(photo.rgb, finding.background.visible.shape)
         panels.append(("Paper", paper * finding.background.visible[..., None]))
     if (location := finding.location) is not None:
         things = np.zeros((*location.leaf.shape, 3), np.uint8)
@@ -75,21 +75,21 @@ def _auto_panels(photo: Photo) -> list[Panel]:
     if finding.leaf is not None and finding.leaf.evidence is not None:
         evidence = np.zeros(photo.rgb.shape[:2], np.uint8)
         part = evidence[finding.leaf.window]
-        part[:] = regions.resized(finding.leaf.evidence, part.shape).clip(0, 1) * 255
+        part[:] = morphology.resized(finding.leaf.evidence, part.shape).clip(0, 1) * 255
         panels.append(("Leaf against paper and shadow", evidence))
     return panels
 
 
 def _hinted(rgb: Plane, marks: Marks) -> Plane:
     picture, inside = rgb.copy(), marks.rect(rgb.shape)
-    picture[inside & ~regions.eroded(inside, max(rgb.shape) / 200)] = _RED
+    picture[inside & ~morphology.eroded(inside, max(rgb.shape) / 200)] = _RED
     picture[marks.background(rgb.shape)] = _BLUE
     picture[marks.leaf(rgb.shape)] = _GREEN
     return picture
 
 
 def _sheet(panels: list[Panel], photo: tuple[int, ...]) -> Image.Image:
-    shape = regions.scaled_shape(photo, _PANEL_SIDE / max(photo[:2]))
+    shape = morphology.scaled_shape(photo, _PANEL_SIDE / max(photo[:2]))
     width, height = max(shape[1], 330) + _GAP, shape[0] + _CAPTION_HEIGHT
     size = 3 * width + _GAP, -(-len(panels) // 3) * height + _GAP
     sheet = Image.new("RGB", size, "white")
@@ -97,5 +97,5 @@ def _sheet(panels: list[Panel], photo: tuple[int, ...]) -> Image.Image:
     for number, (caption, picture) in enumerate(panels):
         x, y = number % 3 * width + _GAP, number // 3 * height
         pen.text((x, y + 8), caption, "black", font)
-        sheet.paste(Image.fromarray(regions.resized(picture, shape)), (x, y + _CAPTION_HEIGHT))
+        sheet.paste(Image.fromarray(morphology.resized(picture, shape)), (x, y + _CAPTION_HEIGHT))
     return sheet

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.errors import UnavailableError
-from leafwise.recognition import EXTRACTOR_VERSION
-from leafwise.recognition.vectors import Vectors
+from leafwise.models.extractor import EXTRACTOR_VERSION
+from leafwise.models.vectors import Vectors
 
 __all__ = ["CHECKLIST", "Starter", "load_starter"]
 

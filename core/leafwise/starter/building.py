@@ -9,9 +9,10 @@ from leafwise.arrays import Progress
 from leafwise.errors import InputError
 from leafwise.imaging import read_photo
 from leafwise.leafsets import open_leaf_set
+from leafwise.models.embedder import load_embedder
+from leafwise.models.extractor import Extractor
+from leafwise.models.vectors import KIND, Kind, Vectors
 from leafwise.parallel import map_in_processes
-from leafwise.recognition import Extractor, load_embedder
-from leafwise.recognition.vectors import KIND, Kind, Vectors
 from leafwise.settings import Settings
 from leafwise.starter import Starter
 

@@ -10,14 +10,14 @@ if TYPE_CHECKING:
         NeighboursClassifier,
         PerceptronClassifier,
     )
-    from leafwise.study.comparison import compare
-    from leafwise.study.contrast import Contrast, tell_apart
-    from leafwise.study.export import write_table
-    from leafwise.study.library import study_library
-    from leafwise.study.network import network_svg
+    from leafwise.study.datasets.reading import read_table
+    from leafwise.study.datasets.table import Table
+    from leafwise.study.datasets.writing import write_table
+    from leafwise.study.library_report import study_library
+    from leafwise.study.liu2017.comparison import compare
     from leafwise.study.selectors import CFSSelector, RankingSelector, TreeSelector, WrapperSelector
-    from leafwise.study.sources import read_table
-    from leafwise.study.table import Table
+    from leafwise.study.telling_apart import Contrast, tell_apart
+    from leafwise.study.trees.rule_network import network_svg
 
 __all__ = [
     "C45Classifier",
@@ -40,13 +40,13 @@ __all__ = [
 
 # Imported on first use, so that a worker that only calls `tell_apart` never loads scikit-learn.
 _MODULES = {
-    "comparison": ("compare",),
-    "contrast": ("Contrast", "tell_apart"),
-    "export": ("write_table",),
-    "library": ("study_library",),
-    "network": ("network_svg",),
-    "sources": ("read_table",),
-    "table": ("Table",),
+    "liu2017.comparison": ("compare",),
+    "telling_apart": ("Contrast", "tell_apart"),
+    "datasets.writing": ("write_table",),
+    "library_report": ("study_library",),
+    "trees.rule_network": ("network_svg",),
+    "datasets.reading": ("read_table",),
+    "datasets.table": ("Table",),
     "classifiers": tuple(name for name in __all__ if name.endswith("Classifier")),
     "selectors": tuple(name for name in __all__ if name.endswith("Selector")),
 }

@@ -14,9 +14,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from leafwise.arrays import Floats, Ints
-from leafwise.study.c45 import CONFIDENCE, MIN_LEAF, build_tree
 from leafwise.study.estimator import TableEstimator
-from leafwise.study.rules import extract_rules, importance
+from leafwise.study.trees.c45 import CONFIDENCE, MIN_LEAF, build_tree
+from leafwise.study.trees.rules import extract_rules, importance
 
 # No single feature may rule a class out altogether.
 LEAST_LIKELIHOOD = 1e-75

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from leafwise.arrays import Floats, Ints, Mask
 from leafwise.errors import InputError
-from leafwise.study import filters
-from leafwise.study.c45 import CONFIDENCE, MIN_LEAF, build_tree
 from leafwise.study.classifiers import NeighboursClassifier
-from leafwise.study.discretisation import Discretised
 from leafwise.study.estimator import TableEstimator
-from leafwise.study.rules import best_first, extract_rules, importance
-from leafwise.study.search import PATIENCE, Subset, best_first_search
+from leafwise.study.selection import filters
+from leafwise.study.selection.best_first import PATIENCE, Subset, best_first_search
+from leafwise.study.selection.discretisation import Discretised
+from leafwise.study.trees.c45 import CONFIDENCE, MIN_LEAF, build_tree
+from leafwise.study.trees.rules import best_first, extract_rules, importance
 
 
 class Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]

@@ -6,7 +6,7 @@ import pytest
 
 from leafwise import evaluate, feature_table
 from leafwise.errors import InputError
-from leafwise.evaluation import table
+from leafwise.evaluation import paper_features
 from tests.support.drawn_sets import BLANK, SPECIES, drawn_photo, drawn_set
 
 MODELS = ["default", "reul2016", "reul2016-full", "reul2016-svm"]
@@ -149,20 +149,20 @@ def test_an_archive_gives_the_same_report_as_its_folder(tmp_path, train):
 def test_features_are_cached_by_content_and_version(train, monkeypatch):
     (train / "Salix alba/blank.png").write_bytes(BLANK)
     first = feature_table(train)
-    measured, measure = [], table.photo_features
+    measured, measure = [], paper_features.photo_features
 
     def counted(path, **options):
         measured.append(path.name)
         return measure(path, **options)
 
-    monkeypatch.setattr(table, "photo_features", counted)
+    monkeypatch.setattr(paper_features, "photo_features", counted)
     moved = train.rename(train.with_name("moved"))
     assert (feature_table(moved).values == first.values).all()
     assert measured == []
     (moved / "Salix alba/0.png").write_bytes(drawn_photo("oval", 77))
     feature_table(moved)
     assert measured == ["0.png"]
-    monkeypatch.setattr(table, "SEGMENTER_VERSION", "next")
+    monkeypatch.setattr(paper_features, "SEGMENTER_VERSION", "next")
     feature_table(moved)
     assert len(measured) == 14
 

@@ -8,7 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from leafwise import feature_names, paper_model, search_svm
 from leafwise.errors import InputError
-from leafwise.evaluation import NearestLeaf, neighbours
+from leafwise.evaluation import NearestLeaf
+from leafwise.evaluation.reul2016 import neighbours
 
 rng = np.random.default_rng(0)
 VALUES = rng.standard_cauchy((90, 12)) * np.logspace(-6, 3, 12)

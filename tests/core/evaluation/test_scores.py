@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from leafwise.evaluation.pool import LabelledPhoto, Pool
-from leafwise.evaluation.ranking import Guess
-from leafwise.evaluation.scores import calibration_error, score
+from leafwise.evaluation.rankers import Guess
+from leafwise.evaluation.report.scores import calibration_error, score
 from leafwise.evaluation.trials import Outcome, Run, Trials
+from leafwise.leafsets.labelled_photos import LabelledPhoto, LabelledPhotos
 
 NAMES = ["Acer mono", "Acer rubrum", "Betula nigra", "Tilia cordata"]
 
@@ -24,7 +24,7 @@ class Scripted:
 def trials_of(tested, guesses, rank="species"):
     labels = NAMES + tested
     photos = [LabelledPhoto(str(row), Path(), name, 0, str(row)) for row, name in enumerate(labels)]
-    pool = Pool(photos, ["set"])
+    pool = LabelledPhotos(photos, ["set"])
     taxa, names = pool.taxa(rank)
     return Trials(pool, Scripted(guesses), taxa), names
 

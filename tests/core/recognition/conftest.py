@@ -1,6 +1,7 @@
 import pytest
 
-from leafwise.recognition import Extractor, load_embedder
+from leafwise.models.embedder import load_embedder
+from leafwise.models.extractor import Extractor
 from leafwise.settings import Settings
 
 

@@ -7,9 +7,10 @@ import pytest
 from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.features import outline_features
 from leafwise.imaging import Photo
-from leafwise.recognition import Extractor, fit_index, outline_of
-from leafwise.recognition.pose import find_pose
-from leafwise.recognition.vectors import KIND, Kind
+from leafwise.index.fitted import fit_index
+from leafwise.models.extractor import Extractor
+from leafwise.models.pose import find_pose
+from leafwise.models.vectors import KIND, Kind, outline_of
 from leafwise.segmentation import Segmentation
 from tests.support.descriptors import library
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.recognition import Index, fit_index, vectors
-from leafwise.recognition.vectors import Kind
+from leafwise.index.fitted import Index, fit_index
+from leafwise.models import vectors
+from leafwise.models.vectors import Kind
 from tests.support.descriptors import described, generated, library
 
 NONE = np.empty(0, np.int64)

@@ -4,9 +4,9 @@ from safetensors.numpy import load
 from scipy.special import erf, softmax
 
 from leafwise.drawing import draw_leaf
-from leafwise.recognition import Embedder
-from leafwise.recognition.network import build_network, trained_positions
-from leafwise.recognition.weights import read_weights
+from leafwise.models.dinov2_graph import build_network, trained_positions
+from leafwise.models.embedder import Embedder
+from leafwise.models.weights import read_weights
 from leafwise.settings import Settings
 
 SIDE = 4

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from leafwise.recognition import compare_libraries, score_library, vectors
+from leafwise.index.checks import compare_libraries, score_library
+from leafwise.models import vectors
 from tests.support.descriptors import generated, library
 
 SPECIES = np.repeat(np.arange(8), 6).tolist()

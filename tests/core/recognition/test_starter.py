@@ -6,7 +6,8 @@ from PIL import Image
 from leafwise.drawing import draw_leaf
 from leafwise.errors import UnavailableError
 from leafwise.imaging import read_photo
-from leafwise.recognition import EXTRACTOR_VERSION, Extractor, fit_index
+from leafwise.index.fitted import fit_index
+from leafwise.models.extractor import EXTRACTOR_VERSION, Extractor
 from leafwise.starter import DESCRIPTORS, load_starter
 from leafwise_cli.main import main
 from tests.support.descriptors import library

@@ -7,8 +7,8 @@ import huggingface_hub
 import pytest
 
 from leafwise.errors import UnavailableError
-from leafwise.recognition import Embedder, load_embedder
-from leafwise.recognition.weights import FILE, model_folder, read_weights
+from leafwise.models.embedder import Embedder, load_embedder
+from leafwise.models.weights import FILE, model_folder, read_weights
 from leafwise.settings import Settings
 
 

@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafwise.hint import Hint
-from leafwise.segmentation import regions, segment, segmentation_error
+from leafwise.segmentation import morphology, segment, segmentation_error
 from tests.support.photos import SCENE, foliage, lay, paper, photo_of
 
 
 def around(mask, margin=12):
-    rows, columns = regions.window(mask, margin)
+    rows, columns = morphology.window(mask, margin)
     x, y = columns.start / SCENE[1], rows.start / SCENE[0]
     return x, y, columns.stop / SCENE[1] - x, rows.stop / SCENE[0] - y
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from leafwise.drawing import SHAPES
 from leafwise.imaging import read_photo
-from leafwise.segmentation import METHODS, regions, segment, segmentation_error
+from leafwise.segmentation import METHODS, morphology, segment, segmentation_error
 from tests.support.photos import SCENE, drawn, foliage, lay, paper, photo_of
 
 SHEET = np.array([(90, 25), (400, 35), (410, 335), (80, 325)])
@@ -50,7 +50,7 @@ def test_any_colour_of_leaf_on_any_colour_of_paper(page, leaf):
 def test_a_variegated_leaf_keeps_its_pale_margin():
     scene = paper()
     truth = lay(scene, "oval", shadow=0.1)
-    scene[truth & ~regions.eroded(truth, 12)] = (205, 195, 140)
+    scene[truth & ~morphology.eroded(truth, 12)] = (205, 195, 140)
     check(scene, truth)
 
 
@@ -123,7 +123,7 @@ def test_a_tiny_leaf_is_traced_between_its_pixels():
     leaf = segment(photo_of(cv2.resize(rgb, (50, 50), interpolation=cv2.INTER_AREA)))
     sharp = np.zeros_like(truth)
     box = tuple(slice(8 * part.start, 8 * part.stop) for part in leaf.window)
-    sharp[box] = regions.resized_mask(leaf.traced, sharp[box].shape)
+    sharp[box] = morphology.resized_mask(leaf.traced, sharp[box].shape)
     blocky = np.kron(leaf.whole, np.ones((8, 8), bool))
     assert segmentation_error(sharp, truth) < segmentation_error(blocky, truth)
     assert leaf.detail.sum() > 20 * leaf.mask.sum()

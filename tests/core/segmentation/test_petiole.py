@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from leafwise.drawing import SHAPES
-from leafwise.segmentation import regions
+from leafwise.segmentation import morphology
 from leafwise.segmentation.petiole import remove_petiole
 from tests.support.photos import drawn
 
@@ -39,5 +39,5 @@ def test_each_drawn_leaf_loses_its_petiole_and_no_leaflet(shape):
     leaf = drawn(shape, 0, 400)[1]
     left = remove_petiole(leaf)
     gone = leaf & ~left
-    assert gone.sum() > 60 and not regions.eroded(gone, 4).any()
-    assert len(regions.outlines(left)) == 1
+    assert gone.sum() > 60 and not morphology.eroded(gone, 4).any()
+    assert len(morphology.outlines(left)) == 1

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.segmentation import METHODS, regions, segment, segmentation_error
-from leafwise.segmentation.reul2016 import channels
+from leafwise.segmentation import METHODS, morphology, segment, segmentation_error
+from leafwise.segmentation.published.reul2016 import channels
 from tests.support.photos import drawn, lay, paper, photo_of
 
 
@@ -27,8 +27,8 @@ def test_the_input_mask_is_sure_of_green_and_of_white_and_doubts_a_brown_tip():
     rgb, tip = rgb.copy(), truth & (np.arange(200) < 45)[:, None]
     rgb[tip] = (110, 70, 40)
     marks = channels(rgb).marks
-    assert (marks[regions.eroded(truth & ~tip, 3)] == cv2.GC_FGD).all()
-    assert (marks[~regions.grown(truth, 3)] == cv2.GC_BGD).all()
+    assert (marks[morphology.eroded(truth & ~tip, 3)] == cv2.GC_FGD).all()
+    assert (marks[~morphology.grown(truth, 3)] == cv2.GC_BGD).all()
     assert np.isin(marks[tip], (cv2.GC_PR_FGD, cv2.GC_PR_BGD)).all()
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from leafwise.study import CFSSelector, compare
-from leafwise.study.c45 import build_tree
-from leafwise.study.rules import tree_text
+from leafwise.study.trees.c45 import build_tree
+from leafwise.study.trees.rules import tree_text
 
 SMALL = ["iris", "glass", "vote", "labor", "soybean", "weather.nominal", "weather.numeric"]
 LARGE = ["letter", "optdigits", "pendigits", "segment"]

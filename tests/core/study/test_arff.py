@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from leafwise.errors import InputError
 from leafwise.study import write_table
-from leafwise.study.arff import read_arff
-from leafwise.study.c45 import build_tree
+from leafwise.study.datasets.arff import read_arff
+from leafwise.study.trees.c45 import build_tree
 
 HEADER = """% Leaves
 @RELATION 'some leaves'

@@ -6,9 +6,9 @@ from scipy.stats import entropy
 
 from leafwise.errors import InputError
 from leafwise.study import C45Classifier
-from leafwise.study.c45 import build_tree
-from leafwise.study.entropy import cut_information
-from leafwise.study.pruning import expected_errors
+from leafwise.study.trees.c45 import build_tree
+from leafwise.study.trees.entropy import cut_information
+from leafwise.study.trees.pruning import expected_errors
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -15,8 +15,8 @@ from leafwise.study import (
     TreeSelector,
     WrapperSelector,
 )
-from leafwise.study.discretisation import cut_points
-from leafwise.study.search import best_first_search
+from leafwise.study.selection.best_first import best_first_search
+from leafwise.study.selection.discretisation import cut_points
 
 CLASSIFIERS = [
     C45Classifier(),

@@ -5,7 +5,7 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.features import OUTLINE_CLASSES, feature_names, outline_features
-from leafwise.study import library, study_library, tell_apart
+from leafwise.study import library_report, study_library, tell_apart
 
 NAMES = ["shape.sound", "shape.local", *(f"noise.n{i}" for i in range(14))]
 OUTLINE = feature_names(OUTLINE_CLASSES)
@@ -41,7 +41,7 @@ def test_collections_without_shared_species_are_not_compared(leaves):
 
 
 def test_a_large_library_is_sampled(leaves, monkeypatch):
-    monkeypatch.setattr(library, "MOST_LEAVES", 100)
+    monkeypatch.setattr(library_report, "MOST_LEAVES", 100)
     report = study_library(*leaves)
     assert (report["n"], report["sampled"], report["rules"]) == (400, 100, 5)
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from leafwise.study import C45Classifier, Table, network_svg
-from leafwise.study.rules import extract_rules, importance, j_measure, unused_features
-from leafwise.study.tree import Node, Tree
+from leafwise.study.trees.rules import extract_rules, importance, j_measure, unused_features
+from leafwise.study.trees.tree import Node, Tree
 
 SVG = "{http://www.w3.org/2000/svg}"
 

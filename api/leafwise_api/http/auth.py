@@ -1,0 +1,97 @@
+"""Who may call a route."""
+
+from typing import Literal
+
+from flask import g, request
+
+from leafwise.errors import ForbiddenError, InputError, LeafwiseError
+from leafwise_api.service import caller, service, state
+from leafwise_db.access import keys
+from leafwise_db.access.links import PREFIX, Links
+from leafwise_db.library import regions
+from leafwise_db.state import Transaction
+
+# A `global_admin` is an admin key that is not limited to regions. `key_in_query` is any key, which
+# may come as Pl@ntNet's clients send it.
+Access = Literal["public", "signed_link", "any_key", "key_in_query", "admin", "global_admin"]
+
+CLIENT_HEADER = "Leafwise-Client"
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+KEY_PARAMETER = "api-key"
+MAX_HEADER = 255
+
+
+class UnauthorizedError(LeafwiseError):
+    code = "unauthorized"
+
+
+def header(name: str) -> str | None:
+    value = request.headers.get(name, "").strip()
+    if len(value) > MAX_HEADER:
+        raise InputError(f"{name} may have at most {MAX_HEADER} characters.", "invalid_header")
+    return value or None
+
+
+def admit(access: Access) -> None:
+    """Let the request in, or raise. Nothing here reads its body."""
+    if access == "signed_link":
+        _verify_link()
+    elif access != "public":
+        _authenticate(_secret(access))
+    if access in ("admin", "global_admin") and caller().role != "admin":
+        raise ForbiddenError("This needs an admin key.")
+    if access == "global_admin":
+        require_global_admin()
+
+
+def require_global_admin() -> None:
+    if caller().role != "admin" or caller().region_ids is not None:
+        raise ForbiddenError(
+            "This needs an admin key that is not limited to regions.", "outside_region"
+        )
+
+
+def _secret(access: Access) -> str:
+    if access == "key_in_query" and (secret := request.args.get(KEY_PARAMETER, "").strip()):
+        return secret
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and secret.strip():
+        return secret.strip()
+    if access == "key_in_query":
+        raise UnauthorizedError(f"Send a Leafwise key as `?{KEY_PARAMETER}=KEY`.")
+    raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
+
+
+def _authenticate(secret: str) -> None:
+    """Set the request's caller, and count the request against its limits."""
+    with state().read() as tx:
+        found = keys.authenticate(tx, secret, header(CLIENT_HEADER) or "")
+    if found is None:
+        raise UnauthorizedError("The key is unknown or revoked. Ask an admin for one.")
+    g.caller = found
+    g.requests_left = service().rate_limits.charge(
+        found, request.remote_addr or "", makes_work=request.method == "POST"
+    )
+
+
+def _verify_link() -> None:
+    path = request.path.removeprefix(f"{PREFIX}/")
+    expires, signature = request.args.get("expires", 0, int), request.args.get("signature", "")
+    with state().read() as tx:
+        if not Links(tx).is_valid(path, expires, signature):
+            raise ForbiddenError(
+                "The link has expired or was changed. Read the result again for a new one.",
+                "invalid_link",
+            )
+
+
+def own_region(tx: Transaction, slug: str | None) -> int:
+    """The id of a region that the caller acts in; without a slug, of the global library."""
+    region_id = regions.resolve(tx, slug)
+    caller().require_region(region_id)
+    return region_id
+
+
+def visible_regions(tx: Transaction, slug: str | None) -> frozenset[int] | None:
+    """What a list is narrowed to: the region asked for, or all that the caller acts in."""
+    return frozenset([own_region(tx, slug)]) if slug else caller().region_ids

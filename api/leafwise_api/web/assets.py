@@ -1,0 +1,58 @@
+"""The pages' files, under an address that changes whenever one of them does."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from leafwise_api.web import app_icon
+
+FOLDER = Path(__file__).with_name("static")
+ICONS = {"icon-192.png": 192, "icon-512.png": 512}
+
+# Not `mimetypes`: it follows the machine's tables, and a module with a wrong type does not load.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
+
+
+@dataclass(frozen=True)
+class Asset:
+    content: bytes
+    media_type: str
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    paths = sorted(path for path in FOLDER.rglob("*") if path.is_file())
+    return {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in paths}
+
+
+@cache
+def version() -> str:
+    digest = hashlib.sha256(app_icon.png(min(ICONS.values())))
+    for name, content in _files().items():
+        digest.update(name.encode() + content)
+    return digest.hexdigest()[:12]
+
+
+def root() -> str:
+    return f"assets/{version()}"
+
+
+def text(name: str) -> str:
+    return _files()[name].decode()
+
+
+def needed_by(page: str) -> list[str]:
+    """The addresses of all that a page loads: lib/, its own folder and the small icon."""
+    names = [name for name in _files() if name.startswith(("lib/", f"{page}/"))]
+    # Shared styles go first, so that a page's own can override them.
+    names.sort(key=lambda name: not name.startswith("lib/"))
+    served = [name for name in names if Path(name).suffix in _MEDIA_TYPES]
+    return [f"{root()}/{name}" for name in (*served, min(ICONS))]
+
+
+def find(name: str) -> Asset | None:
+    if name in ICONS:
+        return Asset(app_icon.png(ICONS[name]), "image/png")
+    content, media_type = _files().get(name), _MEDIA_TYPES.get(Path(name).suffix)
+    return Asset(content, media_type) if content and media_type else None

@@ -1,0 +1,1 @@
+"""An evaluation's figures, in numbers, in words and as a page."""

@@ -1,0 +1,1 @@
+"""The models and experiments of Reul, Toepfer and Puppe (2016)."""

@@ -1,0 +1,1 @@
+"""What turns descriptors into answers. It sees no photo."""

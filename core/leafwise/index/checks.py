@@ -1,0 +1,178 @@
+"""How well a library knows its own leaves, and whether a change made it worse."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leafwise.arrays import Ints, Mask
+from leafwise.index.fitted import fit_channels
+from leafwise.index.folds import even_sample, grouped_folds
+from leafwise.index.ranking import useful_channels
+from leafwise.index.references import References
+from leafwise.models.channels import CHANNELS, Channel, channels_for
+from leafwise.models.vectors import HEADER
+
+FEWEST_LEAVES = 20  # to score
+MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
+FOLD_FIT_LEAVES = 4000
+TOLERATED_LOSS = 0.02
+STANDARD_ERRORS = 2
+CONFUSED_PAIRS = 50
+# Labels are credible if, on average, the old library ranks them within this share of its species.
+# Labels given at random lie halfway.
+CREDIBLE_PLACE = 0.3
+CREDIBILITY_LEAVES = 300
+
+
+@dataclass(frozen=True)
+class LibraryScore:
+    n: int
+    top1: float
+    top5: float
+    by_species: dict[int, tuple[int, int]]  # right, and scored
+    confused: list[tuple[int, int, int]]  # the true species, the one given, and how often
+
+
+@dataclass(frozen=True)
+class Comparison:
+    n: int
+    old: float | None  # top-1; None unless scored
+    new: float | None
+    standard_error: float | None  # of the difference
+    scored: bool
+    worse: bool
+    reason: str
+
+
+def score_library(references: References) -> LibraryScore | None:
+    """Accuracy on grouped folds, or None if too few leaves have another group of their species."""
+    tests, folds = _test_folds(references)
+    if len(tests) < FEWEST_LEAVES:
+        return None
+    given = _held_out_answers(references, None, tests, folds, np.unique(references.species), 5)
+    right = given[:, 0] == tests.species
+    totals, hits = Counter(tests.species.tolist()), Counter(tests.species[right].tolist())
+    wrong = ~right & (given[:, 0] >= 0)
+    pairs = Counter(zip(tests.species[wrong].tolist(), given[wrong, 0].tolist(), strict=True))
+    return LibraryScore(
+        n=len(tests),
+        top1=float(right.mean()),
+        top5=float((given == tests.species[:, None]).any(axis=1).mean()),
+        by_species={species: (hits[species], total) for species, total in totals.items()},
+        confused=[(*pair, count) for pair, count in pairs.most_common(CONFUSED_PAIRS)],
+    )
+
+
+def compare_libraries(
+    old: References,
+    new: References,
+    *,
+    old_columns: Sequence[int] | None = None,
+    new_columns: Sequence[int] | None = None,
+) -> Comparison:
+    """Score both on the same grouped folds of the specimens that they share.
+
+    Only species that both hold are candidates. Each library reads a test leaf from its own matrix,
+    so the two may differ in descriptors, and judges it by its own label.
+    """
+    species = np.intersect1d(old.species, new.species)
+    shared = np.intersect1d(
+        old.specimens[np.isin(old.species, species)], new.specimens[np.isin(new.species, species)]
+    )
+    tests, folds = _test_folds(new.take(np.isin(new.specimens, shared)))
+    n = len(tests)
+    if n < FEWEST_LEAVES:
+        reason = f"Too few leaves to score: {n} can be held out, and it takes {FEWEST_LEAVES}."
+        return Comparison(n, None, None, None, scored=False, worse=False, reason=reason)
+
+    order = np.argsort(old.specimens)
+    old_tests = old.take(order[np.searchsorted(old.specimens[order], tests.specimens)])
+
+    def compared(old: References, new: References) -> Comparison:
+        before = _held_out_answers(old, old_columns, old_tests, folds, species, 1)[:, 0]
+        after = _held_out_answers(new, new_columns, tests, folds, species, 1)[:, 0]
+        return _comparison(before == old_tests.species, after == tests.species, tests.groups)
+
+    added = new.take(np.isin(new.species, species) & ~np.isin(new.specimens, shared))
+    comparison = compared(old, new)
+    if not len(added) or len(np.unique(new.collections)) == 1:
+        return comparison
+    # A fit gives a new collection as much say as an old one, and favours the one that a photo
+    # resembles. The first costs a few points on the old collection's own leaves, to gain many on
+    # strangers' photos; the second can hide wrong labels. So fits that weigh all leaves alike give
+    # a second opinion: credible leaves must pass one of the two, and others both.
+    if comparison.worse == _credible(added, old, old_columns, species):
+        return compared(_as_one_collection(old), _as_one_collection(new))
+    return comparison
+
+
+def _as_one_collection(references: References) -> References:
+    return replace(references, collections=np.zeros_like(references.collections))
+
+
+def _credible(
+    added: References, old: References, columns: Sequence[int] | None, species: Ints
+) -> bool:
+    tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
+    ranked = _held_out_answers(
+        old, columns, tests, np.zeros(len(tests), int), species, len(species)
+    )
+    own = ranked == tests.species[:, None]
+    places = np.where(own.any(axis=1), own.argmax(axis=1) / (len(species) - 1), 0.5)
+    return bool(places.mean() < CREDIBLE_PLACE)
+
+
+def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:
+    n = len(was)
+    change = now.astype(float) - was
+    # Shots of one leaf stand or fall together, so the error is taken over groups.
+    groups = np.unique(groups, return_inverse=True)[1]
+    error = float(np.linalg.norm(np.bincount(groups, change - change.mean())) / n)
+    worse = bool(-change.mean() > max(TOLERATED_LOSS, STANDARD_ERRORS * error))
+    reason = (
+        f"Top-1 {'fell' if worse else 'went'} from {was.mean():.1%} to {now.mean():.1%} "
+        f"on {n} held-out leaves (standard error {100 * error:.1f} points)."
+    )
+    return Comparison(n, float(was.mean()), float(now.mean()), error, True, worse, reason)
+
+
+def _test_folds(references: References) -> tuple[References, Ints]:
+    """The leaves to score, and the fold of each."""
+    folds = grouped_folds(references)
+    chosen = np.flatnonzero(folds >= 0)
+    if len(chosen) > MOST_LEAVES:
+        chosen = chosen[even_sample(references.take(chosen), MOST_LEAVES)]
+    return references.take(chosen), folds[chosen]
+
+
+def _held_out_answers(
+    library: References,
+    outline_columns: Sequence[int] | None,
+    tests: References,
+    folds: Ints,
+    candidates: Ints,
+    depth: int,
+) -> Ints:
+    """Each test leaf's likeliest candidates, padded with −1, from fits without its fold."""
+    routes = [channels_for(header) for header in tests.read(HEADER)]
+    given = np.full((len(tests), depth), -1, np.int64)
+    for fold in np.unique(folds):
+        rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
+        needed = _needed_channels(rest, set(routes))
+        index = fit_channels(rest, outline_columns, needed, FOLD_FIT_LEAVES, calibrate=False)
+        for route in set(routes) - {()}:
+            alike = np.flatnonzero((folds == fold) & np.array([each == route for each in routes]))
+            if len(alike):
+                ranking = index.rank(tests.take(alike).read(slice(None)))
+                allowed = np.isin(ranking.species, candidates)
+                best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
+                given[alike, : best.shape[1]] = ranking.species[allowed][best]
+    return given
+
+
+def _needed_channels(library: References, routes: set[tuple[Channel, ...]]) -> list[Channel]:
+    headers = library.read(HEADER)
+    known = {each.name: len(np.unique(library.species[each.serves(headers)])) for each in CHANNELS}
+    return list({channel for route in routes for channel in useful_channels(route, known)})

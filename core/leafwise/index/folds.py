@@ -1,0 +1,54 @@
+"""Samples and grouped folds of a library.
+
+The leaves' own values order them, so that no fit depends on ids or on the order of import.
+"""
+
+import numpy as np
+
+from leafwise.arrays import Ints
+from leafwise.index.prototypes import cells_of
+from leafwise.index.references import References
+from leafwise.models.vectors import OUTLINE
+
+FOLDS = 3
+
+
+def even_sample(references: References, most: int) -> Ints:
+    """Where at most `most` leaves are, taken from each species of each collection in turn."""
+    keys = _keys(references)
+    cells = cells_of(references.species, references.collections)[1]
+    order = np.lexsort((keys, cells))
+    turns = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
+    return order[np.lexsort((keys[order], turns))[:most]]
+
+
+def grouped_folds(references: References) -> Ints:
+    """Each leaf's fold, or −1 if its species has no leaf in another.
+
+    The groups of each species and collection are dealt out in turn.
+    """
+    species, keys = references.species, _keys(references)
+    if len(np.unique(species)) < 2:  # one candidate is always right
+        return np.full(len(references), -1)
+    by_key = np.argsort(keys, kind="stable")
+    groups, first = np.unique(references.groups[by_key], return_index=True)
+    first = by_key[first]
+    cells = cells_of(species, references.collections)[1][first]
+    order = np.lexsort((keys[first], cells))
+    starts = np.searchsorted(cells[order], cells[order])
+    fold_of = np.empty(len(groups), np.int64)
+    fold_of[order] = (np.arange(len(order)) - starts + keys[first][order][starts] % FOLDS) % FOLDS
+    folds = fold_of[np.searchsorted(groups, references.groups)]
+    testable = np.zeros(len(references), bool)
+    for fold in range(FOLDS):
+        testable |= (folds == fold) & np.isin(species, species[folds != fold])
+    return np.where(testable, folds, -1)
+
+
+def _keys(references: References) -> Ints:
+    """A pseudo-random number for each leaf: SplitMix64 of its first four features."""
+    values = np.ascontiguousarray(references.read(slice(OUTLINE.start, OUTLINE.start + 4)))
+    mixed = values.view(np.uint64)[:, 0] + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(1), np.int64)

@@ -1,0 +1,1 @@
+"""Segmenting from a user's rectangle and strokes."""

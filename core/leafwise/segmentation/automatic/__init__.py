@@ -1,0 +1,1 @@
+"""The default segmenter, which needs no help from the user."""

@@ -1,0 +1,62 @@
+"""How a pixel differs from the paper, in terms that keep a shadow apart from a leaf."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from leafwise.segmentation.morphology import Plane
+
+# Brightness, red against green, and yellow against blue. Separate planes are faster than one array.
+Colour = tuple[Plane, ...]
+
+_DARK = 22.0  # added to a brightness before dividing by it, so that noise in the dark stays small
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A shadow changes `darker` and hardly the other two."""
+
+    darker: Plane  # from -1 (far lighter) to 1 (black on white)
+    redder: Plane
+    yellower: Plane
+
+    @cached_property
+    def tint(self) -> Plane:
+        return cv2.magnitude(self.redder, self.yellower)
+
+    @property
+    def strength(self) -> Plane:
+        return np.asarray(np.abs(self.darker) + self.tint)
+
+
+def opponents(rgb: Plane) -> Colour:
+    red, green, blue = (rgb[..., channel].astype(np.float32) for channel in range(3))
+    warm = cv2.addWeighted(red, 0.42, green, 0.58, 0)
+    return (
+        cv2.addWeighted(warm, 0.78, blue, 0.22, 0),
+        cv2.addWeighted(red, 0.7, green, -0.7, 0),
+        cv2.addWeighted(warm, 0.8, blue, -0.8, 0),
+    )
+
+
+def contrast(colour: Colour, paper: Colour) -> Contrast:
+    light, red, yellow = colour
+    paper_light, paper_red, paper_yellow = paper
+    darker = paper_light - light
+    scale = np.maximum(light, paper_light)
+    scale += _DARK
+    darker /= scale
+    shade = light / (paper_light + 3)
+    np.add(light, _DARK, out=scale)
+    redder, yellower = paper_red * shade, paper_yellow * shade
+    for expected, seen in ((redder, red), (yellower, yellow)):
+        np.subtract(seen, expected, out=expected)
+        expected /= scale
+    return Contrast(darker, redder, yellower)
+
+
+def is_green(colour: Colour, where: Plane) -> bool:
+    light, red, yellow = (float(plane[where].mean()) for plane in colour)
+    return red < -0.03 * light and yellow - 2 * red > 0.25 * light and yellow > -0.05 * light

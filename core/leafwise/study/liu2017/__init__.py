@@ -1,0 +1,1 @@
+"""The experiments of Liu, Cocea and Ding (2017)."""

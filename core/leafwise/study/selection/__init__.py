@@ -1,0 +1,1 @@
+"""What the selectors stand on: filters, discretisation and search."""

@@ -1,0 +1,1 @@
+"""C4.5, and the rules that its trees give."""

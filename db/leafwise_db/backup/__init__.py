@@ -1,0 +1,1 @@
+"""Saving an install to one file, and restoring it."""

@@ -1,0 +1,113 @@
+"""Backing up an install while it runs: its database at one moment, and the files it names."""
+
+import gzip
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import version
+from tempfile import TemporaryFile
+from typing import IO
+
+from sqlalchemy import Table, select, text
+
+from leafwise.arrays import Progress
+from leafwise.errors import NotFoundError
+from leafwise_db.backup import backup_file, table_copies
+from leafwise_db.schema import migrate
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Base
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import trash
+
+SEQUENCES = "sequences.json"
+# Below these, each folder is named for a job.
+_BY_JOB = ("uploads", "identifications", "contributions")
+
+
+@dataclass
+class Contents:
+    created_at: str
+    release: str
+    rows: int = 0
+    files: int = 0
+
+
+def write(state: State, stream: IO[bytes], progress: Progress = lambda *_: None) -> Contents:
+    """Works at an older schema too, so that the release to come can back up before it migrates."""
+    with state.read() as tx:
+        schema = migrate.revision_of(tx)
+    if schema is None:
+        raise nothing_to_back_up()
+    writer = backup_file.Writer(stream)
+    contents = Contents(now().isoformat(timespec="seconds"), version("leafwise"))
+    head = {"created_at": contents.created_at, "release": contents.release}
+    with trash.held(state), TemporaryFile("w+", encoding="utf-8") as listing:
+        with _snapshot(state) as tx:
+            head |= {"schema": migrate.revision_of(tx) or schema}
+            writer.add_document(backup_file.HEAD, {"format": backup_file.FORMAT, **head})
+            names = table_copies.table_names(tx)
+            if head["schema"] == migrate.revisions()[0]:
+                names &= Base.metadata.tables.keys()
+            tables = table_copies.reflect(tx, names)
+            contents.rows = sum(_write_table(tx, writer, table) for table in tables.values())
+            writer.add_document(SEQUENCES, table_copies.last_ids(tx, tables))
+            # Listed now and copied afterwards, so that the snapshot is not kept for hours.
+            total = 0
+            for path in _files(tx, tables["jobs"]):
+                listing.write(f"{path}\n")
+                total += 1
+        listing.seek(0)
+        for done, line in enumerate(listing, 1):
+            path = line.removesuffix("\n")
+            # A deletion that was under way when the hold began is of a file that no row names.
+            with (
+                suppress(NotFoundError),
+                state.store.local_copy(path) as copy,
+                suppress(FileNotFoundError),
+                copy.open("rb") as content,
+            ):
+                writer.add(f"store/{path}", content)
+                contents.files += 1
+            progress(done, total)
+    writer.finish()
+    return contents
+
+
+def nothing_to_back_up() -> NotFoundError:
+    return NotFoundError(
+        "There is no install to back up. Check LEAFWISE_HOME or LEAFWISE_DATABASE_URL."
+    )
+
+
+@contextmanager
+def _snapshot(state: State) -> Iterator[Transaction]:
+    with state.read() if state.is_sqlite else state.write() as tx:
+        if not state.is_sqlite:
+            tx.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+            tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+        yield tx
+
+
+def _write_table(tx: Transaction, writer: backup_file.Writer, table: Table) -> int:
+    count = 0
+    for number, rows in enumerate(table_copies.dump(tx, table)):
+        document = json.dumps({"columns": table.columns.keys(), "rows": rows}).encode()
+        writer.add(f"tables/{table.name}/{number}.json.gz", io.BytesIO(gzip.compress(document, 1)))
+        count += len(rows)
+    return count
+
+
+def _files(tx: Transaction, jobs: Table) -> Iterator[str]:
+    """Leaves out photos that came after the snapshot: with no row, they would never expire."""
+
+    @lru_cache(1)
+    def is_known(job_id: str) -> bool:
+        return tx.scalar(select(jobs.c.id).where(jobs.c.id == job_id)) is not None
+
+    for path, _written in tx.state.store.walk():
+        top, _, rest = path.partition("/")
+        if top not in _BY_JOB or is_known(rest.partition("/")[0]):
+            yield path

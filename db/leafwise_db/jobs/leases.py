@@ -1,0 +1,230 @@
+"""Jobs as workers see them. A worker may write a job's outcome only while it holds its lease.
+
+Locks are taken in one order: the library, a job, then its chunks.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
+
+from leafwise_db.jobs import notifications, queues, tallies, workers
+from leafwise_db.library import revisions
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Contribution, Document, Job, Turn
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import trash
+from leafwise_db.submissions import identifications
+
+MAX_ATTEMPTS = 4
+
+
+class LeaseLostError(Exception):
+    """The job was cancelled, deleted or given to another worker. Drop the work."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    token: str
+    job: Job  # as it was when claimed
+
+
+def _expiry(state: State) -> datetime:
+    return now() + timedelta(seconds=state.settings.lease_seconds)
+
+
+def _claiming(among: ColumnElement[bool]) -> Update:
+    oldest = (
+        select(Job.id)
+        .where(Job.state == "queued", among, Job.run_after <= bindparam("moment"))
+        .order_by(Job.run_after)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+        .correlate(None)
+    )
+    return (
+        update(Job)
+        .where(Job.id == oldest.scalar_subquery(), Job.state == "queued")
+        .values(
+            state="running",
+            lease=bindparam("token"),
+            lease_until=bindparam("until"),
+            attempts=Job.attempts + 1,
+            once=None,
+        )
+        .returning(Job)
+        .execution_options(synchronize_session=False, populate_existing=True)
+    )
+
+
+# Built once, as it runs for every photo and takes longer to build than to run.
+_CLAIM_IN_QUEUE = _claiming(Job.queue == bindparam("of_queue"))
+
+
+def claim(state: State, queue: str) -> Lease | None:
+    """Take the job that has waited longest in a queue."""
+    with state.write() as tx:
+        if queue == queues.BATCH and not _batch_has_room(tx):
+            return None
+        return _claim(tx, _CLAIM_IN_QUEUE, of_queue=queue)
+
+
+def claim_part_of(tx: Transaction, job_id: str, *, chunks_only: bool = False) -> Lease | None:
+    """Take a given job or one of its chunks, for a command that brings its own processes."""
+    chunk = Job.parent_id == job_id
+    return _claim(tx, _claiming(chunk if chunks_only else or_(chunk, Job.id == job_id)))
+
+
+def _batch_has_room(tx: Transaction) -> bool:
+    """Batch work leaves one process free for photos, unless there is only one."""
+    tx.get(Turn, "batch", with_for_update=True)
+    running = select(func.count()).where(
+        Job.state == "running", Job.queue == queues.BATCH, Job.lease_until > now()
+    )
+    return tx.execute(running).scalar_one() < max(1, workers.process_count(tx) - 1)
+
+
+def _claim(tx: Transaction, statement: Update, **among: str) -> Lease | None:
+    token = secrets.token_hex(8)
+    values = {"token": token, "moment": now(), "until": _expiry(tx.state), **among}
+    job = tx.scalar(statement, values)
+    return None if job is None else Lease(token, job)
+
+
+def renew(state: State, lease: Lease) -> None:
+    with state.write() as tx:
+        held = (Job.id == lease.job.id, Job.lease == lease.token)
+        tx.execute(update(Job).where(*held).values(lease_until=_expiry(state)))
+
+
+@contextmanager
+def holding(
+    state: State, lease: Lease, *, changes_library: bool = False
+) -> Iterator[tuple[Transaction, Job]]:
+    """A transaction that commits only if the lease is still this worker's."""
+    with state.write() as tx:
+        if changes_library:
+            revisions.lock(tx)
+        if lease.job.parent_id is not None:
+            tx.get(Job, lease.job.parent_id, with_for_update=True)
+        job = tx.get(Job, lease.job.id, with_for_update=True)
+        if job is None or job.lease != lease.token:
+            raise LeaseLostError
+        yield tx, job
+
+
+_FINISH = (
+    update(Job)
+    .where(Job.id == bindparam("job"), Job.lease == bindparam("token"))
+    .values(state="done", lease=None, finished_at=bindparam("moment"))
+)
+_FINISH_ALOUD = _FINISH.returning(func.pg_notify(notifications.CHANNEL, Job.id))
+
+
+@contextmanager
+def finishing(state: State, lease: Lease) -> Iterator[Transaction]:
+    """`holding` and `finish` in one statement, for a job with no report, parent or chunks."""
+    held = {"job": lease.job.id, "token": lease.token, "moment": now()}
+    with state.write() as tx:
+        if (
+            not tx.connection()
+            .execute(_FINISH if state.is_sqlite else _FINISH_ALOUD, held)
+            .rowcount
+        ):
+            raise LeaseLostError
+        trash.discard(tx, queues.uploads_folder(lease.job.id))
+        yield tx
+
+
+def finish(tx: Transaction, job: Job, report: Document | None = None) -> None:
+    job.report = report
+    _end(tx, job, "done")
+
+
+def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
+    job.error = {"code": code, "detail": detail}
+    _end(tx, job, "failed")
+    if job.kind == "identify":
+        trash.discard(tx, identifications.folder(job.id))
+    tx.execute(
+        update(Contribution)
+        .where(Contribution.id == job.id, Contribution.status == "checking")
+        .values(status="rejected", reason=detail)
+    )
+    tallies.add(tx, {("failures", f"{job.kind} {code}"): 1})
+
+
+def _end(tx: Transaction, job: Job, state: str) -> None:
+    job.state, job.lease, job.finished_at = state, None, now()
+    if job.parent_id is None:
+        trash.discard(tx, queues.uploads_folder(job.id))
+        if job.step:
+            tx.execute(delete(Job).where(Job.parent_id == job.id))
+        return
+    parent = tx.get_one(Job, job.parent_id)
+    parent.done += len(job.payload["items"])
+    if not queues.has_open_chunks(tx, parent.id):
+        _requeue(tx, parent)
+
+
+def fan_out(tx: Transaction, job: Job, items: Sequence[object], size: int) -> None:
+    """Hand out items in chunks. The job runs its next step when every chunk has ended."""
+    job.step, job.attempts, job.lease, job.state = job.step + 1, 0, None, "waiting"
+    job.total += len(items)
+    _add_chunks(tx, job, f"{job.id}.{job.step}", items, size)
+    if not items:
+        _requeue(tx, job)
+
+
+def _add_chunks(
+    tx: Transaction, parent: Job, stem: str, items: Sequence[object], size: int
+) -> None:
+    start_time = now()
+    tx.add_all(
+        Job(
+            id=f"{stem}.{start:08}",
+            kind=f"{parent.kind}_chunk",
+            queue=parent.queue,
+            parent_id=parent.id,
+            region_id=parent.region_id,
+            request_id=parent.request_id,
+            payload={**parent.payload, "items": items[start : start + size]},
+            run_after=start_time - timedelta(microseconds=len(items) - start),
+        )
+        for start in range(0, len(items), size)
+    )
+    for _ in range(max(1, workers.process_count(tx) - 1)):
+        queues.nudge(tx, parent.queue)
+
+
+def _requeue(tx: Transaction, job: Job) -> None:
+    job.state, job.lease = "queued", None
+    queues.nudge(tx, job.queue)
+
+
+def postpone(tx: Transaction, job: Job, delay: timedelta) -> None:
+    """Give a job back without counting the attempt: the fault was not the job's."""
+    job.state, job.lease, job.attempts = "queued", None, job.attempts - 1
+    job.run_after = now() + delay
+
+
+def retry_or_fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
+    items = job.payload["items"] if job.parent_id else ()
+    if job.attempts >= MAX_ATTEMPTS:
+        fail(tx, job, code, detail)
+        return
+    if job.parent_id and len(items) > 1 and job.attempts >= 2:
+        # One item may be the cause: alone in a chunk, it takes no other with it.
+        _add_chunks(tx, tx.get_one(Job, job.parent_id), job.id, items, 1)
+        tx.delete(job)
+    else:
+        _requeue(tx, job)
+    tallies.add(tx, {("retries", f"{job.kind} {code}"): 1})
+
+
+def expired(tx: Transaction) -> list[Lease]:
+    query = select(Job).where(Job.state == "running", Job.lease_until < now())
+    return [Lease(job.lease, job) for job in tx.scalars(query) if job.lease]

@@ -1,0 +1,194 @@
+"""Jobs as their senders see them: adding, following, cancelling and resuming.
+
+The row is the truth and a queue message only a nudge. `leases` is the workers' side.
+"""
+
+import secrets
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import bindparam, delete, func, select, update
+
+from leafwise import logs
+from leafwise.errors import BusyError, ConflictError, NotFoundError
+from leafwise_db import paging
+from leafwise_db.library import regions
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Document, Job
+from leafwise_db.state import Transaction
+from leafwise_db.storage import trash
+
+PHOTOS = "photos"  # someone is waiting for these
+BATCH = "batch"
+QUEUES = (PHOTOS, BATCH)
+
+LIBRARY_KINDS = ("import", "reindex", "refit", "study")
+FINAL = ("done", "failed")
+RESUMABLE_FOR = timedelta(days=7)
+
+# Built once: these run for every upload, and many times a second while anyone waits.
+_QUEUED_PHOTOS = select(func.count()).where(Job.state == "queued", Job.queue == PHOTOS)
+_STATES = select(Job.id, Job.state).where(Job.id.in_(bindparam("ids", expanding=True)))
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+def uploads_folder(job_id: str) -> str:
+    """Where a job's input is staged. It is never served, and goes when the job ends."""
+    return f"uploads/{job_id}"
+
+
+def add(tx: Transaction, kind: str, queue: str, job_id: str | None = None, **columns: Any) -> Job:
+    job = Job(
+        id=job_id or new_id(), kind=kind, queue=queue, request_id=logs.request_id.get(), **columns
+    )
+    tx.add(job)
+    tx.flush()
+    if job.run_after <= now():
+        nudge(tx, queue)
+    return job
+
+
+def add_once(tx: Transaction, kind: str, region_id: int, delay: timedelta) -> None:
+    """Queue batch work for when a burst of requests for it has ended, or has gone on too long.
+
+    The caller holds the library's lock.
+    """
+    once = f"{kind} {region_id}"
+    queued = tx.scalar(select(Job).where(Job.once == once).with_for_update())
+    if queued is None:
+        add(tx, kind, BATCH, region_id=region_id, once=once, run_after=now() + delay)
+    else:
+        queued.run_after = min(now() + delay, queued.created_at + 10 * delay)
+
+
+def drop_once(tx: Transaction, kind: str, region_id: int) -> None:
+    tx.execute(delete(Job).where(Job.once == f"{kind} {region_id}"))
+
+
+def nudge(tx: Transaction, queue: str) -> None:
+    tx.after_commit.append(lambda: tx.state.nudge(queue))
+
+
+def require_room(tx: Transaction) -> None:
+    limit = tx.state.settings.max_queued
+    if tx.connection().execute(_QUEUED_PHOTOS).scalar_one() >= limit:
+        raise BusyError(
+            f"{limit} photos are already waiting. Send this one again shortly.", "queue_full", 10
+        )
+
+
+def backlog(tx: Transaction) -> dict[str, tuple[int, datetime]]:
+    """For each queue with work due: how many jobs, and since when the oldest has waited."""
+    rows = tx.execute(
+        select(Job.queue, func.count(), func.min(Job.run_after))
+        .where(Job.state == "queued", Job.run_after <= now())
+        .group_by(Job.queue)
+    )
+    return {queue: (count, oldest) for queue, count, oldest in rows}
+
+
+def queue_documents(tx: Transaction) -> list[Document]:
+    waiting, moment = backlog(tx), now()
+    return [
+        {"name": queue, "waiting": count, "oldest_seconds": (moment - oldest).total_seconds()}
+        for queue in QUEUES
+        for count, oldest in [waiting.get(queue, (0, moment))]
+    ]
+
+
+def unfinished(tx: Transaction, ids: Collection[str]) -> set[str]:
+    rows = tx.connection().execute(_STATES, {"ids": list(ids)})
+    return {job_id for job_id, state in rows if state not in FINAL}
+
+
+def get(tx: Transaction, job_id: str, *, lock: bool = False) -> Job:
+    """A job on the library. Identifications and contributions have their own access rules."""
+    job = tx.get(Job, job_id, with_for_update=lock, populate_existing=lock)
+    if job is None or job.kind not in LIBRARY_KINDS:
+        raise NotFoundError("There is no such job. Check the id.")
+    return job
+
+
+def listing(
+    tx: Transaction,
+    window: paging.Window,
+    kind: str | None = None,
+    region_ids: Iterable[int] | None = None,
+) -> paging.Page[Job]:
+    query = select(Job).where(Job.kind.in_(k for k in LIBRARY_KINDS if kind in (None, k)))
+    if region_ids is not None:
+        query = query.where(Job.region_id.in_(region_ids))
+    return paging.page(tx, query, window, Job.created_at, Job.id, descending=True)
+
+
+def chunks(tx: Transaction, job_id: str) -> list[Job]:
+    return list(tx.scalars(select(Job).where(Job.parent_id == job_id).order_by(Job.id)))
+
+
+def has_open_chunks(tx: Transaction, job_id: str) -> bool:
+    query = select(Job.id).where(Job.parent_id == job_id, Job.state.in_(("queued", "running")))
+    return tx.scalar(query.limit(1)) is not None
+
+
+def cancel(tx: Transaction, job_id: str) -> Job:
+    """Stop a job. What it has done stays done, and it can be resumed for a week."""
+    job = get(tx, job_id, lock=True)
+    if job.state in FINAL:
+        raise ConflictError("The job has already ended.", "job_ended")
+    job.state, job.finished_at, job.lease, job.once = "failed", now(), None, None
+    job.error = {"code": "cancelled", "detail": "The job was cancelled. It can be resumed."}
+    tx.execute(
+        update(Job)
+        .where(Job.parent_id == job.id, Job.state.not_in(FINAL))
+        .values(state="waiting", lease=None)
+    )
+    trash.discard_later(tx, uploads_folder(job.id), RESUMABLE_FOR + timedelta(days=1))
+    return job
+
+
+def resume(tx: Transaction, job_id: str) -> Job:
+    job = get(tx, job_id, lock=True)
+    if job.state not in FINAL:
+        return job
+    cancelled = job.error is not None and job.error["code"] == "cancelled"
+    if not cancelled or job.finished_at is None or now() - job.finished_at > RESUMABLE_FOR:
+        raise ConflictError(
+            "Only a job cancelled in the last week can be resumed. Start it again instead.",
+            "not_resumable",
+        )
+    tx.execute(
+        update(Job)
+        .where(Job.parent_id == job.id, Job.state == "waiting")
+        .values(state="queued", attempts=0)
+    )
+    job.state = "waiting" if has_open_chunks(tx, job.id) else "queued"
+    job.error, job.finished_at, job.attempts = None, None, 0
+    trash.keep(tx, uploads_folder(job.id))
+    nudge(tx, job.queue)
+    return job
+
+
+def status(job: Job) -> str:
+    between_steps = job.state == "waiting" or (job.state == "queued" and job.step > 0)
+    return "running" if between_steps else job.state
+
+
+def document(job: Job, *, with_report: bool = True) -> Document:
+    return {
+        "id": job.id,
+        "kind": job.kind,
+        "name": job.payload.get("name"),
+        "region": regions.slug_of(job.region),
+        "status": status(job),
+        "progress": 1.0 if job.state == "done" else job.done / job.total if job.total else 0.0,
+        "done": job.done,
+        "total": job.total,
+        "report": job.report if with_report and job.state == "done" else None,
+        "error": job.error,
+        "created_at": job.created_at,
+        "finished_at": job.finished_at,
+    }

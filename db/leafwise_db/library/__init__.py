@@ -1,0 +1,1 @@
+"""What answers: specimens, their species, regions and leaf sets, and the indexes over them."""

@@ -1,0 +1,34 @@
+"""Checklists: facts about species, and which of them grow in a region."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from leafwise.leafsets import Skipped, Taxon
+from leafwise_db.library import regions, revisions, species
+from leafwise_db.schema.tables import GLOBAL, Document, Region
+from leafwise_db.state import Transaction
+
+
+def apply(
+    tx: Transaction, taxa: Sequence[Taxon], skipped: Sequence[Skipped], region_id: int
+) -> Document:
+    """Import a checklist. With a region, its species join that region's list."""
+    revisions.advance(tx)
+    before = len(species.known_names(tx))
+    found, conflicts = species.apply_checklist(tx, taxa)
+    ids = {each.id for each in found}
+    if region_id != GLOBAL:
+        region = tx.get_one(Region, region_id)
+        regions.set_species(tx, region, ids | regions.listed_species(tx, region_id))
+    return {
+        "species": len(ids),
+        "created": len(species.known_names(tx)) - before,
+        "conflicts": conflicts,
+        "skipped": [asdict(each) for each in skipped],
+    }
+
+
+def set_region_species(tx: Transaction, region: Region, names: Sequence[int | str]) -> None:
+    """Replace a region's species list. Its species are raised there, even without local leaves."""
+    revisions.advance(tx)
+    regions.set_species(tx, region, [species.find_or_create(tx, name).id for name in names])

@@ -1,0 +1,111 @@
+"""Reading the library as an index needs it, and replacing descriptors that are outdated."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, delete, func, or_, select
+
+from leafwise_db.library import regions, revisions
+from leafwise_db.schema.tables import Descriptor, IndexVersion, Specimen
+from leafwise_db.state import Transaction
+
+
+class Member(NamedTuple):
+    descriptor: int
+    specimen: int
+    species: int
+    group: int
+    collection: int
+    region: int
+
+
+def members(tx: Transaction, extractor: str, *conditions: ColumnElement[bool]) -> list[Member]:
+    # A region's contributions count as one collection.
+    collection = func.coalesce(Specimen.leaf_set_id, -Specimen.region_id)
+    columns = (Specimen.id, Specimen.species_id, Specimen.leaf_group, collection)
+    rows = tx.execute(
+        select(Descriptor.id, *columns, Specimen.region_id)
+        .join(Specimen, Specimen.id == Descriptor.specimen_id)
+        .where(Descriptor.extractor == extractor, *conditions)
+        # By file, so that an index does not depend on which chunk of an import ended first.
+        .order_by(collection, Specimen.file, Specimen.id)
+    )
+    return [Member._make(row) for row in rows]
+
+
+def live(
+    tx: Transaction, extractor: str, region_id: int, *, with_held: bool = False
+) -> list[Member]:
+    """What answers in a region; on request also the leaves of its own that are held back."""
+    wanted = and_(Specimen.region_id.in_(regions.scope(region_id)), Specimen.state == "live")
+    if with_held:
+        wanted = or_(wanted, and_(Specimen.region_id == region_id, Specimen.state == "held"))
+    return members(tx, extractor, wanted)
+
+
+def changes(
+    tx: Transaction, extractor: str, region_id: int, since: int, *, all_local: bool = False
+) -> tuple[list[Member], list[int]]:
+    """What to add to an index made at a revision, and the specimens to remove from it first."""
+    changed = and_(Specimen.region_id.in_(regions.scope(region_id)), Specimen.revision > since)
+    if all_local:
+        changed = or_(changed, Specimen.region_id == region_id)
+    added = members(tx, extractor, changed, Specimen.state == "live")
+    return added, list(tx.scalars(select(Specimen.id).where(changed)))
+
+
+def vectors(tx: Transaction, ids: Collection[int]) -> dict[int, bytes]:
+    rows = tx.execute(select(Descriptor.id, Descriptor.vector).where(Descriptor.id.in_(ids)))
+    return dict(rows.all())
+
+
+def extractors_in_use(tx: Transaction) -> set[str]:
+    return set(tx.scalars(select(IndexVersion.extractor).where(IndexVersion.active)))
+
+
+def outdated(
+    tx: Transaction,
+    extractor: str,
+    *,
+    embeds: bool,
+    region_id: int | None = None,
+    everything: bool = False,
+) -> list[int]:
+    """The specimens that lack a descriptor by this extractor, or an embedding that can be had."""
+    query = select(Specimen.id).where(Specimen.state != "withdrawn").order_by(Specimen.id)
+    if region_id is not None:
+        query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
+    has = select(Descriptor.id).where(
+        Descriptor.specimen_id == Specimen.id, Descriptor.extractor == extractor
+    )
+    lacking = ~(has.where(Descriptor.embedded) if embeds else has).exists()
+    if everything:
+        lacking = or_(lacking, Specimen.folder.is_not(None))
+    return list(tx.scalars(query.where(lacking)))
+
+
+def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> None:
+    """Store new descriptors by specimen. An embedded one never gives way to one that is not."""
+    revisions.lock(tx)
+    present = select(Specimen.id).where(Specimen.id.in_(extracted), Specimen.state != "withdrawn")
+    replaced = []
+    for specimen_id in tx.scalars(present).all():
+        new = extracted[specimen_id]
+        old = tx.scalar(
+            select(Descriptor).filter_by(specimen_id=specimen_id, extractor=new.extractor)
+        )
+        if old is not None:
+            if old.vector == new.vector or (old.embedded and not new.embedded):
+                continue
+            tx.delete(old)
+            tx.flush()
+            replaced.append(specimen_id)
+        tx.add(Descriptor(specimen_id=specimen_id, **vars(new)))
+    if replaced:
+        revisions.change(tx, Specimen.id.in_(replaced))
+
+
+def prune(tx: Transaction, current: str) -> None:
+    """Delete the descriptors of extractors that no index uses any more."""
+    used = {current, *tx.scalars(select(IndexVersion.extractor))}
+    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(used)))

@@ -1,0 +1,151 @@
+"""The library's revision number, and the specimens whose every change advances it."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, insert, or_, select, update
+
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import GLOBAL, Descriptor, Document, IndexVersion, Install, Specimen
+from leafwise_db.state import Transaction
+from leafwise_db.storage import trash
+
+ACCEPTED = ("live", "held")
+
+
+@dataclass(frozen=True)
+class Extracted:
+    extractor: str
+    embedded: bool
+    vector: bytes
+
+
+@dataclass(frozen=True)
+class NewSpecimen:
+    given_name: str
+    file: str
+    digest: str
+    group: str  # equal for shots of one leaf or plant
+    descriptors: Sequence[Extracted]
+    provenance: Document = field(default_factory=dict)
+    copy_digest: str | None = None
+    fingerprint: int | None = None
+    folder: str | None = None
+    hint: Document | None = None
+
+
+def install(tx: Transaction) -> Install:
+    return tx.get_one(Install, 1)
+
+
+def lock(tx: Transaction) -> Install:
+    """Wait for other changes to the library. Take this before any other lock."""
+    tx.flush()
+    return tx.get_one(Install, 1, with_for_update=True, populate_existing=True)
+
+
+def advance(tx: Transaction) -> int:
+    row = lock(tx)
+    row.revision += 1
+    return row.revision
+
+
+def request_refit(tx: Transaction, region_ids: Iterable[int]) -> None:
+    """Refit these regions soon. Until then, workers add and mask specimens in the active fits."""
+    lock(tx)
+    delay = timedelta(seconds=tx.state.settings.refit_delay_seconds)
+    for region_id in sorted(set(region_ids)):
+        queues.add_once(tx, "refit", region_id, delay)
+
+
+def fitted_regions(tx: Transaction) -> set[int]:
+    """The regions with an index of their own, which a change to the global library outdates."""
+    return set(tx.scalars(select(IndexVersion.region_id).where(IndexVersion.active))) - {GLOBAL}
+
+
+def find_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen | None:
+    """The specimen of a region that has this very photo."""
+    known = [digest for digest in digests if digest]
+    same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
+    present = (Specimen.region_id == region_id, Specimen.state != "withdrawn")
+    return tx.scalar(select(Specimen).where(same, *present).limit(1))
+
+
+def add(
+    tx: Transaction,
+    labelled: Sequence[tuple[NewSpecimen, int | None]],
+    region_id: int,
+    *,
+    leaf_set_id: int | None = None,
+    contribution_id: str | None = None,
+) -> None:
+    """Add specimens with their species. A contribution's stay pending until it is accepted."""
+    if not labelled:
+        return
+    revision = advance(tx)
+    rows = [
+        Specimen(
+            state="pending" if contribution_id else "live",
+            revision=revision,
+            species_id=species_id,
+            region_id=region_id,
+            leaf_set_id=leaf_set_id,
+            contribution_id=contribution_id,
+            leaf_group=_group_number(new.group),
+            given_name=new.given_name,
+            file=new.file,
+            provenance=new.provenance,
+            digest=new.digest,
+            copy_digest=new.copy_digest,
+            fingerprint=new.fingerprint,
+            folder=new.folder,
+            hint=new.hint,
+        )
+        for new, species_id in labelled
+    ]
+    tx.add_all(rows)
+    tx.flush()
+    tx.execute(
+        insert(Descriptor),
+        [
+            {"specimen_id": row.id, **vars(extracted)}
+            for row, (new, _) in zip(rows, labelled, strict=True)
+            for extracted in new.descriptors
+        ],
+    )
+
+
+def _group_number(group: str) -> int:
+    return int.from_bytes(hashlib.sha256(group.encode(errors="replace")).digest()[:7])
+
+
+def change(tx: Transaction, which: ColumnElement[bool], **values: object) -> set[int]:
+    """Change specimens so that workers notice. Returns the regions that were touched."""
+    statement = update(Specimen).where(which, Specimen.state != "withdrawn")
+    return set(
+        tx.scalars(statement.values(revision=advance(tx), **values).returning(Specimen.region_id))
+    )
+
+
+def withdraw(tx: Transaction, which: ColumnElement[bool], folders: Iterable[str]) -> None:
+    """Take specimens out of every index for good, and their folders out of the store."""
+    lock(tx)
+    accepted = select(Specimen.region_id).where(which, Specimen.state.in_(ACCEPTED)).distinct()
+    request_refit(tx, tx.scalars(accepted).all())
+    ids = select(Specimen.id).where(which)
+    tx.execute(delete(Descriptor).where(Descriptor.specimen_id.in_(ids)))
+    emptied = dict.fromkeys(("leaf_set_id", "copy_digest", "fingerprint", "folder", "hint"))
+    change(tx, which, state="withdrawn", provenance={}, file="", digest="", **emptied)
+    for folder in folders:
+        trash.discard(tx, folder)
+
+
+def fingerprints(tx: Transaction, region_ids: Collection[int]) -> list[tuple[int, int]]:
+    rows = tx.execute(
+        select(Specimen.id, Specimen.fingerprint).where(
+            Specimen.region_id.in_(region_ids), Specimen.fingerprint.is_not(None)
+        )
+    )
+    return [(specimen_id, value) for specimen_id, value in rows if value is not None]

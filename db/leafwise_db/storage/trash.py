@@ -1,0 +1,111 @@
+"""Deleting from the store, which cannot take part in a database transaction."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from sqlalchemy import delete, func, insert, select, update
+
+from leafwise.errors import UnavailableError
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Trash, Turn
+from leafwise_db.state import State, Transaction
+
+_ADD = insert(Trash).inline()
+_BATCH = 100
+_RETRY_AFTER = timedelta(seconds=30)
+
+# A hold is a row of `turns`, which lapses unless its holder renews it.
+HOLD_PREFIX = "hold "
+_HOLD_FOR = timedelta(minutes=2)
+_IS_HOLD = Turn.name.startswith(HOLD_PREFIX)
+_HELD_UNTIL = select(func.max(Turn.due_at)).where(_IS_HOLD)
+
+
+def discard(tx: Transaction, path: str) -> None:
+    """Delete a path right after the commit, and again later.
+
+    The second pass covers a store that was down or held, and a worker still writing there.
+    """
+    discard_later(tx, path, timedelta(seconds=2 * tx.state.settings.lease_seconds))
+    tx.after_commit.append(lambda: tx.state.clean_up(lambda: try_delete(tx.state, path)))
+
+
+def discard_later(tx: Transaction, path: str, delay: timedelta) -> None:
+    tx.connection().execute(_ADD, {"path": path, "due_at": now() + delay})
+
+
+def keep(tx: Transaction, path: str) -> None:
+    tx.execute(delete(Trash).where(Trash.path == path))
+
+
+def try_delete(state: State, path: str) -> None:
+    # Asked after the commit: a backup that takes its hold any later no longer sees the path.
+    with suppress(UnavailableError):
+        with state.read() as tx:
+            if _is_held(tx):
+                return
+        state.store.delete(path)
+
+
+def empty(state: State) -> None:
+    """Delete what is due. A path that cannot be deleted holds up no other."""
+    while due := _take_due(state):
+        deleted = []
+        for entry_id, path in due:
+            try:
+                state.store.delete(path)
+            except UnavailableError:
+                state.store.check()
+            else:
+                deleted.append(entry_id)
+        with state.write() as tx:
+            tx.execute(delete(Trash).where(Trash.id.in_(deleted)))
+
+
+def _take_due(state: State) -> list[tuple[int, str]]:
+    due = select(Trash.id).where(Trash.due_at <= now()).order_by(Trash.due_at).limit(_BATCH)
+    take = update(Trash).where(Trash.id.in_(due.with_for_update(skip_locked=True)))
+    with state.write() as tx:
+        if _is_held(tx):
+            return []
+        taken = tx.execute(take.values(due_at=now() + _RETRY_AFTER).returning(Trash.id, Trash.path))
+        return [(entry_id, path) for entry_id, path in taken]
+
+
+def _is_held(tx: Transaction) -> bool:
+    until = tx.connection().scalar(_HELD_UNTIL)
+    return until is not None and until > now()
+
+
+def forget_lapsed_holds(tx: Transaction) -> None:
+    tx.execute(delete(Turn).where(_IS_HOLD, Turn.due_at < now()))
+
+
+@contextmanager
+def held(state: State) -> Iterator[None]:
+    """Put off every deletion, so that what the database names now stays in the store."""
+    name, ended = HOLD_PREFIX + secrets.token_hex(8), threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(_HOLD_FOR.total_seconds() / 8):
+            with suppress(UnavailableError), state.write() as tx:
+                unbroken = (Turn.name == name, Turn.due_at > now())
+                tx.execute(update(Turn).where(*unbroken).values(due_at=now() + _HOLD_FOR))
+
+    with state.write() as tx:
+        tx.add(Turn(name=name, due_at=now() + _HOLD_FOR))
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        with state.write() as tx:
+            until = tx.scalar(delete(Turn).where(Turn.name == name).returning(Turn.due_at))
+    if until is None or until < now():
+        raise UnavailableError(
+            "The database was out of reach for minutes, and files may have been deleted "
+            "meanwhile. Start again."
+        )

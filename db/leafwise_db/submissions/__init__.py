@@ -1,0 +1,1 @@
+"""What users send: photos to identify, and leaves to contribute."""

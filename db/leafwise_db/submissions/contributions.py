@@ -1,0 +1,273 @@
+"""Contributions: checking → pending → accepted or rejected, and withdrawn from any of them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import IO
+
+from sqlalchemy import select
+
+from leafwise.errors import ConflictError, ForbiddenError, NotFoundError
+from leafwise.hint import Hint
+from leafwise.names import parse_name
+from leafwise_db import paging
+from leafwise_db.access.keys import Caller
+from leafwise_db.access.links import Links
+from leafwise_db.library import regions, revisions, species, specimens
+from leafwise_db.schema.tables import Contribution, Document, Identification, Job, Specimen
+from leafwise_db.state import State, Transaction
+from leafwise_db.submissions import identifications, uploads
+
+STATUSES = ("checking", "pending", "accepted", "rejected", "withdrawn")
+_OPEN = STATUSES[:3]
+
+
+@dataclass(frozen=True)
+class Label:
+    species: int | str
+    credit: str = ""
+    licence: str = ""
+
+
+def folder(contribution_id: str) -> str:
+    return f"contributions/{contribution_id}"
+
+
+def submit(
+    state: State,
+    caller: Caller,
+    photos: Sequence[IO[bytes]],
+    label: Label,
+    place: identifications.Question,
+    hint: Hint | None = None,
+    idempotency_key: str | None = None,
+) -> Job:
+    with state.read() as tx:
+        region_id = regions.resolve(tx, place.region, place.lat, place.lon)
+    hints = [identifications.hint_for(position, hint) for position in range(len(photos))]
+    fields = {**asdict(label), **asdict(place), "hints": hints}
+    submission = uploads.Submission("check", caller, region_id, photos, fields, idempotency_key)
+    return _accept(state, submission, label, hints, (place.lat, place.lon))
+
+
+def confirm(state: State, caller: Caller, identification: Identification, label: Label) -> str:
+    """Contribute an identification's photos. Confirming it again adds nothing."""
+    photos = identifications.stored_photos(state, identification)
+    with state.read() as tx:
+        made = select(Contribution).filter_by(identification_id=identification.id)
+        earlier = tx.scalars(made).all()
+        if standing := next((each for each in earlier if each.status in _OPEN), None):
+            if _name_of(tx, label.species)[0] != _species_name(tx, standing):
+                raise ConflictError(
+                    f"These photos were confirmed as {standing.species_name}. "
+                    f"Withdraw contribution {standing.id} first.",
+                    "already_confirmed",
+                )
+            return standing.id
+    # The key makes two confirmations that race into one.
+    once = f"confirm {identification.id} {len(earlier)}"
+    region_id = identification.job.region_id
+    submission = uploads.Submission("check", caller, region_id, photos, asdict(label), once)
+    hints = [photo.hint for photo in identification.photos]
+    position = (identification.lat, identification.lon)
+    return _accept(state, submission, label, hints, position, identification.id).id
+
+
+def _name_of(tx: Transaction, reference: int | str) -> tuple[str, int | None]:
+    """A new name creates no species yet: a public key could fill the list with them."""
+    known = species.find(tx, reference)
+    if known is None:
+        return parse_name(str(reference)).scientific, None
+    return known.scientific_name, known.id
+
+
+def _species_name(tx: Transaction, contribution: Contribution) -> str:
+    return _name_of(tx, contribution.species_id or contribution.species_name)[0]
+
+
+def _accept(
+    state: State,
+    submission: uploads.Submission,
+    label: Label,
+    hints: Sequence[Document | None],
+    position: tuple[float | None, float | None],
+    identification_id: str | None = None,
+) -> Job:
+    caller = submission.caller
+    caller.require_region(submission.region_id)
+    with state.read() as tx:
+        name, species_id = _name_of(tx, label.species)
+    provenance = {"credit": label.credit, "licence": label.licence}
+    if None not in position:
+        provenance["locality"] = ", ".join(str(identifications.coarse(x)) for x in position)
+
+    def record(tx: Transaction, job: Job) -> None:
+        job.payload = {"hints": hints}
+        tx.add(
+            Contribution(
+                id=job.id,
+                key_id=caller.key_id,
+                sender=caller.sender,
+                trusted=caller.role != "app",
+                region_id=job.region_id,
+                identification_id=identification_id,
+                species_name=name,
+                species_id=species_id,
+                provenance=provenance,
+            )
+        )
+
+    return uploads.accept(state, submission, record)
+
+
+def record_check(
+    tx: Transaction,
+    contribution: Contribution,
+    leaves: Sequence[revisions.NewSpecimen],
+    concerns: list[Document],
+) -> None:
+    """Keep the checked leaves, and accept them if they are trusted and raised no concern."""
+    fresh: dict[str, revisions.NewSpecimen] = {}
+    for leaf in leaves:
+        if not revisions.find_copy(tx, contribution.region_id, leaf.digest, leaf.copy_digest):
+            fresh.setdefault(leaf.digest, leaf)
+    if not fresh:
+        duplicate = "This is a duplicate: the very same photo has been added or sent before."
+        close(tx, contribution, "rejected", duplicate if leaves else "No leaf was found.")
+        return
+    labelled = [(leaf, None) for leaf in fresh.values()]
+    revisions.add(tx, labelled, contribution.region_id, contribution_id=contribution.id)
+    contribution.status, contribution.concerns = "pending", concerns
+    contribution.reason = " ".join(each["detail"] for each in concerns) or "Waiting for review."
+    if contribution.trusted and not concerns:
+        accept(tx, contribution)
+
+
+def accept(tx: Transaction, contribution: Contribution, relabel: int | str | None = None) -> None:
+    chosen = species.find_or_create(
+        tx, relabel or contribution.species_id or contribution.species_name
+    )
+    own = Specimen.contribution_id == contribution.id
+    revisions.request_refit(tx, revisions.change(tx, own, state="live", species_id=chosen.id))
+    contribution.status, contribution.species_id, contribution.reason = "accepted", chosen.id, None
+
+
+def close(tx: Transaction, contribution: Contribution, status: str, reason: str) -> None:
+    """Reject or withdraw: the photos, descriptors, credit and place all go."""
+    revisions.withdraw(tx, Specimen.contribution_id == contribution.id, [folder(contribution.id)])
+    contribution.status, contribution.reason, contribution.provenance = status, reason, {}
+
+
+def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
+    contribution = tx.get(Contribution, contribution_id)
+    if contribution is None or not (
+        contribution.sender == caller.sender or caller.administers(contribution.region_id)
+    ):
+        raise NotFoundError(
+            "There is no such contribution. Ask with the key and client id that sent it."
+        )
+    return contribution
+
+
+def review(
+    tx: Transaction,
+    caller: Caller,
+    contribution_id: str,
+    decision: str,
+    relabel: int | str | None = None,
+    reason: str | None = None,
+) -> Contribution:
+    revisions.lock(tx)
+    contribution = get(tx, caller, contribution_id)
+    repeated = contribution.status == f"{decision}ed"
+    if contribution.status not in ("pending", "accepted") and not repeated:
+        raise ConflictError(
+            f"The contribution is {contribution.status}, so it cannot be reviewed.", "not_pending"
+        )
+    if decision == "accept" and (relabel or not repeated):
+        accept(tx, contribution, relabel)
+    elif not repeated:
+        close(tx, contribution, "rejected", reason or "Rejected in review.")
+    return contribution
+
+
+def withdraw(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
+    revisions.lock(tx)
+    contribution = get(tx, caller, contribution_id)
+    if contribution.status != "withdrawn":
+        who = "its sender" if contribution.sender == caller.sender else "an admin"
+        close(tx, contribution, "withdrawn", f"Withdrawn by {who}.")
+    return contribution
+
+
+def withdraw_all(
+    tx: Transaction, caller: Caller, sender: str | None = None, key_id: int | None = None
+) -> int:
+    """Withdraw all from one sender or one key; by default the caller's own. Returns how many."""
+    _require_identity(caller)
+    if (sender or key_id) and caller.role != "admin":
+        raise ForbiddenError("Only an admin may withdraw the contributions of others.")
+    revisions.lock(tx)
+    query = select(Contribution).where(Contribution.status.in_(_OPEN))
+    if key_id:
+        query = query.filter_by(key_id=key_id)
+    if sender or not key_id:
+        query = query.filter_by(sender=sender or caller.sender)
+    ids = [each.id for each in tx.scalars(query) if caller.acts_in(each.region_id)]
+    for contribution_id in ids:
+        withdraw(tx, caller, contribution_id)
+    return len(ids)
+
+
+def _require_identity(caller: Caller) -> None:
+    if caller.is_anonymous:
+        raise ForbiddenError(
+            "An app key is shared by many people. Send the Leafwise-Client id to say whose.",
+            "client_id_needed",
+        )
+
+
+def listing(
+    tx: Transaction,
+    caller: Caller,
+    window: paging.Window,
+    status: str | None = None,
+    region_id: int | None = None,
+) -> paging.Page[Contribution]:
+    """Oldest first, as a review queue is worked. Others than admins see only their own."""
+    _require_identity(caller)
+    query = select(Contribution)
+    if caller.role != "admin":
+        query = query.filter_by(sender=caller.sender)
+    elif caller.region_ids is not None:
+        query = query.where(Contribution.region_id.in_(caller.region_ids))
+    if status is not None:
+        query = query.filter_by(status=status)
+    if region_id is not None:
+        query = query.filter_by(region_id=region_id)
+    return paging.page(tx, query, window, Contribution.created_at, Contribution.id)
+
+
+def document(tx: Transaction, caller: Caller, contribution: Contribution, links: Links) -> Document:
+    leaves = select(Specimen).filter_by(contribution_id=contribution.id).order_by(Specimen.id)
+    known = species.get(tx, contribution.species_id) if contribution.species_id else None
+    as_admin = caller.administers(contribution.region_id)
+    return {
+        "id": contribution.id,
+        "status": contribution.status,
+        "reason": contribution.reason,
+        "given_name": contribution.species_name,
+        "species": species.document(known) if known else None,
+        "region": regions.slug_of(contribution.region),
+        "credit": contribution.provenance.get("credit", ""),
+        "licence": contribution.provenance.get("licence", ""),
+        "concerns": contribution.concerns,
+        "suggestions": [
+            {"species": species.document(species.get(tx, each["species"])), "score": each["score"]}
+            for each in contribution.suggestions
+        ],
+        "photos": [specimens.pictures(leaf, links) for leaf in tx.scalars(leaves) if leaf.folder],
+        "sender": contribution.sender if as_admin else None,
+        "key_id": contribution.key_id if as_admin else None,
+        "locality": contribution.provenance.get("locality") if as_admin else None,
+        "created_at": contribution.created_at,
+    }

@@ -1,0 +1,125 @@
+"""Accepting photos: stage them, then commit the job, and do so once for an idempotency key."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import IO, BinaryIO, cast
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from leafwise.errors import InputError, LeafwiseError, UnavailableError
+from leafwise.limits import Limits
+from leafwise.sniff import sniff
+from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import Job
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import trash
+
+MAX_PHOTOS = 5
+
+_SNIFFING = threading.Lock()
+
+
+def staged_path(job_id: str, position: int) -> str:
+    return f"{queues.uploads_folder(job_id)}/{position}"
+
+
+@dataclass(frozen=True)
+class Submission:
+    kind: str
+    caller: Caller
+    region_id: int
+    photos: Sequence[IO[bytes]]
+    # Whatever else makes two requests the same.
+    fields: Mapping[str, object]
+    idempotency_key: str | None = None
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.kind, self.fields], default=str).encode())
+        for photo in self.photos:
+            while block := photo.read(1 << 20):
+                digest.update(block)
+            digest.update(b"%d" % photo.tell())
+            photo.seek(0)
+        return digest.hexdigest()
+
+
+def accept(state: State, submission: Submission, record: Callable[[Transaction, Job], None]) -> Job:
+    """Store the photos and commit their job, with whatever `record` adds to it."""
+    _check_photos(state, submission.photos)
+    digest = submission.digest() if submission.idempotency_key else None
+    with state.read() as tx:
+        if earlier := _earlier(tx, submission, digest):
+            return earlier
+        queues.require_room(tx)
+    job_id = queues.new_id()
+    try:
+        for position, photo in enumerate(submission.photos):
+            state.store.put(staged_path(job_id, position), photo)
+        with state.write() as tx:
+            job = queues.add(
+                tx,
+                submission.kind,
+                queues.PHOTOS,
+                job_id,
+                region_id=submission.region_id,
+                sender=submission.caller.sender,
+                idempotency_key=submission.idempotency_key,
+                request_digest=digest,
+            )
+            record(tx, job)
+    except UnavailableError:
+        # The commit may have gone through, so the photos stay; the sweeper removes orphans.
+        raise
+    except (IntegrityError, LeafwiseError):
+        trash.try_delete(state, queues.uploads_folder(job_id))
+        with state.read() as tx:
+            if earlier := _earlier(tx, submission, digest):
+                return earlier
+        raise
+    return job
+
+
+def _check_photos(state: State, photos: Sequence[IO[bytes]]) -> None:
+    if not 1 <= len(photos) <= MAX_PHOTOS:
+        raise InputError(
+            f"Send 1 to {MAX_PHOTOS} photos of one plant as files; there were {len(photos)}.",
+            "too_many_photos" if photos else "no_photo",
+        )
+    for position, photo in enumerate(photos):
+        try:
+            check_header(photo, state.settings.limits)
+        except InputError as error:
+            raise about_photo(error, position, len(photos)) from error
+
+
+def check_header(photo: IO[bytes], limits: Limits) -> None:
+    # One at a time: to open a WebP, AVIF or HEIC photo is to read all of it into memory.
+    with _SNIFFING:
+        sniff(cast("BinaryIO", photo), limits)
+
+
+def about_photo(error: InputError, position: int, count: int) -> InputError:
+    """The same error, saying which of several photos it is about."""
+    which = f"Photo {position + 1} of {count}: " if count > 1 else ""
+    return type(error)(f"{which}{error}", error.code)
+
+
+def _earlier(tx: Transaction, submission: Submission, digest: str | None) -> Job | None:
+    if submission.idempotency_key is None:
+        return None
+    job = tx.scalar(
+        select(Job).filter_by(
+            sender=submission.caller.sender, idempotency_key=submission.idempotency_key
+        )
+    )
+    if job is not None and job.request_digest != digest:
+        raise InputError(
+            "This Idempotency-Key was used with another request. Use a new key for each.",
+            "idempotency_key_reused",
+        )
+    return job

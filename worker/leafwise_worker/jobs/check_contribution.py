@@ -1,0 +1,109 @@
+"""Checking a contribution: its quality, near-duplicates, and whether the library disagrees."""
+
+from collections.abc import Iterator, Sequence
+
+from leafwise.errors import InputError
+from leafwise.imaging import NEAR_DUPLICATE_BITS
+from leafwise.index.verdicts import Answer
+from leafwise.models.extractor import Description
+from leafwise.models.flaws import FLAWS
+from leafwise.names import near_misses
+from leafwise_db.jobs import leases
+from leafwise_db.library import regions, revisions, species, species_lists
+from leafwise_db.library.revisions import NewSpecimen
+from leafwise_db.schema.tables import Contribution, Document
+from leafwise_db.state import Transaction
+from leafwise_db.storage import trash
+from leafwise_db.submissions import contributions, uploads
+from leafwise_worker.context import Context
+from leafwise_worker.jobs.identify import decode
+from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
+from leafwise_worker.search.extractors import current_version
+
+# The most useful contributions are those that the library gets wrong, so mere disagreement is no
+# concern. It is one when the library is sure, or leans one way and all but rules the label out.
+_PLAUSIBLE_RANKS = 25
+_LEANING = 0.5
+_RULED_OUT = 0.02
+_SUGGESTIONS = 3
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    state, job_id = context.state, lease.job.id
+    with state.read() as tx:
+        contribution = tx.get_one(Contribution, job_id)
+    searcher = context.searchers.get(contribution.region_id)
+    hints = lease.job.payload["hints"]
+    files = [state.store.get(uploads.staged_path(job_id, at)) for at in range(len(hints))]
+    leaves, descriptions = [], []
+    for at, photo in enumerate(decode(context, files)):
+        name, provenance = contribution.species_name, contribution.provenance
+        origin = Origin(name, "", digest_of(files[at]), job_id, provenance, hints[at])
+        try:
+            leaf, described = ingest(context, photo, origin, f"{contributions.folder(job_id)}/{at}")
+        except InputError:
+            continue
+        leaves.append(leaf)
+        descriptions.append(described.get(searcher.extractor) or described[current_version()])
+    answer = None
+    if descriptions and not searcher.is_empty:
+        answer = searcher.answer(descriptions, _PLAUSIBLE_RANKS)
+
+    with leases.holding(state, lease, changes_library=True) as (tx, job):
+        contribution = tx.get_one(Contribution, job_id)
+        if contribution.status == "checking":
+            concerns = [
+                *_flaws(descriptions, hints),
+                *_near_duplicates(tx, contribution, leaves),
+                *_doubts(tx, contribution, answer),
+            ]
+            contribution.suggestions = [
+                {"species": each.species, "score": each.score}
+                for each in (answer.candidates[:_SUGGESTIONS] if answer else ())
+            ]
+            contributions.record_check(tx, contribution, leaves, concerns)
+        else:
+            trash.discard(tx, contributions.folder(job_id))
+        leases.finish(tx, job)
+
+
+def _concern(code: str, detail: str) -> Document:
+    return {"code": code, "detail": detail}
+
+
+def _flaws(descriptions: Sequence[Description], hints: Sequence[object]) -> Iterator[Document]:
+    for flaw in dict.fromkeys(flaw for each in descriptions for flaw in each.flaws):
+        if flaw != "cluttered" or not all(hints):
+            yield _concern(flaw, FLAWS[flaw])
+
+
+def _near_duplicates(
+    tx: Transaction, contribution: Contribution, leaves: Sequence[NewSpecimen]
+) -> Iterator[Document]:
+    own = [leaf.fingerprint for leaf in leaves if leaf.fingerprint is not None]
+    for specimen_id, other in revisions.fingerprints(tx, regions.scope(contribution.region_id)):
+        if any(((each ^ other) % 2**64).bit_count() <= NEAR_DUPLICATE_BITS for each in own):
+            yield _concern(
+                "near_duplicate", f"It looks like a duplicate of specimen {specimen_id}."
+            )
+            return
+
+
+def _doubts(
+    tx: Transaction, contribution: Contribution, answer: Answer | None
+) -> Iterator[Document]:
+    named = species.find(tx, contribution.species_id or contribution.species_name)
+    if named is None and (near := near_misses(contribution.species_name, species.known_names(tx))):
+        yield _concern("near_miss", f"The name is new, and may be a misspelling of {near[0]}.")
+    if answer is None or not answer.candidates:
+        return
+    best = answer.candidates[0]
+    if named is not None and best.species == named.id:
+        return
+    disagrees = answer.verdict == "confident"
+    if named and named.id in species_lists.leaf_counts(tx, regions.scope(contribution.region_id)):
+        score = next((each.score for each in answer.candidates if each.species == named.id), None)
+        disagrees |= score is None or (best.score >= _LEANING and score < _RULED_OUT)
+    if disagrees:
+        other = species.get(tx, best.species).scientific_name
+        yield _concern("disagreement", f"The library disagrees: it looks more like {other}.")

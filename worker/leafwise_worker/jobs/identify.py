@@ -1,0 +1,198 @@
+"""Naming the plant in one to five photos."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select, update
+
+from leafwise.errors import ConflictError, InputError
+from leafwise.hint import Hint
+from leafwise.imaging import Photo, encode_working, read_photo
+from leafwise.models.extractor import Description
+from leafwise_db.jobs import leases, tallies
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job
+from leafwise_db.state import State
+from leafwise_db.storage import trash
+from leafwise_db.submissions import identifications, uploads
+from leafwise_worker.context import Context
+from leafwise_worker.search.extractors import stored_form
+
+_JPEG = b"\xff\xd8"
+_TINY_PIXELS = 200_000
+
+# Built once and run without the ORM, for these run with every photo.
+_ASKED = (
+    select(
+        Identification.top_k,
+        IdentificationPhoto.position,
+        IdentificationPhoto.hint,
+        IdentificationPhoto.width,
+        IdentificationPhoto.height,
+    )
+    .join(Identification.photos)
+    .where(Identification.id == bindparam("job"))
+    .order_by(IdentificationPhoto.position)
+)
+_RECORD_RESULT = update(Identification).where(Identification.id == bindparam("job"))
+_RECORD_PHOTO = update(IdentificationPhoto).where(
+    IdentificationPhoto.identification_id == bindparam("job"),
+    IdentificationPhoto.position == bindparam("at"),
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Document
+    descriptions: list[Description]
+    extractor: str
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[stage] += time.perf_counter() - start
+
+
+def decode(context: Context, sources: Sequence[bytes | Path]) -> list[Photo]:
+    photos = []
+    for position, source in enumerate(sources):
+        try:
+            photos.append(read_photo(source, context.state.settings.limits))
+        except InputError as error:
+            raise uploads.about_photo(error, position, len(sources)) from error
+    return photos
+
+
+def hint_from(stored: Document | None) -> Hint | None:
+    return Hint.model_validate(stored) if stored else None
+
+
+def identify(
+    context: Context,
+    photos: Sequence[Photo],
+    hints: Sequence[Hint | None],
+    region_id: int,
+    top_k: int,
+    stopwatch: Stopwatch | None = None,
+) -> Outcome:
+    """The one way from photos to an answer, for a job and for the command line."""
+    stopwatch = stopwatch or Stopwatch()
+    with stopwatch.timing("index"):
+        searcher = context.searchers.get(region_id)
+    if searcher.is_empty:
+        raise ConflictError("The library has no leaves. Import a leaf set first.", "empty_library")
+    extractor = context.extractors.get(searcher.extractor)
+    descriptions = [extractor.query(photo, hint) for photo, hint in zip(photos, hints, strict=True)]
+    for description in descriptions:
+        for stage, seconds in description.seconds.items():
+            stopwatch.seconds[stage] += seconds
+    with stopwatch.timing("rank"):
+        answer = searcher.answer(descriptions, top_k)
+    leading = [candidate.species for candidate in answer.candidates[:2]]
+    with stopwatch.timing("difference"):
+        difference = searcher.difference(*leading) if len(leading) == 2 else None
+    result = {
+        "verdict": answer.verdict,
+        "reason": answer.reason,
+        "genus": answer.genus,
+        "difference": difference,
+        "hint_would_help": answer.hint_would_help,
+        "outline_only": answer.outline_only,
+        "index_version": searcher.version,
+        "library_revision": searcher.revision,
+        "results": [
+            {"species": each.species, "score": each.score, "similar": each.similar}
+            for each in answer.candidates
+        ],
+    }
+    return Outcome(result, descriptions, searcher.extractor)
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    state, job_id, region_id = context.state, lease.job.id, lease.job.region_id
+    stopwatch = Stopwatch()
+    stopwatch.seconds["queue"] = max(0.0, (now() - lease.job.created_at).total_seconds())
+    with state.read() as tx:
+        asked = tx.connection().execute(_ASKED, {"job": job_id}).all()
+    if not asked:
+        raise leases.LeaseLostError
+    with stopwatch.timing("decode"):
+        files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked]
+        photos = decode(context, files)
+    hints = [hint_from(row.hint) for row in asked]
+
+    def store() -> None:
+        with stopwatch.timing("store"):
+            for row, file, photo in zip(asked, files, photos, strict=True):
+                # A refinement's file is a working copy already, and would lose by another encoding.
+                working = file if row.width else _working_copy(file, photo)
+                state.store.put(identifications.photo_path(job_id, row.position), working)
+
+    try:
+        # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
+        with ThreadPoolExecutor(1) as beside:
+            stored = beside.submit(store)
+            outcome = identify(context, photos, hints, region_id, asked[0].top_k, stopwatch)
+            stored.result()
+        _record(context, lease, asked, photos, outcome, stopwatch)
+    except (leases.LeaseLostError, InputError, ConflictError):
+        _discard_if_unwanted(state, job_id)
+        raise
+
+
+def _working_copy(file: bytes, photo: Photo) -> bytes:
+    """A JPEG stays one unless it is tiny: a PNG of it takes six times the time and the space."""
+    if file.startswith(_JPEG):
+        return encode_working(photo, lossless_pixels=_TINY_PIXELS)
+    return encode_working(photo)
+
+
+def _discard_if_unwanted(state: State, job_id: str) -> None:
+    """A worker that was frozen may store its copy long after the job was deleted or had failed."""
+    with state.write() as tx:
+        job = tx.get(Job, job_id)
+        if job is None or job.state == "failed":
+            trash.discard(tx, identifications.folder(job_id))
+
+
+def _record(
+    context: Context,
+    lease: leases.Lease,
+    asked: Sequence[Row[*tuple[Any, ...]]],
+    photos: Sequence[Photo],
+    outcome: Outcome,
+    stopwatch: Stopwatch,
+) -> None:
+    job_id = lease.job.id
+    found = [
+        {
+            "job": job_id,
+            "at": row.position,
+            "width": row.width or photo.width,
+            "height": row.height or photo.height,
+            "outline": description.segmentation.outline(),
+            "extractor": outcome.extractor,
+            "features": None
+            if description.vector is None
+            else stored_form(outcome.extractor, description).vector,
+        }
+        for row, photo, description in zip(asked, photos, outcome.descriptions, strict=True)
+    ]
+    counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", outcome.result["verdict"]): 1}
+    with leases.finishing(context.state, lease) as tx:
+        tx.connection().execute(_RECORD_RESULT, {"job": job_id, "result": outcome.result})
+        tx.connection().execute(_RECORD_PHOTO, found)
+        # Last, since every worker waits for these rows until the commit.
+        tallies.add(tx, counts)

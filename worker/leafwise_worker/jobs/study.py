@@ -1,0 +1,70 @@
+"""Feature studies of the live library."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafwise.arrays import Floats, Ints
+from leafwise.errors import InputError
+from leafwise.models.vectors import outline_of
+from leafwise.study import study_library
+from leafwise_db.jobs import leases
+from leafwise_db.library import descriptors, indexes, leaf_sets, regions, species
+from leafwise_worker.context import Context
+from leafwise_worker.runtime.startup import open_install
+from leafwise_worker.search.extractors import current_version
+from leafwise_worker.search.selected_features import OUTLINE_NAMES
+
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class LibraryTable:
+    """The outline features of every leaf that answers in a region."""
+
+    values: Floats
+    names: list[str]
+    species: list[str]
+    collections: list[str]
+    groups: Ints
+
+
+def _table(context: Context, region_id: int) -> LibraryTable:
+    with context.state.read() as tx:
+        serving = indexes.serving(tx, region_id)
+        extractor = serving.extractor if serving else current_version()
+        members = descriptors.live(tx, extractor, region_id)
+        names = {id_: species.get(tx, id_).scientific_name for id_ in {m.species for m in members}}
+        sets = {
+            id_: f"{leaf_sets.get(tx, id_).name} ({id_})" if id_ > 0 else "contributions"
+            for id_ in {member.collection for member in members}
+        }
+    if not members:
+        raise InputError("The library has no leaves. Import a leaf set first.", "empty_library")
+    references = context.references(extractor, members)
+    blocks = np.array_split(references.rows, len(members) // _BLOCK + 1)
+    return LibraryTable(
+        values=np.concatenate([outline_of(references.matrix[rows]) for rows in blocks]),
+        names=OUTLINE_NAMES,
+        species=[names[member.species] for member in members],
+        collections=[sets[member.collection] for member in members],
+        groups=references.groups,
+    )
+
+
+def library_table(region: str | None = None) -> LibraryTable:
+    """The table of the install that the settings name."""
+    with closing(open_install()) as context:
+        with context.state.read() as tx:
+            region_id = regions.resolve(tx, region)
+        return _table(context, region_id)
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    table = _table(context, lease.job.region_id)
+    report = study_library(
+        table.values, table.names, table.species, table.collections, table.groups
+    )
+    with leases.holding(context.state, lease) as (tx, job):
+        leases.finish(tx, job, {"study": job.id, **report})

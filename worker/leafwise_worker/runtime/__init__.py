@@ -1,0 +1,1 @@
+"""The ways of running jobs: under Celery, embedded, or from a command."""

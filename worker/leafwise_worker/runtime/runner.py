@@ -1,0 +1,134 @@
+"""Running one claimed job: keep its lease alive, and turn whatever goes wrong into a state."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from leafwise import logs
+from leafwise.errors import LeafwiseError, UnavailableError
+from leafwise_db.jobs import leases
+from leafwise_db.schema.tables import GLOBAL
+from leafwise_db.state import State
+from leafwise_worker.context import Context
+from leafwise_worker.jobs import check_contribution, identify, import_set, refit, reindex, study
+
+log = logging.getLogger(__name__)
+
+HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
+    "identify": identify.run,
+    "check": check_contribution.run,
+    "import": import_set.run,
+    "import_chunk": import_set.run_chunk,
+    "reindex": reindex.run,
+    "reindex_chunk": reindex.run_chunk,
+    "refit": refit.run,
+    "study": study.run,
+}
+
+# Past this, a job that decodes strangers' photos is taken to hang in native code.
+_HANG_SECONDS = dict.fromkeys(("identify", "check", "import_chunk", "reindex_chunk"), 300)
+_OUTAGE_PAUSE = timedelta(seconds=2)
+
+
+def use_one_thread() -> None:
+    """There is a process for each core, so native thread pools would only compete."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+
+def warm_up(context: Context) -> None:
+    """Make a service's process ready before a photo is waiting for it."""
+    use_one_thread()
+    # The next photo need not wait for the store. What a crash cuts short, the sweeper deletes.
+    context.state.clean_up = ThreadPoolExecutor(1).submit
+    try:
+        context.extractors.embedder()
+        context.searchers.get(GLOBAL)
+    except Exception as error:
+        # A job that needs them meets the fault again, and a re-index may be what mends it.
+        known = isinstance(error, LeafwiseError)
+        log.warning("Could not load the index: %s", error, exc_info=not known)
+
+
+def run_next(context: Context, queue: str) -> bool:
+    """Run the next job of a queue. False if there is none, or if nothing can be done just now."""
+    try:
+        lease = leases.claim(context.state, queue)
+    except UnavailableError:
+        return False
+    return lease is not None and run(context, lease)
+
+
+def run(context: Context, lease: leases.Lease) -> bool:
+    state, job = context.state, lease.job
+    fields = {"fields": {"job": job.id, "kind": job.kind, "attempt": job.attempts}}
+    token = logs.request_id.set(job.request_id)
+    start = time.perf_counter()
+    try:
+        with _renewing(state, lease):
+            try:
+                HANDLERS.get(job.kind, _leave_to_newer)(context, lease)
+            except leases.LeaseLostError:
+                raise
+            except Exception as error:
+                _settle(state, lease, error)
+                return not isinstance(error, UnavailableError)
+        log.info("Ran %s in %.3f s", job.kind, time.perf_counter() - start, extra=fields)
+    except leases.LeaseLostError:
+        log.warning("Dropped %s: the job is no longer this worker's", job.kind, extra=fields)
+    finally:
+        logs.request_id.reset(token)
+    return True
+
+
+def _leave_to_newer(context: Context, lease: leases.Lease) -> None:
+    raise UnavailableError(f"This release cannot run {lease.job.kind} jobs. Upgrade this worker.")
+
+
+def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
+    fields = {"fields": {"job": lease.job.id}}
+    if isinstance(error, LeafwiseError):
+        log.info("Could not run %s: %s", lease.job.kind, error, extra=fields)
+    else:
+        log.error("Error in %s", lease.job.kind, exc_info=error, extra=fields)
+    # If the database stays away, the lease runs out and the sweeper takes the job back.
+    deadline = time.monotonic() + state.settings.lease_seconds
+    while time.monotonic() < deadline:
+        with suppress(UnavailableError):
+            with leases.holding(state, lease) as (tx, job):
+                if isinstance(error, UnavailableError):
+                    leases.postpone(tx, job, _OUTAGE_PAUSE)
+                elif isinstance(error, LeafwiseError):
+                    leases.fail(tx, job, error.code, str(error))
+                else:
+                    detail = "Leafwise failed on this. The operator's log has the cause."
+                    leases.retry_or_fail(tx, job, "internal_error", detail)
+            return
+        time.sleep(0.5)
+
+
+@contextmanager
+def _renewing(state: State, lease: leases.Lease) -> Iterator[None]:
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(state.settings.lease_seconds / 4):
+            with suppress(UnavailableError):
+                leases.renew(state, lease)
+
+    threading.Thread(target=renew, daemon=True).start()
+    # SIGALRM ends the process even while native code holds the interpreter's lock.
+    signal.alarm(_HANG_SECONDS.get(lease.job.kind, 0))
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        ended.set()

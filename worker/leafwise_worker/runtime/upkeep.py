@@ -1,0 +1,93 @@
+"""What a worker's main process does beside its children: report in, sweep, fetch the weights."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from leafwise.errors import UnavailableError
+from leafwise_db.jobs import sweeper, workers
+from leafwise_db.state import State
+from leafwise_worker.jobs import reindex
+from leafwise_worker.search.extractors import fetch_weights
+
+log = logging.getLogger(__name__)
+
+_WEIGHTS_RETRY_SECONDS = 120
+_PAUSE_SECONDS = 5
+
+
+class Upkeep:
+    def __init__(self, state: State, processes: int, weights_problem: str | None) -> None:
+        self._state = state
+        self._processes = processes
+        self._weights_problem = weights_problem
+        self._name = workers.new_name()
+        self._library_checked = False
+        self._stopped = False
+        self._paused = False
+        self._under_way = 0
+        self._changed = threading.Condition()
+
+    def start(self) -> None:
+        # A thread each: a store or a download that hangs must not hold up the sweeper.
+        for duty, every, first in (
+            (self._report, 3, 0),
+            (lambda: sweeper.sweep(self._state), 1, 0),
+            (self._tidy, 5, 0),
+            (self._fetch_weights, _WEIGHTS_RETRY_SECONDS, _WEIGHTS_RETRY_SECONDS),
+        ):
+            threading.Thread(target=self._repeat, args=(duty, every, first), daemon=True).start()
+
+    def pause(self) -> None:
+        """Let the duties under way end, start no others, and close the database connections."""
+        with self._changed:
+            self._paused = True
+            self._changed.wait_for(lambda: not self._under_way, _PAUSE_SECONDS)
+        self._state.close()
+
+    def resume(self) -> None:
+        with self._changed:
+            self._paused = False
+            self._changed.notify_all()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.pause()
+        with suppress(UnavailableError), self._state.write() as tx:
+            workers.leave(tx, self._name)
+
+    def _repeat(self, duty: Callable[[], None], every: float, first: float) -> None:
+        time.sleep(first)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._paused)
+                if self._stopped:
+                    return
+                self._under_way += 1
+            try:
+                duty()
+            except UnavailableError as error:
+                log.warning("%s", error)
+            except Exception:
+                log.exception("A periodic duty failed")
+            with self._changed:
+                self._under_way -= 1
+                self._changed.notify_all()
+            time.sleep(every)
+
+    def _report(self) -> None:
+        with self._state.write() as tx:
+            workers.report(tx, self._name, self._processes, self._weights_problem)
+
+    def _tidy(self) -> None:
+        if not self._library_checked:
+            reindex.queue_if_outdated(self._state, embeds=self._weights_problem is None)
+            self._library_checked = True
+        sweeper.tidy(self._state)
+
+    def _fetch_weights(self) -> None:
+        if self._weights_problem is not None:
+            self._weights_problem = fetch_weights(self._state.settings)
+            self._library_checked = self._weights_problem is not None

@@ -1,0 +1,98 @@
+"""The descriptor matrix that all indexes in all of one worker's processes share.
+
+It is a memory-mapped file with a row for each descriptor id, filled from the database on demand.
+The file has no name and dies with the worker, so it can be neither stale nor left behind.
+"""
+
+import mmap
+import os
+import tempfile
+from collections.abc import Callable
+from multiprocessing import reduction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafwise.arrays import Ints
+from leafwise_db.library import descriptors
+from leafwise_db.state import State
+from leafwise_worker.search.extractors import EXTRACTORS, VECTOR_TYPE
+
+_FETCH = 1000
+# Two numbers follow each vector: a mark that it is complete, and one that is never used.
+_TRAILER = 2
+_COMPLETE = b"\1"
+
+
+class SharedFile:
+    """An open, nameless file that child processes get whether they are forked or spawned."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+
+    @classmethod
+    def create(cls, folder: Path) -> "SharedFile":
+        # The cache is on disk, where the system's temporary folder is often memory.
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor, name = tempfile.mkstemp(dir=folder)
+        except OSError:
+            descriptor, name = tempfile.mkstemp()
+        Path(name).unlink()
+        return cls(descriptor)
+
+    def __reduce__(self) -> tuple[Callable[[Any], "SharedFile"], tuple[Any]]:
+        return _inherit, (reduction.DupFd(self.descriptor),)
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+
+def _inherit(duplicate: Any) -> SharedFile:
+    return SharedFile(duplicate.detach())
+
+
+MatrixFiles = dict[str, SharedFile]
+
+
+def create_files(folder: Path) -> MatrixFiles:
+    return {version: SharedFile.create(folder) for version in EXTRACTORS}
+
+
+class Matrix:
+    """Needs no lock: a descriptor never changes, so processes that race write the same bytes."""
+
+    def __init__(self, state: State, file: SharedFile, size: int) -> None:
+        self._state = state
+        self._file = file.descriptor
+        self._size = size
+        self._stride = (size + _TRAILER) * VECTOR_TYPE.itemsize
+        self._present = np.zeros(0, bool)
+        self._grow(1024)
+
+    def holding(self, rows: Ints) -> NDArray[np.float16]:
+        """The matrix, with these rows in it. That of a deleted descriptor may be zeros."""
+        if len(rows) and rows.max() >= len(self._present):
+            self._grow(2 * (int(rows.max()) + 1))
+        unknown = rows[~self._present[rows]].tolist()
+        absent = [row for row in unknown if os.pread(self._file, 1, self._mark(row)) != _COMPLETE]
+        for start in range(0, len(absent), _FETCH):
+            with self._state.read() as tx:
+                vectors = descriptors.vectors(tx, absent[start : start + _FETCH])
+            for row, vector in vectors.items():
+                os.pwrite(self._file, vector, row * self._stride)
+                os.pwrite(self._file, _COMPLETE, self._mark(row))
+        self._present[unknown] = True
+        return self._view
+
+    def _mark(self, row: int) -> int:
+        return row * self._stride + self._size * VECTOR_TYPE.itemsize
+
+    def _grow(self, rows: int) -> None:
+        # Truncating could cut off what another process has just written; this only extends.
+        os.pwrite(self._file, b"\0", rows * self._stride - 1)
+        mapped = mmap.mmap(self._file, rows * self._stride, access=mmap.ACCESS_READ)
+        self._view = np.frombuffer(mapped, VECTOR_TYPE).reshape(rows, -1)[:, : self._size]
+        self._present = np.pad(self._present, (0, rows - len(self._present)))
