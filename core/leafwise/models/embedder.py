@@ -1,6 +1,7 @@
 """Running DINOv2-small on one picture."""
 
 import io
+import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,9 +25,10 @@ class Embedder:
     """The network on one native thread. Create it after a fork; threads may share it."""
 
     def __init__(self, network: bytes, positions: Floats) -> None:
+        # ONNX Runtime starts its telemetry on import, before any call could turn it off.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a plan for each number of patches
