@@ -47,6 +47,10 @@ class Settings(BaseSettings):
     photo_retention_days: PositiveFloat = 30
     kept_indexes: PositiveInt = 5
 
+    inaturalist_url: str = "https://api.inaturalist.org/v1"
+    # Hosts on loopback or a private network that photos may be fetched from, with commas between.
+    fetch_private_hosts: str = ""
+
     log_format: Literal["auto", "json", "text"] = "auto"
 
     @property
