@@ -15,9 +15,7 @@ from leafwise.segmentation.petiole import remove_petiole
 from leafwise.segmentation.published import baselines
 from leafwise.segmentation.published.reul2016 import segment_reul2016
 from leafwise.segmentation.result import Segmentation
-
-# Raise it whenever decoding or a mask changes: descriptors and caches are keyed by it.
-SEGMENTER_VERSION = "1"
+from leafwise.segmentation.segmenter import SEGMENTER, Segmenter
 
 _PUBLISHED = {
     "reul2016": segment_reul2016,
@@ -29,19 +27,26 @@ METHODS = ("auto", *_PUBLISHED)
 
 
 def segment(
-    photo: Photo, method: str = "auto", *, hint: Hint | None = None, keep_petiole: bool = False
+    photo: Photo,
+    method: str = "auto",
+    *,
+    hint: Hint | None = None,
+    keep_petiole: bool = False,
+    segmenter: Segmenter = SEGMENTER,
+    guess: bool = True,
 ) -> Segmentation:
     """Find the one leaf in a photo.
 
     With a hint, `auto` keeps its own result where that agrees with the hint. Otherwise, and for
-    every other method, the hint drives GrabCut.
+    every other method, the hint drives GrabCut. Without a hint, the leaf in a cluttered photo is
+    a guess; `guess=False` saves that work and leaves the masks empty.
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     shape = photo.rgb.shape[:2]
     traced, cluttered = None, False
     if min(shape) >= SMALLEST_PHOTO:
-        traced, cluttered = _find(photo, method, Marks(hint) if hint else None)
+        traced, cluttered = _find(photo, method, Marks(hint) if hint else None, guess)
     if traced is None or not (whole := traced.placed(shape)).any():
         return Segmentation(np.zeros(shape, bool), np.zeros(shape, bool), cluttered)
     blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf)
@@ -51,14 +56,16 @@ def segment(
     return Segmentation(mask, whole, cluttered, detail, traced.leaf, blade, traced.window)
 
 
-def _find(photo: Photo, method: str, marks: Marks | None) -> tuple[Trace | None, bool]:
+def _find(photo: Photo, method: str, marks: Marks | None, guess: bool) -> tuple[Trace | None, bool]:
     """The leaf, and whether it is only a guess."""
     rgb = photo.rgb
     if marks is not None:
         return _find_marked(photo, method, marks), False
     if method == "auto":
-        finding = segment_auto(photo)
-        return finding.leaf or (None if finding.plain else likeliest_leaf(rgb)), not finding.plain
+        finding = segment_auto(photo, guess=guess)
+        if finding.leaf is None and guess and not finding.plain:
+            return likeliest_leaf(rgb), True
+        return finding.leaf, not finding.plain
     leaf = _PUBLISHED[method](rgb)
     # On a blank page a threshold splits nothing, or only the noise.
     blank = leaf.all() or int(np.ptp(morphology.shrunk(rgb, 128), axis=(0, 1)).max()) < 12

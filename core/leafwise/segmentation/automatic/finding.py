@@ -26,7 +26,7 @@ class Finding:
     location: Location | None = None
 
 
-def segment_auto(photo: Photo, marks: Marks | None = None) -> Finding:
+def segment_auto(photo: Photo, marks: Marks | None = None, guess: bool = True) -> Finding:
     """Find a leaf on a plain background; with `marks`, the one that they point to."""
     rgb = photo.rgb
     if photo.alpha is not None:
@@ -44,7 +44,7 @@ def segment_auto(photo: Photo, marks: Marks | None = None) -> Finding:
         return Finding(plain=False)
     location = locate(small, background, marks)
     plain = is_plain(background, location)
-    if location is None or not (plain or stands_out(small, background, location)):
+    if location is None or not (plain or (guess and stands_out(small, background, location))):
         return Finding(None, plain, background, location)
     return Finding(trace(rgb, background, location), plain, background, location)
 
