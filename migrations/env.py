@@ -1,4 +1,4 @@
-"""Run by `leafwise_db.migrate`, which passes a connection that is already in a transaction."""
+"""Run by `leafwise_db.schema.migrate`, which passes a connection inside a transaction."""
 
 from alembic import context
 

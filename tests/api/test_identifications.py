@@ -46,7 +46,7 @@ def test_features_are_stored_and_the_upload_with_its_metadata_is_not(stocked):
     assert not Image.open(io.BytesIO(kept)).getexif()
     with stocked.state.read() as tx:
         row = tx.get(Identification, result["id"])
-        assert len(row.photos[0].features) > 340
+        assert row.photos[0].outline == result["photos"][0]["outline"] != []
         assert (row.lat, row.lon) == (49.8, 10.0)
 
 

@@ -32,7 +32,7 @@ def assert_stored(settings, result):
     with closing(State(settings)) as state, state.read() as tx:
         row = tx.scalars(select(Identification).filter_by(id=result["id"])).unique().one()
         assert row.result["results"][0]["species"] == result["results"][0]["species"]["id"]
-        assert len(row.photos[0].features) > 340
+        assert row.photos[0].outline == result["photos"][0]["outline"] != []
 
 
 def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, weights):

@@ -22,7 +22,6 @@ from leafwise_db.state import State
 from leafwise_db.storage import trash
 from leafwise_db.submissions import identifications, uploads
 from leafwise_worker.context import Context
-from leafwise_worker.search.extractors import stored_form
 
 _JPEG = b"\xff\xd8"
 _TINY_PIXELS = 200_000
@@ -51,7 +50,6 @@ _RECORD_PHOTO = update(IdentificationPhoto).where(
 class Outcome:
     result: Document
     descriptions: list[Description]
-    extractor: str
 
 
 class Stopwatch:
@@ -117,7 +115,7 @@ def identify(
             for each in answer.candidates
         ],
     }
-    return Outcome(result, descriptions, searcher.extractor)
+    return Outcome(result, descriptions)
 
 
 def run(context: Context, lease: leases.Lease) -> None:
@@ -183,10 +181,6 @@ def _record(
             "width": row.width or photo.width,
             "height": row.height or photo.height,
             "outline": description.segmentation.outline(),
-            "extractor": outcome.extractor,
-            "features": None
-            if description.vector is None
-            else stored_form(outcome.extractor, description).vector,
         }
         for row, photo, description in zip(asked, photos, outcome.descriptions, strict=True)
     ]

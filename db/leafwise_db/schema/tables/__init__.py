@@ -1,0 +1,43 @@
+"""The schema, one module a subject. Change it only together with a migration."""
+
+from leafwise_db.schema.tables.access import AuditEntry, Key
+from leafwise_db.schema.tables.base import Base, Document
+from leafwise_db.schema.tables.jobs import Job, Tally, Trash, Turn, Worker
+from leafwise_db.schema.tables.library import (
+    GLOBAL,
+    Descriptor,
+    IndexVersion,
+    Install,
+    LeafSet,
+    Region,
+    RegionSpecies,
+    Species,
+    SpeciesName,
+    Specimen,
+)
+from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
+
+__all__ = [
+    "GLOBAL",
+    "AuditEntry",
+    "Base",
+    "Contribution",
+    "Descriptor",
+    "Document",
+    "Identification",
+    "IdentificationPhoto",
+    "IndexVersion",
+    "Install",
+    "Job",
+    "Key",
+    "LeafSet",
+    "Region",
+    "RegionSpecies",
+    "Species",
+    "SpeciesName",
+    "Specimen",
+    "Tally",
+    "Trash",
+    "Turn",
+    "Worker",
+]

@@ -1,0 +1,88 @@
+"""Work that is due, the workers that do it, and their counts."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables.base import Base, Document, one_of
+from leafwise_db.schema.tables.library import GLOBAL, Region
+
+
+class Job(Base):
+    """A piece of work. A long one hands out chunks, is `waiting` meanwhile, then steps on."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        one_of("state", "queued", "running", "waiting", "done", "failed"),
+        UniqueConstraint("sender", "idempotency_key"),
+        Index(None, "state", "queue", "run_after"),
+        Index(None, "parent_id", "state"),
+        Index(None, "kind", "created_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    queue: Mapped[str]
+    state: Mapped[str] = mapped_column(default="queued")
+    parent_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"))
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"), default=GLOBAL)
+    payload: Mapped[Document] = mapped_column(default=dict)
+    step: Mapped[int] = mapped_column(default=0)
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    report: Mapped[Document | None]
+    error: Mapped[Document | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    lease: Mapped[str | None]
+    lease_until: Mapped[datetime | None]
+    # Held while a job is queued, so that asking for the same work again adds nothing.
+    once: Mapped[str | None] = mapped_column(unique=True)
+    sender: Mapped[str | None]
+    idempotency_key: Mapped[str | None]
+    request_digest: Mapped[str | None]
+    request_id: Mapped[str | None]
+    run_after: Mapped[datetime] = mapped_column(default=now)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    finished_at: Mapped[datetime | None]
+
+    region: Mapped[Region] = relationship()
+
+
+class Turn(Base):
+    """Periodic work that one process at a time does, and when it is next due."""
+
+    __tablename__ = "turns"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    due_at: Mapped[datetime]
+
+
+class Trash(Base):
+    """A file or folder of the store that must go, kept until the store has confirmed it."""
+
+    __tablename__ = "trash"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    path: Mapped[str]
+    due_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    processes: Mapped[int]
+    weights_problem: Mapped[str | None]
+    seen_at: Mapped[datetime]
+
+
+class Tally(Base):
+    """A counter for the metrics page: workers have no port of their own to be scraped on."""
+
+    __tablename__ = "tallies"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    label: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[float]

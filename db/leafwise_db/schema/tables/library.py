@@ -1,0 +1,159 @@
+"""The library: its regions, species, leaves and indexes."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables.base import IDS_NEVER_REUSED, Base, Document, one_of, unique_where
+
+# The global library is the first row of `regions`, so every specimen and index has a region.
+GLOBAL = 1
+
+
+class Install(Base):
+    """One row. Every change to the library locks it, so revisions commit in order."""
+
+    __tablename__ = "install"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    link_secret: Mapped[str]
+    revision: Mapped[int] = mapped_column(default=0)
+    starter_loaded: Mapped[bool] = mapped_column(default=False)
+    welcomed: Mapped[bool] = mapped_column(default=False)
+    model: Mapped[str | None]  # the model that the library is meant to be on
+
+
+class Region(Base):
+    __tablename__ = "regions"
+    __table_args__ = (IDS_NEVER_REUSED,)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    slug: Mapped[str | None] = mapped_column(unique=True)  # None once removed
+    name: Mapped[str]
+    area: Mapped[Document | None] = mapped_column(deferred=True)
+    # Changes with the area, so that a process can keep the parsed shape.
+    area_digest: Mapped[str | None]
+
+
+class Species(Base):
+    __tablename__ = "species"
+    __table_args__ = (IDS_NEVER_REUSED,)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    scientific_name: Mapped[str]
+    authorship: Mapped[str] = mapped_column(default="")
+    genus: Mapped[str]
+    family: Mapped[str] = mapped_column(default="")
+    synonyms: Mapped[list[str]] = mapped_column(default=list)
+    common_names: Mapped[Document] = mapped_column(default=dict)
+    outside_ids: Mapped[Document] = mapped_column(default=dict)
+    names_source: Mapped[str] = mapped_column(default="")
+    search_text: Mapped[str]
+    # In an operator's checklist, so shown even while it has no leaves.
+    listed: Mapped[bool] = mapped_column(default=False)
+    merged_into_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"))
+
+
+class SpeciesName(Base):
+    """A scientific name or synonym, in the form that `leafwise.names` compares."""
+
+    __tablename__ = "species_names"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    species_id: Mapped[int] = mapped_column(ForeignKey("species.id"), index=True)
+
+
+class RegionSpecies(Base):
+    __tablename__ = "region_species"
+
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"), primary_key=True)
+    species_id: Mapped[int] = mapped_column(ForeignKey("species.id"), primary_key=True)
+
+
+class LeafSet(Base):
+    __tablename__ = "leaf_sets"
+    __table_args__ = (UniqueConstraint("region_id", "name"), IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
+    name: Mapped[str]
+    credit: Mapped[str] = mapped_column(default="")
+    licence: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    region: Mapped[Region] = relationship()
+
+
+class Specimen(Base):
+    """One labelled leaf.
+
+    It is `pending` until its contribution is accepted, and `held` while a check or a rollback
+    keeps it out of the index. A `withdrawn` row is emptied but stays, so that workers learn of it.
+    """
+
+    __tablename__ = "specimens"
+    __table_args__ = (
+        one_of("state", "pending", "live", "held", "withdrawn"),
+        unique_where("uq_specimens_photo", "state <> 'withdrawn'", "region_id", "digest"),
+        IDS_NEVER_REUSED,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    state: Mapped[str]
+    revision: Mapped[int] = mapped_column(index=True)  # the library's, at its last change
+    species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"), index=True)
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
+    leaf_set_id: Mapped[int | None] = mapped_column(ForeignKey("leaf_sets.id"), index=True)
+    contribution_id: Mapped[str | None] = mapped_column(ForeignKey("contributions.id"), index=True)
+    leaf_group: Mapped[int]  # equal for shots of one leaf or plant
+    given_name: Mapped[str]
+    file: Mapped[str]
+    provenance: Mapped[Document]
+    digest: Mapped[str] = mapped_column(index=True)  # of the file as it came
+    copy_digest: Mapped[str | None] = mapped_column(index=True)  # of the working copy
+    fingerprint: Mapped[int | None]
+    folder: Mapped[str | None]  # in the photo store; starter specimens have none
+    hint: Mapped[Document | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    leaf_set: Mapped[LeafSet | None] = relationship()
+    region: Mapped[Region] = relationship()
+    species: Mapped[Species | None] = relationship()
+
+
+class Descriptor(Base):
+    """Never updated: a new extraction is a new row, so workers can cache vectors by id."""
+
+    __tablename__ = "descriptors"
+    __table_args__ = (UniqueConstraint("specimen_id", "extractor"), IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    specimen_id: Mapped[int] = mapped_column(ForeignKey("specimens.id"))
+    extractor: Mapped[str]
+    embedded: Mapped[bool]
+    vector: Mapped[bytes]  # little-endian float16
+
+
+class IndexVersion(Base):
+    __tablename__ = "indexes"
+    __table_args__ = (unique_where("uq_indexes_active", "active", "region_id"), IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
+    extractor: Mapped[str]
+    revision: Mapped[int]
+    file: Mapped[str]
+    digest: Mapped[str]
+    specimen_count: Mapped[int]
+    species_count: Mapped[int]
+    members: Mapped[bytes] = mapped_column(deferred=True)  # see indexes.pack
+    features: Mapped[list[str] | None]
+    check: Mapped[Document]
+    score: Mapped[Document | None] = mapped_column(deferred=True)
+    active: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    activated_at: Mapped[datetime | None]
+
+    region: Mapped[Region] = relationship()
