@@ -1,4 +1,4 @@
-"""Request bodies as clients really send them. intake.py keeps them within bounds."""
+"""Request bodies as clients really send them. `body_limits` keeps them within bounds."""
 
 import io
 import json

@@ -29,7 +29,7 @@ def sweep(state: State) -> None:
 
 
 def tidy(state: State) -> None:
-    """The slower duties, which reach the store."""
+    """The slower upkeep, which reaches the store."""
     if _take_turn(state, "empty", SWEEP_EVERY):
         with state.write() as tx:
             identifications.expire(tx)

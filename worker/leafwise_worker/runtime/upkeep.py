@@ -32,16 +32,16 @@ class Upkeep:
 
     def start(self) -> None:
         # A thread each: a store or a download that hangs must not hold up the sweeper.
-        for duty, every, first in (
+        for chore, every, first in (
             (self._report, 3, 0),
             (lambda: sweeper.sweep(self._state), 1, 0),
             (self._tidy, 5, 0),
             (self._fetch_weights, _WEIGHTS_RETRY_SECONDS, _WEIGHTS_RETRY_SECONDS),
         ):
-            threading.Thread(target=self._repeat, args=(duty, every, first), daemon=True).start()
+            threading.Thread(target=self._repeat, args=(chore, every, first), daemon=True).start()
 
     def pause(self) -> None:
-        """Let the duties under way end, start no others, and close the database connections."""
+        """Let the chores under way end, start no others, and close the database connections."""
         with self._changed:
             self._paused = True
             self._changed.wait_for(lambda: not self._under_way, _PAUSE_SECONDS)
@@ -58,7 +58,7 @@ class Upkeep:
         with suppress(UnavailableError), self._state.write() as tx:
             workers.leave(tx, self._name)
 
-    def _repeat(self, duty: Callable[[], None], every: float, first: float) -> None:
+    def _repeat(self, chore: Callable[[], None], every: float, first: float) -> None:
         time.sleep(first)
         while True:
             with self._changed:
@@ -67,11 +67,11 @@ class Upkeep:
                     return
                 self._under_way += 1
             try:
-                duty()
+                chore()
             except UnavailableError as error:
                 log.warning("%s", error)
             except Exception:
-                log.exception("A periodic duty failed")
+                log.exception("A periodic chore failed")
             with self._changed:
                 self._under_way -= 1
                 self._changed.notify_all()
