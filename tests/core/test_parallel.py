@@ -11,7 +11,7 @@ from leafwise.parallel import map_in_processes
 @pytest.fixture
 def eager(monkeypatch):
     """Start processes however short the work is."""
-    monkeypatch.setattr(parallel, "START_SECONDS", 0)
+    monkeypatch.setattr(parallel, "ITEMS_A_PROCESS", 1)
 
 
 def test_short_work_stays_here_and_reports_progress():

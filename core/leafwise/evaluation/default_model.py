@@ -6,9 +6,9 @@ import numpy as np
 
 from leafwise.arrays import Ints
 from leafwise.evaluation.descriptions import Library
-from leafwise.evaluation.protocols import folds, group_members
 from leafwise.evaluation.rankers import Guess
 from leafwise.index.fitted import Index, fit_index
+from leafwise.splits import folds, group_members
 
 LEAVE_ONE_OUT_FITS = 10
 

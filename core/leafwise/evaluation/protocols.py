@@ -8,6 +8,7 @@ import numpy as np
 
 from leafwise.arrays import Ints
 from leafwise.errors import InputError
+from leafwise.splits import folds, lined_up, random_keys
 
 SEEDS = 10  # the paper averages the runs of seeds 1 to 10 (§7.2)
 
@@ -47,10 +48,11 @@ def divide(
         quotas = np.stack([counts / 2, counts], axis=1)
     else:
         quotas = np.tile(protocol.numbers, (len(counts), 1))
-    members, group_species, order = _shuffled(species, groups, seed)
+    heads, members = lined_up(species, groups, random_keys(groups, seed))
+    group_species = species[heads]
     taken = np.zeros(quotas.shape)
-    sides = np.full(len(order), -1)
-    for group, size in zip(order, np.bincount(members)[order], strict=True):
+    sides = np.full(len(heads), -1)
+    for group, size in enumerate(np.bincount(members)):
         kind = group_species[group]
         for side in (0, 1):
             # A group joins a side if that brings the side nearer to its quota.
@@ -65,28 +67,3 @@ def divide(
             "too_few_photos",
         )
     yield np.flatnonzero(sides[members] == 0), np.flatnonzero(sides[members] == 1)
-
-
-def folds(species: Ints, groups: Ints, count: int, seed: int) -> Iterator[tuple[Ints, Ints]]:
-    """Stratified folds. Unlike scikit-learn's, they allow species smaller than `count`."""
-    members, group_species, order = _shuffled(species, groups, seed)
-    if count > len(order):
-        raise InputError(
-            f"{count} folds need {count} separate photos or groups; there are {len(order)}.",
-            "too_few_photos",
-        )
-    dealt = np.empty(len(order), np.intp)
-    dealt[order[np.argsort(group_species[order], kind="stable")]] = np.arange(len(order)) % count
-    for fold in range(count):
-        yield np.flatnonzero(dealt[members] != fold), np.flatnonzero(dealt[members] == fold)
-
-
-def group_members(groups: Ints) -> list[Ints]:
-    order = np.argsort(groups, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-
-
-def _shuffled(species: Ints, groups: Ints, seed: int) -> tuple[Ints, Ints, Ints]:
-    """Each photo's group, numbered from 0; a species of each group; the groups in random order."""
-    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
-    return members, species[firsts], np.random.default_rng(seed).permutation(len(firsts))

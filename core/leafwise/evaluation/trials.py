@@ -9,9 +9,10 @@ import numpy as np
 
 from leafwise.arrays import Ints, Mask, Progress
 from leafwise.errors import InputError
-from leafwise.evaluation.protocols import Protocol, divide, group_members
+from leafwise.evaluation.protocols import Protocol, divide
 from leafwise.evaluation.rankers import Guess, Ranker
 from leafwise.leafsets.labelled_photos import LabelledPhotos
+from leafwise.splits import group_members
 
 _PROGRESS_EVERY = 16
 

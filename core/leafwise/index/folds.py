@@ -9,6 +9,7 @@ from leafwise.arrays import Ints
 from leafwise.index.prototypes import cells_of
 from leafwise.index.references import References
 from leafwise.models.vectors import OUTLINE
+from leafwise.splits import lined_up
 
 FOLDS = 3
 
@@ -30,15 +31,10 @@ def grouped_folds(references: References) -> Ints:
     species, keys = references.species, _keys(references)
     if len(np.unique(species)) < 2:  # one candidate is always right
         return np.full(len(references), -1)
-    by_key = np.argsort(keys, kind="stable")
-    groups, first = np.unique(references.groups[by_key], return_index=True)
-    first = by_key[first]
-    cells = cells_of(species, references.collections)[1][first]
-    order = np.lexsort((keys[first], cells))
-    starts = np.searchsorted(cells[order], cells[order])
-    fold_of = np.empty(len(groups), np.int64)
-    fold_of[order] = (np.arange(len(order)) - starts + keys[first][order][starts] % FOLDS) % FOLDS
-    folds = fold_of[np.searchsorted(groups, references.groups)]
+    cells = cells_of(species, references.collections)[1]
+    heads, places = lined_up(cells, references.groups, keys)
+    starts = np.searchsorted(cells[heads], cells[heads])
+    folds = (np.arange(len(heads)) - starts + keys[heads][starts] % FOLDS)[places] % FOLDS
     testable = np.zeros(len(references), bool)
     for fold in range(FOLDS):
         testable |= (folds == fold) & np.isin(species, species[folds != fold])
