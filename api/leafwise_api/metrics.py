@@ -9,8 +9,9 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from leafwise.errors import UnavailableError
+from leafwise_api.schemas.jobs import Queue
 from leafwise_api.service import Service
-from leafwise_db.jobs import queues, tallies, workers
+from leafwise_db.jobs import tallies, workers
 from leafwise_db.library import revisions
 
 _VERDICTS = ("confident", "uncertain", "unknown_species", "no_leaf")
@@ -45,7 +46,7 @@ class Metrics(Collector):
 
     def _of_service(self) -> Iterator[Metric]:
         with self._service.state.read() as tx:
-            backlogs, counts = queues.queue_documents(tx), tallies.read(tx)
+            backlogs, counts = Queue.each(tx), tallies.read(tx)
             processes, revision = workers.process_count(tx), revisions.install(tx).revision
         for name, field, meaning in (
             ("leafwise_queue_depth", "waiting", "Jobs waiting for a worker."),
@@ -53,7 +54,7 @@ class Metrics(Collector):
         ):
             gauge = GaugeMetricFamily(name, meaning, labels=["queue"])
             for queue in backlogs:
-                gauge.add_metric([queue["name"]], queue[field])
+                gauge.add_metric([queue.name], getattr(queue, field))
             yield gauge
         # A series that begins at 1 shows Prometheus no increase.
         zeros = {("verdicts", verdict): 0.0 for verdict in _VERDICTS}

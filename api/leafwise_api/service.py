@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from flask import current_app, g, request
 
+from leafwise_api.http.links import Links
 from leafwise_api.http.long_polling import WaitingRoom
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db.access import audit
 from leafwise_db.access.keys import Caller
-from leafwise_db.access.links import Links
 from leafwise_db.state import State, Transaction
 
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import func, select
 
 from leafwise.drawing import SHAPES
-from leafwise_api.plantnet import answering
+from leafwise_api.plantnet import synchronous
 from leafwise_db.schema.tables import Identification
 from tests.support import world
 from tests.support.client import names
@@ -207,7 +207,7 @@ def test_more_can_wait_than_there_are_database_connections(service, unanswered):
 
 
 def test_a_request_that_no_worker_answers_leaves_no_work_behind(service, unanswered, monkeypatch):
-    monkeypatch.setattr(answering, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(synchronous, "PATIENCE_SECONDS", 0.1)
     before = identifications_in(service)
 
     reply = unanswered.identify(LEAF, expect=503)

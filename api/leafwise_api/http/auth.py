@@ -5,9 +5,9 @@ from typing import Literal
 from flask import g, request
 
 from leafwise.errors import ForbiddenError, InputError, LeafwiseError
+from leafwise_api.http.links import PREFIX, Links
 from leafwise_api.service import caller, service, state
 from leafwise_db.access import keys
-from leafwise_db.access.links import PREFIX, Links
 from leafwise_db.library import regions
 from leafwise_db.state import Transaction
 

@@ -3,9 +3,9 @@
 from flask import g, request
 
 from leafwise.errors import InputError, NotFoundError
-from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, answering, documents, schemas
+from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, schemas, synchronous, translation
 from leafwise_api.routes.blueprint import Reply, Routes
-from leafwise_api.schemas.admin import Health
+from leafwise_api.schemas.monitoring import Health
 from leafwise_api.service import state
 from leafwise_db.library import regions, species_lists
 from leafwise_db.paging import EVERYTHING
@@ -58,12 +58,12 @@ def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetF
         raise InputError("Send 1 to 5 photos as files named `images`. URLs are not fetched.")
     organs = _organs(len(form.images))
     question = Question(query.nb_results, query.lang, _slug(project))
-    result = answering.identify([image.stream for image in form.images], question)
-    if not result["results"] and not query.no_reject:
+    result = synchronous.identify([image.stream for image in form.images], question)
+    if not result.results and not query.no_reject:
         raise NotFoundError("Species not found")  # clients match these words
     filenames = [image.filename for image in form.images]
-    reply = documents.identification(result, project, query, organs, filenames, g.requests_left)
-    return reply, 200, {IDENTIFICATION_HEADER: result["id"]}
+    reply = translation.identification(result, project, query, organs, filenames, g.requests_left)
+    return reply, 200, {IDENTIFICATION_HEADER: result.id}
 
 
 @blueprint.on("GET /projects", "key_in_query", list[schemas.PlantNetProject])
@@ -88,7 +88,7 @@ def project_species(project: str, query: schemas.SpeciesQuery) -> list[Document]
     with state().read() as tx:
         region_id = regions.resolve(tx, _slug(project))
         rows = species_lists.starting_with(tx, region_id, query.prefix, offset, query.page_size)
-    return [documents.listed_species(row, query.lang) for row in rows]
+    return [translation.listed_species(row, query.lang) for row in rows]
 
 
 @blueprint.on("GET /species", "key_in_query", list[schemas.PlantNetListedSpecies])
@@ -105,6 +105,6 @@ def languages() -> schemas.PlantNetLanguages:
 
 
 @blueprint.on("GET /_status", "public", Health)
-def status() -> Document:
+def status() -> Health:
     """Whether this process is alive"""
-    return {"status": "ok"}
+    return Health(status="ok")

@@ -15,12 +15,12 @@ from leafwise_api.schemas.fields import (
     Licence,
     Link,
     Longitude,
-    Photos,
     Share,
     Text,
     TopK,
     example,
 )
+from leafwise_api.schemas.forms import Photos
 
 Organ = Literal["leaf", "auto"]
 # A repeated field, of which APIFlask passes on only the first value: the view reads them all.

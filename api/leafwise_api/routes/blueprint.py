@@ -6,15 +6,15 @@ from typing import Any, TypeVar, get_type_hints
 
 from apiflask import APIBlueprint
 from flask import url_for
+from pydantic import BaseModel
 from werkzeug.routing import IntegerConverter
 
 from leafwise_api.http.auth import IDEMPOTENCY_HEADER, Access, admit, header
-from leafwise_db.paging import Page
-from leafwise_db.schema.tables import Document
+from leafwise_api.schemas.contributions import AcceptedContribution
+from leafwise_api.schemas.fields import Accepted
 
-Row = TypeVar("Row")
 View = TypeVar("View", bound=Callable[..., Any])
-Reply = tuple[Document, int, dict[str, str]]
+Reply = tuple[BaseModel, int, dict[str, str]]
 
 # By the name of a view's parameter, where APIFlask finds its value.
 _LOCATIONS = {"body": "json", "form": "files", "query": "query"}
@@ -46,7 +46,7 @@ class Routes(APIBlueprint):
         """Serve a route such as "GET /things/<id>" with a view.
 
         The view is given what its parameters name: `query`, `form` and `body`, checked against
-        their annotations, and `idempotency_key`. It returns a document for the schema `reply`, a
+        their annotations, and `idempotency_key`. It returns an instance of `reply`, a
         response in one of `media_types`, or else nothing, which is a 204. `refusals` are the
         error statuses that the OpenAPI document cannot tell from the route's access and inputs.
         """
@@ -75,13 +75,9 @@ class Routes(APIBlueprint):
         return register
 
 
-def accepted(endpoint: str, id_: str, status: str) -> Reply:
-    return {"id": id_, "status": status}, 202, {"Location": url_for(endpoint, id=id_)}
+def accepted(endpoint: str, reply: Accepted | AcceptedContribution) -> Reply:
+    return reply, 202, {"Location": url_for(endpoint, id=reply.id)}
 
 
-def polled(document: Document, *, finished: bool) -> Reply:
-    return document, 200, {} if finished else {"Retry-After": "1"}
-
-
-def paged(page: Page[Row], document: Callable[[Row], Document]) -> Document:
-    return {"items": [document(row) for row in page.rows], "next_cursor": page.next_cursor}
+def polled(reply: BaseModel, *, finished: bool) -> Reply:
+    return reply, 200, {} if finished else {"Retry-After": "1"}

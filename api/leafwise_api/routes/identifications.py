@@ -2,12 +2,14 @@
 
 from leafwise.hint import parse_hint
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
+from leafwise_api.schemas import forms
 from leafwise_api.schemas import identifications as schemas
+from leafwise_api.schemas.contributions import AcceptedContribution, Confirmation
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.service import audit_upload, caller, links, service, state
 from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import Identification
-from leafwise_db.submissions import contributions, identifications, results
+from leafwise_db.submissions import contributions, identifications
 
 blueprint = Routes("identifications", __doc__)
 
@@ -18,7 +20,7 @@ def _own(identification_id: str) -> Identification:
 
 
 @blueprint.on("POST /identifications", "any_key", Accepted, 202, refusals=[415])
-def create(form: schemas.IdentificationForm, idempotency_key: str | None) -> Reply:
+def create(form: forms.IdentificationForm, idempotency_key: str | None) -> Reply:
     """Send photos of one plant
 
     Poll the `Location` of the reply for the result.
@@ -27,7 +29,7 @@ def create(form: schemas.IdentificationForm, idempotency_key: str | None) -> Rep
     job = identifications.submit(
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )
-    return accepted(".read", job.id, queues.status(job))
+    return accepted(".read", Accepted(id=job.id, status=queues.status(job)))
 
 
 @blueprint.on("GET /identifications/<id>", "any_key", schemas.Identification)
@@ -41,8 +43,8 @@ def read(id: str, query: schemas.IdentificationQuery) -> Reply:
         service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
         identification = identifications.get(tx, caller(), id)
-        document = results.document(tx, identification, links(tx), query.lang)
-    return polled(document, finished=identification.job.state in queues.FINAL)
+        reply = schemas.Identification.of(tx, identification, links(tx), query.lang)
+    return polled(reply, finished=identification.job.state in queues.FINAL)
 
 
 @blueprint.on("POST /identifications/<id>/refine", "any_key", Accepted, 202, refusals=[409])
@@ -54,17 +56,17 @@ def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Re
     old = _own(id)
     hint = parse_hint(body.hint, len(old.photos))
     job = identifications.refine(state(), caller(), old, hint, idempotency_key)
-    return accepted(".read", job.id, queues.status(job))
+    return accepted(".read", Accepted(id=job.id, status=queues.status(job)))
 
 
 @blueprint.on(
     "POST /identifications/<id>/confirm",
     "any_key",
-    schemas.AcceptedContribution,
+    AcceptedContribution,
     202,
     refusals=[403, 409],
 )
-def confirm(id: str, body: schemas.Confirmation) -> Reply:
+def confirm(id: str, body: Confirmation) -> Reply:
     """Name the species, and so contribute the photos
 
     Ask the user first. The reply names a contribution; confirming again gives the same one.
@@ -74,7 +76,7 @@ def confirm(id: str, body: schemas.Confirmation) -> Reply:
     audit_upload(contribution=contribution_id, species=body.species)
     with state().read() as tx:
         status = contributions.get(tx, caller(), contribution_id).status
-    return accepted("contributions.read", contribution_id, status)
+    return accepted("contributions.read", AcceptedContribution(id=contribution_id, status=status))
 
 
 @blueprint.on("DELETE /identifications/<id>", "any_key")

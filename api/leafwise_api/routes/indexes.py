@@ -1,12 +1,12 @@
 """Indexes: their scores, activation and rollback, re-indexing and feature studies."""
 
 from leafwise_api.http.auth import own_region, visible_regions
-from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
-from leafwise_api.schemas import admin as schemas
+from leafwise_api.routes.blueprint import Reply, Routes, accepted
+from leafwise_api.schemas import indexes as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
 from leafwise_api.service import caller, change, state
 from leafwise_db.library import indexes
-from leafwise_db.schema.tables import Document, IndexVersion
+from leafwise_db.schema.tables import IndexVersion
 from leafwise_db.state import Transaction
 
 blueprint = Routes("indexes", __doc__)
@@ -19,42 +19,42 @@ def _own(tx: Transaction, index_id: int) -> IndexVersion:
 
 
 @blueprint.on("GET /indexes", "admin", schemas.IndexPage)
-def listing(query: RegionPaging) -> Document:
+def listing(query: RegionPaging) -> schemas.IndexPage:
     """List indexes with their scores, newest first"""
     with state().read() as tx:
         page = indexes.listing(tx, query.window, visible_regions(tx, query.region))
-        return paged(page, indexes.document)
+        return schemas.IndexPage.of(page, schemas.Index.of)
 
 
 @blueprint.on("GET /indexes/<id:id>", "admin", schemas.Accuracy)
-def read(id: int) -> Document:
+def read(id: int) -> schemas.Accuracy:
     """Read an index with its accuracy by species and its confused pairs"""
     with state().read() as tx:
-        return indexes.accuracy_document(tx, _own(tx, id))
+        return schemas.Accuracy.of_index(tx, _own(tx, id))
 
 
 @blueprint.on("GET /accuracy", "admin", schemas.Accuracy)
-def accuracy(query: schemas.RegionQuery) -> Document:
+def accuracy(query: schemas.RegionQuery) -> schemas.Accuracy:
     """Read the accuracy of the index that answers in a region"""
     with state().read() as tx:
         index = indexes.require_serving(tx, own_region(tx, query.region))
-        return indexes.accuracy_document(tx, index)
+        return schemas.Accuracy.of_index(tx, index)
 
 
 @blueprint.on("POST /indexes/<id:id>/activate", "admin", schemas.Index)
-def activate(id: int) -> Document:
+def activate(id: int) -> schemas.Index:
     """Let an index answer, even one that was held back"""
     with change() as tx:
         index = _own(tx, id)
         indexes.activate(tx, index)
-        return indexes.document(index)
+        return schemas.Index.of(index)
 
 
 @blueprint.on("POST /indexes/rollback", "admin", schemas.Index, refusals=[409])
-def roll_back(body: schemas.InRegion) -> Document:
+def roll_back(body: schemas.InRegion) -> schemas.Index:
     """Go back to the index before, holding the leaves that came after it"""
     with change(region=body.region) as tx:
-        return indexes.document(indexes.roll_back(tx, own_region(tx, body.region)))
+        return schemas.Index.of(indexes.roll_back(tx, own_region(tx, body.region)))
 
 
 @blueprint.on("POST /reindex", "admin", Accepted, 202)
@@ -68,7 +68,7 @@ def reindex(body: schemas.Reindex) -> Reply:
             features=body.features,
             study=body.study,
         )
-    return accepted("jobs.read", job.id, "queued")
+    return accepted("jobs.read", Accepted(id=job.id, status="queued"))
 
 
 @blueprint.on("POST /studies", "admin", Accepted, 202)
@@ -76,4 +76,4 @@ def study(body: schemas.InRegion) -> Reply:
     """Study which outline features matter in a region; the job's report has the findings"""
     with change(region=body.region) as tx:
         job = indexes.queue_study(tx, own_region(tx, body.region))
-    return accepted("jobs.read", job.id, "queued")
+    return accepted("jobs.read", Accepted(id=job.id, status="queued"))

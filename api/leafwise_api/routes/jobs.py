@@ -1,12 +1,12 @@
 """Long jobs, and the workers that run them."""
 
 from leafwise_api.http.auth import visible_regions
-from leafwise_api.routes.blueprint import Reply, Routes, paged, polled
-from leafwise_api.schemas import admin as schemas
+from leafwise_api.routes.blueprint import Reply, Routes, polled
+from leafwise_api.schemas import jobs as schemas
 from leafwise_api.schemas.fields import Wait
 from leafwise_api.service import caller, change, service, state
 from leafwise_db.jobs import queues, workers
-from leafwise_db.schema.tables import Document, Job
+from leafwise_db.schema.tables import Job
 from leafwise_db.state import Transaction
 
 blueprint = Routes("jobs", __doc__)
@@ -19,11 +19,11 @@ def _own(tx: Transaction, job_id: str) -> Job:
 
 
 @blueprint.on("GET /jobs", "admin", schemas.JobPage)
-def listing(query: schemas.JobQuery) -> Document:
+def listing(query: schemas.JobQuery) -> schemas.JobPage:
     """List imports, re-indexes, refits and studies, newest first"""
     with state().read() as tx:
         page = queues.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
-        return paged(page, lambda job: queues.document(job, with_report=False))
+        return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))
 
 
 @blueprint.on("GET /jobs/<id>", "admin", schemas.Job)
@@ -34,28 +34,28 @@ def read(id: str, query: Wait) -> Reply:
     service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
         job = _own(tx, id)
-        return polled(queues.document(job), finished=job.state in queues.FINAL)
+        return polled(schemas.Job.of(job), finished=job.state in queues.FINAL)
 
 
 @blueprint.on("POST /jobs/<id>/cancel", "admin", schemas.Job, refusals=[409])
-def cancel(id: str) -> Document:
+def cancel(id: str) -> schemas.Job:
     """Stop a job; what it has done stays done"""
     with change() as tx:
-        return queues.document(queues.cancel(tx, _own(tx, id).id))
+        return schemas.Job.of(queues.cancel(tx, _own(tx, id).id))
 
 
 @blueprint.on("POST /jobs/<id>/resume", "admin", schemas.Job, refusals=[409])
-def resume(id: str) -> Document:
+def resume(id: str) -> schemas.Job:
     """Go on with a job that was cancelled in the last week"""
     with change() as tx:
-        return queues.document(queues.resume(tx, _own(tx, id).id))
+        return schemas.Job.of(queues.resume(tx, _own(tx, id).id))
 
 
 @blueprint.on("GET /workers", "admin", schemas.Workers)
-def list_workers() -> Document:
+def list_workers() -> schemas.Workers:
     """The workers that are alive, and what waits for them"""
     with state().read() as tx:
-        return {
-            "workers": [workers.document(worker) for worker in workers.alive(tx)],
-            "queues": queues.queue_documents(tx),
-        }
+        return schemas.Workers(
+            workers=[schemas.Worker.of(worker) for worker in workers.alive(tx)],
+            queues=schemas.Queue.each(tx),
+        )

@@ -5,13 +5,13 @@ from werkzeug.utils import secure_filename
 
 from leafwise.leafsets import check_archive, manifest_csv, stream_archive
 from leafwise_api.http.auth import own_region
-from leafwise_api.routes.blueprint import Reply, Routes, accepted, paged
-from leafwise_api.schemas import library as schemas
+from leafwise_api.routes.blueprint import Reply, Routes, accepted
+from leafwise_api.schemas import forms
+from leafwise_api.schemas import leaf_sets as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
 from leafwise_api.service import caller, change, state
 from leafwise_db.jobs import queues
 from leafwise_db.library import leaf_sets
-from leafwise_db.schema.tables import Document
 
 blueprint = Routes("leaf_sets", __doc__)
 
@@ -24,7 +24,7 @@ def _allow_an_archive() -> None:
 
 
 @blueprint.on("POST /leaf-sets", "admin", Accepted, 202)
-def create(form: schemas.LeafSetForm) -> Reply:
+def create(form: forms.LeafSetForm) -> Reply:
     """Upload a leaf set; workers import it"""
     order = leaf_sets.ImportOrder(form.name, form.credit, form.licence, form.dry_run)
     with state().read() as tx:
@@ -34,21 +34,22 @@ def create(form: schemas.LeafSetForm) -> Reply:
     state().store.put(leaf_sets.archive_path(job_id), form.archive.stream)
     with change(name=form.name, region=form.region, job=job_id) as tx:
         leaf_sets.queue_import(tx, order, region_id, job_id)
-    return accepted("jobs.read", job_id, "queued")
+    return accepted("jobs.read", Accepted(id=job_id, status="queued"))
 
 
 @blueprint.on("GET /leaf-sets", "any_key", schemas.LeafSetPage)
-def listing(query: Paging) -> Document:
+def listing(query: Paging) -> schemas.LeafSetPage:
     """List leaf sets with their credits"""
     with state().read() as tx:
-        return paged(leaf_sets.listing(tx, query.window), lambda s: leaf_sets.document(tx, s))
+        page = leaf_sets.listing(tx, query.window)
+        return schemas.LeafSetPage.of(page, lambda each: schemas.LeafSet.of(tx, each))
 
 
 @blueprint.on("GET /leaf-sets/<id:id>", "any_key", schemas.LeafSet)
-def read(id: int) -> Document:
+def read(id: int) -> schemas.LeafSet:
     """Read a leaf set"""
     with state().read() as tx:
-        return leaf_sets.document(tx, leaf_sets.get(tx, id))
+        return schemas.LeafSet.of(tx, leaf_sets.get(tx, id))
 
 
 @blueprint.on("GET /leaf-sets/<id:id>/export", "admin", media_types=["application/zip", "text/csv"])

@@ -5,30 +5,29 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from leafwise_api.metrics import Metrics
-from leafwise_api.schemas import admin as schemas
+from leafwise_api.schemas import monitoring as schemas
 from leafwise_api.service import service, state
 from leafwise_db import health
-from leafwise_db.schema.tables import Document
 
 blueprint = APIBlueprint("monitoring", __name__, tag="Monitoring")
 
 
 @blueprint.get("/healthz")
 @blueprint.output(schemas.Health)
-def healthz() -> Document:
+def healthz() -> schemas.Health:
     """Whether this process is alive"""
-    return {"status": "ok"}
+    return schemas.Health(status="ok")
 
 
 @blueprint.get("/readyz")
 @blueprint.output(schemas.Readiness)
-def readyz() -> tuple[Document, int]:
+def readyz() -> tuple[schemas.Readiness, int]:
     """What is missing; 503 if photos cannot be accepted"""
     failed = [check for check in health.checks(state()) if check.problem]
     missing = {check.name: check.problem for check in failed}
     if any(check.is_vital for check in failed):
-        return {"status": "unavailable", "missing": missing}, 503
-    return {"status": "degraded" if missing else "ready", "missing": missing}, 200
+        return schemas.Readiness(status="unavailable", missing=missing), 503
+    return schemas.Readiness(status="degraded" if missing else "ready", missing=missing), 200
 
 
 @blueprint.get("/metrics")

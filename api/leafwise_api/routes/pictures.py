@@ -3,9 +3,9 @@
 from flask import Response
 
 from leafwise.errors import NotFoundError
+from leafwise_api.http.links import PREFIX
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.service import state
-from leafwise_db.access.links import PREFIX
 from leafwise_db.library import specimens
 from leafwise_db.schema.tables import Identification, Specimen
 from leafwise_db.submissions import identifications

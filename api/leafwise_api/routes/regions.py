@@ -3,8 +3,8 @@
 from flask import url_for
 
 from leafwise_api.http.auth import require_global_admin
-from leafwise_api.routes.blueprint import Reply, Routes, paged
-from leafwise_api.schemas import library as schemas
+from leafwise_api.routes.blueprint import Reply, Routes
+from leafwise_api.schemas import regions as schemas
 from leafwise_api.schemas.fields import Paging
 from leafwise_api.service import caller, change, state
 from leafwise_db.library import checklists, indexes, regions, revisions
@@ -23,11 +23,13 @@ def _move(region: Region, area: Document | None) -> None:
 
 
 @blueprint.on("GET /regions", "any_key", schemas.RegionPage)
-def listing(query: Paging) -> Document:
+def listing(query: Paging) -> schemas.RegionPage:
     """List regions"""
     with state().read() as tx:
         page = regions.listing(tx, query.window)
-        return paged(page, lambda region: regions.document(tx, region, with_area=False))
+        return schemas.RegionPage.of(
+            page, lambda each: schemas.Region.of(tx, each, with_area=False)
+        )
 
 
 @blueprint.on("POST /regions", "global_admin", schemas.Region, 201, refusals=[404, 409])
@@ -37,18 +39,18 @@ def create(body: schemas.NewRegion) -> Reply:
         region = regions.create(tx, body.slug, body.name or body.slug, body.area)
         if body.species:
             checklists.set_region_species(tx, region, body.species)
-        return regions.document(tx, region), 201, {"Location": url_for(".read", slug=body.slug)}
+        return schemas.Region.of(tx, region), 201, {"Location": url_for(".read", slug=body.slug)}
 
 
 @blueprint.on("GET /regions/<slug>", "any_key", schemas.Region)
-def read(slug: str) -> Document:
+def read(slug: str) -> schemas.Region:
     """Read a region with its area"""
     with state().read() as tx:
-        return regions.document(tx, regions.get(tx, slug))
+        return schemas.Region.of(tx, regions.get(tx, slug))
 
 
 @blueprint.on("PATCH /regions/<slug>", "admin", schemas.Region)
-def update(slug: str, body: schemas.RegionChange) -> Document:
+def update(slug: str, body: schemas.RegionChange) -> schemas.Region:
     """Change a region's name, area or species list
 
     Changing the area needs an admin key that is not limited to regions.
@@ -62,7 +64,7 @@ def update(slug: str, body: schemas.RegionChange) -> Document:
             _move(region, body.area)
         if body.species is not None:
             checklists.set_region_species(tx, region, body.species)
-        return regions.document(tx, region)
+        return schemas.Region.of(tx, region)
 
 
 @blueprint.on("DELETE /regions/<slug>", "global_admin", refusals=[409])

@@ -1,11 +1,11 @@
 """Single leaves of the library."""
 
 from leafwise_api.http.auth import visible_regions
-from leafwise_api.routes.blueprint import Routes, paged
-from leafwise_api.schemas import library as schemas
+from leafwise_api.routes.blueprint import Routes
+from leafwise_api.schemas import specimens as schemas
 from leafwise_api.service import caller, change, links, state
 from leafwise_db.library import specimens
-from leafwise_db.schema.tables import Document, Specimen
+from leafwise_db.schema.tables import Specimen
 from leafwise_db.state import Transaction
 
 blueprint = Routes("specimens", __doc__)
@@ -18,7 +18,7 @@ def _own(tx: Transaction, specimen_id: int) -> Specimen:
 
 
 @blueprint.on("GET /specimens", "admin", schemas.SpecimenPage)
-def listing(query: schemas.SpecimenQuery) -> Document:
+def listing(query: schemas.SpecimenQuery) -> schemas.SpecimenPage:
     """List specimens with their provenance"""
     with state().read() as tx:
         page = specimens.listing(
@@ -30,23 +30,23 @@ def listing(query: schemas.SpecimenQuery) -> Document:
             state=query.state,
         )
         signer = links(tx)
-        return paged(page, lambda specimen: specimens.document(specimen, signer))
+        return schemas.SpecimenPage.of(page, lambda specimen: schemas.Specimen.of(specimen, signer))
 
 
 @blueprint.on("GET /specimens/<id:id>", "admin", schemas.Specimen)
-def read(id: int) -> Document:
+def read(id: int) -> schemas.Specimen:
     """Read a specimen"""
     with state().read() as tx:
-        return specimens.document(_own(tx, id), links(tx))
+        return schemas.Specimen.of(_own(tx, id), links(tx))
 
 
 @blueprint.on("PATCH /specimens/<id:id>", "admin", schemas.Specimen)
-def relabel(id: int, body: schemas.SpecimenChange) -> Document:
+def relabel(id: int, body: schemas.SpecimenChange) -> schemas.Specimen:
     """Give a specimen another species"""
     with change(species=body.species) as tx:
         specimen = _own(tx, id)
         specimens.relabel(tx, specimen, body.species)
-        return specimens.document(specimen, links(tx))
+        return schemas.Specimen.of(specimen, links(tx))
 
 
 @blueprint.on("DELETE /specimens/<id:id>", "admin")

@@ -1,20 +1,18 @@
 """Fields and base classes that many schemas share."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from apiflask.fields import UploadFile
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     model_validator,
 )
 
-from leafwise_db.paging import Window
-from leafwise_db.submissions.uploads import MAX_PHOTOS
+from leafwise_db import paging
 
 MAX_ID = 10**18 - 1
 _MAX_TOP_K = 1_000_000
@@ -39,15 +37,6 @@ RegionSlug = Annotated[
 SpeciesReference = Annotated[
     Annotated[Id, Field(strict=True)] | Name,
     Field(description="A species' id, scientific name or synonym.", examples=["Acer rubrum"]),
-]
-# The number of photos is checked where they are accepted, which gives the fault its own code.
-Photos = Annotated[
-    list[UploadFile],
-    BeforeValidator(lambda value: value if isinstance(value, list) else []),
-    Field(
-        description="Photos of one plant: JPEG, HEIC, AVIF, WebP, PNG or TIFF.",
-        json_schema_extra={"minItems": 1, "maxItems": MAX_PHOTOS},
-    ),
 ]
 
 # These stand in replies only.
@@ -91,8 +80,8 @@ class Paging(Fields):
     limit: int = Field(100, ge=1, description=f"Items a page; capped at {_MAX_PAGE:,}.")
 
     @property
-    def window(self) -> Window:
-        return Window(self.cursor, min(self.limit, _MAX_PAGE))
+    def window(self) -> paging.Window:
+        return paging.Window(self.cursor, min(self.limit, _MAX_PAGE))
 
 
 class RegionPaging(Paging):
@@ -100,11 +89,16 @@ class RegionPaging(Paging):
 
 
 Item = TypeVar("Item")
+Row = TypeVar("Row")
 
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next_cursor: str | None = Field(description="Null on the last page.")
+
+    @classmethod
+    def of(cls, page: paging.Page[Row], item: Callable[[Row], Item]) -> Self:
+        return cls(items=[item(row) for row in page.rows], next_cursor=page.next_cursor)
 
 
 class Failure(BaseModel):

@@ -1,75 +1,50 @@
-"""Identifications and contributions."""
+"""Identifications and their results."""
 
-from typing import IO, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator, model_validator
 
-from leafwise.errors import InputError
-from leafwise.hint import Hint, parse_hint
+from leafwise.hint import Hint
+from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
-    Count,
-    Credit,
     Failure,
-    Fields,
-    Id,
     Language,
-    Latitude,
-    Licence,
     Link,
-    Longitude,
     Moment,
-    Page,
-    Photos,
     RegionOrGlobal,
-    RegionPaging,
-    RegionSlug,
     Serial,
     Share,
-    SpeciesReference,
     Status,
-    Text,
     Token,
-    TopK,
     Wait,
     example,
 )
-from leafwise_api.schemas.library import Pictures, PublicSpecimen, Species
+from leafwise_api.schemas.species import Species
+from leafwise_api.schemas.specimens import PublicSpecimen
+from leafwise_db.jobs import queues
+from leafwise_db.library import regions
+from leafwise_db.schema import tables
+from leafwise_db.state import Transaction
+from leafwise_db.submissions import identifications
 
-ContributionStatus = Literal["checking", "pending", "accepted", "rejected", "withdrawn"]
+SIMILAR_SHOWN = 3
+
+_UNANSWERED: tables.Document = {
+    "verdict": None,
+    "reason": None,
+    "genus": None,
+    "difference": None,
+    "hint_would_help": False,
+    "outline_only": False,
+    "index_version": None,
+    "library_revision": None,
+    "results": [],
+}
 
 _HINT = {"photo": 0, "rect": [0.05, 0.05, 0.9, 0.9], "leaf": [[[0.5, 0.4], [0.5, 0.6]]]}
 # Left as it came for `parse_hint`, which knows how many photos there are and explains each fault.
 RawHint = Annotated[Any, PlainValidator(lambda raw: raw, Hint), Field(examples=[_HINT])]
-
-
-class PhotoForm(Fields):
-    photo: Photos
-    region: RegionSlug | None = None
-    lat: Latitude | None = Field(None, description="With `lon`, picks the region.")
-    lon: Longitude | None = None
-    hint: RawHint = None
-
-    @property
-    def photos(self) -> list[IO[bytes]]:
-        if not self.photo:
-            raise InputError(
-                "There is no photo. Send it as the file `photo` of a multipart form, "
-                "as `curl -F photo=@leaf.jpg` does.",
-                "no_photo",
-            )
-        return [file.stream for file in self.photo]
-
-    @property
-    def parsed_hint(self) -> Hint | None:
-        return None if self.hint is None else parse_hint(self.hint, max(1, len(self.photo)))
-
-
-class IdentificationForm(PhotoForm):
-    top_k: TopK = Field(
-        5, description="How many species. More than the library has gives them all."
-    )
-    lang: Language = Field("en", description="Of `common_name`.")
 
 
 class IdentificationQuery(Wait):
@@ -95,6 +70,14 @@ class Suggestion(BaseModel):
 class Result(Suggestion):
     similar: list[PublicSpecimen] = Field(description="The nearest leaves that have a picture.")
 
+    @classmethod
+    def of(cls, candidate: identifications.Candidate, lang: str, links: Links) -> Self:
+        return cls(
+            species=Species.of(candidate.species, lang),
+            score=candidate.score,
+            similar=[PublicSpecimen.of(each, links) for each in candidate.similar[:SIMILAR_SHOWN]],
+        )
+
 
 class IdentifiedPhoto(BaseModel):
     outline: list[list[float]] = Field(
@@ -111,8 +94,10 @@ class Difference(BaseModel):
     accuracy: Share = Field(description="How often it holds on leaves it was not fitted on.")
 
 
-class Identification(BaseModel):
-    id: Token
+class Answer(BaseModel):
+    """What the service and the command line both say about a plant."""
+
+    id: Token | None
     status: Status = example("done")
     verdict: Literal["confident", "uncertain", "unknown_species", "no_leaf"] | None
     reason: str | None = example("One species stands out.", "The verdict in words.")
@@ -126,60 +111,74 @@ class Identification(BaseModel):
     index_version: Serial | None
     library_revision: Serial | None
     error: Failure | None = example(None, "Why it failed.")
+
+
+def _found(
+    tx: Transaction, result: tables.Document | None, lang: str, links: Links
+) -> tables.Document:
+    """The fields of an `Answer` that a worker's result gives, with today's names."""
+    if result is None:
+        return _UNANSWERED
+    candidates = identifications.candidates(tx, result)
+    return result | {"results": [Result.of(each, lang, links) for each in candidates]}
+
+
+class Identification(Answer):
+    id: Token
     created_at: Moment
 
-
-class Confirmation(Body):
-    species: SpeciesReference
-    credit: Text = Field("", description="Public once it is accepted.", examples=["A park visitor"])
-    licence: Text = Field("", examples=["CC BY 4.0"])
-
-
-class ContributionForm(PhotoForm, Confirmation):
-    pass
-
-
-class AcceptedContribution(BaseModel):
-    id: Token
-    status: ContributionStatus
-
-
-class Contribution(BaseModel):
-    id: Token
-    status: ContributionStatus = example("pending")
-    reason: str | None = example("Waiting for review.")
-    given_name: str = example("Acer rubrum")
-    species: Species | None = Field(description="Null for a new species until it is accepted.")
-    region: RegionOrGlobal
-    credit: Credit
-    licence: Licence
-    concerns: list[Failure] = Field(description="What the check found.")
-    suggestions: list[Suggestion] = Field(description="What the library took it for.")
-    photos: list[Pictures]
-    sender: str | None = Field(description="For admins: the same for one key and client.")
-    key_id: int | None = Field(description="For admins.")
-    locality: str | None = Field(description="For admins: latitude and longitude, to about 11 km.")
-    created_at: Moment
+    @classmethod
+    def of(
+        cls,
+        tx: Transaction,
+        identification: tables.Identification,
+        links: Links,
+        lang: str | None = None,
+    ) -> Self:
+        job = identification.job
+        kept = job.state == "done" and not identification.expired
+        photos = [
+            IdentifiedPhoto(
+                outline=photo.outline or [],
+                width=photo.width,
+                height=photo.height,
+                url=links.to(f"identifications/{job.id}/{photo.position}") if kept else None,
+            )
+            for photo in identification.photos
+        ]
+        return cls(
+            id=identification.id,
+            status=queues.status(job),
+            region=regions.slug_of(job.region),
+            photos=photos,
+            error=job.error,
+            created_at=identification.created_at,
+            **_found(tx, identification.result, lang or identification.lang, links),
+        )
 
 
-class ContributionPage(Page[Contribution]):
-    pass
+class IdentifiedFiles(Answer):
+    """From `leafwise identify`, which stores nothing and so has no id."""
 
+    file: str
 
-class ContributionQuery(RegionPaging):
-    status: ContributionStatus | None = None
-
-
-class Review(Body):
-    decision: Literal["accept", "reject"]
-    species: SpeciesReference | None = Field(None, description="Accept under this name instead.")
-    reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
-
-
-class SenderQuery(Fields):
-    sender: Text | None = Field(None, description="For admins: a contribution's `sender`.")
-    key_id: Id | None = Field(None, description="For admins: all that one key sent.")
-
-
-class Withdrawn(BaseModel):
-    withdrawn: Count
+    @classmethod
+    def of(
+        cls,
+        tx: Transaction,
+        file: str,
+        region_id: int,
+        outcome: tables.Document | Failure,
+        photos: list[IdentifiedPhoto],
+        lang: str,
+    ) -> Self:
+        result, error = (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
+        return cls(
+            id=None,
+            file=file,
+            status="failed" if error else "done",
+            region=regions.slug_of(tx.get_one(tables.Region, region_id)),
+            photos=photos,
+            error=error,
+            **_found(tx, result, lang, Links(tx)),
+        )

@@ -4,11 +4,12 @@ from typing import IO
 
 import click
 
-from leafwise_cli.documents import print_document, print_list
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.contributions import Contribution
 from leafwise_cli.install import changing, reading, region_option, working
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.access.keys import OPERATOR
-from leafwise_db.access.links import Links
 from leafwise_db.library import regions
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.submissions import contributions
@@ -44,9 +45,9 @@ def add(
         inline.finish(context, job.id)
         with context.state.read() as tx:
             added = contributions.get(tx, OPERATOR, job.id)
-            document = contributions.document(tx, OPERATOR, added, Links(tx))
+            reply = Contribution.of(tx, OPERATOR, added, Links(tx))
     if as_json:
-        print_document(document)
+        print_document(reply)
     else:
         click.echo(f"Contribution {added.id} is {added.status}. {added.reason or ''}".strip())
 
@@ -60,8 +61,8 @@ def list_(status: str | None, region: str | None, as_json: bool) -> None:
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
         found = contributions.listing(tx, OPERATOR, EVERYTHING, status, region_id).rows
-        documents = [contributions.document(tx, OPERATOR, each, Links(tx)) for each in found]
-    print_list(documents, "id status given_name region reason", as_json)
+        replies = [Contribution.of(tx, OPERATOR, each, Links(tx)) for each in found]
+    print_list(replies, "id status given_name region reason", as_json)
 
 
 @command.command()

@@ -7,13 +7,13 @@ import click
 
 from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
-from leafwise_cli.documents import print_document
+from leafwise_api.schemas.fields import Failure
+from leafwise_api.schemas.identifications import IdentifiedFiles, IdentifiedPhoto
 from leafwise_cli.install import region_option, working
 from leafwise_cli.output import json_option, print_table, say
-from leafwise_db.access.links import Links
+from leafwise_cli.replies import print_document
 from leafwise_db.library import regions
-from leafwise_db.schema.tables import Document, Region
-from leafwise_db.submissions import results
+from leafwise_db.schema.tables import Document
 
 if TYPE_CHECKING:
     from leafwise_worker.context import Context
@@ -45,20 +45,20 @@ def command(
     """Name the species in photos. Exits with 1 if one of them could not be read."""
     plants = [photos] if together else [(photo,) for photo in photos]
     parsed = parse_hint(hint, len(plants[0])) if hint else None
-    documents = []
+    replies = []
     with working() as context:
         with context.state.read() as tx:
             region_id = regions.resolve(tx, region, lat, lon)
         for plant in plants:
-            documents.append(_identify(context, plant, parsed, region_id, top, lang))
+            replies.append(_identify(context, plant, parsed, region_id, top, lang))
             if not as_json:
-                _print(documents[-1])
+                _print(replies[-1])
     if as_json:
-        print_document(documents)
-    failed = [document for document in documents if document["error"]]
-    for document in failed:
-        say(f"{document['file']}: {document['error']['detail']}")
-    if failed:
+        print_document(replies)
+    failures = [f"{reply.file}: {reply.error.detail}" for reply in replies if reply.error]
+    for failure in failures:
+        say(failure)
+    if failures:
         raise SystemExit(1)
 
 
@@ -69,41 +69,39 @@ def _identify(
     region_id: int,
     top: int,
     lang: str,
-) -> Document:
+) -> IdentifiedFiles:
     from leafwise_worker.jobs.identify import decode, identify
 
-    result, error, found = None, None, []
+    file = ", ".join(click.format_filename(path) for path in paths)
+    result: Document | Failure
     try:
         photos = decode(context, paths)
         hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
         outcome = identify(context, photos, hints, region_id, top)
     except InputError as problem:
-        error = {"code": problem.code, "detail": str(problem)}
+        result, found = Failure(code=problem.code, detail=str(problem)), []
     else:
         result = outcome.result
         found = [
-            {"outline": each.segmentation.outline(), "width": photo.width, "height": photo.height}
+            IdentifiedPhoto(
+                outline=each.segmentation.outline(),
+                width=photo.width,
+                height=photo.height,
+                url=None,
+            )
             for photo, each in zip(photos, outcome.descriptions, strict=True)
         ]
     with context.state.read() as tx:
-        return {
-            "id": None,
-            "file": ", ".join(click.format_filename(path) for path in paths),
-            "status": "failed" if error else "done",
-            "region": regions.slug_of(tx.get_one(Region, region_id)),
-            **results.answer_document(tx, result, lang, Links(tx)),
-            "photos": found,
-            "error": error,
-        }
+        return IdentifiedFiles.of(tx, file, region_id, result, found, lang)
 
 
-def _print(document: Document) -> None:
-    if document["error"]:
+def _print(reply: IdentifiedFiles) -> None:
+    if reply.verdict is None:
         return
-    click.echo(f"{document['file']}: {document['verdict'].replace('_', ' ')}. {document['reason']}")
+    click.echo(f"{reply.file}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
     rows = [
-        (f"{each['score']:.0%}", each["species"]["scientific_name"], each["species"]["common_name"])
-        for each in document["results"]
+        (f"{each.score:.0%}", each.species.scientific_name, each.species.common_name)
+        for each in reply.results
     ]
     if rows:
         print_table(["score", "species", "common name"], rows)

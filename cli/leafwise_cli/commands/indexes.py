@@ -2,9 +2,10 @@
 
 import click
 
-from leafwise_cli.documents import print_document, print_list
+from leafwise_api.schemas.indexes import Accuracy, Index
 from leafwise_cli.install import changing, reading, region_option, run_job
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.library import indexes, regions
 from leafwise_db.paging import EVERYTHING
 
@@ -23,8 +24,8 @@ def list_(region: str | None, as_json: bool) -> None:
     """List indexes, newest first."""
     with reading() as tx:
         page = indexes.listing(tx, EVERYTHING, [regions.resolve(tx, region)] if region else None)
-        documents = [indexes.document(each) for each in page.rows]
-    print_list(documents, "id region status specimens species top1 top5 check", as_json)
+        replies = [Index.of(each) for each in page.rows]
+    print_list(replies, "id region status specimens species top1 top5 check", as_json)
 
 
 @command.command()
@@ -34,12 +35,12 @@ def accuracy(region: str | None, as_json: bool) -> None:
     """Show the active index's weakest species and most confused pairs."""
     with reading() as tx:
         index = indexes.require_serving(tx, regions.resolve(tx, region))
-        document = indexes.accuracy_document(tx, index)
+        reply = Accuracy.of_index(tx, index)
     if as_json:
-        print_document(document)
+        print_document(reply)
         return
-    print_list(document["by_species"][:_SHOWN], "species right n top1", title="Weakest species")
-    print_list(document["confused"][:_SHOWN], "species mistaken_for count", title="Confused pairs")
+    print_list(reply.by_species[:_SHOWN], "species right n top1", title="Weakest species")
+    print_list(reply.confused[:_SHOWN], "species mistaken_for count", title="Confused pairs")
 
 
 @command.command()

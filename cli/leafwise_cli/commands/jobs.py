@@ -2,9 +2,10 @@
 
 import click
 
-from leafwise_cli.documents import print_document, print_list
+from leafwise_api.schemas.jobs import Job
 from leafwise_cli.install import changing, reading, run_job
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.jobs import queues
 from leafwise_db.paging import Window
 
@@ -23,8 +24,8 @@ def list_(limit: int, as_json: bool) -> None:
     """List jobs, newest first."""
     with reading() as tx:
         found = queues.listing(tx, Window(limit=limit)).rows
-        documents = [queues.document(job, with_report=False) for job in found]
-    print_list(documents, "id kind region status progress error", as_json)
+        replies = [Job.of(job, with_report=False) for job in found]
+    print_list(replies, "id kind region status progress error", as_json)
 
 
 @command.command()
@@ -32,7 +33,7 @@ def list_(limit: int, as_json: bool) -> None:
 def show(job_id: str) -> None:
     """Print a job with its report, as JSON."""
     with reading() as tx:
-        print_document(queues.document(queues.get(tx, job_id)))
+        print_document(Job.of(queues.get(tx, job_id)))
 
 
 @command.command()

@@ -2,9 +2,10 @@
 
 import click
 
-from leafwise_cli.documents import print_document, print_list
+from leafwise_api.schemas.keys import CreatedKey, Key
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.access import keys
 from leafwise_db.paging import EVERYTHING
 
@@ -23,9 +24,9 @@ def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
     """Print a new key. Only its hash is kept."""
     with changing(with_library=False, role=role, name=name) as tx:
         key, secret = keys.create(tx, role, name, slugs)
-        document = keys.document(tx, key)
+        reply = CreatedKey.with_secret(Key.of(tx, key), secret)
     if as_json:
-        print_document(document | {"key": secret})
+        print_document(reply)
     else:
         click.echo(secret)
 
@@ -35,8 +36,8 @@ def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
 def list_(as_json: bool) -> None:
     """List keys, without their secrets."""
     with reading() as tx:
-        documents = [keys.document(tx, key) for key in keys.listing(tx, EVERYTHING).rows]
-    print_list(documents, "id prefix role name regions created_at revoked_at", as_json)
+        replies = [Key.of(tx, key) for key in keys.listing(tx, EVERYTHING).rows]
+    print_list(replies, "id prefix role name regions created_at revoked_at", as_json)
 
 
 @command.command()

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from leafwise.errors import InputError
-from leafwise_cli.documents import print_list
+from leafwise_api.schemas.regions import Region
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_list
 from leafwise_db.library import checklists, indexes, regions
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import Document
@@ -70,8 +71,8 @@ def update(slug: str, name: str | None, area: Path | None, species: tuple[str, .
 def list_(as_json: bool) -> None:
     """List regions."""
     with reading() as tx:
-        documents = [regions.document(tx, each) for each in regions.listing(tx, EVERYTHING).rows]
-    print_list(documents, _FIELDS, as_json)
+        replies = [Region.of(tx, each) for each in regions.listing(tx, EVERYTHING).rows]
+    print_list(replies, _FIELDS, as_json)
 
 
 @command.command()

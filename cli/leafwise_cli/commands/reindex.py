@@ -2,9 +2,9 @@
 
 import click
 
-from leafwise_cli.documents import print_document, print_list, say_index
 from leafwise_cli.install import region_option, run_job
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list, say_index
 from leafwise_db.library import indexes, regions
 
 

@@ -6,18 +6,19 @@ from pathlib import Path
 import click
 
 from leafwise.leafsets import manifest_csv, stream_archive
-from leafwise_cli.documents import print_list
+from leafwise_api.schemas.leaf_sets import LeafSet
 from leafwise_cli.install import changing, open_state, reading, working
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_list
 from leafwise_db.library import leaf_sets, regions
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.schema.tables import LeafSet
+from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
 which_region = click.option("--region", metavar="SLUG", help="If several regions have that name.")
 
 
-def _named(tx: Transaction, name: str, region: str | None) -> LeafSet:
+def _named(tx: Transaction, name: str, region: str | None) -> tables.LeafSet:
     return leaf_sets.named(tx, name, regions.resolve(tx, region) if region else None)
 
 
@@ -32,8 +33,8 @@ def list_(as_json: bool) -> None:
     """List leaf sets."""
     with reading() as tx:
         found = leaf_sets.listing(tx, EVERYTHING).rows
-        documents = [leaf_sets.document(tx, each) for each in found]
-    print_list(documents, "id name region specimens species held licence credit", as_json)
+        replies = [LeafSet.of(tx, each) for each in found]
+    print_list(replies, "id name region specimens species held licence credit", as_json)
 
 
 @command.command()

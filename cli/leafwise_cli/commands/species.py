@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from leafwise.leafsets import read_checklist
-from leafwise_cli.documents import print_document, print_list
+from leafwise_api.schemas.species import ChecklistReport, CountedSpecies
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.library import checklists, regions, species, species_lists
 from leafwise_db.paging import EVERYTHING
 
@@ -30,9 +31,9 @@ def list_(
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
         found = species_lists.listing(tx, EVERYTHING, search, region_id, fewer_than).rows
-        documents = species_lists.documents(tx, found, lang, region_id)
+        replies = CountedSpecies.each(tx, found, lang, region_id)
     local = " local_specimens" if region else ""
-    print_list(documents, f"id scientific_name common_name family specimens{local}", as_json)
+    print_list(replies, f"id scientific_name common_name family specimens{local}", as_json)
 
 
 @command.command()
@@ -75,10 +76,11 @@ def checklist(file: Path, region: str | None, lang: str, as_json: bool) -> None:
     """Import families, synonyms, common names and ids from a CSV, TSV or XLSX file."""
     taxa, skipped = read_checklist(file, language=lang)
     with changing(region=region, species=len(taxa)) as tx:
-        report = checklists.apply(tx, taxa, skipped, regions.resolve(tx, region))
+        applied = checklists.apply(tx, taxa, regions.resolve(tx, region))
+    report = ChecklistReport.of(applied, skipped)
     if as_json:
         print_document(report)
         return
-    for problem in (*report["conflicts"], *(f"{each.file}: {each.reason}" for each in skipped)):
+    for problem in (*report.conflicts, *(f"{each.file}: {each.reason}" for each in skipped)):
         click.echo(problem)
-    click.echo(f"Read {report['species']} species, {report['created']} of them new.")
+    click.echo(f"Read {report.species} species, {report.created} of them new.")

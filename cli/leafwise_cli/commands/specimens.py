@@ -2,10 +2,11 @@
 
 import click
 
-from leafwise_cli.documents import print_list
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.specimens import Specimen
 from leafwise_cli.install import changing, reading
 from leafwise_cli.output import json_option, say
-from leafwise_db.access.links import Links
+from leafwise_cli.replies import print_list
 from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.paging import EVERYTHING
 
@@ -33,8 +34,8 @@ def list_(name: str | None, region: str | None, state: str | None, as_json: bool
             state=state,
         )
         links = Links(tx)
-        documents = [specimens.document(each, links) for each in page.rows]
-    print_list(documents, "id species state region leaf_set file", as_json)
+        replies = [Specimen.of(each, links) for each in page.rows]
+    print_list(replies, "id species state region leaf_set file", as_json)
 
 
 @command.command()

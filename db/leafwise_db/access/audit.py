@@ -20,7 +20,3 @@ def record(tx: Transaction, actor: str, action: str, detail: Document) -> None:
 
 def entries(tx: Transaction, window: paging.Window) -> paging.Page[AuditEntry]:
     return paging.page(tx, select(AuditEntry), window, AuditEntry.id, descending=True)
-
-
-def document(entry: AuditEntry) -> Document:
-    return {"at": entry.at, "actor": entry.actor, "action": entry.action, "detail": entry.detail}

@@ -11,7 +11,7 @@ from leafwise.errors import ForbiddenError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.library import regions
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Document, Key, Region
+from leafwise_db.schema.tables import Key
 from leafwise_db.state import Transaction
 
 ROLES = ("app", "contributor", "admin")
@@ -106,16 +106,3 @@ def revoke(tx: Transaction, reference: int | str) -> Key:
 
 def listing(tx: Transaction, window: paging.Window) -> paging.Page[Key]:
     return paging.page(tx, select(Key), window, Key.id)
-
-
-def document(tx: Transaction, key: Key) -> Document:
-    limited_to = [tx.get_one(Region, region_id).slug for region_id in key.region_ids or ()]
-    return {
-        "id": key.id,
-        "prefix": key.prefix,
-        "role": key.role,
-        "name": key.name,
-        "regions": [slug for slug in limited_to if slug] if key.region_ids else None,
-        "created_at": key.created_at,
-        "revoked_at": key.revoked_at,
-    }

@@ -13,9 +13,8 @@ from sqlalchemy import bindparam, delete, func, select, update
 from leafwise import logs
 from leafwise.errors import BusyError, ConflictError, NotFoundError
 from leafwise_db import paging
-from leafwise_db.library import regions
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Document, Job
+from leafwise_db.schema.tables import Job
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -89,15 +88,6 @@ def backlog(tx: Transaction) -> dict[str, tuple[int, datetime]]:
         .group_by(Job.queue)
     )
     return {queue: (count, oldest) for queue, count, oldest in rows}
-
-
-def queue_documents(tx: Transaction) -> list[Document]:
-    waiting, moment = backlog(tx), now()
-    return [
-        {"name": queue, "waiting": count, "oldest_seconds": (moment - oldest).total_seconds()}
-        for queue in QUEUES
-        for count, oldest in [waiting.get(queue, (0, moment))]
-    ]
 
 
 def unfinished(tx: Transaction, ids: Collection[str]) -> set[str]:
@@ -175,20 +165,3 @@ def resume(tx: Transaction, job_id: str) -> Job:
 def status(job: Job) -> str:
     between_steps = job.state == "waiting" or (job.state == "queued" and job.step > 0)
     return "running" if between_steps else job.state
-
-
-def document(job: Job, *, with_report: bool = True) -> Document:
-    return {
-        "id": job.id,
-        "kind": job.kind,
-        "name": job.payload.get("name"),
-        "region": regions.slug_of(job.region),
-        "status": status(job),
-        "progress": 1.0 if job.state == "done" else job.done / job.total if job.total else 0.0,
-        "done": job.done,
-        "total": job.total,
-        "report": job.report if with_report and job.state == "done" else None,
-        "error": job.error,
-        "created_at": job.created_at,
-        "finished_at": job.finished_at,
-    }

@@ -8,7 +8,7 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Document, Worker
+from leafwise_db.schema.tables import Worker
 from leafwise_db.state import Transaction
 
 SILENT_AFTER = timedelta(seconds=15)
@@ -42,12 +42,3 @@ def alive(tx: Transaction) -> list[Worker]:
 
 def process_count(tx: Transaction) -> int:
     return sum(worker.processes for worker in alive(tx))
-
-
-def document(worker: Worker) -> Document:
-    return {
-        "name": worker.name,
-        "processes": worker.processes,
-        "weights_problem": worker.weights_problem,
-        "seen_at": worker.seen_at,
-    }

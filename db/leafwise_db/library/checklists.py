@@ -1,17 +1,22 @@
 """Checklists: facts about species, and which of them grow in a region."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 
-from leafwise.leafsets import Skipped, Taxon
+from leafwise.leafsets import Taxon
 from leafwise_db.library import regions, revisions, species
-from leafwise_db.schema.tables import GLOBAL, Document, Region
+from leafwise_db.schema.tables import GLOBAL, Region
 from leafwise_db.state import Transaction
 
 
-def apply(
-    tx: Transaction, taxa: Sequence[Taxon], skipped: Sequence[Skipped], region_id: int
-) -> Document:
+@dataclass(frozen=True)
+class Applied:
+    species: int
+    created: int
+    conflicts: list[str]
+
+
+def apply(tx: Transaction, taxa: Sequence[Taxon], region_id: int) -> Applied:
     """Import a checklist. With a region, its species join that region's list."""
     revisions.advance(tx)
     before = len(species.known_names(tx))
@@ -20,12 +25,7 @@ def apply(
     if region_id != GLOBAL:
         region = tx.get_one(Region, region_id)
         regions.set_species(tx, region, ids | regions.listed_species(tx, region_id))
-    return {
-        "species": len(ids),
-        "created": len(species.known_names(tx)) - before,
-        "conflicts": conflicts,
-        "skipped": [asdict(each) for each in skipped],
-    }
+    return Applied(len(ids), len(species.known_names(tx)) - before, conflicts)
 
 
 def set_region_species(tx: Transaction, region: Region, names: Sequence[int | str]) -> None:

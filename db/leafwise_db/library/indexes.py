@@ -13,9 +13,9 @@ from sqlalchemy import bindparam, select, update
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import revisions
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Install, Job, Specimen
+from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, Specimen
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -173,40 +173,7 @@ def listing(
     return paging.page(tx, query, window, IndexVersion.id, descending=True)
 
 
-def document(index: IndexVersion) -> Document:
-    score = index.score or {}
-    inactive = "retired" if index.activated_at or not index.check["worse"] else "held_back"
-    return {
-        "id": index.id,
-        "region": regions.slug_of(index.region),
-        "status": "active" if index.active else inactive,
-        "active": index.active,
-        "extractor": index.extractor,
-        "library_revision": index.revision,
-        "specimens": index.specimen_count,
-        "species": index.species_count,
-        "features": index.features,
-        "top1": score.get("top1"),
-        "top5": score.get("top5"),
-        "check": index.check,
-        "created_at": index.created_at,
-        "activated_at": index.activated_at,
-    }
-
-
-def accuracy_document(tx: Transaction, index: IndexVersion) -> Document:
-    """An index with its accuracy by species, worst first, and its most confused pairs."""
-    score = index.score or {"n": 0, "by_species": [], "confused": []}
-
-    def named(species_id: int) -> Document:
-        return species.document(species.get(tx, species_id))
-
-    by_species = [
-        {"species": named(species_id), "right": right, "n": n, "top1": right / n}
-        for species_id, right, n in sorted(score["by_species"], key=lambda row: row[1] / row[2])
-    ]
-    confused = [
-        {"species": named(true), "mistaken_for": named(given), "count": count}
-        for true, given, count in score["confused"]
-    ]
-    return document(index) | {"n": score["n"], "by_species": by_species, "confused": confused}
+def status(index: IndexVersion) -> str:
+    if index.active:
+        return "active"
+    return "retired" if index.activated_at or not index.check["worse"] else "held_back"

@@ -11,11 +11,18 @@ from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Exported
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions, revisions, specimens
-from leafwise_db.schema.tables import Document, Job, LeafSet, Species, Specimen
+from leafwise_db.library import revisions, specimens
+from leafwise_db.schema.tables import Job, LeafSet, Species, Specimen
 from leafwise_db.state import State, Transaction
 
 MAX_NAME = 200
+
+
+@dataclass(frozen=True)
+class Counts:
+    specimens: int
+    species: int
+    held: int
 
 
 @dataclass(frozen=True)
@@ -106,18 +113,7 @@ def listing(tx: Transaction, window: paging.Window) -> paging.Page[LeafSet]:
     return paging.page(tx, select(LeafSet), window, LeafSet.id)
 
 
-def document(tx: Transaction, leaf_set: LeafSet) -> Document:
+def counts(tx: Transaction, leaf_set_id: int) -> Counts:
     held = func.count().filter(Specimen.state == "held")
-    counts = select(func.count(), func.count(distinct(Specimen.species_id)), held)
-    leaves, species, held_back = tx.execute(counts.where(Specimen.leaf_set_id == leaf_set.id)).one()
-    return {
-        "id": leaf_set.id,
-        "name": leaf_set.name,
-        "region": regions.slug_of(leaf_set.region),
-        "credit": leaf_set.credit,
-        "licence": leaf_set.licence,
-        "specimens": leaves,
-        "species": species,
-        "held": held_back,
-        "created_at": leaf_set.created_at,
-    }
+    query = select(func.count(), func.count(distinct(Specimen.species_id)), held)
+    return Counts(*tx.execute(query.where(Specimen.leaf_set_id == leaf_set_id)).one())

@@ -120,13 +120,6 @@ def listing(tx: Transaction, window: paging.Window) -> paging.Page[Region]:
     return paging.page(tx, query, window, Region.id)
 
 
-def document(tx: Transaction, region: Region, *, with_area: bool = True) -> Document:
-    leaves = select(func.count()).where(Specimen.region_id == region.id, Specimen.state == "live")
-    return {
-        "slug": region.slug,
-        "name": region.name,
-        "has_area": region.area_digest is not None,
-        "area": region.area if with_area else None,
-        "specimens": tx.scalar(leaves),
-        "listed_species": len(listed_species(tx, region.id)),
-    }
+def leaf_count(tx: Transaction, region_id: int) -> int:
+    leaves = select(func.count()).where(Specimen.region_id == region_id, Specimen.state == "live")
+    return tx.execute(leaves).scalar_one()

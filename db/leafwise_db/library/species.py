@@ -9,7 +9,7 @@ from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.leafsets import Taxon
 from leafwise.names import parse_name
 from leafwise_db.library import revisions
-from leafwise_db.schema.tables import Document, RegionSpecies, Species, SpeciesName, Specimen
+from leafwise_db.schema.tables import RegionSpecies, Species, SpeciesName, Specimen
 from leafwise_db.state import Transaction
 
 FALLBACK_LANGUAGE = "en"
@@ -205,18 +205,3 @@ def names_in(species: Species, lang: str) -> list[str]:
         if language in species.common_names:
             return list(species.common_names[language])
     return []
-
-
-def document(species: Species, lang: str = FALLBACK_LANGUAGE) -> Document:
-    return {
-        "id": species.id,
-        "scientific_name": species.scientific_name,
-        "authorship": species.authorship,
-        "genus": species.genus,
-        "family": species.family,
-        "common_name": next(iter(names_in(species, lang)), None),
-        "common_names": species.common_names,
-        "synonyms": species.synonyms,
-        "outside_ids": species.outside_ids,
-        "names_source": species.names_source,
-    }

@@ -1,13 +1,13 @@
 """Listing and searching species, with how many leaves each has."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Select, func, or_, select
 
 from leafwise.errors import InputError
 from leafwise_db import paging
 from leafwise_db.library import regions, species
-from leafwise_db.schema.tables import GLOBAL, Document, RegionSpecies, Species, Specimen
+from leafwise_db.schema.tables import GLOBAL, RegionSpecies, Species, Specimen
 from leafwise_db.state import Transaction
 
 
@@ -79,15 +79,3 @@ def languages(tx: Transaction) -> list[str]:
 def leaf_counts(tx: Transaction, region_ids: Collection[int] | None = None) -> dict[int, int]:
     query = _with_leaves(region_ids).add_columns(func.count()).group_by(Specimen.species_id)
     return {species_id: leaves for species_id, leaves in tx.execute(query) if species_id}
-
-
-def documents(
-    tx: Transaction, rows: Iterable[Species], lang: str, region_id: int | None = None
-) -> list[Document]:
-    total = leaf_counts(tx, None if region_id is None else regions.scope(region_id))
-    local = {} if region_id is None or region_id == GLOBAL else leaf_counts(tx, [region_id])
-    return [
-        species.document(each, lang)
-        | {"specimens": total.get(each.id, 0), "local_specimens": local.get(each.id, 0)}
-        for each in rows
-    ]

@@ -7,9 +7,8 @@ from sqlalchemy.orm import joinedload
 
 from leafwise.errors import NotFoundError
 from leafwise_db import paging
-from leafwise_db.access.links import Links
-from leafwise_db.library import regions, revisions, species
-from leafwise_db.schema.tables import Contribution, Document, Specimen
+from leafwise_db.library import revisions, species
+from leafwise_db.schema.tables import Contribution, Specimen
 from leafwise_db.state import Transaction
 
 PICTURES = ("photo", "thumbnail", "mask")
@@ -71,37 +70,3 @@ def listing(
     if region_ids is not None:
         query = query.where(Specimen.region_id.in_(region_ids))
     return paging.page(tx, query, window, Specimen.id)
-
-
-def pictures(specimen: Specimen, links: Links) -> Document:
-    return {
-        f"{picture}_url": links.to(f"specimens/{specimen.id}/{picture}")
-        if specimen.folder
-        else None
-        for picture in PICTURES
-    }
-
-
-def public_document(specimen: Specimen, links: Links) -> Document:
-    """What anyone may know: never the place or the collector."""
-    provenance, leaf_set = specimen.provenance, specimen.leaf_set
-    return {
-        "id": specimen.id,
-        **pictures(specimen, links),
-        "credit": provenance.get("credit") or (leaf_set.credit if leaf_set else ""),
-        "licence": provenance.get("licence") or (leaf_set.licence if leaf_set else ""),
-        "added_at": specimen.created_at,
-    }
-
-
-def document(specimen: Specimen, links: Links) -> Document:
-    return public_document(specimen, links) | {
-        "state": specimen.state,
-        "species": species.document(specimen.species) if specimen.species else None,
-        "given_name": specimen.given_name,
-        "file": specimen.file,
-        "region": regions.slug_of(specimen.region),
-        "leaf_set": specimen.leaf_set.name if specimen.leaf_set else None,
-        "contribution": specimen.contribution_id,
-        "provenance": specimen.provenance,
-    }

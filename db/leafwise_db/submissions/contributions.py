@@ -11,8 +11,7 @@ from leafwise.hint import Hint
 from leafwise.names import parse_name
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
-from leafwise_db.access.links import Links
-from leafwise_db.library import regions, revisions, species, specimens
+from leafwise_db.library import regions, revisions, species
 from leafwise_db.schema.tables import Contribution, Document, Identification, Job, Specimen
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions import identifications, uploads
@@ -247,27 +246,7 @@ def listing(
     return paging.page(tx, query, window, Contribution.created_at, Contribution.id)
 
 
-def document(tx: Transaction, caller: Caller, contribution: Contribution, links: Links) -> Document:
-    leaves = select(Specimen).filter_by(contribution_id=contribution.id).order_by(Specimen.id)
-    known = species.get(tx, contribution.species_id) if contribution.species_id else None
-    as_admin = caller.administers(contribution.region_id)
-    return {
-        "id": contribution.id,
-        "status": contribution.status,
-        "reason": contribution.reason,
-        "given_name": contribution.species_name,
-        "species": species.document(known) if known else None,
-        "region": regions.slug_of(contribution.region),
-        "credit": contribution.provenance.get("credit", ""),
-        "licence": contribution.provenance.get("licence", ""),
-        "concerns": contribution.concerns,
-        "suggestions": [
-            {"species": species.document(species.get(tx, each["species"])), "score": each["score"]}
-            for each in contribution.suggestions
-        ],
-        "photos": [specimens.pictures(leaf, links) for leaf in tx.scalars(leaves) if leaf.folder],
-        "sender": contribution.sender if as_admin else None,
-        "key_id": contribution.key_id if as_admin else None,
-        "locality": contribution.provenance.get("locality") if as_admin else None,
-        "created_at": contribution.created_at,
-    }
+def pictured(tx: Transaction, contribution_id: str) -> list[Specimen]:
+    """A contribution's leaves whose pictures are still in the store."""
+    leaves = select(Specimen).filter_by(contribution_id=contribution_id).order_by(Specimen.id)
+    return [leaf for leaf in tx.scalars(leaves) if leaf.folder]

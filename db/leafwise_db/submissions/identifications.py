@@ -12,9 +12,16 @@ from leafwise.errors import ConflictError, NotFoundError
 from leafwise.hint import Hint
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions
+from leafwise_db.library import regions, species, specimens
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job
+from leafwise_db.schema.tables import (
+    Document,
+    Identification,
+    IdentificationPhoto,
+    Job,
+    Species,
+    Specimen,
+)
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 from leafwise_db.submissions import uploads
@@ -31,6 +38,13 @@ class Question:
     region: str | None = None
     lat: float | None = None
     lon: float | None = None
+
+
+@dataclass
+class Candidate:
+    species: Species
+    score: float
+    similar: list[Specimen]
 
 
 def folder(identification_id: str) -> str:
@@ -129,6 +143,22 @@ def get(tx: Transaction, caller: Caller, identification_id: str) -> Identificati
             "There is no such identification. Ask with the key and client id that sent it."
         )
     return identification
+
+
+def candidates(tx: Transaction, result: Document) -> list[Candidate]:
+    """A result is stored with ids. These are its species and leaves as they are now, best first."""
+    stored = result["results"]
+    wanted = select(Species).where(Species.id.in_([each["species"] for each in stored]))
+    named = {each.id: species.get(tx, each.id) for each in tx.scalars(wanted).all()}
+    shown = specimens.shown(tx, [id_ for each in stored for id_ in each["similar"]])
+    # Two of them may have been merged since.
+    merged: dict[int, Candidate] = {}
+    for each in stored:
+        current = named[each["species"]]
+        candidate = merged.setdefault(current.id, Candidate(current, 0.0, []))
+        candidate.score = min(1.0, candidate.score + each["score"])
+        candidate.similar += [shown[id_] for id_ in each["similar"] if id_ in shown]
+    return sorted(merged.values(), key=lambda candidate: candidate.score, reverse=True)
 
 
 def delete(tx: Transaction, caller: Caller, identification_id: str) -> None:

@@ -153,8 +153,13 @@ def _commit(tx: Transaction, fit: Fit) -> Document | None:
         indexes.activate(tx, fit.version)
     indexes.prune(tx, fit.region_id, tx.state.settings.kept_indexes)
     descriptors.prune(tx, current_version())
-    document = indexes.document(fit.version)
-    return {name: document[name] for name in ("id", "status", "specimens", "species", "check")}
+    return {
+        "id": fit.version.id,
+        "status": indexes.status(fit.version),
+        "specimens": fit.version.specimen_count,
+        "species": fit.version.species_count,
+        "check": fit.version.check,
+    }
 
 
 def conclude(

@@ -1,9 +1,11 @@
-"""Leafwise's documents in Pl@ntNet's words."""
+"""Leafwise's replies in Pl@ntNet's words."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from leafwise_api.plantnet.schemas import IdentifyQuery
+from leafwise_api.plantnet.schemas import IdentifyQuery, PlantNetIdentification
+from leafwise_api.schemas.identifications import Identification, Result
+from leafwise_api.schemas.specimens import PublicSpecimen
 from leafwise_db.library import species
 from leafwise_db.schema.tables import Document, Species
 
@@ -13,16 +15,16 @@ _UNLIMITED = 999_999
 
 
 def identification(
-    result: Document,
+    result: Identification,
     project: str,
     query: IdentifyQuery,
     organs: Sequence[str],
     filenames: Sequence[str | None],
     requests_left: int | None,
-) -> Document:
-    images = [f"{result['id']}-{position}" for position in range(len(filenames))]
-    results = [_result(each, query) for each in result["results"]]
-    return {
+) -> PlantNetIdentification:
+    images = [f"{result.id}-{position}" for position in range(len(filenames))]
+    results = [_result(each, query) for each in result.results]
+    reply = {
         "query": {
             "project": project,
             "images": images,
@@ -31,33 +33,32 @@ def identification(
             "no_reject": query.no_reject,
         },
         "predicted_organs": [
-            {"image": image, "filename": name, "organ": "leaf", "score": bool(photo["outline"])}
-            for image, name, photo in zip(images, filenames, result["photos"], strict=True)
+            {"image": image, "filename": name, "organ": "leaf", "score": bool(photo.outline)}
+            for image, name, photo in zip(images, filenames, result.photos, strict=True)
         ],
         "language": query.lang,
         "prefered_referential": project,
         "best_match": results[0]["species"]["scientific_name"] if results else "",
         "results": results,
-        "version": f"Leafwise {_VERSION} (index {result['index_version']})",
+        "version": f"Leafwise {_VERSION} (index {result.index_version})",
         "remaining_identification_requests": _UNLIMITED if requests_left is None else requests_left,
     }
+    return PlantNetIdentification.model_validate(reply)
 
 
-def _result(result: Document, query: IdentifyQuery) -> Document:
-    named = result["species"]
-    gbif = named["outside_ids"].get("gbif")
+def _result(result: Result, query: IdentifyQuery) -> Document:
+    named = result.species
+    gbif = named.outside_ids.get("gbif")
     return {
-        "score": result["score"],
+        "score": result.score,
         "species": {
-            **_taxon(named["scientific_name"], named["authorship"]),
-            "genus": _taxon(named["genus"]),
-            "family": _taxon(named["family"]),
-            "common_names": species.names_in(
-                Species(common_names=named["common_names"]), query.lang
-            ),
+            **_taxon(named.scientific_name, named.authorship),
+            "genus": _taxon(named.genus),
+            "family": _taxon(named.family),
+            "common_names": species.names_in(Species(common_names=named.common_names), query.lang),
         },
         "gbif": {"id": gbif} if gbif else None,
-        "images": list(map(_image, result["similar"])) if query.include_related_images else None,
+        "images": list(map(_image, result.similar)) if query.include_related_images else None,
     }
 
 
@@ -69,19 +70,19 @@ def _taxon(name: str, authorship: str = "") -> Document:
     }
 
 
-def _image(specimen: Document) -> Document:
-    """From a specimen's public document, so with no collector, place or day of collection."""
-    added, small = specimen["added_at"], specimen["thumbnail_url"]
+def _image(specimen: PublicSpecimen) -> Document:
+    """From what anyone may know of a specimen, so with no collector, place or day of collection."""
+    added, small = specimen.added_at, specimen.thumbnail_url
     return {
         "organ": "leaf",
-        "author": specimen["credit"],
-        "license": specimen["licence"],
-        "citation": ", ".join(filter(None, (specimen["credit"], specimen["licence"]))),
+        "author": specimen.credit,
+        "license": specimen.licence,
+        "citation": ", ".join(filter(None, (specimen.credit, specimen.licence))),
         "date": {
             "timestamp": round(added.timestamp() * 1000),
             "string": f"{added:%B} {added.day}, {added.year}",
         },
-        "url": {"o": specimen["photo_url"], "m": small, "s": small},
+        "url": {"o": specimen.photo_url, "m": small, "s": small},
     }
 
 

@@ -11,10 +11,10 @@ from leafwise.errors import (
     TooLargeError,
     UnavailableError,
 )
+from leafwise_api.schemas.identifications import Identification
 from leafwise_api.service import caller, links, service, state
 from leafwise_db.jobs import queues
-from leafwise_db.schema.tables import Document
-from leafwise_db.submissions import identifications, results
+from leafwise_db.submissions import identifications
 
 # Below the minute after which most proxies and HTTP libraries give up.
 PATIENCE_SECONDS = 50.0
@@ -29,7 +29,7 @@ _ERRORS_BY_CODE: dict[str, type[LeafwiseError]] = {
 }
 
 
-def identify(photos: Sequence[IO[bytes]], question: identifications.Question) -> Document:
+def identify(photos: Sequence[IO[bytes]], question: identifications.Question) -> Identification:
     """The finished identification. No database connection is held while it is waited for."""
     room = service().waiting_room
     if room.is_full:
@@ -39,14 +39,14 @@ def identify(photos: Sequence[IO[bytes]], question: identifications.Question) ->
     while True:
         room.wait(job_id, deadline - time.monotonic())
         with state().read() as tx:
-            result = results.document(tx, identifications.get(tx, caller(), job_id), links(tx))
-        if result["status"] in queues.FINAL:
+            result = Identification.of(tx, identifications.get(tx, caller(), job_id), links(tx))
+        if result.status in queues.FINAL:
             break
         if room.is_full or room.closed or time.monotonic() >= deadline:
             # The client has no id to come back with. Its next try must not queue behind this one.
             with state().write() as tx:
                 identifications.delete(tx, caller(), job_id)
             raise UnavailableError("No worker answered in time. Send the request again shortly.")
-    if error := result["error"]:
-        raise _ERRORS_BY_CODE.get(error["code"], LeafwiseError)(error["detail"], error["code"])
+    if error := result.error:
+        raise _ERRORS_BY_CODE.get(error.code, LeafwiseError)(error.detail, error.code)
     return result

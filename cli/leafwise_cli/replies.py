@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from leafwise_cli.output import print_json, print_table, say
 from leafwise_db.schema.tables import Document
 
 
-def print_document(document: object) -> None:
-    print_json(to_jsonable_python(document))
+def print_document(reply: object) -> None:
+    print_json(to_jsonable_python(reply))
 
 
 def _cell(value: object) -> object:
@@ -26,14 +27,18 @@ def _cell(value: object) -> object:
 
 
 def print_list(
-    documents: Sequence[Document], fields: str, as_json: bool = False, title: str | None = None
+    replies: Sequence[BaseModel | Document],
+    fields: str,
+    as_json: bool = False,
+    title: str | None = None,
 ) -> None:
     if as_json:
-        print_document(documents)
-    elif not documents:
+        print_document(replies)
+    elif not replies:
         say(f"{title}: none." if title else "None.")
     else:
         names = fields.split()
+        documents = (each.model_dump() if isinstance(each, BaseModel) else each for each in replies)
         rows = ([_cell(document[name]) for name in names] for document in documents)
         print_table([name.replace("_", " ") for name in names], rows, title)
 

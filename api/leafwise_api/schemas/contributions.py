@@ -1,0 +1,117 @@
+"""Contributions and their review."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.fields import (
+    Body,
+    Count,
+    Credit,
+    Failure,
+    Fields,
+    Id,
+    Licence,
+    Moment,
+    Page,
+    RegionOrGlobal,
+    RegionPaging,
+    SpeciesReference,
+    Text,
+    Token,
+    example,
+)
+from leafwise_api.schemas.identifications import Suggestion
+from leafwise_api.schemas.species import Species
+from leafwise_api.schemas.specimens import Pictures
+from leafwise_db.access.keys import Caller
+from leafwise_db.library import regions, species
+from leafwise_db.schema import tables
+from leafwise_db.state import Transaction
+from leafwise_db.submissions import contributions
+
+ContributionStatus = Literal["checking", "pending", "accepted", "rejected", "withdrawn"]
+
+
+class Confirmation(Body):
+    species: SpeciesReference
+    credit: Text = Field("", description="Public once it is accepted.", examples=["A park visitor"])
+    licence: Text = Field("", examples=["CC BY 4.0"])
+
+
+class AcceptedContribution(BaseModel):
+    id: Token
+    status: ContributionStatus
+
+
+class Contribution(BaseModel):
+    id: Token
+    status: ContributionStatus = example("pending")
+    reason: str | None = example("Waiting for review.")
+    given_name: str = example("Acer rubrum")
+    species: Species | None = Field(description="Null for a new species until it is accepted.")
+    region: RegionOrGlobal
+    credit: Credit
+    licence: Licence
+    concerns: list[Failure] = Field(description="What the check found.")
+    suggestions: list[Suggestion] = Field(description="What the library took it for.")
+    photos: list[Pictures]
+    sender: str | None = Field(description="For admins: the same for one key and client.")
+    key_id: int | None = Field(description="For admins.")
+    locality: str | None = Field(description="For admins: latitude and longitude, to about 11 km.")
+    created_at: Moment
+
+    @classmethod
+    def of(
+        cls, tx: Transaction, caller: Caller, contribution: tables.Contribution, links: Links
+    ) -> Self:
+        def named(species_id: int) -> Species:
+            return Species.of(species.get(tx, species_id))
+
+        as_admin = caller.administers(contribution.region_id)
+        return cls(
+            id=contribution.id,
+            status=contribution.status,
+            reason=contribution.reason,
+            given_name=contribution.species_name,
+            species=named(contribution.species_id) if contribution.species_id else None,
+            region=regions.slug_of(contribution.region),
+            credit=contribution.provenance.get("credit", ""),
+            licence=contribution.provenance.get("licence", ""),
+            concerns=contribution.concerns,
+            suggestions=[
+                Suggestion(species=named(each["species"]), score=each["score"])
+                for each in contribution.suggestions
+            ],
+            photos=[
+                Pictures.of(leaf, links) for leaf in contributions.pictured(tx, contribution.id)
+            ],
+            sender=contribution.sender if as_admin else None,
+            key_id=contribution.key_id if as_admin else None,
+            locality=contribution.provenance.get("locality") if as_admin else None,
+            created_at=contribution.created_at,
+        )
+
+
+class ContributionPage(Page[Contribution]):
+    pass
+
+
+class ContributionQuery(RegionPaging):
+    status: ContributionStatus | None = None
+
+
+class Review(Body):
+    decision: Literal["accept", "reject"]
+    species: SpeciesReference | None = Field(None, description="Accept under this name instead.")
+    reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
+
+
+class SenderQuery(Fields):
+    sender: Text | None = Field(None, description="For admins: a contribution's `sender`.")
+    key_id: Id | None = Field(None, description="For admins: all that one key sent.")
+
+
+class Withdrawn(BaseModel):
+    withdrawn: Count

@@ -1,0 +1,80 @@
+"""Requests that carry files."""
+
+from typing import IO, Annotated
+
+from apiflask.fields import UploadFile
+from pydantic import BeforeValidator, Field
+
+from leafwise.errors import InputError
+from leafwise.hint import Hint, parse_hint
+from leafwise_api.schemas.contributions import Confirmation
+from leafwise_api.schemas.fields import (
+    Fields,
+    Language,
+    Latitude,
+    Longitude,
+    Name,
+    RegionSlug,
+    Text,
+    TopK,
+)
+from leafwise_api.schemas.identifications import RawHint
+from leafwise_db.submissions.uploads import MAX_PHOTOS
+
+# The number of photos is checked where they are accepted, which gives the fault its own code.
+Photos = Annotated[
+    list[UploadFile],
+    BeforeValidator(lambda value: value if isinstance(value, list) else []),
+    Field(
+        description="Photos of one plant: JPEG, HEIC, AVIF, WebP, PNG or TIFF.",
+        json_schema_extra={"minItems": 1, "maxItems": MAX_PHOTOS},
+    ),
+]
+
+
+class PhotoForm(Fields):
+    photo: Photos
+    region: RegionSlug | None = None
+    lat: Latitude | None = Field(None, description="With `lon`, picks the region.")
+    lon: Longitude | None = None
+    hint: RawHint = None
+
+    @property
+    def photos(self) -> list[IO[bytes]]:
+        if not self.photo:
+            raise InputError(
+                "There is no photo. Send it as the file `photo` of a multipart form, "
+                "as `curl -F photo=@leaf.jpg` does.",
+                "no_photo",
+            )
+        return [file.stream for file in self.photo]
+
+    @property
+    def parsed_hint(self) -> Hint | None:
+        return None if self.hint is None else parse_hint(self.hint, max(1, len(self.photo)))
+
+
+class IdentificationForm(PhotoForm):
+    top_k: TopK = Field(
+        5, description="How many species. More than the library has gives them all."
+    )
+    lang: Language = Field("en", description="Of `common_name`.")
+
+
+class ContributionForm(PhotoForm, Confirmation):
+    pass
+
+
+class LeafSetForm(Fields):
+    archive: UploadFile = Field(description="A ZIP or tar of species folders, or with a manifest.")
+    name: Name = Field(description="A set of this name is added to.", examples=["Herbarium 2024"])
+    region: RegionSlug | None = None
+    credit: Text = Field("", examples=["Example Herbarium"])
+    licence: Text = Field("", examples=["CC BY 4.0"])
+    dry_run: bool = Field(False, description="Only report what would be imported.")
+
+
+class ChecklistForm(Fields):
+    checklist: UploadFile = Field(description="CSV, TSV or XLSX; Darwin Core columns work.")
+    region: RegionSlug | None = None
+    lang: Language = Field("en", description="Of common names whose language is not given.")

@@ -1,0 +1,87 @@
+"""Keys, and the log of what admins did with theirs."""
+
+from typing import Any, Literal, Self
+
+import segno
+from pydantic import BaseModel, ConfigDict, Field
+
+from leafwise_api.schemas.fields import (
+    Body,
+    Moment,
+    Name,
+    Page,
+    Serial,
+    Text,
+    example,
+)
+from leafwise_db.access import keys
+from leafwise_db.schema import tables
+from leafwise_db.state import Transaction
+
+Role = Literal["app", "contributor", "admin"]
+
+
+class NewKey(Body):
+    # A misspelt `regions` must not give a key that acts everywhere.
+    model_config = ConfigDict(extra="forbid")
+
+    role: Role
+    name: Text = Field("", examples=["Field app"])
+    regions: list[Name] | None = Field(
+        None, max_length=1000, description="Slugs that a contributor or admin key is limited to."
+    )
+
+
+class Key(BaseModel):
+    id: Serial
+    prefix: str = example("lw_3fa85f")
+    role: Role
+    name: str = example("Field app")
+    regions: list[str] | None = Field(description="Null if it is not limited to regions.")
+    created_at: Moment
+    revoked_at: Moment | None = example(None)
+
+    @classmethod
+    def of(cls, tx: Transaction, key: tables.Key) -> Self:
+        slugs = [tx.get_one(tables.Region, region_id).slug for region_id in key.region_ids or ()]
+        return cls(
+            id=key.id,
+            prefix=key.prefix,
+            role=key.role,
+            name=key.name,
+            regions=[slug for slug in slugs if slug] if key.region_ids else None,
+            created_at=key.created_at,
+            revoked_at=key.revoked_at,
+        )
+
+
+class KeyPage(Page[Key]):
+    pass
+
+
+class CreatedKey(Key):
+    key: str = example("lw_3fa85f…", "The secret. It is shown only now.")
+    link: str | None = Field(description="For an app key: opens the web app, ready to use.")
+    qr_code: str | None = Field(description="That link as a QR code, in a data: URL.")
+
+    @classmethod
+    def with_secret(cls, key: Key, secret: str, origin: str | None = None) -> Self:
+        """Without the service's address there is no link."""
+        link = keys.app_link(origin, secret) if origin and key.role == "app" else None
+        qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
+        return cls(**dict(key), key=secret, link=link, qr_code=qr_code)
+
+
+class AuditEntry(BaseModel):
+    at: Moment
+    actor: str = example("key 1")
+    action: str = example("POST /api/v1/regions")
+    detail: dict[str, Any] = example({"slug": "bavaria"})
+
+    @classmethod
+    def of(cls, entry: tables.AuditEntry) -> Self:
+        return cls(at=entry.at, actor=entry.actor, action=entry.action, detail=entry.detail)
+
+
+class AuditPage(Page[AuditEntry]):
+    pass

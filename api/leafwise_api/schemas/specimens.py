@@ -1,0 +1,97 @@
+"""Single leaves of the library, as anyone and as admins see them."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.fields import (
+    Body,
+    Credit,
+    Id,
+    Licence,
+    Link,
+    Moment,
+    Page,
+    RegionOrGlobal,
+    RegionPaging,
+    Serial,
+    SpeciesReference,
+    example,
+)
+from leafwise_api.schemas.species import Species
+from leafwise_db.library import regions
+from leafwise_db.schema import tables
+
+
+class Pictures(BaseModel):
+    """Signed links that need no key and work for at least an hour."""
+
+    photo_url: Link | None
+    thumbnail_url: Link | None
+    mask_url: Link | None
+
+    @classmethod
+    def of(cls, specimen: tables.Specimen, links: Links) -> Self:
+        def link(picture: str) -> str | None:
+            return links.to(f"specimens/{specimen.id}/{picture}") if specimen.folder else None
+
+        return cls(photo_url=link("photo"), thumbnail_url=link("thumbnail"), mask_url=link("mask"))
+
+
+class PublicSpecimen(Pictures):
+    id: Serial
+    credit: Credit
+    licence: Licence
+    added_at: Moment
+
+    @classmethod
+    def of(cls, specimen: tables.Specimen, links: Links) -> Self:
+        """What anyone may know: never the place or the collector."""
+        provenance, leaf_set = specimen.provenance, specimen.leaf_set
+        return cls(
+            **dict(Pictures.of(specimen, links)),
+            id=specimen.id,
+            credit=provenance.get("credit") or (leaf_set.credit if leaf_set else ""),
+            licence=provenance.get("licence") or (leaf_set.licence if leaf_set else ""),
+            added_at=specimen.created_at,
+        )
+
+
+class Specimen(PublicSpecimen):
+    state: Literal["live", "held"]
+    species: Species
+    given_name: str = example("Acer rubrum L.")
+    file: str = example("Acer rubrum/0017.jpg")
+    region: RegionOrGlobal
+    leaf_set: str | None = example("Herbarium 2024")
+    contribution: str | None
+    provenance: dict[str, str] = example({"date": "2024-06-01", "plant_id": "17"})
+
+    @classmethod
+    def of(cls, specimen: tables.Specimen, links: Links) -> Self:
+        return cls(
+            **dict(PublicSpecimen.of(specimen, links)),
+            state=specimen.state,
+            species=specimen.species and Species.of(specimen.species),
+            given_name=specimen.given_name,
+            file=specimen.file,
+            region=regions.slug_of(specimen.region),
+            leaf_set=specimen.leaf_set.name if specimen.leaf_set else None,
+            contribution=specimen.contribution_id,
+            provenance=specimen.provenance,
+        )
+
+
+class SpecimenPage(Page[Specimen]):
+    pass
+
+
+class SpecimenQuery(RegionPaging):
+    species: Id | None = None
+    leaf_set: Id | None = None
+    state: Literal["live", "held"] | None = None
+
+
+class SpecimenChange(Body):
+    species: SpeciesReference
