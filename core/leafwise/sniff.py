@@ -19,21 +19,11 @@ from PIL import (
 
 from leafwise.errors import LeafwiseError, PhotoError, TooLargeError
 from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.signatures import FORMATS, START_BYTES, format_of
 
 __all__ = ["Header", "sniff"]
 
 _ACCEPTED = "Send a JPEG, HEIC, AVIF, WebP, PNG or TIFF photo."
-_HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
-_REFUSED = {
-    b"GIF8": "GIF",
-    b"BM": "BMP",
-    b"%PDF": "PDF",
-    b"8BPS": "Photoshop",
-    b"\xff\x0a": "JPEG XL",
-    b"\x00\x00\x00\x0cJXL ": "JPEG XL",
-    b"\x00\x00\x00\x0cjP  ": "JPEG 2000",
-    b"<svg": "SVG",
-}
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_SEQUENTIAL = {0xC0, 0xC1}
 _JPEG_PROGRESSIVE = 0xC2
@@ -74,8 +64,12 @@ def open_checked(source: BinaryIO, limits: Limits) -> tuple[Header, Image.Image]
     """Open a photo that is within the limits. No pixel is decoded yet."""
     check_size(source.seek(0, io.SEEK_END), limits)
     source.seek(0)
-    start = source.read(256)
-    kind = _format_of(start)
+    start = source.read(START_BYTES)
+    kind = format_of(start)
+    if kind is None:
+        raise PhotoError(f"The file is not an image. {_ACCEPTED}", "not_an_image")
+    if kind not in FORMATS:
+        raise PhotoError(f"{kind} files are not supported. {_ACCEPTED}", "unsupported_format")
     with photo_errors(kind):
         streams = kind == "JPEG" and _decodes_in_one_pass(source)
         most = limits.jpeg_pixels if streams else limits.other_pixels
@@ -149,29 +143,6 @@ def is_cut_short(source: BinaryIO, kind: str) -> bool:
         if position >= size:
             break
     return position > size
-
-
-def _format_of(start: bytes) -> str:
-    if start.startswith(b"\xff\xd8\xff"):
-        return "JPEG"
-    if start.startswith(b"\x89PNG\r\n\x1a\n"):
-        return "PNG"
-    if start.startswith(b"RIFF") and start[8:12] == b"WEBP":
-        return "WEBP"
-    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        return "TIFF"
-    other = next((name for magic, name in _REFUSED.items() if start.startswith(magic)), None)
-    if start[4:8] == b"ftyp":
-        end = min(int.from_bytes(start[:4], "big"), len(start))
-        brands = {start[at : at + 4] for at in range(8, end, 4)}
-        if brands & {b"avif", b"avis"}:
-            return "AVIF"
-        if brands & _HEIF_BRANDS:
-            return "HEIC"
-        other = "video or camera raw"
-    if other:
-        raise PhotoError(f"{other} files are not supported. {_ACCEPTED}", "unsupported_format")
-    raise PhotoError(f"The file is not an image. {_ACCEPTED}", "not_an_image")
 
 
 def _open(source: BinaryIO, kind: str) -> Image.Image:

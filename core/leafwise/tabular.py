@@ -1,22 +1,20 @@
 """The one reader of CSV, TSV and XLSX files as people save them, and the one writer of CSV."""
 
-import codecs
 import csv
 import datetime
 import io
-import json
 import re
 import warnings
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any, TextIO
 
-from leafwise.code_pages import code_page
+from leafwise import charsets
 from leafwise.errors import InputError, TooLargeError
 
 __all__ = ["Sheet", "SheetStream", "read_sheet", "stream_sheet", "write_csv"]
@@ -26,9 +24,11 @@ _Record = tuple[int, list[str]]
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first: commas also turn up inside numbers and names
 _SAMPLE_ROWS = 60
+_SAMPLE_LINES = 1000
 _MAX_LINES = 5_000_000
 _WORKBOOK_BYTES = 500_000_000
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)( \(?\d.*|:.*)?")
+_NO_ROW = re.compile(r"(```\w*|\x1a)\s*")  # Markdown's fence, and the end of a DOS file
 # A spreadsheet runs a cell that starts so. Apostrophes count, so that the guard can be undone.
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r\n])")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -43,6 +43,7 @@ class Sheet:
     lines: list[int]  # where each row starts in the file, from 1
     delimiter: str  # empty for a workbook
     header_line: int = 1
+    notes: list[str] = field(default_factory=list)  # what was assumed or left out
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class SheetStream:
     rows: Iterator[tuple[int, list[str]]]
     delimiter: str
     header_line: int
+    notes: list[str] = field(default_factory=list)  # complete once the rows are read
 
 
 def read_sheet(
@@ -68,20 +70,21 @@ def read_sheet(
     for line, row in stream.rows:
         rows.append(row)
         lines.append(line)
-    return Sheet(stream.header, rows, lines, stream.delimiter, stream.header_line)
+    return Sheet(stream.header, rows, lines, stream.delimiter, stream.header_line, stream.notes)
 
 
 def stream_sheet(
     source: Path | bytes, *, is_header: HeaderTest | None = None, strip: bool = True
 ) -> SheetStream:
-    """`read_sheet` for tables too large to hold as one string a cell."""
-    data = table_bytes(source)
-    if data.startswith(b"PK\x03\x04"):
-        delimiter, records = "", _workbook_records(data, is_header)
+    """`read_sheet` in constant memory. A fault further down is raised when its row is reached."""
+    notes: list[str] = []
+    if is_workbook(source):
+        delimiter, records = "", _workbook_records(source, is_header)
     else:
-        lines = _text_lines(data)
-        delimiter = _take_declared_delimiter(lines) or _find_delimiter(lines, is_header)
-        records = _text_records(lines, delimiter, strip)
+        lines = _text_lines(source, notes)
+        head = list(islice(lines, _SAMPLE_LINES))
+        delimiter = _take_declared_delimiter(head) or _find_delimiter(head, is_header)
+        records = _text_records(chain(head, lines), delimiter, strip)
     sample = list(islice(records, _SAMPLE_ROWS))
     if not any(text.strip(_DELIMITERS + " ") for _, row in sample for text in row):
         raise InputError("The table is empty.", "empty_table")
@@ -91,7 +94,29 @@ def stream_sheet(
     line, header = sample[start]
     width = max(_extent(row) for _, row in sample[start:] if _extent(row) <= len(header))
     header = header[:width]
-    return SheetStream(header, _body(header, chain(sample[start + 1 :], records)), delimiter, line)
+    rows = _body(header, chain(sample[start + 1 :], records), notes)
+    return SheetStream(header, rows, delimiter, line, notes)
+
+
+def is_workbook(source: Path | bytes) -> bool:
+    """Whether the file is an XLSX, or at least a ZIP."""
+    with open_binary(source) as stream:
+        start = stream.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise InputError(
+            "This is an old or password-protected Excel file. Save it as plain XLSX or CSV.",
+            "unreadable_table",
+        )
+    return start == b"PK\x03\x04"
+
+
+def open_binary(source: Path | bytes) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    try:
+        return source.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}.", "unreadable_table") from error
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -109,40 +134,18 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def table_bytes(source: Path | bytes) -> bytes:
-    if isinstance(source, bytes):
-        return source
-    try:
-        return source.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}.", "unreadable_table") from error
-
-
-def _text_lines(data: bytes) -> list[str]:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            "This is an old or password-protected Excel file. Save it as plain XLSX or CSV.",
-            "unreadable_table",
-        )
-    if max(data.count(b"\n"), data.count(b"\r")) > _MAX_LINES:
-        raise TooLargeError(
-            f"The table has over {_MAX_LINES:,} lines. Split it.", "table_too_large"
-        )
-    try:
-        text = data.decode(json.detect_encoding(data))  # UTF-8, 16 or 32, with or without a BOM
-    except UnicodeDecodeError:
-        text = data.removeprefix(codecs.BOM_UTF8).decode(code_page(data), "replace")
-    if "\0" in text[:4096] and re.search(r"[\x01-\x08]", text[:4096]):
-        raise InputError(
-            "This is not a CSV, TSV or XLSX table. Save it as XLSX, or as CSV in UTF-8.",
-            "unreadable_table",
-        )
-    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
-    # str.splitlines would also break at form feeds and Unicode's separators.
-    lines = re.findall(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text)
-    if lines and lines[0].startswith("```"):  # pasted from Markdown
-        return ["\n" if line.startswith("```") else line for line in lines]
-    return lines
+def _text_lines(source: Path | bytes, notes: list[str]) -> Iterator[str]:
+    with open_binary(source) as stream, charsets.open_text(stream) as text:
+        notes += charsets.assumed(text.encoding)
+        try:
+            # Fixed-width exports pad their cells with NULs.
+            yield from (line.replace("\0", "") for line in islice(text, _MAX_LINES))
+            if text.read(1):
+                raise TooLargeError(
+                    f"The table has over {_MAX_LINES:,} lines. Split it.", "table_too_large"
+                )
+        except UnicodeDecodeError as error:
+            raise charsets.mixed(error) from error
 
 
 def _take_declared_delimiter(lines: list[str]) -> str:
@@ -171,62 +174,82 @@ def _find_delimiter(lines: list[str], is_header: HeaderTest | None) -> str:
     return best if named or share >= 0.3 else "\t"
 
 
-def _text_records(lines: list[str], delimiter: str, strip: bool) -> Iterator[_Record]:
-    position = 0
-    while position < len(lines):
-        line, used = lines[position], 1
+def _text_records(lines: Iterable[str], delimiter: str, strip: bool) -> Iterator[_Record]:
+    """With one `csv.reader` for all lines, a stray quotation mark swallows the rows after it."""
+    rest, ahead = iter(lines), deque[str]()
+
+    def look_ahead() -> Iterator[str]:
+        yield from list(ahead)
+        for more in rest:
+            ahead.append(more)
+            yield more
+
+    number = 1
+    while (line := ahead.popleft() if ahead else next(rest, None)) is not None:
+        row, used = line.rstrip("\r\n").split(delimiter), 1
         if '"' in line:
-            row, used = _quoted_record(lines, position, delimiter, strip)
-        else:
-            row = line.rstrip("\r\n").split(delimiter)
+            row, used = _quoted_record(line, look_ahead(), number, delimiter, strip)
+            for _ in range(used - 1):
+                ahead.popleft()
         if strip:
             row = list(map(str.strip, row))
         if used > 1 or "'" in line:
             row = list(map(_unguard, row))
-        if any(row):
-            yield position + 1, row
-        position += used
+        if any(row) and not _NO_ROW.fullmatch(line):
+            yield number, row
+        number += used
 
 
 def _quoted_record(
-    lines: list[str], position: int, delimiter: str, strip: bool
+    line: str, following: Iterator[str], number: int, delimiter: str, strip: bool
 ) -> tuple[list[str], int]:
-    rest = (lines[index] for index in range(position, len(lines)))
-    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=strip, strict=True)
+    lines = chain([line], following)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=strip, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error as error:
-        line = lines[position].rstrip("\r\n")
+        line = line.rstrip("\r\n")
         if delimiter == "\t":  # many programs write TSV with no quoting at all
             return line.split(delimiter), 1
         if line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
             return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)), 1
         raise InputError(
-            f"Line {position + 1} opens a quotation mark that is not closed. Close or remove it.",
+            f"Line {number} opens a quotation mark that is not closed. Close or remove it.",
             "unreadable_table",
         ) from error
 
 
-def _workbook_records(data: bytes, is_header: HeaderTest | None) -> Iterator[_Record]:
+def _workbook_records(source: Path | bytes, is_header: HeaderTest | None) -> Iterator[_Record]:
     import openpyxl
 
+    def records(sheet: Any) -> Iterator[_Record]:
+        sheet.reset_dimensions()  # some programs record the size wrongly
+        rows = ([_cell_text(cell) for cell in row] for row in sheet.values)
+        return ((line, row) for line, row in enumerate(rows, 1) if any(row))
+
+    def merit(sheet: Any) -> tuple[bool, bool, bool, bool]:
+        sample = list(islice(records(sheet), _SAMPLE_ROWS))
+        named = _named_header(sample, is_header) is not None
+        # A cover sheet has a few lines of one column.
+        table = named or sum(_extent(row) > 1 for _, row in sample) > 1
+        return named, table, bool(sample), sheet.sheet_state == "visible"
+
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _WORKBOOK_BYTES:
+        with open_binary(source) as stream:
+            if sum(one.file_size for one in zipfile.ZipFile(stream).infolist()) > _WORKBOOK_BYTES:
                 raise TooLargeError(
                     f"The workbook expands past {_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.",
                     "table_too_large",
                 )
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = []
-            for sheet in sorted(book.worksheets, key=lambda one: one.sheet_state != "visible"):
-                sheet.reset_dimensions()  # some programs record the size wrongly
-                rows = ([_cell_text(cell) for cell in row] for row in sheet.values)
-                records = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
-                if _named_header(records[:_SAMPLE_ROWS], is_header) is not None:
-                    return iter(records)
-                sheets.append(records)
+            with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+                book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+                rows = records(max(book.worksheets, key=merit))
+            while True:
+                with warnings.catch_warnings(action="ignore"):
+                    block = list(islice(rows, _SAMPLE_LINES))
+                if not block:
+                    return
+                yield from block
     except TooLargeError:
         raise
     except Exception as error:  # openpyxl lets the errors of its ZIP and XML readers through
@@ -234,9 +257,6 @@ def _workbook_records(data: bytes, is_header: HeaderTest | None) -> Iterator[_Re
             "This is not an XLSX workbook, or it is damaged. Save it again as XLSX or CSV.",
             "unreadable_table",
         ) from error
-    # A cover sheet has a few lines of one column.
-    tables = [one for one in sheets if sum(_extent(row) > 1 for _, row in one) > 1]
-    return iter(next(filter(None, tables + sheets), []))
 
 
 def _cell_text(value: object) -> str:
@@ -278,20 +298,23 @@ def _widest_header(sample: list[_Record]) -> int:
     return 0
 
 
-def _body(header: list[str], records: Iterator[_Record]) -> Iterator[_Record]:
+def _body(header: list[str], records: Iterator[_Record], notes: list[str]) -> Iterator[_Record]:
+    """The rows. A closing total is one whose label no other row has: "sum" may be a season."""
     width = len(header)
     named = not any(map(_NUMBER.fullmatch, header))  # or else the first row is data, and may recur
     totals: list[_Record] = []  # held back until it is known whether the table goes on
+    labels: set[str] = set()
     for line, row in records:
         if len(row) != width:
             row = row[: max(width, _extent(row))] + [""] * (width - len(row))
         if named and row == header:
             continue
-        if _TOTAL.fullmatch(next(filter(None, row))):
+        total = _TOTAL.fullmatch(next(filter(None, row)))
+        if total and total[0] not in labels and len(labels) < _SAMPLE_ROWS:
+            labels.add(total[0])
             totals.append((line, row))
         else:
             yield from totals
             totals.clear()
             yield line, row
-    if len(totals) > 2:
-        yield from totals
+    notes += [f"Line {line} was left out as a closing total." for line, _ in totals]

@@ -19,10 +19,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from leafwise import charsets
 from leafwise.errors import InputError, TooLargeError, UnavailableError
 from leafwise.leafsets.files import Listing, is_litter, named_as_table, readable_name
 from leafwise.leafsets.records import Skipped
-from leafwise.leafsets.zip_names import member_names
 from leafwise.limits import DEFAULT_LIMITS, Limits
 
 MAX_MEMBERS = 100_000
@@ -33,6 +33,7 @@ _MAX_UNPACKED_OVER_LIMIT = 4
 _MAX_DIRECTORY_BYTES = 30_000_000
 _MAX_NAME = 1024
 _CHUNK = 1 << 20
+_UTF8_FLAG = 0x800
 # How much of a tar the quick check reads. A tar has no directory, and may be compressed whole.
 _QUICK_MEMBERS = 3000
 _QUICK_COMPRESSED_BYTES = 2_000_000
@@ -70,7 +71,7 @@ def check_archive(stream: IO[bytes], limits: Limits = DEFAULT_LIMITS) -> None:
     A ZIP is checked whole, and a large tar only at its start; unpacking checks the rest.
     """
     try:
-        for _ in _members(stream, limits, quick=True):
+        for _ in _members(stream, limits, [], quick=True):
             pass
     finally:
         stream.seek(0)
@@ -78,7 +79,7 @@ def check_archive(stream: IO[bytes], limits: Limits = DEFAULT_LIMITS) -> None:
 
 def unpack(stream: IO[bytes], folder: Path, limits: Limits) -> Listing:
     listing = Listing()
-    for number, member in enumerate(_members(stream, limits, quick=False)):
+    for number, member in enumerate(_members(stream, limits, listing.notes, quick=False)):
         if is_litter(member.name):
             continue
         if member.size > limits.photo_bytes and not named_as_table(member.name):
@@ -121,7 +122,9 @@ def _copy(member: _Member, path: Path) -> bool:
     return True
 
 
-def _members(stream: IO[bytes], limits: Limits, *, quick: bool) -> Iterator[_Member]:
+def _members(
+    stream: IO[bytes], limits: Limits, notes: list[str], *, quick: bool
+) -> Iterator[_Member]:
     size = stream.seek(0, io.SEEK_END)
     start = _start(stream)
     if size > limits.archive_bytes:
@@ -139,7 +142,7 @@ def _members(stream: IO[bytes], limits: Limits, *, quick: bool) -> Iterator[_Mem
     )
     try:
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from _zip_members(stream, size, allowed)
+            yield from _zip_members(stream, size, allowed, notes)
         else:
             yield from _tar_members(stream, start, allowed, quick)
     except InputError:
@@ -148,13 +151,13 @@ def _members(stream: IO[bytes], limits: Limits, *, quick: bool) -> Iterator[_Mem
         raise _damaged() from error
 
 
-def _zip_members(stream: IO[bytes], size: int, allowed: int) -> Iterator[_Member]:
+def _zip_members(stream: IO[bytes], size: int, allowed: int, notes: list[str]) -> Iterator[_Member]:
     _check_zip_directory(stream, size)
     with zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
         _check_totals(len(members), sum(member.file_size for member in members), allowed)
         files = []
-        for member, given in zip(members, member_names(members), strict=True):
+        for member, given in zip(members, _zip_names(members, notes), strict=True):
             name = _safe_name(given)
             if stat.S_ISLNK(member.external_attr >> 16):
                 raise _link(name)
@@ -176,6 +179,28 @@ def _zip_members(stream: IO[bytes], size: int, allowed: int) -> Iterator[_Member
             files.append((name, member))
         for name, member in files:
             yield _Member(name, member.file_size, partial(archive.open, member))
+
+
+def _zip_names(members: list[zipfile.ZipInfo], notes: list[str]) -> list[str]:
+    """A name that is not flagged as UTF-8 is in whatever encoding its maker's system used."""
+    names = [_stated_name(member) for member in members]
+    unstated = (part for name in names if isinstance(name, bytes) for part in name.split(b"/"))
+    sample = b" ".join(dict.fromkeys(part for part in unstated if not part.isascii()))
+    encoding = charsets.encoding_of(sample, charsets.FILE_NAMES) or "cp437"
+    notes += charsets.assumed(encoding, "The archive's list of names")
+    return [name if isinstance(name, str) else name.decode(encoding, "replace") for name in names]
+
+
+def _stated_name(member: zipfile.ZipInfo) -> str | bytes:
+    if member.flag_bits & _UTF8_FLAG:
+        return member.orig_filename
+    raw = member.orig_filename.encode("cp437")
+    # Info-ZIP's Unicode Path field, which zipfile reads only from Python 3.12.
+    at = member.extra.find(b"\x01" + struct.pack("<L", zlib.crc32(raw)))
+    if at < 4 or member.extra[at - 4 : at - 2] != b"up":
+        return raw
+    end = at + int.from_bytes(member.extra[at - 2 : at], "little")
+    return member.extra[at + 5 : end].decode("utf-8", "replace")
 
 
 def _check_zip_directory(stream: IO[bytes], size: int) -> None:

@@ -16,7 +16,7 @@ from leafwise.leafsets.languages import known_language, language_code
 from leafwise.leafsets.records import Skipped
 from leafwise.limits import Limits
 from leafwise.names import Name, looks_latin, parse_name
-from leafwise.tabular import Sheet, read_sheet, table_bytes
+from leafwise.tabular import Sheet, open_binary, read_sheet
 
 _COLUMNS = {
     "authorship": "scientificnameauthorship authorship taxonauthors authority author authors autor",
@@ -41,6 +41,9 @@ _OUTSIDE_IDS = {
 _COMMON = re.compile(r"(.*?)(?:(?:common|vernacular|local)names?|vernacular|common)(.*?)\d*")
 _NAMED = re.compile(r"(?:name|nombre|nome|nom)?(.+?)(?:names?|naam|namn)?\d*")
 _COMMON_IN = {
+    "deutschername": "de",
+    "nederlandsenaam": "nl",
+    "svensktnamn": "sv",
     "trivialname": "de",
     "volksname": "de",
     "nomcommun": "fr",
@@ -49,6 +52,8 @@ _COMMON_IN = {
     "nomecomum": "pt",
     "nomecomune": "it",
 }
+# "st_name" is a street's, not Southern Sotho.
+_NO_LANGUAGE = ("id", "no", "st", "co", "sc", "ss")
 _HIGHER_RANK = re.compile(r"(sub|super|infra)?(kingdom|phylum|division|class|order|family|tribe)")
 _ARCHIVE_LIMITS = Limits(archive_bytes=100_000_000)
 
@@ -134,7 +139,8 @@ def read_checklist(
 
 def _sheets(source: Path | bytes) -> tuple[Sheet, Sheet | None]:
     """The checklist, and the vernacular names that a Darwin Core Archive keeps apart."""
-    data = table_bytes(source)
+    with open_binary(source) as stream:
+        data = stream.read()
     if not data.startswith(b"PK\x03\x04") or b"[Content_Types].xml" in data:
         return read_sheet(data, is_header=_is_header), None
     with tempfile.TemporaryDirectory(prefix="leafwise-") as folder:
@@ -184,8 +190,7 @@ def _header_language(header: str) -> str | None:
     if key in _COMMON_IN:
         return _COMMON_IN[key]
     match = _NAMED.fullmatch(key)
-    # A bare "id" or "no" is not Indonesian or Norwegian.
-    if match and match[1] not in ("id", "no") and (match[1] != key or len(key) > 3):
+    if match and match[1] not in _NO_LANGUAGE and (match[1] != key or len(key) > 3):
         return known_language(match[1])
     return None
 

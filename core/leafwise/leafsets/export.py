@@ -11,6 +11,7 @@ from pathlib import Path
 from leafwise.errors import InputError
 from leafwise.leafsets.files import UniqueNames, is_litter, named_as_photo, readable_name
 from leafwise.leafsets.manifest import PROVENANCE, Row
+from leafwise.signatures import format_of
 from leafwise.tabular import stream_sheet, write_csv
 
 FORMAT = "leafwise-leaf-set"
@@ -112,7 +113,7 @@ def _member_name(file: str, photo: bytes) -> str:
     name = readable_name("/".join(parts) or "leaf")
     if named_as_photo(name):
         return name
-    return name + (".png" if photo.startswith(b"\x89PNG") else ".jpg")
+    return name + (".png" if format_of(photo) == "PNG" else ".jpg")
 
 
 def _write(archive: zipfile.ZipFile, name: str, data: bytes) -> None:

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from leafwise.charsets import FILE_NAMES, encoding_of
 from leafwise.leafsets.records import Skipped
+from leafwise.signatures import FORMATS, START_BYTES, format_of
 
 _LITTER = re.compile(
     r"(?i)__macosx|thumbs\.db.*|ehthumbs.*\.db|desktop\.ini|icon\r|@eadir|\$recycle\.bin|~\$.*"
@@ -16,9 +18,6 @@ _LITTER = re.compile(
     r"|picasa\.ini|zbthumbnail\.info|pax_global_header|\.~lock\..*"
 )
 _PHOTO_SUFFIX = re.compile(r"(?i).*\.(jpe?g|jpe|jfif|mpo|png|webp|tiff?|hei[cf]|hif|avif)", re.S)
-_PHOTO_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|II[*+]\0|MM\0[*+]|....ftyp(hei|hev|mif1|msf1|avi)", re.S
-)
 
 
 class UniqueNames:
@@ -44,6 +43,7 @@ class Listing:
 
     files: dict[str, Path] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     _names: UniqueNames = field(default_factory=UniqueNames)
 
     def add(self, name: str, path: Path) -> None:
@@ -73,7 +73,7 @@ def is_photo(name: str, path: Path) -> bool:
         return True
     try:
         with path.open("rb") as stream:
-            return bool(_PHOTO_START.match(stream.read(16)))
+            return format_of(stream.read(START_BYTES)) in FORMATS
     except OSError:
         return False
 
@@ -86,11 +86,10 @@ def not_a_photo(name: str) -> Skipped:
 
 def readable_name(name: str) -> str:
     """A file's name as text that can be stored: composed, and with no undecodable bytes."""
-    raw = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", name).encode("utf-8", "surrogateescape")
-    try:
-        name = raw.decode("utf-8")
-    except UnicodeDecodeError:
-        name = raw.decode("cp1252", "replace")
+    name = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", name)
+    if re.search("[\udc80-\udcff]", name):  # bytes that the system could not decode
+        raw = name.encode("utf-8", "surrogateescape")
+        name = raw.decode(encoding_of(raw, FILE_NAMES) or "ascii", "replace")
     return unicodedata.normalize("NFC", name.replace("\0", "\ufffd"))
 
 

@@ -1,31 +1,34 @@
 """The language of a common name, from a code or a name, as a two-letter code where there is one."""
 
 import re
+from functools import cache
+
+from babel import Locale
+from babel.core import get_global
 
 from leafwise.leafsets.columns import header_key
 
-_SPELLINGS = """
-    ar ara arabic; bg bul bulgarian; ca cat catalan; cs ces cze czech; cy cym wel welsh
-    da dan danish dansk; de deu ger german deutsch deutscher; el ell gre greek; en eng english
-    es spa spanish espanol; et est estonian; eu eus baq basque; fa fas per persian
-    fi fin finnish suomi; fr fra fre french francais; ga gle irish; he heb hebrew; hi hin hindi
-    hr hrv croatian; hu hun hungarian magyar; id ind indonesian; is isl ice icelandic
-    it ita italian italiano; ja jpn japanese; ko kor korean; lt lit lithuanian; lv lav latvian
-    mi mri mao maori; ms msa malay; nb nob; nl nld dut dutch nederlands nederlandse; nn nno
-    no nor norwegian norsk; pl pol polish polski; pt por portuguese portugues
-    ro ron rum romanian; ru rus russian; sk slk slo slovak; sl slv slovenian slovene
-    sr srp serbian; sv swe swedish svenska svenskt; sw swa swahili; th tha thai; tr tur turkish
-    uk ukr ukrainian; vi vie vietnamese; zh zho chi chinese
-"""
-_CODES = {
-    spelling: group.split()[0]
-    for group in re.split(r"[;\n]", _SPELLINGS)
-    for spelling in group.split()
-}
+# The languages in which a table may name a language: "German", "Deutsch", "allemand".
+_NAMED_IN = ("hu", "fi", "no", "da", "sv", "pl", "pt", "nl", "it", "es", "fr", "de", "en")
+
+
+@cache
+def _codes() -> dict[str, str]:
+    """Codes by spelling, from the Unicode CLDR. Latin is left out: its names are not common."""
+    listed = map(str, Locale("en").languages)
+    codes = {code: code for code in listed if len(code) == 2 and code != "la"}
+    aliases = {old: new for old, new in get_global("language_aliases").items() if new in codes}
+    names = {
+        header_key(name): str(code)
+        for language in _NAMED_IN
+        for code, name in Locale(language).languages.items()
+        if code in codes
+    }
+    return names | aliases | codes
 
 
 def known_language(text: str) -> str | None:
-    return _CODES.get(header_key(text))
+    return _codes().get(header_key(text)) if text else None
 
 
 def language_code(text: str) -> str:

@@ -83,6 +83,16 @@ def test_a_column_of_words_with_some_numbers_is_pointed_out(read):
     assert "'lobes' is read as words" in table.notes[0]
 
 
+def test_two_unicode_forms_are_one_value(read):
+    table = read("margin,kind\ndenté,oak\ndente\u0301,oak\nlisse,ash\n", ".csv")
+    assert table.nominal == [["denté", "lisse"]]
+
+
+def test_a_last_class_named_like_a_total_is_kept(read):
+    table = read("season,length\nspr,5\nspr,6\nsum,7\nsum,8\n", ".csv", target="season")
+    assert (table.classes, table.labels.tolist()) == (["spr", "sum"], [0, 0, 1, 1])
+
+
 def test_names_that_differ_in_case_are_pointed_out(read):
     assert "'Oak' and 'oak'" in read(CLEAN.replace(",,oak", ",,Oak"), ".csv").notes[-1]
 

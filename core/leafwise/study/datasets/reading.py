@@ -1,14 +1,12 @@
 """Reads a table from whatever a user names: ARFF, a sheet, or photos of leaves."""
 
-import io
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from leafwise import charsets
 from leafwise.arrays import Progress
-from leafwise.code_pages import code_page
 from leafwise.errors import InputError
 from leafwise.study.datasets.arff import read_arff
 from leafwise.study.datasets.sheet import read_cells
@@ -76,13 +74,9 @@ def without(table: Table, ignore: Sequence[str]) -> Table:
 
 
 def _read_arff_file(path: Path, target: str | None, ignore: Sequence[str]) -> Table:
-    data = path.read_bytes()
-
-    def read(encoding: str, errors: str) -> Table:
-        lines = io.TextIOWrapper(io.BytesIO(data), encoding, errors)
-        return read_arff((line.strip("\ufeff\x1a") for line in lines), target, ignore)
-
-    try:
-        return read(json.detect_encoding(data), "strict")  # UTF-8, 16 or 32
-    except UnicodeDecodeError:
-        return read(code_page(data), "replace")
+    with path.open("rb") as stream, charsets.open_text(stream) as text:
+        try:
+            table = read_arff((line.strip("\ufeff\x1a") for line in text), target, ignore)
+        except UnicodeDecodeError as error:
+            raise charsets.mixed(error) from error
+        return replace(table, notes=[*charsets.assumed(text.encoding), *table.notes])

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from unicodedata import normalize
 
 import numpy as np
 
@@ -70,6 +71,7 @@ class _Columns:
         while block := list(islice(rows, 1 + _BLOCK_CELLS // len(self.header))):
             for packed, cells in zip(self.packed, zip(*block, strict=True), strict=True):
                 packed.append("\0".join(cells))
+        self.notes += sheet.notes
         if not self.lines:
             raise TableError("The table has a header but no rows.")
         self.names = [name or f"column{c}" for c, name in enumerate(self.header, 1)]
@@ -96,7 +98,7 @@ class _Columns:
 
     def words(self, c: int) -> tuple[Floats, list[str]]:
         cells = self.cells(c)
-        tidy = {cell: " ".join(cell.split()) for cell in set(cells)}
+        tidy = {cell: " ".join(normalize("NFC", cell).split()) for cell in set(cells)}
         words = sorted({word for word in tidy.values() if word.casefold() not in MISSING})
         codes = {word: code for code, word in enumerate(words)}
         return np.array([codes.get(tidy[cell], np.nan) for cell in cells], dtype=float), words
