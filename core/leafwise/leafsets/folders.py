@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
 from leafwise.errors import InputError
-from leafwise.leafsets.records import Entry, Skipped
+from leafwise.leafsets.records import Entry, LeafSet, Skipped
 from leafwise.names import ENGLISH_TREES, Name, looks_latin, parse_name
 
 _Chain = tuple[str, ...]
@@ -32,16 +33,15 @@ _NUMBER, _ANY, _GENUS, _PLANT_NAME, _BINOMIAL = range(5)
 _LOOSE = "Not in a species folder. Move it into one, or list it in a manifest."
 
 
-def read_folders(photos: Mapping[str, Path], root_name: str) -> tuple[list[Entry], list[Skipped]]:
+def read_folders(photos: Mapping[str, Path], root_name: str) -> LeafSet:
     """Label photos by their folders. `root_name` counts only if it is a scientific name."""
     chains = {name: tuple(name.split("/")[:-1]) for name in photos}
     tree = _Tree(set(chains.values()), root_name)
-    labels = {chain: tree.species(chain) for chain in set(chains.values())}
+    species_of = cache(tree.species)
     entries, skipped = [], []
     for name, chain in chains.items():
-        species = labels[chain]
         try:
-            if species is None:
+            if (species := species_of(chain)) is None:
                 raise InputError(_LOOSE)
             parse_name(species)
         except InputError as error:
@@ -50,11 +50,19 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> tuple[list[Entry
         plant = next((part for part in chain if _PLANT.fullmatch(part) and part != species), None)
         provenance = {"plant_id": f"{species}/{plant}"} if plant else {}
         entries.append(Entry(name, photos[name], species, provenance))
-    return entries, skipped
+    notes = [
+        f"The species were taken from folders such as '{at[-1]}', not from those above them in "
+        f"'{'/'.join(at)}'. If that is wrong, list the photos in a manifest."
+        for at in sorted(tree.unsure)[:1]
+    ]
+    return LeafSet(entries, skipped, notes=notes)
 
 
 class _Tree:
-    """Walks down from the root until a folder looks more like a species than those within it."""
+    """Walks down from the root until a folder looks more like a species than those within it.
+
+    A Latin ending alone never stops the walk above other named folders: "Panama" has one too.
+    """
 
     def __init__(self, chains: Iterable[_Chain], root_name: str) -> None:
         self.root_name = root_name
@@ -73,6 +81,8 @@ class _Tree:
             at: fmean((*at, name) in self.with_photos for name in names)
             for at, names in self.children.items()
         }
+        self.evident = {at for at, names in self.children.items() if any(map(_is_evident, names))}
+        self.unsure: set[_Chain] = set()  # chosen only for being the innermost
         self.genera = {at for at in self.children if at and self._holds_epithets(at)}
 
     def species(self, folders: _Chain) -> str | None:
@@ -88,10 +98,23 @@ class _Tree:
             if inner and _genus(inner) == _genus(name) and _likeness(inner) > _GENUS:
                 continue  # "Acer/Acer rubrum", "Acer rubrum/Acer rubrum 'Red Sunset'"
             if self._is_species(at):
+                self._check(at, inner)
                 return name
             if not inner and _genus(name) in map(_genus, self.children[at]):
                 return name
         return None
+
+    def _check(self, at: _Chain, inner: str) -> None:
+        parent = at[:-1]
+        if parent in self.evident:
+            return
+        if inner and self.best_below[at] > _NUMBER and self.filled[parent] < 0.5:
+            raise InputError(
+                f"Either '{at[-1]}' or '{inner}' could be the species. Keep only the species' "
+                "folders, give them scientific names, or list the photos in a manifest."
+            )
+        if any(len(self.children[at[:depth]]) > 1 for depth in range(len(parent))):
+            self.unsure.add(at)
 
     def _is_species(self, at: _Chain) -> bool:
         if at not in self.children:
@@ -141,6 +164,15 @@ def _parsed(folder: str) -> Name | None:
 def _genus(folder: str) -> str:
     name = _parsed(folder)
     return name.genus if name else folder
+
+
+def _is_evident(folder: str) -> bool:
+    """Whether a folder is named as no place or person is: "Acer mono", "Red Maple", "class 3"."""
+    name, likeness = _parsed(folder), _likeness(folder)
+    if name is None or name.rank == "label":
+        return likeness == _PLANT_NAME
+    written = name.rank != "genus" and folder.replace("_", " ").startswith(name.scientific)
+    return likeness == _BINOMIAL or (written and likeness == _GENUS)
 
 
 def _likeness(folder: str) -> int:

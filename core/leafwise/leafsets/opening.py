@@ -82,7 +82,7 @@ def _read_named_manifest(path: Path) -> LeafSet:
     entries, skipped, mentioned = label_photos(rows, listing.files, finder)
     others = ((file, at) for file, at in listing.files.items() if file not in mentioned)
     skipped += [Skipped(file, _UNLISTED) for file, at in others if is_photo(file, at)]
-    return _leaf_set(entries, skipped, [described] if described else [])
+    return _leaf_set(entries, skipped, [described] if described else [], [])
 
 
 def _read_listing(listing: Listing, root_name: str) -> LeafSet:
@@ -90,7 +90,8 @@ def _read_listing(listing: Listing, root_name: str) -> LeafSet:
     if not files and not skipped:
         raise InputError("The leaf set holds no files.", "empty_leaf_set")
     photos = {name: path for name, path in files.items() if is_photo(name, path)}
-    by_folder, loose = read_folders(photos, root_name)
+    folders = read_folders(photos, root_name)
+    by_folder, loose = folders.entries, folders.skipped
     tables = [name for name in files if named_as_table(name) and name not in photos]
     finder = FileFinder(files if tables else ())
 
@@ -121,7 +122,8 @@ def _read_listing(listing: Listing, root_name: str) -> LeafSet:
     skipped += refused + [one for one in loose if one.file not in settled]
     skipped += [Skipped(name, _UNLISTED) for name in unlisted]
     skipped += map(not_a_photo, files.keys() - photos.keys() - handled - mentioned)
-    return _leaf_set(entries, skipped, descriptions)
+    notes = listing.notes + (folders.notes if photos.keys() - settled else [])
+    return _leaf_set(entries, skipped, descriptions, notes)
 
 
 def _description(listing: Listing, manifest: str) -> dict[str, str] | None:
@@ -156,7 +158,10 @@ def _lists_photos(rows: list[Row], finder: FileFinder, photos: dict[str, Path]) 
 
 
 def _leaf_set(
-    entries: list[Entry], skipped: list[Skipped], descriptions: list[dict[str, str]]
+    entries: list[Entry],
+    skipped: list[Skipped],
+    descriptions: list[dict[str, str]],
+    notes: list[str],
 ) -> LeafSet:
     def shared(key: str) -> str:
         """What the export says, or else what every photo says."""
@@ -169,4 +174,5 @@ def _leaf_set(
         shared("credit"),
         shared("licence"),
         shared("name") if descriptions else "",
+        notes,
     )

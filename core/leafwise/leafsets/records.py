@@ -27,3 +27,4 @@ class LeafSet:
     credit: str = ""
     licence: str = ""
     name: str = ""  # known only for an exported set
+    notes: list[str] = field(default_factory=list)  # what the reader chose or assumed

@@ -54,6 +54,29 @@ def test_less_regular_layouts(tmp_path, wanted):
     assert outcome(make_folder(tmp_path, photos(*wanted))) == (wanted, {})
 
 
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["Costa Rica/Eiche/1.jpg", "Panama/Eiche/2.jpg"],
+        ["Bavaria/Ahorn/1.jpg", "Bavaria/Ginkgo/1.jpg", "Austria/Ahorn/2.jpg"],
+        ["Eiche/Berlin/1.jpg", "Buche/Bonn/2.jpg"],
+    ],
+)
+def test_two_levels_that_could_be_the_species_get_a_message(tmp_path, paths):
+    found, skipped = outcome(make_folder(tmp_path, photos(*paths)))
+    outer, inner, _ = paths[0].split("/")
+    assert (found, sorted(skipped)) == ({}, sorted(paths))
+    assert f"Either '{outer}' or '{inner}' could be the species" in skipped[paths[0]]
+
+
+@pytest.mark.parametrize(("species", "noted"), [("Eiche", True), ("Quercus robur", False)])
+def test_a_level_chosen_for_being_innermost_is_noted(tmp_path, species, noted):
+    make_folder(tmp_path, photos(f"Berlin/{species}/1.jpg", f"Bonn/{species}/2.jpg"))
+    with open_leaf_set(tmp_path) as leaves:
+        assert {entry.species for entry in leaves.entries} == {species}
+        assert any(f"such as '{species}'" in note for note in leaves.notes) == noted
+
+
 def test_one_species_folder_is_a_set(tmp_path):
     folder = make_folder(tmp_path / "Acer rubrum", photos("a.jpg", "tree 2/b.jpg", "Bonn/c.jpg"))
     with open_leaf_set(folder) as leaves:
