@@ -50,7 +50,7 @@ def command(
     """
     from leafwise.hint import parse_hint
     from leafwise.parallel import map_in_processes
-    from leafwise.segmentation import batch
+    from leafwise.segmentation import mask_files
     from leafwise.settings import Settings
 
     if hint is not None and hint.startswith("@"):
@@ -58,12 +58,16 @@ def command(
         hint = saved.decode(
             "utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace"
         )
-    tasks = batch.plan(photos, out, gold, steps)
+    tasks = mask_files.plan(photos, out, gold, steps)
     if not tasks:
         raise click.ClickException("There is no photo in that folder.")
     marked = None if hint is None else parse_hint(hint)
     run = partial(
-        batch.run, method=method, hint=marked, keep_petiole=keep_petiole, limits=Settings().limits
+        mask_files.run,
+        method=method,
+        hint=marked,
+        keep_petiole=keep_petiole,
+        limits=Settings().limits,
     )
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Segmenting") as progress:

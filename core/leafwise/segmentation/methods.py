@@ -8,13 +8,12 @@ from leafwise.imaging import Photo
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted import from_marks
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.clutter import likeliest_leaf
-from leafwise.segmentation.automatic.finding import SMALLEST_PHOTO, segment_auto
-from leafwise.segmentation.automatic.trace import Trace
+from leafwise.segmentation.automatic.guess import likeliest_leaf
+from leafwise.segmentation.automatic.stages import SMALLEST_PHOTO, segment_auto
 from leafwise.segmentation.petiole import remove_petiole
 from leafwise.segmentation.published import baselines
 from leafwise.segmentation.published.reul2016 import segment_reul2016
-from leafwise.segmentation.result import Segmentation
+from leafwise.segmentation.result import Segmentation, Trace
 from leafwise.segmentation.segmenter import SEGMENTER, Segmenter
 
 _PUBLISHED = {
@@ -24,6 +23,7 @@ _PUBLISHED = {
     "watershed": baselines.segment_watershed,
 }
 METHODS = ("auto", *_PUBLISHED)
+_BLANK_SIDE, _BLANK_RANGE = 128, 12  # a thumbnail of a blank page spans fewer grey levels
 
 
 def segment(
@@ -46,42 +46,45 @@ def segment(
     shape = photo.rgb.shape[:2]
     traced, cluttered = None, False
     if min(shape) >= SMALLEST_PHOTO:
-        traced, cluttered = _find(photo, method, Marks(hint) if hint else None, guess)
+        traced, cluttered = _find(photo, method, segmenter, Marks(hint) if hint else None, guess)
     if traced is None or not (whole := traced.placed(shape)).any():
         return Segmentation(np.zeros(shape, bool), np.zeros(shape, bool), cluttered)
-    blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf)
+    blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf, segmenter.petioles)
     mask = whole if blade is traced.leaf else Trace(blade, traced.window).placed(shape) & whole
     enlarged = traced.leaf.size > whole[traced.window].size
     detail = np.pad(blade[morphology.window(blade)], 2) if enlarged else None
     return Segmentation(mask, whole, cluttered, detail, traced.leaf, blade, traced.window)
 
 
-def _find(photo: Photo, method: str, marks: Marks | None, guess: bool) -> tuple[Trace | None, bool]:
+def _find(
+    photo: Photo, method: str, segmenter: Segmenter, marks: Marks | None, guess: bool
+) -> tuple[Trace | None, bool]:
     """The leaf, and whether it is only a guess."""
     rgb = photo.rgb
     if marks is not None:
-        return _find_marked(photo, method, marks), False
+        return _find_marked(photo, method, segmenter, marks), False
     if method == "auto":
-        finding = segment_auto(photo, guess=guess)
+        finding = segment_auto(photo, segmenter, guess=guess)
         if finding.leaf is None and guess and not finding.plain:
-            return likeliest_leaf(rgb), True
+            return likeliest_leaf(rgb, segmenter), True
         return finding.leaf, not finding.plain
     leaf = _PUBLISHED[method](rgb)
     # On a blank page a threshold splits nothing, or only the noise.
-    blank = leaf.all() or int(np.ptp(morphology.shrunk(rgb, 128), axis=(0, 1)).max()) < 12
+    levels = int(np.ptp(morphology.shrunk(rgb, _BLANK_SIDE), axis=(0, 1)).max())
+    blank = leaf.all() or levels < _BLANK_RANGE
     return None if blank else Trace(leaf, (slice(0, len(rgb)), slice(0, rgb.shape[1]))), False
 
 
-def _find_marked(photo: Photo, method: str, marks: Marks) -> Trace | None:
+def _find_marked(photo: Photo, method: str, segmenter: Segmenter, marks: Marks) -> Trace | None:
     rgb, guess = photo.rgb, None
     if method == "auto":
-        finding = segment_auto(photo, marks)
+        finding = segment_auto(photo, segmenter, marks)
         if finding.plain and finding.leaf is not None:
             guess = finding.leaf.placed(rgb.shape)
-            if from_marks.agrees(marks, guess):
+            if from_marks.agrees(marks, guess, segmenter.hints):
                 return finding.leaf
         elif finding.plain and not marks.hint.leaf:
             return None
     if guess is None and marks.hint.rect is None and not marks.hint.leaf:
-        guess = likeliest_leaf(rgb).placed(rgb.shape)
-    return from_marks.segment_assisted(rgb, marks, guess)
+        guess = likeliest_leaf(rgb, segmenter).placed(rgb.shape)
+    return from_marks.segment_assisted(rgb, marks, guess, segmenter)

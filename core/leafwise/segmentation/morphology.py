@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 # What OpenCV takes and returns, of any depth.
 Plane = NDArray[Any]
+Window = tuple[slice, slice]  # rows and columns
+
+_COARSER_WEIGHT = 0.05  # in `spread`, of a coarser level against a fully known pixel
 
 
 def binary(mask: Plane) -> Plane:
@@ -119,7 +122,7 @@ def frame(shape: tuple[int, ...]) -> Plane:
     return edge
 
 
-def window(mask: Plane, margin: int = 0) -> tuple[slice, slice]:
+def window(mask: Plane, margin: int = 0) -> Window:
     """The rows and columns around what is set."""
     x, y, width, height = cv2.boundingRect(binary(mask))
     return (
@@ -143,5 +146,7 @@ def spread(values: Plane, known: Plane) -> Plane:
     total, weight = levels.pop()
     estimate = total / np.maximum(weight, 1e-12)
     for total, weight in reversed(levels[1:]):
-        estimate = (total + 0.05 * resized(estimate, total.shape)) / (weight + 0.05)
+        estimate = (total + _COARSER_WEIGHT * resized(estimate, total.shape)) / (
+            weight + _COARSER_WEIGHT
+        )
     return resized(estimate, values.shape)

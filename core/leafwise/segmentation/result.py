@@ -6,8 +6,37 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Mask
+from leafwise.segmentation import morphology
+from leafwise.segmentation.morphology import Plane, Window
 
 _OUTLINE_TOLERANCE = 0.0012  # of the leaf's extent
+_FINEST_OUTLINE = 0.7  # pixels
+_THIN_STALK_COVER = 0.15  # of a pixel
+
+
+@dataclass(frozen=True)
+class Trace:
+    leaf: Plane  # the window's part of the mask, at a scale of its own
+    window: Window  # in the photo
+    evidence: Plane | None = None  # near 0 on paper and near 1 on the leaf
+
+    def placed(self, shape: tuple[int, ...]) -> Plane:
+        """The leaf on the photo's own pixels, still in one piece."""
+        mask = np.zeros(shape[:2], bool)
+        size = mask[self.window].shape
+        part = morphology.resized_mask(self.leaf, size)
+        for cover in (_THIN_STALK_COVER, 0):
+            if self.leaf.size <= part.size or len(morphology.outlines(part)) == 1:
+                break
+            # Stalks thinner than a pixel have vanished: keep the pixels that they cross.
+            shares = cv2.resize(
+                self.leaf.astype(np.float32), size[::-1], interpolation=cv2.INTER_AREA
+            )
+            part |= (shares > cover) & ~morphology.grown(
+                morphology.eroded(part, 1), 2 if cover else 1
+            )
+        mask[self.window] = part
+        return mask
 
 
 @dataclass(frozen=True)
@@ -21,7 +50,7 @@ class Segmentation:
     # `whole` and `mask` as they were traced: they cover `window` of the photo, at their own scale.
     traced: Mask | None = None
     traced_blade: Mask | None = None
-    window: tuple[slice, slice] | None = None
+    window: Window | None = None
 
     @property
     def found(self) -> bool:
@@ -35,7 +64,7 @@ class Segmentation:
         if not contours:
             return []
         contour = max(contours, key=cv2.contourArea)
-        tolerance = max(_OUTLINE_TOLERANCE * max(cv2.boundingRect(contour)[2:]), 0.7)
+        tolerance = max(_OUTLINE_TOLERANCE * max(cv2.boundingRect(contour)[2:]), _FINEST_OUTLINE)
         points = cv2.approxPolyDP(contour, tolerance, closed=True).reshape(-1, 2)
         if len(points) < 3:  # a needle one pixel wide
             points = cv2.boxPoints(cv2.minAreaRect(contour))

@@ -8,10 +8,11 @@ from leafwise.hint import Hint
 from leafwise.imaging import Photo
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.finding import segment_auto
+from leafwise.segmentation.automatic.stages import segment_auto
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.published.reul2016 import channels
 from leafwise.segmentation.result import Segmentation
+from leafwise.segmentation.segmenter import SEGMENTER
 
 _PANEL_SIDE = 480
 _CAPTION_HEIGHT = 30
@@ -62,7 +63,7 @@ def outlined(photo: Photo, leaf: Segmentation, side: int = _PANEL_SIDE) -> Plane
 
 
 def _auto_panels(photo: Photo) -> list[Panel]:
-    finding = segment_auto(photo)
+    finding = segment_auto(photo, SEGMENTER)
     panels: list[Panel] = []
     if finding.background is not None:
         paper = morphology.resized(photo.rgb, finding.background.visible.shape)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from leafwise.drawing import SHAPES
-from leafwise.segmentation import morphology
+from leafwise.segmentation import SEGMENTER, morphology
 from leafwise.segmentation.petiole import remove_petiole
 from tests.support.photos import drawn
 
@@ -21,7 +21,7 @@ def test_the_stalk_goes_and_the_blade_stays_at_any_size_and_angle(scale, angle):
         cv2.warpAffine(mask * np.uint8(255), turn, (int(600 * scale),) * 2) > 127
         for mask in (ellipse(), cv2.line(ellipse(), (300, 150), (460, 150), 1, 6))
     )
-    left = remove_petiole(leaf)
+    left = remove_petiole(leaf, SEGMENTER.petioles)
     assert (left & ~blade).sum() < 0.1 * (leaf & ~blade).sum()
     assert (blade & ~left).sum() < 0.002 * blade.sum()
 
@@ -31,13 +31,13 @@ def test_a_pointed_tip_and_a_needle_are_no_petioles():
     needle = cv2.line(np.zeros((300, 500), np.uint8), (20, 40), (460, 220), 1, 7) > 0
     drip_tip = np.array([(310, 143), (365, 147), (365, 153), (310, 157)])
     for leaf in (pointed, cv2.fillPoly(ellipse(), [drip_tip], 1) > 0, needle):
-        assert (remove_petiole(leaf) == leaf).all()
+        assert (remove_petiole(leaf, SEGMENTER.petioles) == leaf).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_drawn_leaf_loses_its_petiole_and_no_leaflet(shape):
     leaf = drawn(shape, 0, 400)[1]
-    left = remove_petiole(leaf)
+    left = remove_petiole(leaf, SEGMENTER.petioles)
     gone = leaf & ~left
     assert gone.sum() > 60 and not morphology.eroded(gone, 4).any()
     assert len(morphology.outlines(left)) == 1

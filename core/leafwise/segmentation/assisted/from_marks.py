@@ -10,23 +10,22 @@ import numpy as np
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted import grabcut
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.trace import Trace
 from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.result import Trace
+from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import Hints
 
-_COARSE_SIDE = 150
-_FINE_SIDE = 380
-_ROUNDS = 3
 
-
-def agrees(marks: Marks, leaf: Plane) -> bool:
+def agrees(marks: Marks, leaf: Plane, tuned: Hints) -> bool:
     """Whether a mask already does what the strokes ask."""
     on, off = marks.leaf(leaf.shape), marks.background(leaf.shape)
     missed = np.count_nonzero(on & ~morphology.grown(leaf, 2))
     crossed = np.count_nonzero(off & morphology.eroded(leaf, 1))
-    return bool(leaf.any() and missed <= 0.03 * on.sum() and crossed <= 0.03 * off.sum())
+    most = tuned.most_disobeyed
+    return bool(leaf.any() and missed <= most * on.sum() and crossed <= most * off.sum())
 
 
-def _input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
+def _input_marks(rgb: Plane, marks: Marks, guess: Plane | None, tuned: Hints) -> Plane:
     on, inside = marks.leaf(rgb.shape), marks.rect(rgb.shape)
     painted = np.where(inside, cv2.GC_PR_BGD, cv2.GC_BGD).astype(np.uint8)
     if marks.hint.rect is not None:
@@ -34,7 +33,7 @@ def _input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
         box = morphology.window(inside)
         height, width = inside[box].shape
         y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
-        painted[box][x * x + y * y <= 0.55] = cv2.GC_PR_FGD
+        painted[box][x * x + y * y <= tuned.middle] = cv2.GC_PR_FGD
     elif guess is not None:
         painted[guess] = cv2.GC_PR_FGD
     painted[marks.background(rgb.shape)] = cv2.GC_BGD
@@ -42,21 +41,26 @@ def _input_marks(rgb: Plane, marks: Marks, guess: Plane | None) -> Plane:
     return painted
 
 
-def segment_assisted(rgb: Plane, marks: Marks, guess: Plane | None) -> Trace | None:
+def segment_assisted(
+    rgb: Plane, marks: Marks, guess: Plane | None, segmenter: Segmenter
+) -> Trace | None:
     """Cut out the marked leaf. `guess` is where it is thought to be, if no rectangle says."""
-    painted, boxed = _input_marks(rgb, marks, guess), marks.hint.rect is not None
+    tuned = segmenter.hints
+    painted, boxed = _input_marks(rgb, marks, guess, tuned), marks.hint.rect is not None
     if not grabcut.foreground(painted).any():
         return None
     possible = painted != cv2.GC_BGD
     window = morphology.window(possible, max(possible[morphology.window(possible)].shape) // 10 + 2)
     picture, painted = rgb[window], painted[window]
-    small = morphology.shrunk(picture, _COARSE_SIDE)
+    small = morphology.shrunk(picture, tuned.coarse_side)
     start = _resized_marks(painted, small.shape)
-    leaf = _rough_cut(small, start, boxed)
-    crossed = morphology.resized_mask(marks.background(rgb.shape)[window], small.shape, 0.1)
-    leaf = _without_neighbours(small, leaf, start, crossed)
+    leaf = _rough_cut(small, start, boxed, segmenter)
+    crossed = morphology.resized_mask(
+        marks.background(rgb.shape)[window], small.shape, tuned.stroke_cover
+    )
+    leaf = _without_neighbours(small, leaf, start, crossed, segmenter)
 
-    large = morphology.shrunk(picture, _FINE_SIDE)
+    large = morphology.shrunk(picture, tuned.fine_side)
     start = _resized_marks(painted, large.shape)
     leaf = morphology.resized_mask(leaf, large.shape)
     band = 2 * large.shape[0] / small.shape[0]
@@ -70,35 +74,40 @@ def segment_assisted(rgb: Plane, marks: Marks, guess: Plane | None) -> Trace | N
     return Trace(_tidy(refined if refined.any() else leaf, start), window)
 
 
-def _rough_cut(rgb: Plane, start: Plane, boxed: bool) -> Plane:
+def _rough_cut(rgb: Plane, start: Plane, boxed: bool, segmenter: Segmenter) -> Plane:
+    tuned = segmenter.hints
     if boxed:
-        leaf = _tidy(grabcut.cut(rgb, start, _ROUNDS), start)
+        leaf = _tidy(grabcut.cut(rgb, start, tuned.rounds), start)
         stroked = morphology.grown(start == cv2.GC_FGD, 3)
-        if np.count_nonzero(leaf & ~stroked) > 0.04 * np.count_nonzero(grabcut.foreground(start)):
+        found = np.count_nonzero(leaf & ~stroked)
+        if found > tuned.least_found * np.count_nonzero(grabcut.foreground(start)):
             return leaf
     # Colour does not tell this leaf from the rest, or nothing bounds it. Go by edges.
     seeded = start.copy()
     if not (start == cv2.GC_FGD).any():
         depth = morphology.distance_inside(np.pad(grabcut.foreground(start), 1))[1:-1, 1:-1]
-        seeded[depth > 0.5 * depth.max()] = cv2.GC_FGD
+        seeded[depth > tuned.sure_depth * depth.max()] = cv2.GC_FGD
     seeded[morphology.frame(start.shape) & ~morphology.grown(seeded == cv2.GC_FGD, 8)] = cv2.GC_BGD
-    return _tidy(grabcut.cut_along_edges(rgb, seeded), seeded)
+    return _tidy(grabcut.cut_along_edges(rgb, seeded, segmenter.walks), seeded)
 
 
-def _without_neighbours(rgb: Plane, leaf: Plane, start: Plane, crossed: Plane) -> Plane:
+def _without_neighbours(
+    rgb: Plane, leaf: Plane, start: Plane, crossed: Plane, segmenter: Segmenter
+) -> Plane:
     """Drop what a background stroke lies on. If it has the leaf's colour, GrabCut keeps it."""
+    tuned = segmenter.hints
     beside = morphology.grown(crossed, 3) & ~morphology.grown(crossed, 1)
-    if not beside.any() or leaf[beside].mean() < 0.15:
+    if not beside.any() or leaf[beside].mean() < tuned.neighbour_contact:
         return leaf
     wanted = start == cv2.GC_FGD
     if not wanted.any():
         clear = morphology.distance_inside(np.pad(leaf & ~crossed, 1))[1:-1, 1:-1]
-        wanted = clear >= 0.8 * clear.max()
-    kept = leaf & (grabcut.walk(rgb, wanted, crossed & ~wanted) > 0.5)
+        wanted = clear >= tuned.clear_depth * clear.max()
+    kept = leaf & (grabcut.walk(rgb, wanted, crossed & ~wanted, segmenter.walks) > 0.5)
     marks = np.where(leaf & ~kept, cv2.GC_BGD, np.where(kept, cv2.GC_PR_FGD, cv2.GC_PR_BGD))
     marks[start == cv2.GC_BGD], marks[wanted] = cv2.GC_BGD, cv2.GC_FGD
     again = grabcut.cut(rgb, marks.astype(np.uint8), rounds=1) & kept
-    return _tidy(again if again.sum() > 0.6 * kept.sum() else kept, marks)
+    return _tidy(again if again.sum() > tuned.least_recut * kept.sum() else kept, marks)
 
 
 def _resized_marks(painted: Plane, shape: tuple[int, ...]) -> Plane:

@@ -5,10 +5,9 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.tuning import Walks
 
 _COMPONENTS = 5  # of each of OpenCV's two Gaussian mixtures
-_VEIN = 3.0  # a step in colour that is no edge, however smooth the photo
-_ALIKE = 18.0  # how far the colours of one leaf usually spread
 
 
 def foreground(marks: Plane) -> Plane:
@@ -27,7 +26,7 @@ def cut(rgb: Plane, marks: Plane, rounds: int) -> Plane:
     return foreground(marks)
 
 
-def cut_along_edges(rgb: Plane, marks: Plane) -> Plane:
+def cut_along_edges(rgb: Plane, marks: Plane, tuned: Walks) -> Plane:
     """GrabCut for a leaf among its like, where colour alone lets it shrink away or spill over.
 
     A random walk from the sure marks, slowed by edges, first settles all but the doubtful pixels.
@@ -35,33 +34,38 @@ def cut_along_edges(rgb: Plane, marks: Plane) -> Plane:
     leaf, other = marks == cv2.GC_FGD, marks == cv2.GC_BGD
     if not leaf.any() or not other.any():
         return cut(rgb, marks, rounds=2)
-    lab, chance = _colours(rgb), walk(rgb, leaf, other)
-    alike = np.linalg.norm(lab - np.median(lab[morphology.grown(leaf, 1)], axis=0), axis=2) < _ALIKE
+    lab, chance = _colours(rgb, tuned), walk(rgb, leaf, other, tuned)
+    usual = np.median(lab[morphology.grown(leaf, 1)], axis=0)
+    alike = np.linalg.norm(lab - usual, axis=2) < tuned.alike
     settled = np.select(
-        [leaf | (alike & (chance > 0.75)), alike & (chance > 0.4), chance > 0.08],
+        [
+            leaf | (alike & (chance > tuned.sure)),
+            alike & (chance > tuned.likely),
+            chance > tuned.possible,
+        ],
         [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD],
         cv2.GC_BGD,
     )
     return cut(rgb, settled.astype(np.uint8), rounds=2)
 
 
-def _colours(rgb: Plane) -> Plane:
-    """Lab, with light counting for less than hue."""
+def _colours(rgb: Plane, tuned: Walks) -> Plane:
     return np.asarray(
-        cv2.cvtColor(cv2.medianBlur(rgb, 3), cv2.COLOR_RGB2LAB) * np.array([0.5, 1.5, 1.5])
+        cv2.cvtColor(cv2.medianBlur(rgb, 3), cv2.COLOR_RGB2LAB) * np.array(tuned.lab_weights)
     )
 
 
-def walk(rgb: Plane, leaf: Plane, other: Plane) -> Plane:
+def walk(rgb: Plane, leaf: Plane, other: Plane, tuned: Walks) -> Plane:
     """The chance that a walker from each pixel meets `leaf` before `other` (Grady, 2006)."""
     from scipy import sparse  # slow to import, and a photo on paper never needs it
     from scipy.sparse.linalg import splu
 
-    colours, index = _colours(rgb).reshape(-1, 3), np.arange(leaf.size).reshape(leaf.shape)
+    colours, index = _colours(rgb, tuned).reshape(-1, 3), np.arange(leaf.size).reshape(leaf.shape)
     here = np.concatenate([index[:, :-1].ravel(), index[:-1].ravel()])
     there = np.concatenate([index[:, 1:].ravel(), index[1:].ravel()])
     steps = np.linalg.norm(colours[here] - colours[there], axis=1)
-    weights = np.exp(-steps / (0.7 * max(morphology.quantile(steps, 0.5), _VEIN) + 0.3)) + 1e-5
+    edge = tuned.edge_in_steps * max(morphology.quantile(steps, 0.5), tuned.vein) + tuned.least_edge
+    weights = np.exp(-steps / edge) + tuned.leak
     links = sparse.coo_array((weights, (here, there)), (leaf.size, leaf.size)).tocsr()
     links = links + links.T
     chance, free = leaf.ravel().astype(np.float64), np.flatnonzero(~(leaf | other))

@@ -5,11 +5,12 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.tuning import Assembly
 
-_MOST_PIECES = 200
 
-
-def assemble(solid: Plane, faint: Plane, seed: Plane, pixel: float, reach: float) -> Plane:
+def assemble(
+    solid: Plane, faint: Plane, seed: Plane, pixel: float, reach: float, tuned: Assembly
+) -> Plane:
     """The solid piece under the seed, and those that it reaches, joined into one region.
 
     A chain may cross gaps of `reach` and run along `faint` lines. A faint line stays only where it
@@ -25,20 +26,20 @@ def assemble(solid: Plane, faint: Plane, seed: Plane, pixel: float, reach: float
     main = int(overlap.argmax())
     leaf = morphology.binary(labels == main)
     areas = stats[:, cv2.CC_STAT_AREA]
-    worthy = areas >= max(3 * pixel**2, 0.004 * areas[main])  # anything smaller is dirt
+    worthy = areas >= max(tuned.dirt * pixel**2, tuned.dirt_share * areas[main])
     if worthy[1:].sum() <= 1:
         return leaf.view(bool)
     pieces = [(edge[:, 0], int(labels[edge[0, 0, 1], edge[0, 0, 0]])) for edge in edges]
     pieces += [(edge[:, 0], 0) for edge in morphology.outlines(faint & ~solid)]
     pieces.sort(key=lambda piece: (piece[1] != main, -len(piece[0])))
-    pieces = pieces[:_MOST_PIECES]
+    pieces = pieces[: tuned.most_pieces]
     kept = np.zeros(len(stats), np.uint8)
     wanted = {number for number, (_, label) in enumerate(pieces) if label and worthy[label]}
     for child, parent, gap in reversed(_chains([edge for edge, _ in pieces], reach)):
         if child in wanted:
             wanted.add(parent)
             edge, label = pieces[child]
-            cv2.line(leaf, *gap, 1, max(round(0.7 * pixel), 1))
+            cv2.line(leaf, *gap, 1, max(round(tuned.bridge_width * pixel), 1))
             if label:
                 kept[label] = 1
             else:
@@ -80,14 +81,14 @@ def _gap(first: Plane, second: Plane, reach: float) -> Gap | None:
     return first[here].tolist(), second[there].tolist()
 
 
-def without_false_holes(leaf: Plane, strength: Plane) -> Plane:
+def without_false_holes(leaf: Plane, strength: Plane, tuned: Assembly) -> Plane:
     """Fill gloss, veins and pale patches. Keep the gaps that paper shows through."""
     solid = morphology.filled(leaf)
     holes = solid & ~leaf
-    at, smallest = np.flatnonzero(holes), 0.001 * np.count_nonzero(leaf)
+    at, smallest = np.flatnonzero(holes), tuned.least_hole * np.count_nonzero(leaf)
     if len(at) > smallest:
         labels = morphology.labelled(holes, connectivity=4).take(at)
         areas = np.bincount(labels)
-        paper = np.bincount(labels, strength.take(at) < 0.3)
-        solid.put(at[((paper > 0.35 * areas) & (areas > smallest))[labels]], False)
+        paper = np.bincount(labels, strength.take(at) < tuned.hole_strength)
+        solid.put(at[((paper > tuned.hole_paper * areas) & (areas > smallest))[labels]], False)
     return solid

@@ -7,13 +7,9 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.background import Background
-from leafwise.segmentation.automatic.paper_contrast import Colour, contrast, is_green, opponents
-from leafwise.segmentation.morphology import Plane
-
-SEARCH_SIDE = 256
-_FAINTEST = 0.1
-_CANDIDATES = 36
+from leafwise.segmentation.automatic.things import Scene
+from leafwise.segmentation.morphology import Plane, Window
+from leafwise.segmentation.tuning import Choice
 
 
 @dataclass(frozen=True)
@@ -25,68 +21,83 @@ class Location:
     foreign: Plane  # rulers, and whatever a hint rules out
 
 
-def locate(rgb: Plane, background: Background, marks: Marks | None = None) -> Location | None:
+def locate(scene: Scene, marks: Marks | None, tuned: Choice) -> Location | None:
     """The likeliest leaf on the paper, or None if the paper is blank."""
-    colour = opponents(morphology.shrunk(rgb, SEARCH_SIDE))
-    away = contrast(
-        colour, tuple(morphology.resized(p, colour[0].shape) for p in background.colour)
-    )
-    strength = away.strength
-    paper = morphology.resized_mask(background.visible, strength.shape)
-    noise = morphology.quantile(strength[paper][::7], 0.5) if paper.any() else 0.0
-    floor = max(_FAINTEST, 6 * noise)
-    # Against the strongest contrast nearby, a dark leaf sheds its shadow and a faint needle stays.
-    nearby = cv2.dilate(strength, morphology.square(max(strength.shape) / 30))
-    things = strength > np.maximum(np.minimum(0.3 * nearby, 0.3), floor)
-    foreign = _bars(things, colour, away.tint)
-    beside_bar = morphology.grown(foreign, 2)
-    on_sheet = morphology.resized_mask(background.sheet, strength.shape)
-    foreign |= _fingers(things, colour, away.redder) | _table(things, on_sheet)
+    things, foreign = scene.things, scene.foreign
     if marks is not None:
-        pointed = marks.leaf(things.shape)
-        foreign |= ~marks.rect(things.shape)
+        foreign = foreign | ~marks.rect(things.shape)
         crossed = morphology.touching(things & ~foreign, marks.background(things.shape))
         # A background stroke drops a whole thing, unless it only corrects the leaf's own edge.
-        wanted = morphology.touching(things & ~foreign, pointed)
+        wanted = morphology.touching(things & ~foreign, marks.leaf(things.shape))
         if wanted.any():
             return Location(morphology.largest(wanted), wanted, foreign | (crossed & ~wanted))
-        if (things & ~foreign & ~crossed).sum() > 0.1 * crossed.sum():
+        if (things & ~foreign & ~crossed).sum() > tuned.least_uncrossed * crossed.sum():
             foreign |= crossed
-    things &= ~foreign
-    labels, stats = morphology.components(things)
-    steps = cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, morphology.square(1))
-    mass = np.bincount(labels[things], strength[things], minlength=len(stats))
+    candidates = Candidates(scene, things & ~foreign, tuned)
     best, best_score = 0, 0.0
-    for label in 1 + np.argsort(-mass[1:])[:_CANDIDATES]:
-        x, y, width, height, area = stats[label]
-        if np.sqrt(mass[label]) < best_score:
+    for label in candidates.by_mass()[: tuned.candidates]:
+        if np.sqrt(candidates.mass[label]) < best_score:
             break
-        box = np.s_[y : y + height, x : x + width]
-        thing = labels[box] == label
-        peak = morphology.quantile(strength[box][thing], 0.9)
-        edge = morphology.outlines(thing)[0][:, 0]
-        sharpness = morphology.quantile(steps[box][edge[:, 1], edge[:, 0]], 0.7)
-        if max(width, height) < max(0.012 * max(labels.shape), 3) or sharpness < 0.9 * floor:
-            continue
-        score = np.sqrt(mass[label]) * min(sharpness / peak / 0.5, 1) ** 2
-        score *= _placement(edge + stats[label, :2], labels.shape)
-        score *= max(on_sheet[box][thing].mean() - 0.15, 0) ** 2
-        score *= 1 - 0.9 * min(5 * beside_bar[box][edge[:, 1], edge[:, 0]].mean(), 1)
-        score *= _leaf_colour(*(plane[box][thing].mean() for plane in (*colour, away.yellower)))
-        if area > 60 and cv2.contourArea(edge) > 0.9 * np.prod(cv2.minAreaRect(edge)[1]):
-            score *= 0.3  # a label, a card or a ruler
-        if score > best_score:
-            best, best_score = int(label), score
-    if best_score < 0.07:
+        if (score := candidates.score(label)) > best_score:
+            best, best_score = label, score
+    if best_score < tuned.least_score:
         return None
-    leaf = labels == best
-    gap = max(0.22 * stats[best, 2:4].max(), 4)
-    peers = (mass > 0.02 * mass[best]) & (_centrality(stats, labels.shape) > 0.04)
-    peers[0] = False
-    group = peers.take(labels) | leaf
-    return Location(
-        leaf, morphology.touching(morphology.grown(group, gap / 2), leaf) & group, foreign
-    )
+    return Location(candidates.labels == best, candidates.group(best), foreign)
+
+
+class Candidates:
+    """The separate things of a scene, each with a label, and how much like a leaf each is."""
+
+    def __init__(self, scene: Scene, things: Plane, tuned: Choice) -> None:
+        self._scene, self._tuned, strength = scene, tuned, scene.away.strength
+        self.labels, self.stats = morphology.components(things)
+        self.mass = np.bincount(self.labels[things], strength[things], minlength=len(self.stats))
+        self._steps = cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, morphology.square(1))
+        self._beside_bar = morphology.grown(scene.bars, 2)
+
+    def by_mass(self) -> list[int]:
+        return [int(label) for label in 1 + np.argsort(-self.mass[1:])]
+
+    def score(self, label: int) -> float:
+        box, thing, edge = self._thing(label)
+        place = _placement(edge + self.stats[label, :2], self.labels.shape, self._tuned)
+        return float(np.sqrt(self.mass[label])) * place * self._likeness(box, thing, edge)
+
+    def group(self, label: int) -> Plane:
+        """A thing with those close by."""
+        tuned, leaf = self._tuned, self.labels == label
+        gap = max(tuned.peer_gap * self.stats[label, 2:4].max(), 4)
+        peers = self.mass > tuned.peer_mass * self.mass[label]
+        peers &= _centrality(self.stats, leaf.shape) > tuned.peer_inset
+        peers[0] = False
+        group = peers.take(self.labels) | leaf
+        return np.asarray(morphology.touching(morphology.grown(group, gap / 2), leaf) & group)
+
+    def _thing(self, label: int) -> tuple[Window, Plane, Plane]:
+        """Its box, and its mask and edge within the box."""
+        x, y, width, height, _ = self.stats[label]
+        box = slice(y, y + height), slice(x, x + width)
+        thing = self.labels[box] == label
+        return box, thing, morphology.outlines(thing)[0][:, 0]
+
+    def _likeness(self, box: Window, thing: Plane, edge: Plane) -> float:
+        """From 0 to 1, by its edge, colour, shape and neighbours."""
+        scene, tuned, on_edge = self._scene, self._tuned, (edge[:, 1], edge[:, 0])
+        sharpness = morphology.quantile(self._steps[box][on_edge], tuned.edge_rank)
+        shortest = max(tuned.least_length * max(self.labels.shape), 3)
+        if max(thing.shape) < shortest or sharpness < tuned.least_edge * scene.floor:
+            return 0.0
+        peak = morphology.quantile(scene.away.strength[box][thing], tuned.peak_rank)
+        likeness = min(sharpness / peak / tuned.sharp_edge, 1) ** 2
+        likeness *= max(scene.on_sheet[box][thing].mean() - tuned.least_on_sheet, 0) ** 2
+        on_bar = self._beside_bar[box][on_edge].mean()
+        likeness *= 1 - tuned.bar_penalty * min(tuned.bar_contact_gain * on_bar, 1)
+        colour = [plane[box][thing].mean() for plane in (*scene.colour, scene.away.yellower)]
+        likeness *= _leaf_colour(colour, tuned)
+        oblong = cv2.contourArea(edge) > tuned.oblong_fill * np.prod(cv2.minAreaRect(edge)[1])
+        if oblong and np.count_nonzero(thing) > tuned.oblong_area:
+            likeness *= tuned.oblong_factor
+        return float(likeness)
 
 
 def _centrality(stats: Plane, shape: tuple[int, ...]) -> Plane:
@@ -95,64 +106,18 @@ def _centrality(stats: Plane, shape: tuple[int, ...]) -> Plane:
     return np.asarray(np.minimum(middle, 1 - middle).min(axis=1))
 
 
-def _placement(edge: Plane, shape: tuple[int, ...]) -> float:
+def _placement(edge: Plane, shape: tuple[int, ...], tuned: Choice) -> float:
     """People put the leaf near the middle. Other things run along the frame or out of it."""
     fractions = (edge + 0.5) / shape[::-1]
     inset = np.minimum(fractions, 1 - fractions).min(axis=1)
-    on_frame = float((inset < 0.012).mean())
+    on_frame = float((inset < tuned.frame_width).mean())
     depth = max(float(inset.max()), 0.5 - float(np.abs(fractions.mean(axis=0) - 0.5).max()))
-    return float(min(depth / 0.3, 1) ** 3 * np.exp(-4 * on_frame))
+    return float(min(depth / tuned.central, 1) ** 3 * np.exp(-tuned.frame_penalty * on_frame))
 
 
-def _leaf_colour(light: float, red: float, yellow: float, yellower: float) -> float:
+def _leaf_colour(colour: list[float], tuned: Choice) -> float:
     """1 for green, less for autumn colours, least for grey and blue."""
-    warm = np.clip(max(yellow / (light + 20), yellower) / 0.08, 0, 1)
-    return float(0.25 + 0.75 * warm * (1 if red < 0.1 * light else 0.35))
-
-
-def _bars(things: Plane, colour: Colour, tint: Plane) -> Plane:
-    """Long grey bars that run along the frame: rulers, grey wedges, the paper's edge."""
-    if tint.max() < 0.03:  # in a grey picture, colour cannot tell a ruler from a leaf
-        return np.zeros_like(things)
-    plain = cv2.magnitude(colour[1], colour[2]) < 0.06 * (colour[0] + 60)
-    grey = morphology.binary(things & ((plain & (tint < 0.2)) | (tint < 0.06)))
-    bars = np.zeros_like(things)
-    for picture, lying, found in ((grey, things, bars), (grey.T, things.T, bars.T)):
-        height, width = picture.shape
-        line = np.ones((1, int(0.3 * width) | 1), np.uint8)
-        long = cv2.morphologyEx(np.ascontiguousarray(picture), cv2.MORPH_OPEN, line, borderValue=0)
-        if not long.any():
-            continue
-        labels, stats = morphology.components(long)
-        for label, (x, y, across, down, area) in enumerate(stats[1:], 1):
-            outer = y + down < 0.25 * height or y + down / 2 > 0.7 * height
-            inward = min(y + down + 2, height - 1) if y < height / 2 else max(y - 3, 0)
-            part_of_leaf = lying[inward, x : x + across].mean() > 0.6
-            if outer and not part_of_leaf and area > 0.6 * across * down:
-                found |= labels == label
-    return morphology.grown(bars, 1) & things
-
-
-def _fingers(things: Plane, colour: Colour, redder: Plane) -> Plane:
-    """Reddish things that reach in from the frame and hold a green leaf."""
-    light, red, _ = colour
-    reddish = things & (redder > 0.05) & (red > 0.06 * light)
-    frame = morphology.frame(things.shape)
-    if np.count_nonzero(reddish & frame) < 6:
-        return np.zeros_like(things)
-    fingers = morphology.touching(morphology.grown(morphology.eroded(reddish, 2), 4), frame)
-    held = morphology.touching(things & ~fingers, morphology.grown(fingers, 1))
-    grip = np.count_nonzero(held & morphology.grown(fingers, 1))
-    if grip > 0.8 * np.sqrt(fingers.sum()):
-        return np.zeros_like(things)  # the red end of a leaf that runs out of the frame
-    held &= ~reddish
-    if held.sum() < 0.25 * (fingers & things).sum() or not held.any() or not is_green(colour, held):
-        return np.zeros_like(things)
-    return morphology.grown(morphology.filled(fingers), 1)
-
-
-def _table(things: Plane, on_sheet: Plane) -> Plane:
-    """Whatever lies beyond the sheet, if it takes up much of the frame."""
-    if morphology.rim(things).mean() < 0.3:
-        return np.zeros_like(things)
-    return morphology.grown(things & ~morphology.grown(on_sheet, 2), 3)
+    light, red, yellow, yellower = colour
+    warm = np.clip(max(yellow / (light + tuned.lift), yellower) / tuned.warm, 0, 1)
+    hue = 1 if red < tuned.red * light else tuned.red_factor
+    return float(tuned.grey_factor + (1 - tuned.grey_factor) * warm * hue)

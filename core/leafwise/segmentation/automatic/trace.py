@@ -1,7 +1,5 @@
 """The exact edge of a located leaf, traced in a window around it."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -11,49 +9,21 @@ from leafwise.segmentation.automatic.background import Background
 from leafwise.segmentation.automatic.evidence import blade_margin, stalk_margins, weigh
 from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import contrast, opponents
-from leafwise.segmentation.morphology import Plane
-
-_LARGEST_WINDOW = 512
-_SMALLEST_WINDOW = 384
-_MOST_ZOOM = 6
+from leafwise.segmentation.morphology import Plane, Window
+from leafwise.segmentation.result import Trace
+from leafwise.segmentation.segmenter import Segmenter
 
 
-@dataclass(frozen=True)
-class Trace:
-    leaf: Plane  # the window's part of the mask, at a scale of its own
-    window: tuple[slice, slice]  # in the photo
-    evidence: Plane | None = None  # near 0 on paper and near 1 on the leaf
-
-    def placed(self, shape: tuple[int, ...]) -> Plane:
-        """The leaf on the photo's own pixels, still in one piece."""
-        mask = np.zeros(shape[:2], bool)
-        size = mask[self.window].shape
-        part = morphology.resized_mask(self.leaf, size)
-        for cover in (0.15, 0):
-            if self.leaf.size <= part.size or len(morphology.outlines(part)) == 1:
-                break
-            # Stalks thinner than a pixel have vanished: keep the pixels that they cross.
-            shares = cv2.resize(
-                self.leaf.astype(np.float32), size[::-1], interpolation=cv2.INTER_AREA
-            )
-            part |= (shares > cover) & ~morphology.grown(
-                morphology.eroded(part, 1), 2 if cover else 1
-            )
-        mask[self.window] = part
-        return mask
-
-
-def trace(rgb: Plane, background: Background, location: Location) -> Trace:
+def trace(rgb: Plane, background: Background, location: Location, segmenter: Segmenter) -> Trace:
     """Trace the leaf. A small one is enlarged first, so that its edge falls between pixels."""
-    rough = location.group
-    for _ in range(3):
-        traced = _trace_around(rgb, background, location, rough)
+    tuned, rough = segmenter.tracing, location.group
+    for _ in range(tuned.tries):
+        traced = _trace_around(rgb, background, location, rough, segmenter)
         # A faint stalk can lead out of the window, to the rest of a compound leaf.
         if not _leaves_window(traced, rgb.shape):
             break
-        rough = (
-            morphology.resized_mask(traced.placed(rgb.shape), rough.shape, 0.05) | location.group
-        )
+        rough = morphology.resized_mask(traced.placed(rgb.shape), rough.shape, tuned.traced_cover)
+        rough |= location.group
     return traced
 
 
@@ -67,16 +37,19 @@ def _leaves_window(traced: Trace, shape: tuple[int, ...]) -> bool:
     )
 
 
-def _trace_around(rgb: Plane, background: Background, location: Location, rough: Plane) -> Trace:
+def _trace_around(
+    rgb: Plane, background: Background, location: Location, rough: Plane, segmenter: Segmenter
+) -> Trace:
+    tuned = segmenter.tracing
     extent = max(cv2.boundingRect(morphology.binary(rough))[2:])
-    slack = 0.08 if rough is location.group else 0.4
-    rows, columns = morphology.window(rough, round(slack * extent) + 7)
+    slack = tuned.slack if rough is location.group else tuned.wider_slack
+    rows, columns = morphology.window(rough, round(slack * extent) + tuned.margin)
     down, across = np.divide(rgb.shape[:2], rough.shape)
     window = (
         slice(int(rows.start * down), round(rows.stop * down)),
         slice(int(columns.start * across), round(columns.stop * across)),
     )
-    crop = morphology.shrunk(rgb[window], _LARGEST_WINDOW)
+    crop = morphology.shrunk(rgb[window], tuned.largest_side)
 
     def cut(plane: Plane) -> Plane:
         return _cut(plane, window, rgb.shape, crop.shape)
@@ -89,32 +62,32 @@ def _trace_around(rgb: Plane, background: Background, location: Location, rough:
         foreign = cut(morphology.binary(location.foreign) * np.uint8(255)) > 64
         for plane in (away.darker, away.redder, away.yellower):
             plane[foreign] = 0
-    evidence = weigh(away, seed)
-    pixel = max(max(crop.shape) / 260, 1)  # the width of the finest stalk worth looking for
+    evidence = weigh(away, seed, segmenter.weighing)
+    pixel = max(max(crop.shape) / tuned.finest_stalk, 1)
     paper = cut(morphology.binary(morphology.grown(location.group | location.foreign, 2))) == 0
-    stalks, faint = stalk_margins(evidence, paper, pixel)
-    margin, strength = np.maximum(blade_margin(evidence, pixel), stalks), evidence.strength
-    solid = margin > 0
-    zoom = float(np.clip(_SMALLEST_WINDOW / max(crop.shape), 1, _MOST_ZOOM))
+    stalks, faint = stalk_margins(evidence, paper, pixel, segmenter.stalks)
+    margin = np.maximum(blade_margin(evidence, pixel, segmenter.edges), stalks)
+    solid, strength = margin > 0, evidence.strength
+    zoom = float(np.clip(tuned.smallest_side / max(crop.shape), 1, tuned.most_zoom))
     if zoom > 1:
         shape = morphology.scaled_shape(crop.shape, zoom)
         # Enlarging must not break a line whose pixels touch only at their corners.
         lines = solid & ~morphology.grown(morphology.eroded(solid, 1), 2)
         margin = cv2.resize(margin, shape[::-1], interpolation=cv2.INTER_CUBIC)
-        solid = cv2.GaussianBlur(margin, (0, 0), 0.4 * zoom) > 0
-        solid |= morphology.resized_mask(lines, shape, 0.42)
+        solid = cv2.GaussianBlur(margin, (0, 0), tuned.smoothing * zoom) > 0
+        solid |= morphology.resized_mask(lines, shape, tuned.line_cover)
         seed, faint = (
             morphology.resized_mask(seed, shape),
-            morphology.resized_mask(faint, shape, 0.42),
+            morphology.resized_mask(faint, shape, tuned.line_cover),
         )
         strength = morphology.resized(strength, shape)
-    leaf = assemble(solid, faint, seed, pixel * zoom, (3.5 + pixel) * zoom)
-    return Trace(without_false_holes(leaf, strength), window, evidence.leaf)
+    leaf = assemble(
+        solid, faint, seed, pixel * zoom, (tuned.reach + pixel) * zoom, segmenter.assembly
+    )
+    return Trace(without_false_holes(leaf, strength, segmenter.assembly), window, evidence.leaf)
 
 
-def _cut(
-    plane: Plane, window: tuple[slice, slice], photo: tuple[int, ...], shape: tuple[int, ...]
-) -> Plane:
+def _cut(plane: Plane, window: Window, photo: tuple[int, ...], shape: tuple[int, ...]) -> Plane:
     """The window's part of a thumbnail of the photo, resampled to `shape`."""
     rows, columns = window
     down, across = np.divide(plane.shape[:2], photo[:2])

@@ -1,0 +1,43 @@
+"""Pictures with transparency: a leaf that someone has cut out, or a photo with clear margins."""
+
+import cv2
+import numpy as np
+
+from leafwise.segmentation import morphology
+from leafwise.segmentation.assisted.marks import Marks
+from leafwise.segmentation.automatic.assemble import assemble
+from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.result import Trace
+from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import CutOuts
+
+
+def is_cut_out(opaque: Plane, tuned: CutOuts) -> bool:
+    """Whether transparency outlines a thing, and not a photo with margins or round corners."""
+    edge = max(morphology.outlines(opaque), key=len)
+    sides = cv2.minAreaRect(edge)[1]
+    oblong = cv2.contourArea(edge) > tuned.oblong_fill * sides[0] * sides[1]
+    oblong &= min(sides) > tuned.oblong_aspect * max(sides)
+    return not oblong and opaque.mean() < tuned.most_opaque
+
+
+def trace_cut_out(opaque: Plane, marks: Marks | None, segmenter: Segmenter) -> Trace | None:
+    seed = opaque
+    if marks is not None:
+        opaque = seed = opaque & marks.rect(opaque.shape) & ~marks.background(opaque.shape)
+        if (pointed := opaque & marks.leaf(opaque.shape)).any():
+            seed = pointed
+    if not opaque.any():
+        return None
+    window = morphology.window(opaque)
+    pixel = max(max(opaque[window].shape) / segmenter.tracing.finest_stalk, 1)
+    solid, reach = opaque[window].copy(), segmenter.cut_outs.reach + pixel
+    leaf = assemble(solid, np.zeros_like(solid), seed[window], pixel, reach, segmenter.assembly)
+    return Trace(leaf, window)
+
+
+def with_paper_behind(rgb: Plane, opaque: Plane) -> Plane:
+    beside = opaque & morphology.grown(~opaque, 3)
+    if not beside.any():
+        return rgb
+    return np.where(opaque[..., None], rgb, np.median(rgb[beside], axis=0).astype(np.uint8))

@@ -1,0 +1,54 @@
+"""The stages of the default method: model the paper, locate the leaf on it, and trace its edge."""
+
+from dataclasses import dataclass
+
+from leafwise.imaging import Photo
+from leafwise.segmentation import morphology
+from leafwise.segmentation.assisted.marks import Marks
+from leafwise.segmentation.automatic.background import Background, fit_background
+from leafwise.segmentation.automatic.cut_outs import is_cut_out, trace_cut_out, with_paper_behind
+from leafwise.segmentation.automatic.guess import stands_out
+from leafwise.segmentation.automatic.locate import Location, locate
+from leafwise.segmentation.automatic.plainness import is_plain
+from leafwise.segmentation.automatic.things import find_things
+from leafwise.segmentation.automatic.trace import trace
+from leafwise.segmentation.result import Trace
+from leafwise.segmentation.segmenter import Segmenter
+
+SMALLEST_PHOTO = 8  # pixels a side
+
+
+@dataclass(frozen=True)
+class Finding:
+    leaf: Trace | None = None  # None on a blank page, and where clutter hides the leaf
+    plain: bool = True
+    background: Background | None = None
+    location: Location | None = None
+
+
+def segment_auto(
+    photo: Photo, segmenter: Segmenter, marks: Marks | None = None, guess: bool = True
+) -> Finding:
+    """Find a leaf on a plain background; with `marks`, the one that they point to."""
+    rgb = photo.rgb
+    if photo.alpha is not None:
+        opaque = photo.alpha > photo.alpha.max() // 2
+        if not opaque.any():
+            return Finding()
+        if is_cut_out(opaque, segmenter.cut_outs):
+            return Finding(trace_cut_out(opaque, marks, segmenter))
+        rgb = with_paper_behind(rgb, opaque)
+    small = morphology.shrunk(rgb, segmenter.things.side)
+    if min(small.shape[:2]) < SMALLEST_PHOTO:
+        return Finding()
+    background = fit_background(small, segmenter)
+    if background is None:
+        return Finding(plain=False)
+    scene = find_things(small, background, segmenter)
+    location = locate(scene, marks, segmenter.choice)
+    plain = is_plain(background, location, segmenter.plainness)
+    if location is None or not (
+        plain or (guess and stands_out(scene.colour, background, location, segmenter))
+    ):
+        return Finding(None, plain, background, location)
+    return Finding(trace(rgb, background, location, segmenter), plain, background, location)
