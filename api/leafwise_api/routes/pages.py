@@ -6,7 +6,7 @@ from apiflask import APIBlueprint
 from flask import Response, abort, redirect, render_template_string
 from werkzeug import Response as BaseResponse
 
-from leafwise_api.web import app_icon, assets
+from leafwise_api.web import assets
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
 
@@ -15,6 +15,7 @@ POLICY = (
     "connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_PAPER = "#f7f6f0"
 _FRESH = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
 _FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
 
@@ -66,8 +67,8 @@ def manifest() -> Response:
         "start_url": "./",
         "scope": "./",
         "display": "standalone",
-        "background_color": app_icon.PAPER,
-        "theme_color": app_icon.PAPER,
+        "background_color": _PAPER,
+        "theme_color": _PAPER,
         "icons": [
             {"src": f"{assets.root()}/{name}", "sizes": f"{size}x{size}", "purpose": purpose}
             for name, size in assets.ICONS.items()

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from leafwise_api.web import app_icon
-
 FOLDER = Path(__file__).with_name("static")
+# The leaf stays inside the circle that launchers never crop, so each also serves as "maskable".
 ICONS = {"icon-192.png": 192, "icon-512.png": 512}
 
 # Not `mimetypes`: it follows the machine's tables, and a module with a wrong type does not load.
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".png": "image/png"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def _files() -> dict[str, bytes]:
 
 @cache
 def version() -> str:
-    digest = hashlib.sha256(app_icon.png(min(ICONS.values())))
+    digest = hashlib.sha256()
     for name, content in _files().items():
         digest.update(name.encode() + content)
     return digest.hexdigest()[:12]
@@ -52,7 +51,5 @@ def needed_by(page: str) -> list[str]:
 
 
 def find(name: str) -> Asset | None:
-    if name in ICONS:
-        return Asset(app_icon.png(ICONS[name]), "image/png")
     content, media_type = _files().get(name), _MEDIA_TYPES.get(Path(name).suffix)
     return Asset(content, media_type) if content and media_type else None
