@@ -6,6 +6,7 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.settings import Settings
+from leafwise_api.http import rate_limits
 from leafwise_api.http.rate_limits import RateLimits
 from tests.support import leaves
 from tests.support.stack import metric
@@ -76,15 +77,17 @@ def test_links_follow_the_proxys_scheme_and_host_only_if_it_is_trusted(
 
 
 def test_api_processes_count_together_in_redis_and_alone_without_it(
-    make_local, redis_server, tmp_path
+    make_local, redis_server, tmp_path, monkeypatch
 ):
     settings = {"home": tmp_path, "broker_url": redis_server.url, "key_rate_limit": "2/day"}
-    first = make_local(**settings).admin
-    second = make_local(**settings).admin.with_key(first.key)
-    # A busy machine can make Redis miss its short timeout, which is the fallback and no fault.
+    with monkeypatch.context() as patch:
+        # These two wait for Redis, so that a slow reply is not taken for an outage.
+        patch.setattr(rate_limits, "_REDIS_TIMEOUT", 30)
+        first = make_local(**settings).admin
+        second = make_local(**settings).admin.with_key(first.key)
     together = statuses(first, None) + statuses(second, None) + statuses(first, None)
-    fell_back = metric(first, "leafwise_rate_limit_fallbacks_total")
-    assert together == [202, 202, 429] or fell_back
+    assert together == [202, 202, 429]
+    assert metric(first, "leafwise_rate_limit_fallbacks_total") == 0
 
     redis_server.process.send_signal(signal.SIGSTOP)
     third = make_local(**settings).admin.with_key(first.key)
