@@ -21,6 +21,7 @@ from leafwise.imaging import read_photo
 from leafwise.models.embedder import load_embedder
 from leafwise.models.extractor import Extractor
 from leafwise.settings import Settings
+from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
 from leafwise_db.jobs import queues, workers
 from leafwise_db.library import descriptors, specimens
@@ -46,7 +47,7 @@ class Finding:
     detail: str
 
 
-def finding(name: str, probe: Callable[[], Result]) -> Finding:
+def _finding(name: str, probe: Callable[[], Result]) -> Finding:
     try:
         return Finding(name, *probe())
     except (LeafwiseError, OSError, exc.DBAPIError) as error:
@@ -56,11 +57,12 @@ def finding(name: str, probe: Callable[[], Result]) -> Finding:
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
+    yield _finding("settings", partial(_settings, settings))
     yield from _examine_install(settings)
     if settings.broker_url is not None:
-        yield finding("broker", partial(_broker, settings))
-    yield finding("model", partial(_model, settings))
-    yield finding("heic", _heic)
+        yield _finding("broker", partial(_broker, settings))
+    yield _finding("model", partial(_model, settings))
+    yield _finding("heic", _heic)
 
 
 def _examine_install(settings: Settings) -> Iterator[Finding]:
@@ -74,15 +76,15 @@ def _examine_install(settings: Settings) -> Iterator[Finding]:
         yield Finding("install", "error", str(error))
         return
     with closing(state):
-        yield (database := finding("database", partial(_database, state)))
-        yield (store := finding("store", partial(_store, state)))
+        yield (database := _finding("database", partial(_database, state)))
+        yield (store := _finding("store", partial(_store, state)))
         if database.status == "error":
             return
         probes = {"workers": _workers, "queue": _queue, "library": _library}
         if store.status != "error":
             probes |= {"indexes": _indexes, "photos": _photos}
         for name, probe in probes.items():
-            yield finding(name, partial(probe, state))
+            yield _finding(name, partial(probe, state))
 
 
 def _not_yet_made(file: Path) -> Finding:
@@ -90,6 +92,13 @@ def _not_yet_made(file: Path) -> Finding:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         return Finding("database", "error", f"{file} cannot be made. Set another LEAFWISE_HOME.")
     return Finding("database", "warning", f"{file} does not exist yet. `leafwise serve` makes it.")
+
+
+def _settings(settings: Settings) -> Result:
+    RateLimits(settings)  # refuses a limit that it cannot read
+    if settings.broker_url is not None and settings.storage_url is None:
+        return "warning", "With no LEAFWISE_STORAGE_URL, every process needs the same home."
+    return "ok", "They are valid."
 
 
 def _database(state: State) -> Result:

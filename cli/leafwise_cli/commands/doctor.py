@@ -16,20 +16,11 @@ def command(as_json: bool) -> None:
 
     Exits with 1 if it finds an error; a warning alone leaves 0.
     """
-    from leafwise_api.http.rate_limits import RateLimits
     from leafwise_cli import diagnosis
-
-    settings = Settings()
-
-    def check_settings() -> diagnosis.Result:
-        RateLimits(settings)
-        if settings.broker_url is not None and settings.storage_url is None:
-            return "warning", "With no LEAFWISE_STORAGE_URL, every process needs the same home."
-        return "ok", "They are valid."
 
     # The findings say what the database's warnings would.
     logging.getLogger("leafwise_db").addHandler(logging.NullHandler())
-    findings = [diagnosis.finding("settings", check_settings), *diagnosis.examine(settings)]
+    findings = list(diagnosis.examine(Settings()))
     healthy = all(each.status != "error" for each in findings)
     if as_json:
         print_json({"ok": healthy, "checks": [asdict(each) for each in findings]})
