@@ -1,6 +1,8 @@
 """The commands that tend a library, with no service running."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -123,3 +125,10 @@ def test_errors_name_the_cause(leafwise, tmp_path, monkeypatch):
     assert "no files" in leafwise("import", "empty", exit_code=1).stderr
     monkeypatch.setenv("LEAFWISE_MAX_PHOTO_MB", "lots")
     assert "LEAFWISE_MAX_PHOTO_MB" in leafwise("sets", "list", exit_code=1).stderr
+
+
+def test_the_reply_models_that_commands_share_do_not_load_flask():
+    names = "keys jobs indexes species specimens regions sets contributions identify"
+    modules = ", ".join(f"leafwise_cli.commands.{name}" for name in names.split())
+    script = f"import sys, {modules}; print('flask' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
