@@ -1,0 +1,41 @@
+"""What a gathering would fetch, before it does."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from leafwise.sources.pacing import BYTES_PER_HOUR, HOUR, REQUESTS_PER_SECOND, USABLE_SHARE
+from leafwise.sources.records import Species
+
+# Round assumptions: a JPEG of 500 px, a species' searches, and describing a photo on one core.
+PHOTO_BYTES = 150_000
+REQUESTS_PER_SPECIES = 5
+SECONDS_PER_PHOTO = 0.3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An upper bound on photos: a rare species may have fewer under an open licence."""
+
+    photos_by_species: dict[str, int]
+    photos: int
+    megabytes: float
+    minutes: int
+
+
+def estimate(
+    species: Sequence[Species],
+    per_species: int,
+    held: Mapping[str, int] | None = None,
+    seconds_per_photo: float = SECONDS_PER_PHOTO,
+) -> Estimate:
+    """`held` counts, by name, the photos that the library already has."""
+    counts = {}
+    for each in species:
+        most = per_species if each.worldwide is None else min(per_species, each.worldwide)
+        counts[each.name] = max(0, most - (held or {}).get(each.name, 0))
+    photos = sum(counts.values())
+    searching = REQUESTS_PER_SPECIES * sum(map(bool, counts.values())) / REQUESTS_PER_SECOND
+    downloading = HOUR * photos * PHOTO_BYTES / (USABLE_SHARE * BYTES_PER_HOUR)
+    seconds = searching + max(downloading, photos * seconds_per_photo)
+    return Estimate(counts, photos, round(photos * PHOTO_BYTES / 1e6, 1), math.ceil(seconds / 60))

@@ -1,0 +1,1 @@
+"""Species and photos from the iNaturalist API, version 1."""

@@ -1,0 +1,176 @@
+"""Finding a species' photos, near a place first and then anywhere."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from leafwise.leafsets.records import Skipped
+from leafwise.sources.addresses import web_link
+from leafwise.sources.inaturalist.choice import LEAF_SHARE, OTHER_ORGAN_SHARE, Candidate, choose
+from leafwise.sources.inaturalist.client import PAGE_SIZE, INaturalist, Observation, Photo, Query
+from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal
+from leafwise.sources.records import (
+    Place,
+    RemotePhoto,
+    Species,
+    medium_size,
+    observation_plant_id,
+    photo_key,
+)
+
+DEFAULT_PER_SPECIES = 30
+# The values of the annotations "Leaves" (36) and "Flowers and Fruits" (12).
+_ORGANS = {38: "leaf", 39: "leaf", 13: "flower", 14: "fruit"}
+_LEAVES = {"term_id": 36, "term_value_id": "38,39"}
+_FLOWERS_OR_FRUIT = {"term_id": 12, "term_value_id": "13,14"}
+_PHOTOS_PER_OBSERVATION = 5
+_COUNTED_PER_OBSERVER = 3  # a search goes on until it has enough without leaning on one person
+_MAX_PAGES = 10
+_SMALLEST_PAGE = 50
+_CANDIDATES_PER_PHOTO = 4
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Run until `share` of the photos could come from observations that `serves` accepts."""
+
+    near: bool
+    query: Query
+    share: float
+    serves: Callable[[Candidate], bool]
+
+
+_SEARCHES = (
+    _Search(True, _LEAVES, 1, lambda found: "leaf" in found.organs),
+    _Search(True, {}, 2, lambda found: True),
+    _Search(False, _LEAVES, LEAF_SHARE, lambda found: "leaf" in found.organs),
+    _Search(
+        False, _FLOWERS_OR_FRUIT, 2 * OTHER_ORGAN_SHARE, lambda found: found.in_flower_or_fruit
+    ),
+    _Search(False, {"quality_grade": "research"}, 1, lambda found: True),
+    _Search(False, {"captive": "true"}, 1, lambda found: True),
+)
+
+
+def choose_photos(
+    api: INaturalist,
+    species: Species,
+    place: Place | None,
+    per_species: int = DEFAULT_PER_SPECIES,
+    licences: Collection[str] = DEFAULT_LICENCES,
+    held: Iterable[str] = (),
+    avoid: Iterable[str] = (),
+) -> list[RemotePhoto]:
+    """The photos that bring a species up to `per_species`, the best first.
+
+    `held` are the URLs of its photos in the library. Those in `avoid`, such as dead links and
+    photos that an admin removed, are not taken and do not count.
+    """
+    held_keys, avoided = set(map(photo_key, held)), set(map(photo_key, avoid))
+    codes = [kind.lower().replace(" ", "-") for kind in licences if kind.startswith("CC")]
+    if len(held_keys) >= per_species or not codes:
+        return []
+    base = {"taxon_id": species.taxon_id, "photos": "true", "photo_license": ",".join(codes)}
+    per_page = min(PAGE_SIZE, max(_SMALLEST_PAGE, _CANDIDATES_PER_PHOTO * per_species))
+    pool: dict[str, Candidate] = {}
+    for search in _SEARCHES:
+        if search.near and place is None:
+            continue
+        where = place.query if search.near and place else {}
+        pages = islice(api.observations({**base, **where, **search.query}, per_page), _MAX_PAGES)
+        while _lacks(search, pool.values(), per_species) and (page := next(pages, None)):
+            for observation in page:
+                for found in _candidates(observation, species, licences, search.near):
+                    if (key := photo_key(found.photo.url)) not in avoided:
+                        pool.setdefault(key, found)
+    return choose(
+        [found for key, found in pool.items() if key not in held_keys],
+        [found for key, found in pool.items() if key in held_keys],
+        per_species - len(held_keys),
+        per_species,
+    )
+
+
+def confirm_licences(
+    api: INaturalist, photos: Sequence[RemotePhoto], licences: Collection[str] = DEFAULT_LICENCES
+) -> tuple[list[RemotePhoto], list[Skipped]]:
+    """Give photos from a CSV export their own licence and credit. Others pass with no request."""
+    ids = sorted({each.licence_of_observation for each in photos if each.licence_of_observation})
+    own: dict[str, RemotePhoto] = {}
+    for start in range(0, len(ids), PAGE_SIZE):
+        for page in api.observations({"id": ",".join(map(str, ids[start : start + PAGE_SIZE]))}):
+            own |= {
+                photo_key(medium_size(photo.url)): _remote(each, photo, "")
+                for each in page
+                for photo in each.photos
+            }
+    kept, skipped = [], []
+    for photo in photos:
+        if not photo.licence_of_observation:
+            kept.append(photo)
+        elif (found := own.get(photo_key(medium_size(photo.url)))) is None:
+            skipped.append(Skipped(photo.url, "The photo is no longer on iNaturalist."))
+        elif reason := refusal(read_licence(found.licence), licences):
+            skipped.append(Skipped(photo.url, reason))
+        else:
+            kept.append(replace(found, species=photo.species))
+    return kept, skipped
+
+
+def _lacks(search: _Search, pool: Iterable[Candidate], per_species: int) -> bool:
+    observers = {
+        found.photo.plant_id: found.observer
+        for found in pool
+        if found.confirmed and search.serves(found)
+    }
+    counts = Counter(observers.values()).values()
+    enough = math.ceil(search.share * per_species)
+    return sum(min(count, _COUNTED_PER_OBSERVER) for count in counts) < enough
+
+
+def _candidates(
+    observation: Observation, species: Species, licences: Collection[str], near: bool
+) -> Iterator[Candidate]:
+    taxon = observation.taxon
+    if observation.spam or not taxon or species.taxon_id not in (taxon.id, *taxon.ancestor_ids):
+        return
+    confirmed = observation.quality_grade == "research" or (
+        observation.num_identification_agreements > 0
+        and not observation.num_identification_disagreements
+    )
+    # Few people look at planted trees, so one that nobody disputes is kept as a last resort.
+    if not confirmed and (observation.num_identification_disagreements or not observation.captive):
+        return
+    organs = frozenset(
+        _ORGANS[note.controlled_value_id]
+        for note in observation.annotations
+        if note.controlled_value_id in _ORGANS and note.vote_score >= 0
+    )
+    for position, photo in enumerate(observation.photos[:_PHOTOS_PER_OBSERVATION]):
+        remote = _remote(observation, photo, species.name)
+        unusable = photo.hidden or photo.flags or not photo.url
+        if unusable or refusal(read_licence(remote.licence), licences):
+            continue
+        # An annotation is the observation's. It tells the organ only of the leading photo.
+        if position == 0 and len(organs) == 1:
+            remote = replace(remote, organ=min(organs))
+        yield Candidate(remote, observation.user.login, organs, near, confirmed, position == 0)
+
+
+def _remote(observation: Observation, photo: Photo, species: str) -> RemotePhoto:
+    observer = observation.user.name or observation.user.login
+    credit = photo.attribution
+    if not credit or credit == "no rights reserved":  # the line of a CC0 photo names nobody
+        credit = ", ".join(filter(None, [observer, credit]))
+    return RemotePhoto(
+        url=medium_size(photo.url),
+        species=species,
+        licence=str(read_licence(photo.license_code or RESERVED)),
+        credit=credit,
+        source_url=web_link(observation.uri)
+        or f"https://www.inaturalist.org/observations/{observation.id}",
+        plant_id=observation_plant_id(observation.id),
+        date=observation.observed_on,
+    )

@@ -1,0 +1,97 @@
+"""A place to gather from: round a point, by name, or within a region's area."""
+
+import re
+import unicodedata
+from typing import Any
+
+import shapely
+from shapely.geometry import shape
+
+from leafwise.errors import InputError
+from leafwise.sources.inaturalist.client import INaturalist, NamedPlace, Page
+from leafwise.sources.records import Place
+
+DEFAULT_RADIUS_KM = 25.0
+MAX_RADIUS_KM = 2000.0
+_CHOICES_SHOWN = 10
+
+
+def place_near(lat: float, lon: float, radius_km: float = DEFAULT_RADIUS_KM) -> Place:
+    if not (-90 <= lat <= 90 and -180 <= lon <= 180):
+        raise InputError(
+            f"{lat:g},{lon:g} is no position. Give the latitude (-90 to 90), then the longitude.",
+            "invalid_place",
+        )
+    if not 0 < radius_km <= MAX_RADIUS_KM:
+        raise InputError(
+            f"The radius must be above 0 and at most {MAX_RADIUS_KM:g} km.", "invalid_place"
+        )
+    query = {"lat": f"{lat:g}", "lng": f"{lon:g}", "radius": f"{radius_km:g}"}
+    return Place(f"{radius_km:g} km around {lat:g},{lon:g}", query, lat, lon, radius_km)
+
+
+def place_of_area(name: str, area: dict[str, Any]) -> Place:
+    """The box round a GeoJSON geometry, feature or collection: the API takes no other shape."""
+    try:
+        parts = [shape(part) for part in area.get("features", [area])]
+        lons, lats = shapely.get_coordinates(parts).T
+        # An area that is cut at the 180th meridian lies in a narrower box across it.
+        across = lons % 360
+        if sum(map(len, map(shapely.get_parts, parts))) > 1 and _span(across) < _span(lons):
+            lons = across
+        west, east = (lon - 360 if lon > 180 else lon for lon in (lons.min(), lons.max()))
+    except (AttributeError, LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as e:
+        raise InputError(f"The area of {name} is not a GeoJSON shape.", "invalid_place") from e
+    box = {"swlat": lats.min(), "swlng": west, "nelat": lats.max(), "nelng": east}
+    return Place(name, {key: f"{value:.5f}" for key, value in box.items()}, area=area)
+
+
+def place_named(api: INaturalist, text: str) -> Place:
+    """The one place with this name, "name, wider place" or iNaturalist id."""
+    if re.fullmatch(r"[0-9]{1,12}", text := text.strip()):
+        found = api.page(Page[NamedPlace], f"places/{text}", {}).results
+    else:
+        name, *wider = (part.strip() for part in text.split(","))
+        found = (
+            api.page(Page[NamedPlace], "places/autocomplete", {"q": name}).results if name else []
+        )
+        found = [each for each in found if all(_has(each.display_name, part) for part in wider)]
+        found = (
+            [each for each in found if wider and _plain(each.display_name) == _plain(text)]
+            or [each for each in found if _plain(each.name) == _plain(name)]
+            or found
+        )
+    if not found:
+        raise InputError(
+            f"iNaturalist knows no place called '{text[:100]}'. Try its local or its English "
+            "name alone, or give a position.",
+            "unknown_place",
+        )
+    if len(found) > 1:
+        choices = "; ".join(f"{each.display_name} ({each.id})" for each in found[:_CHOICES_SHOWN])
+        raise InputError(
+            f"'{text[:100]}' may mean several places: {choices}. Give one's whole name or number.",
+            "ambiguous_place",
+        )
+    (place,) = found
+    centre = re.fullmatch(r"(-?\d+\.?\d*),(-?\d+\.?\d*)", place.location)
+    return Place(
+        place.display_name or place.name,
+        {"place_id": str(place.id)},
+        float(centre[1]) if centre else None,
+        float(centre[2]) if centre else None,
+        area=place.geometry_geojson or place.bounding_box_geojson,
+    )
+
+
+def _span(values: Any) -> float:
+    return round(float(values.max() - values.min()), 6)
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return " ".join(re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c))))
+
+
+def _has(display_name: str, part: str) -> bool:
+    return f" {_plain(part)} " in f" {_plain(display_name)} "

@@ -1,0 +1,177 @@
+import gzip
+import socket
+import ssl
+import subprocess
+import threading
+
+import pytest
+
+from leafwise.errors import UnavailableError
+from leafwise.settings import Settings
+from leafwise.sources import Downloader, RemotePhoto, fetching
+from leafwise.sources.addresses import FetchError
+from leafwise.sources.fetching import Fetcher
+from tests.support.inaturalist import (
+    DEAD_LINK,
+    SERVER_ERROR,
+    WEB_PAGE,
+    Answer,
+    FakeINaturalist,
+    too_many_requests,
+)
+from tests.support.leaves import photo
+from tests.support.needs import program
+
+
+def photos(*urls):
+    return [RemotePhoto(url, "Acer rubrum", "CC BY", credit="observer1") for url in urls]
+
+
+def redirect(url):
+    return Answer(302, headers={"Location": url})
+
+
+@pytest.fixture
+def resolver(monkeypatch):
+    """Names under .test resolve to loopback without a look-up, or fail while `down`."""
+    real = socket.getaddrinfo
+
+    def resolve(host, *arguments, **keywords):
+        if host != "127.0.0.1":
+            resolve.asked.append(host)
+            if host in resolve.down:
+                raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+        return real("127.0.0.1", *arguments, **keywords)
+
+    resolve.asked, resolve.down = [], set()
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    return resolve
+
+
+def test_photos_come_several_at_once_and_in_order(fake, downloader, pace, tmp_path):
+    contents = [photo(seed=seed) for seed in range(3)]
+    urls = fake.observe("Acer rubrum", *contents)
+    together = threading.Barrier(3, timeout=20)
+    fake.on_request = lambda request: together.wait()
+    entries = downloader.download(photos(*urls), tmp_path).entries
+    assert [(e.file, e.path.read_bytes()) for e in entries] == list(
+        zip(urls, contents, strict=True)
+    )
+    assert entries[0].provenance == {"credit": "observer1", "licence": "CC BY"}
+    assert sorted(pace.sizes) == sorted(map(len, contents))
+    assert fake.requests[0].headers["User-Agent"].startswith("Leafwise/")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (DEAD_LINK, "HTTP 404"),
+        (WEB_PAGE, "a web page"),
+        (Answer(200), "empty"),
+        (SERVER_ERROR, "HTTP 503"),
+        (Answer(200, b"\xff\xd8", {"Content-Length": 900}), "broke off"),
+        (Answer(200, b"", {"Content-Length": 10**9}), "Larger than"),
+        (Answer(200, bytes(300_000), {"Content-Length": None}), "Larger than"),
+        (Answer(200, gzip.compress(bytes(10**7)), {"Content-Encoding": "gzip"}), "Larger than"),
+        (redirect("medium.jpg"), "More than 5 redirects"),
+        (redirect("file:///photo.jpg"), "Only http and https"),
+        (redirect("http://["), "no valid URL"),
+    ],
+)
+def test_a_bad_link_costs_one_photo(fake, pace, tmp_path, answer, reason):
+    bad, good = fake.observe("Acer rubrum", photo, photo)
+    fake.fail(bad, answer)
+    downloader = Downloader(Settings(**fake.settings, max_photo_mb=0.2), pace)
+    result = downloader.download(photos(bad, good), tmp_path)
+    assert [entry.file for entry in result.entries] == [good]
+    assert result.skipped[0].file == bad
+    assert reason in result.skipped[0].reason
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_429_and_5xx_are_waited_on(fake, downloader, pace, tmp_path):
+    (url,) = fake.observe("Acer rubrum")
+    fake.fail(url, too_many_requests(17), times=1)
+    fake.fail(url, SERVER_ERROR, times=2)
+    assert len(downloader.download(photos(url), tmp_path).entries) == 1
+    assert pace.waits == [17, 2, 4]
+
+
+def test_a_host_that_stays_busy_is_left_alone(fake, pace, tmp_path):
+    urls = fake.observe("Acer rubrum", photo, photo, photo)
+    fake.fail("/photos", too_many_requests(7200))
+    downloader = Downloader(Settings(**fake.settings), pace, at_once=1)
+    assert len(downloader.download(photos(*urls), tmp_path).skipped) == 3
+    assert len(fake.requests) == 1
+
+
+def test_a_trickle_is_cut_off(fake, pace):
+    fake.fail("/slow", Answer(200, bytes(1000), drip=0.02))
+    fetcher = Fetcher(pace, frozenset(["127.0.0.1"]), 10_000, attempts=1, seconds=0.2)
+    with pytest.raises(FetchError, match=r"more than 0\.2 s"):
+        fetcher.get(f"{fake.root}/slow")
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "photos.test"])
+def test_loopback_is_refused_unless_named(fake, pace, tmp_path, resolver, host):
+    (url,) = fake.observe("Acer rubrum")
+    downloader = Downloader(Settings(inaturalist_url=fake.settings["inaturalist_url"]), pace)
+    (skipped,) = downloader.download(photos(url.replace("127.0.0.1", host)), tmp_path).skipped
+    assert "LEAFWISE_FETCH_PRIVATE_HOSTS" in skipped.reason
+    assert fake.requests == []
+
+
+def test_a_redirect_is_checked_again(fake, downloader, tmp_path):
+    with FakeINaturalist() as other:
+        fake.fail("/away", redirect(other.observe("Acer rubrum")[0]))
+        fake.fail("/moved", redirect(fake.observe("Acer rubrum")[0]))
+        result = downloader.download(photos(f"{fake.root}/away", f"{fake.root}/moved"), tmp_path)
+    assert [entry.file for entry in result.entries] == [f"{fake.root}/moved"]
+    assert "not a public address" in result.skipped[0].reason
+    assert other.requests == []
+
+
+def test_a_name_is_looked_up_once_and_no_proxy_is_used(fake, pace, resolver, monkeypatch):
+    url = fake.observe("Acer rubrum")[0].replace("127.0.0.1", "photos.test")
+    with FakeINaturalist() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.root)
+        monkeypatch.setenv("no_proxy", "")
+        assert Fetcher(pace, frozenset(["photos.test"]), 10**6, 1).get(url) == photo()
+    assert (resolver.asked, proxy.requests) == (["photos.test"], [])
+    assert fake.requests[0].headers["Host"] == f"photos.test:{fake.port}"
+
+
+def test_the_certificate_must_be_for_the_name(pace, resolver, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    options = "req -x509 -newkey ed25519 -nodes -subj /CN=a -addext subjectAltName=DNS:a.test"
+    command = [program("openssl"), *options.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    fetcher = Fetcher(pace, frozenset(["a.test", "b.test"]), 10**6, 1)
+    with FakeINaturalist(tls) as server:
+        (url,) = server.observe("Acer rubrum")
+        with pytest.raises(FetchError, match="No secure connection"):
+            fetcher.get(url.replace("127.0.0.1", "a.test"))
+        monkeypatch.setattr(
+            fetching, "_tls", lambda: ssl.create_default_context(cafile=certificate)
+        )
+        assert fetcher.get(url.replace("127.0.0.1", "a.test")) == photo()
+        with pytest.raises(FetchError, match="Hostname mismatch"):
+            fetcher.get(url.replace("127.0.0.1", "b.test"))
+
+
+def test_no_network_is_told_from_one_silent_host(fake, pace, tmp_path, resolver):
+    (url,) = fake.observe("Acer rubrum")
+    one, other = (photos(url.replace("127.0.0.1", host)) for host in ("a.test", "b.test"))
+    settings = Settings(**fake.settings | {"fetch_private_hosts": "a.test,b.test"})
+    downloader = Downloader(settings, pace)
+    resolver.down = {"a.test", "b.test"}
+    with pytest.raises(UnavailableError, match="no network"):
+        downloader.download(one + other, tmp_path)
+    resolver.down = {"b.test"}
+    assert len(downloader.download(one, tmp_path).entries) == 1
+    assert "No name server" in downloader.download(other, tmp_path).skipped[0].reason
+    resolver.down = {"a.test", "b.test"}
+    with pytest.raises(UnavailableError, match="no network"):
+        downloader.download(one, tmp_path)

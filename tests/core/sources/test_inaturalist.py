@@ -1,0 +1,286 @@
+import json
+import socket
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import asdict
+
+import pytest
+
+from leafwise import sources
+from leafwise.errors import BusyError, InputError, UnavailableError
+from leafwise.settings import Settings
+from leafwise.sources import (
+    INaturalist,
+    Species,
+    choose_photos,
+    commonest_species,
+    listed_species,
+    place_named,
+    place_near,
+    place_of_area,
+    species_facts,
+)
+from leafwise.sources.woody import is_woody
+from tests.support.inaturalist import (
+    EMPTY_PAGE,
+    FAR_AWAY,
+    MUNICH,
+    SERVER_ERROR,
+    WEB_PAGE,
+    Answer,
+    too_many_requests,
+)
+from tests.support.leaves import photo
+from tests.support.needs import data_folder
+
+HERE = place_near(*MUNICH)
+LIME = "Tilia cordata"
+
+
+def observe(fake, count, name=LIME, **keywords):
+    return {fake.observe(name, **keywords)[0] for _ in range(count)}
+
+
+def chosen(api, fake, count, **keywords):
+    species = Species(fake.add_taxon(LIME)["id"], LIME)
+    return choose_photos(api, species, HERE, count, **keywords)
+
+
+def urls(photos):
+    return {each.url for each in photos}
+
+
+def names(species):
+    return [each.name for each in species]
+
+
+def stored(record):
+    return type(record)(**json.loads(json.dumps(asdict(record))))
+
+
+def test_a_gathering_runs_in_steps_with_json_between(fake, api, downloader, pace, tmp_path):
+    fake.add_drawn(each=2).add_place("Munich, Bavaria, DE")
+    place = stored(place_named(api, "munich"))
+    species = list(map(stored, commonest_species(api, place)))
+    photos = [stored(each) for one in species for each in choose_photos(api, one, place)]
+    entries = downloader.download(photos, tmp_path).entries
+    assert Counter(entry.species for entry in entries) == dict.fromkeys(names(species), 2)
+    first = fake.observations[0]["id"]
+    assert entries[0].provenance == {
+        "credit": "(c) observer0, some rights reserved (CC-BY)",
+        "licence": "CC BY",
+        "source_url": f"https://www.inaturalist.org/observations/{first}",
+        "plant_id": f"inaturalist:{first}",
+        "organ": "leaf",
+        "date": "2023-04-15",
+    }
+    assert len(pace.requests) == len(fake.asked("/v1"))
+    assert sources.estimate(species, 30, {LIME: 1}).photos == 5
+
+
+def test_an_ambiguous_place_lists_the_choices(fake, api):
+    first = fake.add_place("Springfield, IL, US")
+    second = fake.add_place("Springfield, MA, US")
+    fake.add_place("Springfield Park, MA, US")
+    with pytest.raises(
+        InputError, match=rf"IL, US \({first}\); Springfield, MA, US \({second}\)\."
+    ):
+        place_named(api, "Springfield")
+    assert place_named(api, "springfield, ma").query == {"place_id": str(second)}
+    assert place_named(api, str(first)).name == "Springfield, IL, US"
+    with pytest.raises(InputError, match="knows no place"):
+        place_named(api, "Springfield, DE")
+
+
+def test_an_area_across_the_180th_meridian_stays_narrow():
+    halves = [[[[x, -18], [x + 2, -18], [x + 2, -16], [x, -18]]] for x in (178, -180)]
+    area = {"type": "Feature", "geometry": {"type": "MultiPolygon", "coordinates": halves}}
+    assert list(map(float, place_of_area("Fiji", area).query.values())) == [-18, 178, -16, -178]
+    with pytest.raises(InputError, match="not a GeoJSON shape"):
+        place_of_area("Fiji", {"type": "Polygon", "coordinates": []})
+
+
+@pytest.mark.parametrize("given", [(91, 0), (float("nan"), 0), (0, 0, 0)])
+def test_a_point_must_be_on_earth(given):
+    with pytest.raises(InputError):
+        place_near(*given)
+
+
+def test_the_commonest_woody_species_come_first_and_planted_ones_count(fake, api):
+    fake.page_size = 2
+    observe(fake, 6, "Bellis perennis")
+    observe(fake, 5, "Sambucus ebulus")
+    observe(fake, 4, "Quercus")
+    observe(fake, 3, "Platanus × hispanica", captive=True)
+    observe(fake, 2)
+    observe(fake, 1, "Sambucus nigra")
+    observe(fake, 9, "Ficus rubiginosa", at=FAR_AWAY)
+    assert names(commonest_species(api, HERE, 2)) == ["Platanus × hispanica", LIME]
+    assert names(commonest_species(api, HERE, taxa=["Bellis"])) == ["Bellis perennis"]
+
+
+def test_mixed_genera_go_by_species():
+    woody = ["Cornus mas", "Hibiscus syriacus", "× Cuprocyparis leylandii", "Yucca brevifolia"]
+    assert all(map(is_woody, woody))
+    assert not any(map(is_woody, ["Cornus suecica", "Hibiscus trionum", "Poa annua", "only", ""]))
+
+
+def test_listed_names_are_resolved_and_the_rest_reported(fake, api):
+    fake.add_taxon("Morus", family="Sulidae", kingdom="Animalia")
+    fake.add_taxon("Morus alba", names=[("en", "white mulberry")])
+    fake.add_taxon("Platanus × hispanica", synonyms=["Platanus acerifolia"])
+    planes = ["Platanus x acerifolia", "Platanus × hispanica 'Yarwood'"]
+    given = ["White mulberry", *planes, planes[0], "Morus", "Tilia nulla L.", ""]
+    found, skipped = listed_species(api, given)
+    assert [(each.name, each.asked_as) for each in found] == [
+        ("Platanus × hispanica", planes),
+        ("Morus alba", ["White mulberry"]),
+    ]
+    assert [(each.file, each.reason) for each in skipped] == [
+        ("Morus", "Morus is no species: its rank is genus."),
+        ("Tilia nulla L.", "iNaturalist has no taxon called 'Tilia nulla'."),
+    ]
+    assert names(listed_species(api, given, most=1)[0]) == ["Platanus × hispanica"]
+
+
+def test_the_photos_own_licence_counts(fake, api):
+    codes = [None, "cc-by-nc", "cc0", "cc-by-sa"]
+    _, commercial, zero, alike = fake.observe(LIME, *[photo] * 4, licences=codes, user="observer1")
+    photos = chosen(api, fake, 9)
+    assert urls(photos) == {zero, alike}
+    assert photos[0].credit == "observer1, no rights reserved"
+    more = sources.parse_licences("cc-by-nc")
+    assert urls(chosen(api, fake, 9, licences=more)) == {commercial, zero, alike}
+
+
+def test_photos_are_mostly_leaves_with_some_flowers_and_fruit(fake, api):
+    for organs in (["flower"], [], ["fruit"], ["leaf"]):
+        observe(fake, 25, organs=organs)
+    organs = Counter(each.organ for each in chosen(api, fake, 20))
+    assert organs == {"leaf": 16, "flower": 2, "fruit": 2}
+    assert all("lat" in request.query for request in fake.requests)
+
+
+def test_near_photos_come_first_and_far_ones_fill_up(fake, api):
+    far = observe(fake, 10, at=FAR_AWAY)
+    near = observe(fake, 4)
+    photos = chosen(api, fake, 6)
+    assert urls(photos[:4]) == near
+    assert len(urls(photos) & far) == 2
+
+
+def test_photos_are_spread_over_plants_observers_and_months(fake, api):
+    fake.observe(LIME, photo, photo, photo, user="observer1", month=5)
+    observe(fake, 10, user="observer1", month=5)
+    others = observe(fake, 1, user="observer2", month=5) | observe(
+        fake, 1, user="observer1", month=9
+    )
+    photos = chosen(api, fake, 4)
+    assert others < urls(photos)
+    assert len({each.plant_id for each in photos}) == 4
+
+
+def test_doubtful_names_are_left_out_and_unconfirmed_planted_trees_come_last(fake, api):
+    observe(fake, 1, quality_grade="needs_id", num_identification_agreements=0)
+    observe(fake, 1, captive=True, num_identification_disagreements=1)
+    (planted,) = observe(fake, 1, captive=True, num_identification_agreements=0)
+    (sure,) = observe(fake, 1, f"{LIME} sibirica", at=FAR_AWAY)
+    assert [each.url for each in chosen(api, fake, 9)] == [sure, planted]
+
+
+def test_a_second_run_adds_only_what_is_missing(fake, api):
+    observe(fake, 9)
+    *held, dead = urls(chosen(api, fake, 4))
+    more = urls(chosen(api, fake, 5, held=held, avoid=[dead]))
+    assert len(more) == 2
+    assert more.isdisjoint([*held, dead])
+    fake.requests.clear()
+    assert (chosen(api, fake, 5, held=[*held, *more]), fake.requests) == ([], [])
+
+
+def test_paging_goes_by_id_and_past_an_empty_page(fake, api):
+    fake.page_size = 3
+    observe(fake, 8)
+    fake.fail("/v1/observations", EMPTY_PAGE, times=1, after=1)
+    ids = [each.id for page in api.observations({}) for each in page]
+    assert ids == [each["id"] for each in fake.observations]
+    asked = [int(request.query["id_above"]) for request in fake.requests]
+    assert asked == [0, ids[2], ids[2], ids[5]]
+
+
+def test_pages_that_stay_empty_end_the_search(fake, api):
+    fake.fail("/v1/observations", EMPTY_PAGE)
+    assert chosen(api, fake, 5) == []
+
+
+def test_the_api_is_waited_on(fake, api, pace):
+    observe(fake, 1)
+    fake.fail("/v1", too_many_requests(42), times=1)
+    fake.fail("/v1", SERVER_ERROR, times=1)
+    assert names(commonest_species(api, HERE)) == [LIME]
+    assert (pace.waits, len(pace.requests)) == ([42, 2], 3)
+
+
+@pytest.mark.parametrize(
+    ("answer", "error", "message"),
+    [
+        (too_many_requests(3600), BusyError, "60 min"),
+        (SERVER_ERROR, UnavailableError, "HTTP 503"),
+        (WEB_PAGE, UnavailableError, "does not answer as iNaturalist"),
+    ],
+)
+def test_a_lasting_failure_is_named(fake, api, answer, error, message):
+    fake.fail("/v1", answer)
+    with pytest.raises(error, match=message):
+        commonest_species(api, HERE)
+
+
+def test_an_api_that_cannot_be_reached_is_not_waited_on(pace):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings = Settings(inaturalist_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        with pytest.raises(UnavailableError, match="Check the network"):
+            commonest_species(INaturalist(settings, pace), HERE)
+    assert pace.waits == []
+
+
+def test_facts_are_plain_text_with_credit(fake, api):
+    common = [("en", "small-leaved lime"), ("de", "Winterlinde"), ("und", "TICO")]
+    taxon = fake.add_taxon(LIME, family="Malvaceae", names=common)
+    taxon["wikipedia_summary"] += "<script>alert(1)</script>"
+    (facts,) = map(stored, species_facts(api, [taxon["id"]]))
+    assert facts.family == "Malvaceae"
+    assert facts.common_names == {"en": ["small-leaved lime"], "de": ["Winterlinde"]}
+    assert facts.description == "Tilia cordata has leaves & roots."
+    assert facts.description_credit == "Wikipedia, CC BY-SA"
+    assert facts.link == "https://en.wikipedia.org/wiki/Tilia%20cordata"
+
+
+def test_the_real_replies_are_read(fake, api):
+    for path, name in [
+        ("observations/species_counts", "species_counts"),
+        ("observations", "observations"),
+        ("places", "places_autocomplete"),
+        ("taxa/70118", "taxa_by_id"),
+        ("taxa", "taxa_all_names"),
+    ]:
+        reply = (data_folder() / f"services/inaturalist/{name}.json").read_bytes()
+        fake.fail(f"/v1/{path}", Answer(200, reply))
+    place = place_named(api, "Springbok")
+    assert (place.name, place.lat) == ("Springbok, Northern Cape", 50)
+    assert names(listed_species(api, ["Corvus brachyrynchos"])[0]) == ["Corvus brachyrhynchos"]
+    counted = commonest_species(api, place, taxa=["Corvus brachyrhynchos"])
+    assert [each.nearby for each in counted] == [31, 19, 13]
+    monarch = Species(48662, "Danaus plexippus")
+    assert choose_photos(api, monarch, place) == []
+    (found,) = choose_photos(api, monarch, place, licences=["CC BY-NC"])
+    assert found.url == "https://static.inaturalist.org/photos/92152429/medium.jpg?1598551272"
+    (beetle,) = species_facts(api, [70118])
+    assert (beetle.family, beetle.description) == ("Staphylinidae", "")
+    assert species_facts(api, [8021])[0].common_names["de"] == ["Amerikanerkrähe"]
+
+
+def test_the_package_loads_no_heavy_library():
+    code = "import sys, leafwise.sources; print({'cv2', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

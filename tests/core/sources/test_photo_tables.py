@@ -1,0 +1,122 @@
+"""Tables are only read here: none of their URLs is fetched."""
+
+import pytest
+
+from leafwise.errors import InputError
+from leafwise.sources import ALREADY_HELD, confirm_licences, open_photo_table, parse_licences
+from tests.support.leaves import photo, write_folder, zipped
+from tests.support.needs import data_folder
+
+SITE = "http://photos.test"
+
+
+def read(path, **keywords):
+    with open_photo_table(path) as table:
+        return list(table.photos(**keywords)), table
+
+
+def manifest(tmp_path, *lines):
+    (path := tmp_path / "photos.csv").write_text("\n".join(lines))
+    return path
+
+
+def test_a_manifest_gives_photos_and_counts_what_it_leaves_out(tmp_path):
+    path = manifest(
+        tmp_path,
+        "Species,URL,Licence,Photographer,Tree ID,Organ,Source,Latitude",
+        f"Acer rubrum,{SITE}/1,CC BY 4.0,observer1,t1,Bark,javascript:alert(1),48.1",
+        f"Acer rubrum,{SITE}/1,CC BY 4.0",
+        f"Acer rubrum,{SITE}/2 | {SITE}/3,cc0",
+        f"acer rubrum L.,{SITE}/4,cc0",
+        f"Salix alba,{SITE}/5,CC BY-NC",
+        f"Salix alba,{SITE}/6,",
+        "Salix alba,ftp://photos.test/7,cc0",
+        f",{SITE}/8,cc0",
+        "Salix alba,,cc0",
+    )
+    photos, table = read(path, per_species=3, held=[f"{SITE}/2"])
+    assert [each.url for each in photos] == [f"{SITE}/1", f"{SITE}/3"]
+    assert photos[0].provenance == {
+        "credit": "observer1",
+        "licence": "CC BY 4.0",
+        "source_url": f"{SITE}/1",
+        "plant_id": "t1",
+        "organ": "bark",
+    }
+    starts = ["Listed twice", ALREADY_HELD, "Past the cap of 3", "The licence is CC BY-NC"]
+    starts += ["No licence", "Only http", "The row gives no species", "The row names no photo"]
+    assert all(why.startswith(start) for why, start in zip(table.left_out, starts, strict=True))
+    assert (table.left_out.total(), table.examples[0].file) == (8, "photos.csv, line 3")
+    assert read(path, licences=parse_licences("unstated"))[0][-1].url == f"{SITE}/6"
+
+
+def test_a_set_with_its_own_photos_is_no_photo_table(tmp_path):
+    table = f"file,species,url\nphotos/1.jpg,Acer rubrum,{SITE}/1.jpg\n".encode()
+    write_folder(tmp_path, {"manifest.csv": table, "photos/1.jpg": photo()})
+    for path in (tmp_path, tmp_path / "manifest.csv", tmp_path / "photos/1.jpg"):
+        with open_photo_table(path) as found:
+            assert found is None
+
+
+def test_a_zipped_table_is_read_and_needs_a_species(tmp_path):
+    (path := tmp_path / "export.zip").write_bytes(zipped({"a.csv": f"image_url,n\n{SITE}/1,1"}))
+    with pytest.raises(InputError, match="no column names the species"):
+        read(path)
+
+
+def test_an_archives_photos_need_their_own_licence(tmp_path):
+    terms = "http://rs.tdwg.org/dwc/terms"
+    descriptor = f"""<archive><core rowType="{terms}/Occurrence">
+        <files><location>core.txt</location></files><id index="0"/>
+        <field index="1" term="{terms}/scientificName"/><field default="CC0" term="dc/license"/>
+        </core><extension rowType="gbif/Multimedia"><files><location>media.txt</location></files>
+        <coreid index="0"/><field index="1" term="dc/identifier"/><field index="2" term="dc/type"/>
+        <field index="3" term="dc/license"/></extension></archive>"""
+    media = f"2\t{SITE}/1\t\tcc-by\n1\t{SITE}/2\t\t\n1\t{SITE}/3\tSound\tcc0\n"
+    files = {
+        "meta.xml": descriptor,
+        "core.txt": "1\tAcer rubrum\n2\tSalix alba",
+        "media.txt": media,
+    }
+    (path := tmp_path / "download.zip").write_bytes(zipped(files))
+    (found,), table = read(path)
+    assert (found.url, found.species, found.licence) == (f"{SITE}/1", "Salix alba", "CC BY")
+    assert [reason[:7] for reason in table.left_out] == ["No lice", "A sound"]
+
+
+def test_an_exports_licences_are_confirmed_photo_by_photo(fake, api, tmp_path):
+    urls = [fake.observe("Acer rubrum", licences=[code])[0] for code in ("cc-by-sa", None)]
+    ids = [each["id"] for each in fake.observations]
+    rows = [
+        f"{key},observer1,CC-BY,{SITE}/page,{url},Acer rubrum"
+        for key, url in zip([*ids, 5], [*urls, f"{fake.root}/gone.jpg"], strict=True)
+    ]
+    path = manifest(tmp_path, "id,user_login,license,url,image_url,scientific_name", *rows)
+    (kept,), skipped = confirm_licences(api, read(path)[0])
+    assert (kept.url, kept.species, kept.licence) == (urls[0], "Acer rubrum", "CC BY-SA")
+    assert [each.reason[:12] for each in skipped] == ["All rights a", "The photo is"]
+
+
+def test_a_real_gbif_download_is_read():
+    path = data_folder() / "services/darwin-core/gbif-download.zip"
+    photos, _ = read(path, licences=parse_licences("cc-by-nc"))
+    assert photos[0].url == "https://static.inaturalist.org/photos/80747453/medium.jpg?1593046768"
+    assert photos[0].species == "Amblyomma americanum"
+    assert photos[0].provenance == {
+        "credit": "observer1",
+        "licence": "CC BY-NC 4.0",
+        "source_url": "https://www.inaturalist.org/photos/80747453",
+        "plant_id": "inaturalist:50839517",
+        "date": "2020-06-24",
+    }
+    assert photos[1].plant_id == photos[2].plant_id
+    assert all("NC" not in each.licence for each in read(path)[0])
+
+
+def test_a_real_inaturalist_export_is_read():
+    path = data_folder() / "services/inaturalist/export.csv"
+    assert read(path)[0] == []
+    photos, table = read(path, licences=parse_licences("cc-by-nc"))
+    assert (len(photos), table.left_out) == (5, {"Not identified to a species.": 1})
+    assert photos[0].credit == "observer1, on iNaturalist"
+    assert photos[0].source_url == "https://www.inaturalist.org/observations/30790051"
