@@ -1,5 +1,6 @@
 """Keys, and the log of what admins did with theirs."""
 
+import segno
 from flask import request
 
 from leafwise_api.routes.blueprint import Routes
@@ -31,7 +32,9 @@ def create(body: schemas.NewKey) -> schemas.CreatedKey:
     """Create a key"""
     with change(**body.model_dump()) as tx:
         key, secret = keys.create(tx, body.role, body.name, body.regions or ())
-        return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, request.url_root)
+        link = keys.app_link(request.url_root, secret) if key.role == "app" else None
+        qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
+        return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link, qr_code)
 
 
 @blueprint.on("DELETE /keys/<id:id>", "global_admin")

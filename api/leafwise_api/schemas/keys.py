@@ -2,7 +2,6 @@
 
 from typing import Any, Literal, Self
 
-import segno
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafwise_api.schemas.fields import (
@@ -14,7 +13,6 @@ from leafwise_api.schemas.fields import (
     Text,
     example,
 )
-from leafwise_db.access import keys
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -65,10 +63,9 @@ class CreatedKey(Key):
     qr_code: str | None = Field(description="That link as a QR code, in a data: URL.")
 
     @classmethod
-    def with_secret(cls, key: Key, secret: str, origin: str | None = None) -> Self:
-        """Without the service's address there is no link."""
-        link = keys.app_link(origin, secret) if origin and key.role == "app" else None
-        qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
+    def with_secret(
+        cls, key: Key, secret: str, link: str | None = None, qr_code: str | None = None
+    ) -> Self:
         return cls(**dict(key), key=secret, link=link, qr_code=qr_code)
 
 
