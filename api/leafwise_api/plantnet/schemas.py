@@ -20,7 +20,7 @@ from leafwise_api.schemas.fields import (
     TopK,
     example,
 )
-from leafwise_api.schemas.forms import Photos
+from leafwise_api.schemas.forms.photo_forms import Photos
 
 Organ = Literal["leaf", "auto"]
 # A repeated field, of which APIFlask passes on only the first value: the view reads them all.

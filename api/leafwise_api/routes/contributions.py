@@ -2,8 +2,8 @@
 
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import contributions as schemas
-from leafwise_api.schemas import forms
 from leafwise_api.schemas.fields import Wait
+from leafwise_api.schemas.forms.photo_forms import ContributionForm
 from leafwise_api.service import audit_upload, caller, change, links, service, state
 from leafwise_db.library import regions
 from leafwise_db.submissions import contributions
@@ -21,7 +21,7 @@ def _reply(contribution_id: str) -> schemas.Contribution:
 @blueprint.on(
     "POST /contributions", "any_key", schemas.AcceptedContribution, 202, refusals=[403, 415]
 )
-def create(form: forms.ContributionForm, idempotency_key: str | None) -> Reply:
+def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
     """Contribute a labelled leaf
 
     From an `app` key it waits for review. From other keys it is accepted unless it looks wrong.

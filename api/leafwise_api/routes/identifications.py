@@ -2,10 +2,10 @@
 
 from leafwise.hint import parse_hint
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
-from leafwise_api.schemas import forms
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution, Confirmation
 from leafwise_api.schemas.fields import Accepted
+from leafwise_api.schemas.forms.photo_forms import IdentificationForm
 from leafwise_api.service import audit_upload, caller, links, service, state
 from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import Identification
@@ -20,7 +20,7 @@ def _own(identification_id: str) -> Identification:
 
 
 @blueprint.on("POST /identifications", "any_key", Accepted, 202, refusals=[415])
-def create(form: forms.IdentificationForm, idempotency_key: str | None) -> Reply:
+def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
     """Send photos of one plant
 
     Poll the `Location` of the reply for the result.

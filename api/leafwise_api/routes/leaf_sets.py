@@ -6,9 +6,9 @@ from werkzeug.utils import secure_filename
 from leafwise.leafsets import check_archive, manifest_csv, stream_archive
 from leafwise_api.http.auth import own_region
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
-from leafwise_api.schemas import forms
 from leafwise_api.schemas import leaf_sets as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
+from leafwise_api.schemas.forms.leaf_set_form import LeafSetForm
 from leafwise_api.service import caller, change, state
 from leafwise_db.jobs import queues
 from leafwise_db.library import leaf_sets
@@ -24,7 +24,7 @@ def _allow_an_archive() -> None:
 
 
 @blueprint.on("POST /leaf-sets", "admin", Accepted, 202)
-def create(form: forms.LeafSetForm) -> Reply:
+def create(form: LeafSetForm) -> Reply:
     """Upload a leaf set; workers import it"""
     order = leaf_sets.ImportOrder(form.name, form.credit, form.licence, form.dry_run)
     with state().read() as tx:

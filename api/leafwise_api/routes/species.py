@@ -2,8 +2,8 @@
 
 from leafwise.leafsets import read_checklist
 from leafwise_api.routes.blueprint import Routes
-from leafwise_api.schemas import forms
 from leafwise_api.schemas import species as schemas
+from leafwise_api.schemas.forms.checklist_form import ChecklistForm
 from leafwise_api.service import change, state
 from leafwise_db.library import checklists, regions, revisions, species, species_lists
 
@@ -64,7 +64,7 @@ def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
 
 
 @blueprint.on("POST /checklists", "global_admin", schemas.ChecklistReport)
-def import_checklist(form: forms.ChecklistForm) -> schemas.ChecklistReport:
+def import_checklist(form: ChecklistForm) -> schemas.ChecklistReport:
     """Import families, synonyms, common names and ids; with a region, also its species list"""
     taxa, skipped = read_checklist(form.checklist.read(), language=form.lang)
     with change(region=form.region, species=len(taxa)) as tx:

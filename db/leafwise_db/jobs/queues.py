@@ -22,7 +22,7 @@ PHOTOS = "photos"  # someone is waiting for these
 BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
-LIBRARY_KINDS = ("import", "reindex", "refit", "study")
+LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study")
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 

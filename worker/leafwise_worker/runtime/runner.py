@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -18,23 +18,10 @@ from leafwise_db.jobs import leases
 from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import check_contribution, identify, import_set, refit, reindex, study
+from leafwise_worker.jobs.kinds import HANDLERS, HANG_SECONDS
 
 log = logging.getLogger(__name__)
 
-HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
-    "identify": identify.run,
-    "check": check_contribution.run,
-    "import": import_set.run,
-    "import_chunk": import_set.run_chunk,
-    "reindex": reindex.run,
-    "reindex_chunk": reindex.run_chunk,
-    "refit": refit.run,
-    "study": study.run,
-}
-
-# Past this, a job that decodes strangers' photos is taken to hang in native code.
-_HANG_SECONDS = dict.fromkeys(("identify", "check", "import_chunk", "reindex_chunk"), 300)
 _OUTAGE_PAUSE = timedelta(seconds=2)
 
 
@@ -126,7 +113,7 @@ def _renewing(state: State, lease: leases.Lease) -> Iterator[None]:
 
     threading.Thread(target=renew, daemon=True).start()
     # SIGALRM ends the process even while native code holds the interpreter's lock.
-    signal.alarm(_HANG_SECONDS.get(lease.job.kind, 0))
+    signal.alarm(HANG_SECONDS.get(lease.job.kind, 0))
     try:
         yield
     finally:

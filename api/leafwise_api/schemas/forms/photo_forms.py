@@ -1,4 +1,4 @@
-"""Requests that carry files."""
+"""Photos to identify or to contribute."""
 
 from typing import IO, Annotated
 
@@ -13,9 +13,7 @@ from leafwise_api.schemas.fields import (
     Language,
     Latitude,
     Longitude,
-    Name,
     RegionSlug,
-    Text,
     TopK,
 )
 from leafwise_api.schemas.identifications import RawHint
@@ -63,18 +61,3 @@ class IdentificationForm(PhotoForm):
 
 class ContributionForm(PhotoForm, Confirmation):
     pass
-
-
-class LeafSetForm(Fields):
-    archive: UploadFile = Field(description="A ZIP or tar of species folders, or with a manifest.")
-    name: Name = Field(description="A set of this name is added to.", examples=["Herbarium 2024"])
-    region: RegionSlug | None = None
-    credit: Text = Field("", examples=["Example Herbarium"])
-    licence: Text = Field("", examples=["CC BY 4.0"])
-    dry_run: bool = Field(False, description="Only report what would be imported.")
-
-
-class ChecklistForm(Fields):
-    checklist: UploadFile = Field(description="CSV, TSV or XLSX; Darwin Core columns work.")
-    region: RegionSlug | None = None
-    lang: Language = Field("en", description="Of common names whose language is not given.")

@@ -1,0 +1,1 @@
+"""Requests that carry files. Of the schemas, only these need Flask."""

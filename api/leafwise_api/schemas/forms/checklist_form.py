@@ -1,0 +1,16 @@
+"""An uploaded checklist."""
+
+from apiflask.fields import UploadFile
+from pydantic import Field
+
+from leafwise_api.schemas.fields import (
+    Fields,
+    Language,
+    RegionSlug,
+)
+
+
+class ChecklistForm(Fields):
+    checklist: UploadFile = Field(description="CSV, TSV or XLSX; Darwin Core columns work.")
+    region: RegionSlug | None = None
+    lang: Language = Field("en", description="Of common names whose language is not given.")
