@@ -1,4 +1,6 @@
 from leafwise.drawing import SHAPES
+from leafwise.sources import SpeciesFacts
+from leafwise_db.library import species
 from tests.support.client import names
 from tests.support.leaves import NAMES, photo
 
@@ -85,3 +87,47 @@ def test_a_specimen_is_relabelled_or_removed(stocked):
     assert (counts[FIRST], counts[SECOND]) == (1, 4)
     assert [each["scientific_name"] for each in admin.items("species", fewer_than=2)] == [FIRST]
     admin.get(two["photo_url"], expect=404)
+
+
+def learn(local, species_id, **facts):
+    offered = {
+        "taxon_id": 48098,
+        "name": "Acer rubrum",
+        "family": "Sapindaceae",
+        "common_names": {"en": ["red maple"], "de": ["Rot-Ahorn"]},
+        "description": "A maple.",
+        "description_credit": "Wikipedia, CC BY-SA",
+        "link": "https://en.wikipedia.org/wiki/Acer_rubrum",
+        "credit": "iNaturalist",
+        "source_url": "https://www.inaturalist.org/taxa/48098",
+    }
+    with local.state.write() as tx:
+        species.learn(tx, species_id, SpeciesFacts(**offered | facts))
+    return local.admin.get(f"species/{species_id}").json()
+
+
+def checklist(admin, text, expect=200, **fields):
+    return admin.post("checklists", files={"checklist": text}, data=fields, expect=expect).json()
+
+
+def edit(admin, species_id, expect=200, **change):
+    return admin.request("PATCH", f"species/{species_id}", expect, json=change).json()
+
+
+def test_a_source_fills_in_facts_with_its_credit_and_leaves_what_an_admin_typed(local):
+    admin = local.admin
+    checklist(admin, "scientificName\nAcer rubrum\n")
+    maple = ids(admin)["Acer rubrum"]
+    edit(admin, maple, common_names={"de": ["Roter Ahorn"]})
+
+    learnt = learn(local, maple)
+
+    assert learnt["common_names"] == {"de": ["Roter Ahorn"], "en": ["red maple"]}
+    assert (learnt["family"], learnt["names_source"]) == ("Sapindaceae", "iNaturalist")
+    assert learnt["description_source"] == "Wikipedia, CC BY-SA"
+    assert learnt["outside_ids"] == {"inaturalist": "48098"}
+    assert learn(local, maple) == learnt
+    typed = edit(admin, maple, description="", family="Aceraceae", link="https://example.org/a")
+    assert (typed["description"], typed["description_source"]) == ("", "")
+    assert learn(local, maple) == typed
+    assert "https://" in edit(admin, maple, 422, link="javascript:alert(1)")["detail"]

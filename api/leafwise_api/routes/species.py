@@ -33,13 +33,13 @@ def read(id: int) -> schemas.CountedSpecies:
 
 @blueprint.on("PATCH /species/<id:id>", "global_admin", schemas.CountedSpecies, refusals=[409])
 def update(id: int, body: schemas.SpeciesChange) -> schemas.CountedSpecies:
-    """Rename a species, or set its family, common names and outside ids"""
+    """Rename a species, or set its family, common names, description and ids"""
     with change(**body.model_dump()) as tx:
         revisions.lock(tx)
         found = species.get(tx, id)
         if body.scientific_name:
             species.rename(tx, found, body.scientific_name)
-        species.describe(found, body.family, body.common_names, body.outside_ids)
+        species.edit(tx, found, body.facts)
     return _reply(id)
 
 

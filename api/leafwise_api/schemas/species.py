@@ -1,11 +1,13 @@
 """Species, their names, and checklists."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
+from leafwise.errors import InputError
 from leafwise.leafsets import Skipped
+from leafwise.sources.addresses import web_link
 from leafwise_api.schemas.fields import (
     Body,
     Count,
@@ -18,6 +20,7 @@ from leafwise_api.schemas.fields import (
     example,
 )
 from leafwise_db.library import checklists, regions, species, species_lists
+from leafwise_db.library.species_facts import Facts
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -33,6 +36,9 @@ class Species(BaseModel):
     synonyms: list[str] = example(["Rufacer rubrum"])
     outside_ids: dict[str, str] = example({"gbif": "3189883"})
     names_source: str = example("", "Where the family and common names come from.")
+    description: str = example("A tree of eastern North America.", "Plain text; may be empty.")
+    description_source: str = example("Wikipedia, CC BY-SA", "Show it with the description.")
+    link: str = example("https://en.wikipedia.org/wiki/Acer_rubrum", "http or https, or empty.")
 
     @classmethod
     def of(cls, row: tables.Species, lang: str = species.FALLBACK_LANGUAGE) -> Self:
@@ -47,6 +53,9 @@ class Species(BaseModel):
             synonyms=row.synonyms,
             outside_ids=row.outside_ids,
             names_source=row.names_source,
+            description=row.description,
+            description_source=row.description_source,
+            link=row.link,
         )
 
 
@@ -95,6 +104,12 @@ class SpeciesQuery(RegionPaging):
     )
 
 
+def _web_address(link: str) -> str:
+    if link and not web_link(link):
+        raise InputError("The link must begin with https:// or http://.", "invalid_link")
+    return link
+
+
 class SpeciesChange(Body):
     scientific_name: Name | None = Field(None, description="The old name stays as a synonym.")
     family: Text | None = None
@@ -102,6 +117,16 @@ class SpeciesChange(Body):
         None, description="Replaces the languages given.", examples=[{"de": ["Rot-Ahorn"]}]
     )
     outside_ids: dict[Name, Text] | None = None
+    names_source: Text | None = None
+    description: str | None = Field(None, max_length=2000)
+    description_source: Text | None = None
+    link: Annotated[Text, AfterValidator(_web_address)] | None = Field(
+        None, examples=["https://en.wikipedia.org/wiki/Acer_rubrum"]
+    )
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(**self.model_dump(exclude={"scientific_name"}, exclude_none=True))
 
 
 class Synonym(Body):

@@ -18,14 +18,12 @@ class Applied:
 
 def apply(tx: Transaction, taxa: Sequence[Taxon], region_id: int) -> Applied:
     """Import a checklist. With a region, its species join that region's list."""
-    revisions.advance(tx)
-    before = len(species.known_names(tx))
-    found, conflicts = species.apply_checklist(tx, taxa)
-    ids = {each.id for each in found}
+    done = species.apply_checklist(tx, taxa)
+    ids = done.species
     if region_id != GLOBAL:
         region = tx.get_one(Region, region_id)
         regions.set_species(tx, region, ids | regions.listed_species(tx, region_id))
-    return Applied(len(ids), len(species.known_names(tx)) - before, conflicts)
+    return Applied(len(ids), done.created, done.conflicts)
 
 
 def set_region_species(tx: Transaction, region: Region, names: Sequence[int | str]) -> None:

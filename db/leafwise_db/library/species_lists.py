@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Select, func, or_, select
 from leafwise.errors import InputError
 from leafwise_db import paging
 from leafwise_db.library import regions, species
+from leafwise_db.library.species_facts import searchable
 from leafwise_db.schema.tables import GLOBAL, RegionSpecies, Species, Specimen
 from leafwise_db.state import Transaction
 
@@ -39,7 +40,7 @@ def listing(
     """With a region, `fewer_than` keeps its own species that are short of local leaves."""
     query = _shown(region_id)
     if search and search.strip():
-        matches = Species.search_text.contains(species.searchable(search), autoescape=True)
+        matches = Species.search_text.contains(searchable(search), autoescape=True)
         query = query.where(or_(matches, Species.id.in_(_ids_named(tx, search))))
     if fewer_than is not None:
         own = _with_leaves(None if region_id is None else [region_id])
@@ -66,7 +67,7 @@ def starting_with(
     tx: Transaction, region_id: int, prefix: str, offset: int, limit: int | None
 ) -> list[Species]:
     # The scientific name comes first in the search text.
-    begins = Species.search_text.startswith(species.searchable(prefix), autoescape=True)
+    begins = Species.search_text.startswith(searchable(prefix), autoescape=True)
     query = _shown(region_id).where(begins).order_by(Species.scientific_name, Species.id)
     return list(tx.scalars(query.offset(offset).limit(limit)))
 

@@ -50,6 +50,13 @@ class Species(Base):
     common_names: Mapped[Document] = mapped_column(default=dict)
     outside_ids: Mapped[Document] = mapped_column(default=dict)
     names_source: Mapped[str] = mapped_column(default="")
+    description: Mapped[str] = mapped_column(default="", server_default="")
+    description_source: Mapped[str] = mapped_column(default="", server_default="")
+    link: Mapped[str] = mapped_column(default="", server_default="")
+    # Which facts an admin typed, such as "family" or "common_names.de".
+    typed: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    # One for each rename, the latest last, so that renaming back restores what was.
+    former_names: Mapped[list[Document]] = mapped_column(default=list, server_default="[]")
     search_text: Mapped[str]
     # In an operator's checklist, so shown even while it has no leaves.
     listed: Mapped[bool] = mapped_column(default=False)

@@ -64,6 +64,11 @@ class Contribution(Base):
     reason: Mapped[str | None]
     concerns: Mapped[list[Document]] = mapped_column(default=list)
     suggestions: Mapped[list[Document]] = mapped_column(default=list)
+    # Of the latest review. The command line has no key.
+    reviewed_at: Mapped[datetime | None]
+    reviewer_key_id: Mapped[int | None]
+    # While a rejected contribution's photos are kept, so that the rejection can be undone.
+    kept_until: Mapped[datetime | None] = mapped_column(index=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     region: Mapped[Region] = relationship()
