@@ -6,10 +6,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, JpegImagePlugin
 
 from leafwise.errors import PhotoError
 from leafwise.imaging.colour import from_coded_colours, to_srgb
+from leafwise.imaging.jpeg_end import JPEG_END, lacks_only_its_end
 from leafwise.imaging.photo import Photo
 from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.sniff import check_size, is_cut_short, open_checked, photo_errors, truncated
@@ -38,6 +39,8 @@ def read_photo(source: bytes | Path, limits: Limits = DEFAULT_LIMITS) -> Photo:
     header, image = open_checked(io.BytesIO(content), limits)
     width, height = header.width, header.height
     with photo_errors(header.format):
+        if header.format == "JPEG" and lacks_only_its_end(content):
+            image = JpegImagePlugin.JpegImageFile(io.BytesIO(content + JPEG_END))
         try:
             small = _decode(image, header.format, content)
         except (OSError, SyntaxError, RuntimeError, ValueError):

@@ -9,6 +9,7 @@ from functools import cache
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from leafwise.errors import InputError, PhotoError, TooLargeError
 from leafwise.imaging import read_photo
@@ -69,6 +70,22 @@ def test_the_cause_is_named(read, content, code):
 def test_a_truncated_photo_is_called_so(kind, share):
     content = whole(kind)
     assert code_of(read_photo, content[: int(share * len(content))]) == "truncated_photo"
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}], ids=str
+)
+def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(mode, options):
+    stream = io.BytesIO()
+    Image.fromarray(drawn("oval", 0, 96)[0][24:56, 8:56]).convert(mode).save(
+        stream, "JPEG", **options
+    )
+    content = stream.getvalue()
+    for missing in (1, 2):
+        assert (read_photo(content[:-missing]).rgb == read_photo(content).rgb).all()
+    for end in range(content.index(b"\xff\xda") + 16, len(content) - 2):
+        assert code_of(read_photo, content[:end]) == "truncated_photo", end
 
 
 @pytest.mark.parametrize("kind", FORMATS)
