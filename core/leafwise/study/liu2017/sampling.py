@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from leafwise.splits import random_shares
 from leafwise.study.datasets.table import Table, TableError
 
 TRAINING_SHARE = 0.7
@@ -12,10 +13,7 @@ REPEATS = 10
 
 def random_splits(table: Table, repeats: int, seed: int = 0) -> Iterator[tuple[Table, Table]]:
     groups = np.arange(len(table.labels)) if table.groups is None else table.groups
-    distinct, places = np.unique(groups, return_inverse=True)
-    if len(distinct) < 2:
+    if len(np.unique(groups)) < 2:
         raise TableError("A split into training and test needs at least two independent rows.")
-    random = np.random.default_rng(seed)
-    for _ in range(repeats):
-        training = random.permutation(len(distinct))[places] < round(TRAINING_SHARE * len(distinct))
+    for training in random_shares(groups, TRAINING_SHARE, repeats, seed):
         yield table.rows(np.flatnonzero(training)), table.rows(np.flatnonzero(~training))
