@@ -70,7 +70,7 @@ def timed(function, *arguments):
 
 
 def measure(label, function, *arguments):
-    with multiprocessing.get_context("spawn").LabelledPhotos(1) as pool:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
         result, seconds, megabytes = pool.apply(timed, (function, *arguments))
     if label:
         print(f"{label:36} {result:24} {seconds:6.2f} s {megabytes:5.0f} MB", flush=True)

@@ -20,6 +20,7 @@ _WORD = re.compile(r"[a-zëïæœ]{2,}(-[a-zëïæœ]+)*|[a-z]-[a-z]{3,}")
 _PLAIN_LETTERS = str.maketrans({"ë": "e", "ï": "i", "æ": "ae", "œ": "oe"})
 _QUOTES = str.maketrans(dict.fromkeys('\u2018\u2019\u201a\u201c\u201d\u201e\u00b4`"', "'"))
 _GENUS_ENDING = re.compile(r"(a|u[sm]|[iyoae]s|[aeiy]x|er|on|go|[ehlnoëp]e|ar)$")
+_RARER_GENUS_ENDING = re.compile(r"(ops|ans|ens|be|ome|ae|bal|io|i)$")  # Juglans, Phoebe, Litchi
 _EPITHET_ENDING = re.compile(r"(a|ae|u[sm]|is|i|[ae]ns|des|[aeio]x|ior|jor|nor|lor|ense|[ai]le)$")
 _CULTIVAR = re.compile(r" (?:(?:cv\.? ?)?'(\S.*)'(?= |$)|cv(?:\. ?| )([^' ].*))", re.IGNORECASE)
 _NUMBERING = re.compile(r"\d{1,4}(?:[.)] ?| - |[ -])(?=\D)")
@@ -326,3 +327,12 @@ def looks_latin(name: Name) -> bool:
     if name.rank == "genus":
         return bool(_GENUS_ENDING.search(words[0]))
     return name.rank != "label" and (_is_latin(words[0], words[1]) or bool(name.authorship))
+
+
+def has_latin_ending(name: Name) -> bool:
+    """A looser test than `looks_latin`: the genus or the epithet has one, or an author follows."""
+    if name.rank == "label":
+        return False
+    epithet = "" if name.rank == "genus" else name.key.split()[1]
+    genus = _GENUS_ENDING.search(name.genus) or _RARER_GENUS_ENDING.search(name.genus)
+    return bool(genus or _EPITHET_ENDING.search(epithet) or name.authorship)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 # Each list is in order of preference, in the form that `header_key` gives.
-_NAME = """scientificname scientificnamewithoutauthor speciesname latinname botanicalname taxonname
+_NAME = """scientificname scientificnamewithoutauthor scientificnamewithauthor speciesname
+    latinname botanicalname taxonname
     canonicalname sciname scientific latin binomial fullname species taxon plantspecies treespecies
     leafspecies specieslabel acceptedname acceptedscientificname wissenschaftlichername
     lateinischername botanischername artname art baumart pflanzenart nomscientifique nomlatin espece
     nombrecientifico nomecientifico nomescientifico especie specie wetenschappelijkenaam soort
     gatunek vetenskapligtnamn 学名 种名 種名 вид"""
-_LABEL = """classname labelname label labels class classlabel category determination identification
+LABEL = """classname labelname label labels class classlabel category determination identification
     plantname name commonname vernacularname"""
 _GENUS = "genus genusname genericname gattung genre genero genere"
 _EPITHET = "specificepithet speciesepithet epithet epitheton artepitheton"
@@ -25,7 +26,8 @@ _INFRASPECIFIC = {
     "forma": "f.",
     "form": "f.",
 }
-_BLANK = frozenset(["", "-", "–", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"])
+_ERRORS = ("#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#null!", "#num!", "#nv", "#bezug!")
+_BLANK = frozenset(["", "-", "–", "?", "na", "n/a", "nan", "null", "none", "\\n", *_ERRORS])
 
 
 def header_key(header: str) -> str:
@@ -71,7 +73,7 @@ class NameColumns:
         epithet = find_column(header, _EPITHET)
         if name is None and (genus is None or epithet is None):
             # Beside a genus, "class" is the rank above order.
-            name = find_column(header, _LABEL if genus is None else "name label")
+            name = find_column(header, LABEL if genus is None else "name label")
         if name is None and genus is None:
             return None
         keys = map(header_key, header)
@@ -109,11 +111,20 @@ class NameColumns:
             return ""
         rank = _INFRASPECIFIC.get(header_key(cell(row, self.rank)))
         lower = [(mark, cell(row, column)) for mark, column in self.infraspecific]
+        cultivar = cell(row, self.cultivar)
+        # To a grower, a variety is a cultivar. A botanical one is a single word in lower case.
+        for grown in [one for one in lower if one[0] == "var." and _is_cultivar(one[1])]:
+            lower.remove(grown)
+            cultivar = cultivar or grown[1]
         for mark, epithet in [*lower, (rank or "", cell(row, self.infraspecific_epithet))]:
             # An autonym repeats the species' epithet, so only a rank shows that it is there.
             present = mark in name if mark and epithet in name.split()[:2] else epithet in name
             if epithet and not present:
                 name = " ".join([name, *([] if "." in epithet else mark.split()), epithet])
-        if (cultivar := cell(row, self.cultivar).strip("'\"\u2018’")) not in name:
+        if (cultivar := cultivar.strip("'\"\u2018’")) not in name:
             name = f"{name} '{cultivar}'"
         return name
+
+
+def _is_cultivar(variety: str) -> bool:
+    return bool(variety) and not re.fullmatch(r"(var\.? ?)?[a-zë-]+( .*\..*)?", variety)

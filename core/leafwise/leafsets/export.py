@@ -10,7 +10,7 @@ from pathlib import Path
 
 from leafwise.errors import InputError
 from leafwise.leafsets.files import UniqueNames, is_litter, named_as_photo, readable_name
-from leafwise.leafsets.manifest import PROVENANCE, Row
+from leafwise.leafsets.manifest import PROVENANCE, Manifest, Row
 from leafwise.signatures import format_of
 from leafwise.tabular import stream_sheet, write_csv
 
@@ -18,6 +18,7 @@ FORMAT = "leafwise-leaf-set"
 VERSION = 1
 DESCRIPTION = "leafwise.json"
 MANIFEST = "manifest.csv"
+_DESCRIBED = ("name", "credit", "licence", "region")
 _FIRST_COLUMNS = ["file", "species"]
 
 _Line = tuple[str, str, dict[str, str]]
@@ -37,12 +38,12 @@ def manifest_csv(leaves: Iterable[Exported]) -> str:
 
 
 def stream_archive(
-    leaves: Iterable[Exported], *, name: str, credit: str, licence: str
+    leaves: Iterable[Exported], *, name: str, credit: str, licence: str, region: str = ""
 ) -> Iterator[bytes]:
     """A ZIP that `open_leaf_set` reads back whole, in pieces of about one photo."""
     sink = _Sink()
     description = {"format": FORMAT, "version": VERSION}
-    description |= {"name": name, "credit": credit, "licence": licence}
+    description |= {"name": name, "credit": credit, "licence": licence, "region": region}
     names = UniqueNames(str.casefold)  # so that it also unpacks on Windows and macOS
     lines: list[_Line] = []
     with zipfile.ZipFile(sink, "w") as archive:
@@ -59,7 +60,7 @@ def stream_archive(
 
 
 def read_description(path: Path) -> dict[str, str] | None:
-    """An export's name, credit and licence; None if the file is some other JSON."""
+    """An export's name, credit, licence and region; None if the file is some other JSON."""
     try:
         with path.open("rb") as stream:
             description = json.loads(stream.read(1 << 20))
@@ -76,15 +77,15 @@ def read_description(path: Path) -> dict[str, str] | None:
             f"Leafwise reads version {VERSION}. Upgrade Leafwise.",
             "unsupported_version",
         )
-    return {key: str(description.get(key) or "") for key in ("name", "credit", "licence")}
+    return {key: str(description.get(key) or "") for key in _DESCRIBED}
 
 
-def read_exported_manifest(name: str, path: Path) -> list[Row] | None:
+def read_exported_manifest(name: str, path: Path) -> Manifest | None:
     """The rows with every header and cell as written; None if the columns were rearranged."""
     sheet = stream_sheet(path, is_header=lambda row: row[:2] == _FIRST_COLUMNS, strip=False)
     if sheet.header[:2] != _FIRST_COLUMNS:
         return None
-    return [
+    rows = [
         Row(
             name,
             line,
@@ -94,6 +95,7 @@ def read_exported_manifest(name: str, path: Path) -> list[Row] | None:
         )
         for line, (file, species, *rest) in sheet.rows
     ]
+    return Manifest(rows, sheet.notes)
 
 
 def _csv(lines: Sequence[_Line]) -> str:

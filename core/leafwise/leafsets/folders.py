@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from leafwise.errors import InputError
+from leafwise.leafsets.labels import split_label
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
 from leafwise.names import ENGLISH_TREES, Name, looks_latin, parse_name
 
@@ -49,7 +50,7 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> LeafSet:
             continue
         plant = next((part for part in chain if _PLANT.fullmatch(part) and part != species), None)
         provenance = {"plant_id": f"{species}/{plant}"} if plant else {}
-        entries.append(Entry(name, photos[name], species, provenance))
+        entries.append(Entry(name, photos[name], split_label(species)[0], provenance))
     notes = [
         f"The species were taken from folders such as '{at[-1]}', not from those above them in "
         f"'{'/'.join(at)}'. If that is wrong, list the photos in a manifest."
@@ -156,7 +157,7 @@ def _without_sorting(chain: _Chain) -> _Chain:
 
 def _parsed(folder: str) -> Name | None:
     try:
-        return parse_name(folder)
+        return parse_name(split_label(folder)[0])
     except InputError:
         return None
 

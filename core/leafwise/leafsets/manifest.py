@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,13 +14,22 @@ from leafwise.errors import InputError
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
 from leafwise.leafsets.file_lookup import FileFinder
 from leafwise.leafsets.files import UniqueNames, is_photo, named_as_photo, not_a_photo
+from leafwise.leafsets.organs import ORGANS, organ_of
 from leafwise.leafsets.records import Entry, Skipped
-from leafwise.names import looks_latin, parse_name
+from leafwise.leafsets.species_column import (
+    SAMPLE_ROWS,
+    SpeciesColumn,
+    choose_species_column,
+    listed,
+    names_column,
+)
+from leafwise.names import parse_name
 from leafwise.tabular import stream_sheet
 
 _FILE = """file filename filepath path relativepath fullpath image imagefile imagefilename imagepath
     imagename images img imgpath imgname imgfile photo photofile photofilename photopath photoname
     photos photograph picture picturefile scan fname files associatedmedia media accessuri imageurl
+    photourl pictureurl imgurl mediaurl imagelink photolink
     url datei dateiname dateipfad pfad bild bilddatei foto fichier nomdufichier nomfichier chemin
     archivo nombredearchivo imagen arquivo imagem immagine bestand bestandsnaam plik fil filnamn
     文件名 ファイル名 файл imageid photoid identifier id name"""
@@ -38,8 +48,11 @@ PROVENANCE = {
     "credit": "credit credits photocredit attribution rightsholder copyright photographer creator "
     "urheber fotograf",
     "licence": "licence license licenceurl licenseurl rights lizenz licencia",
+    "source_url": "sourceurl sourcelink sourcepage pageurl references",
+    "organ": "organ organs plantorgan plantpart pflanzenteil organe organo",
 }
-_SAMPLE_ROWS = 200
+BY_URL = "The photo is named by URL. Add --fetch to download it."
+_URL = re.compile(r"(?i)https?://")
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,7 @@ class Row:
     file: str
     species: str
     provenance: dict[str, str]
+    fault: str = "The row gives no species."  # why, where `species` is empty
 
     @property
     def base(self) -> str:
@@ -59,47 +73,88 @@ class Row:
         return f"{self.manifest}, line {self.line}"
 
 
-def read_manifest(name: str, path: Path, finder: FileFinder, *, guess: bool) -> list[Row]:
-    """A manifest's rows. With `guess`, a column whose header says nothing is told by its cells."""
-    sheet = stream_sheet(path, is_header=_is_header)
+@dataclass(frozen=True)
+class Manifest:
+    rows: list[Row]
+    notes: list[str]
+
+
+def read_manifest(
+    name: str, path: Path, finder: FileFinder, *, guess: bool, species_column: str | None = None
+) -> Manifest:
+    """A manifest's rows. With `guess`, a table whose headers say nothing is read too."""
+    sheet = stream_sheet(path, is_header=partial(_is_header, species_column))
     header, base = sheet.header, posixpath.dirname(name)
-    sample = list(islice(sheet.rows, _SAMPLE_ROWS))
+    sample = list(islice(sheet.rows, SAMPLE_ROWS))
     if any(named_as_photo(text) and _finds(finder, text, base) for text in header):
         sample.insert(0, (sheet.header_line, header))  # there is no header
         header = [""] * len(header)
     cells = [row for _, row in sample]
-
-    names = NameColumns.find(header)
-    candidates = find_columns(header, _FILE)
-    file = _file_column(candidates, cells, finder, base)
-    if file is None and (names or guess):
-        file = _file_column(range(len(header)), cells, finder, base, named=True)
-    if file is None:
-        file = next((at for at in candidates if names is None or at != names.name), None)
-    if names is not None and file is not None and file == names.name:  # both may be "name"
-        names = NameColumns.find([*header[:file], "", *header[file + 1 :]])
-    if names is None and guess and file is not None:
-        names = _guess_names(header, cells, file)
-    if file is None or names is None:
-        lacking = "the photo, such as 'file'" if file is None else "the species, such as 'species'"
-        found = ", ".join(text[:30] for text in header[:8])
-        raise InputError(
-            f"Not a manifest: no column names {lacking}. Its columns are: {found}.",
-            "not_a_manifest",
-        )
+    file, species = _columns(header, cells, finder, base, guess, species_column)
 
     folder = find_column(header, _FOLDER)
-    keys = _provenance_keys(header, {file, *names.used})
-    rows = []
+    keys = _provenance_keys(header, {file, *species.columns.used})
+    rows, odd_organs = [], set[str]()
     for line, row in chain(sample, sheet.rows):
         provenance = {key: row[at] for at, key in keys.items() if row[at]}
         if len(row) > len(header):
             provenance |= {
                 f"column {at + 1}": row[at] for at in range(len(header), len(row)) if row[at]
             }
+        if organ := organ_of(written := provenance.pop("organ", "")):
+            provenance["organ"] = organ
+        elif cell([written], 0):
+            provenance["organ as written"] = written
+            odd_organs.add(written)
+        try:
+            (label, common), fault = species.read(row), ""
+        except InputError as error:
+            label, common, fault = "", "", str(error)
+        if common:
+            provenance.setdefault("common_name", common)
         for reference in _references(cell(row, file), cell(row, folder), finder, base):
-            rows.append(Row(name, line, reference, names.read(row), provenance))
-    return rows
+            rows.append(Row(name, line, reference, label, provenance, fault))
+    notes = [species.note, *sheet.notes]
+    if odd_organs:
+        notes.append(
+            f"These name no organ, so their photos have none: {listed(sorted(odd_organs))}. "
+            f"The organs are {', '.join(ORGANS)}."
+        )
+    return Manifest(rows, notes)
+
+
+def _columns(
+    header: list[str],
+    rows: list[list[str]],
+    finder: FileFinder,
+    base: str,
+    guess: bool,
+    wanted: str | None,
+) -> tuple[int, SpeciesColumn]:
+    """Where the photo and the species are."""
+    headed = NameColumns.find(header)
+    readable = bool(headed or guess or wanted)
+    candidates = find_columns(header, _FILE)
+    file = _file_column(candidates, rows, finder, base)
+    if file is None and readable:
+        file = _file_column(range(len(header)), rows, finder, base, named=True)
+    if file is None:
+        file = next((at for at in candidates if headed is None or at != headed.name), None)
+    species = None
+    if file is not None and readable:
+        if not any(header) and len(header) == 2:
+            header = ["file", "species"] if file == 0 else ["species", "file"]
+        known = find_columns(header, " ".join([*PROVENANCE.values(), _FOLDER]))
+        # A column headed "tree" or "plant" holds ids or names.
+        others = {file, *known} - set(find_columns(header, "tree plant"))
+        species = choose_species_column(header, rows, wanted, others)
+    if file is None or species is None:
+        lacking = "the photo, such as 'file'" if file is None else "the species, such as 'species'"
+        raise InputError(
+            f"Not a manifest: no column names {lacking}. Its columns are: {listed(header)}.",
+            "not_a_manifest",
+        )
+    return file, species
 
 
 def label_photos(
@@ -113,7 +168,8 @@ def label_photos(
         try:
             claims[finder.find(row.file, row.base, row.species, moved=False)].append(row)
         except InputError as error:
-            unmatched.append((row, str(error) if row.file else "The row names no file."))
+            reason = BY_URL if _URL.match(row.file) else str(error)
+            unmatched.append((row, reason if row.file else "The row names no file."))
     taken = set(claims)
     for row, reason in unmatched:
         with suppress(InputError):
@@ -142,7 +198,7 @@ def _entry(name: str, path: Path, rows: list[Row]) -> Entry:
         except InputError as error:
             raise InputError(f"{error} ({row.place})") from error
     if not by_species:
-        raise InputError(f"The row gives no species. ({rows[0].place})")
+        raise InputError(f"{rows[0].fault} ({rows[0].place})")
     first, *others = by_species.values()
     if others:
         raise InputError(
@@ -153,12 +209,16 @@ def _entry(name: str, path: Path, rows: list[Row]) -> Entry:
     for row in rows:
         for key, value in row.provenance.items():
             values[key][value] = None
-    return Entry(name, path, first.species, {key: " | ".join(v) for key, v in values.items()})
+    provenance = {key: " | ".join(given) for key, given in values.items()}
+    if len(values.get("organ", ())) > 1:
+        provenance["organ as written"] = provenance.pop("organ")
+    return Entry(name, path, first.species, provenance)
 
 
-def _is_header(row: list[str]) -> bool:
+def _is_header(wanted: str | None, row: list[str]) -> bool:
     names = NameColumns.find(row)
-    return names is not None and any(at != names.name for at in find_columns(row, _FILE))
+    files = (at for at in find_columns(row, _FILE) if names is None or at != names.name)
+    return names_column(row, wanted) and next(files, None) is not None
 
 
 def _finds(finder: FileFinder, reference: str, base: str) -> bool:
@@ -178,7 +238,7 @@ def _file_column(
 
     def merit(column: int) -> int:
         return sum(
-            2 * named_as_photo(row[column]) + (not named and _finds(finder, row[column], base))
+            2 * _names_photo(row[column]) + (not named and _finds(finder, row[column], base))
             for row in rows
         )
 
@@ -186,17 +246,8 @@ def _file_column(
     return max(merits, key=merits.__getitem__) if any(merits.values()) else None
 
 
-def _guess_names(header: list[str], rows: list[list[str]], file: int) -> NameColumns | None:
-    def is_binomial(text: str) -> bool:
-        with suppress(InputError):
-            return (name := parse_name(text)).rank != "genus" and looks_latin(name)
-        return False
-
-    others = [column for column in range(len(header)) if column != file]
-    likely = [at for at in others if 2 * sum(is_binomial(row[at]) for row in rows) > len(rows)]
-    if not any(header) and len(others) == 1:
-        likely = others
-    return NameColumns(likely[0]) if len(likely) == 1 else None
+def _names_photo(text: str) -> bool:
+    return named_as_photo(text.partition("?")[0] if _URL.match(text) else text)
 
 
 def _provenance_keys(header: list[str], taken: set[int]) -> dict[int, str]:

@@ -28,3 +28,4 @@ class LeafSet:
     licence: str = ""
     name: str = ""  # known only for an exported set
     notes: list[str] = field(default_factory=list)  # what the reader chose or assumed
+    region: str = ""  # the slug of the region that an exported set came from

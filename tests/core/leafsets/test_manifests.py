@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwise.errors import InputError
-from leafwise.leafsets import open_leaf_set
+from leafwise.leafsets import Exported, open_leaf_set, stream_archive
 from tests.support.leaf_sets import QUICK, make_folder, outcome, photos, xlsx_bytes, zip_bytes
 
 WANTED = {"images/a.jpg": "Acer rubrum", "images/Hêtre 1.JPG": "Fagus sylvatica"}
@@ -41,6 +41,8 @@ def test_header_spellings(tmp_path, header):
         ("genus,epithet,rank,infraspecificEpithet", "Acer,opalus,subspecies,opalus",
          "Acer opalus subsp. opalus"),
         ("species,cultivar", "Acer rubrum,Red Sunset", "Acer rubrum 'Red Sunset'"),
+        ("genus,species,variety", "Malus,domestica,Granny Smith", "Malus domestica 'Granny Smith'"),
+        ("genus,species,variety", "Malus,domestica,none", "Malus domestica"),
         ("label,common name,scientificName", "3,Red maple,Acer rubrum L.", "Acer rubrum L."),
     ],
 )  # fmt: skip
@@ -85,6 +87,51 @@ def test_provenance_is_kept_under_known_keys_or_its_own_header(tmp_path):
             "Soil (2)": "wet", "column 13": "spill",
         }  # fmt: skip
         assert (leaves.credit, leaves.licence) == ("© Club", "CC0")
+
+
+def test_organ_and_credits_survive_an_export(tmp_path):
+    text = (
+        "file,species,Plant part,Photographer,License,Source URL\n"
+        "a.jpg,Acer,Leaves,Club,CC0,https://example.org/1\nb.jpg,Acer,Blüte,,,\n"
+        "c.jpg,Acer,whole tree,,,\nd.jpg,Acer,lef,,,\ne.jpg,Acer,NA,,,\n"
+    )
+    wanted = [
+        {"organ": "leaf", "credit": "Club", "licence": "CC0", "source_url": "https://example.org/1"},
+        {"organ": "flower"}, {"organ": "habit"}, {"organ as written": "lef"}, {},
+    ]  # fmt: skip
+    folder = with_manifest(tmp_path / "set", text, files=[f"{name}.jpg" for name in "abcde"])
+    with open_leaf_set(folder) as leaves:
+        assert [entry.provenance for entry in leaves.entries] == wanted
+        assert "name no organ, so their photos have none: lef." in leaves.notes[-1]
+        out = [Exported(e.file, e.species, e.provenance, e.path.read_bytes) for e in leaves.entries]
+        archive = b"".join(stream_archive(out, name="", credit="", licence="", region="munich"))
+    with open_leaf_set(make_folder(tmp_path, {"set.zip": archive}) / "set.zip") as again:
+        assert ([entry.provenance for entry in again.entries], again.region) == (wanted, "munich")
+
+
+@pytest.mark.parametrize("header", ["file", "image_url", "Photo URL", "where"])
+def test_photos_named_by_url_ask_for_fetch(tmp_path, header):
+    text = f"id,{header},species\n1,https://example.org/1/medium.jpg?7,Acer rubrum\n"
+    make_folder(tmp_path, {"set/list.csv": text, "set.zip": zip_bytes({"list.csv": text})})
+    for path in ("set/list.csv", "set", "set.zip"):
+        with pytest.raises(InputError, match=r"named by URL\. Add --fetch"):
+            outcome(tmp_path / path)
+
+
+def test_a_url_among_files_is_skipped_with_the_fix(tmp_path):
+    text = f"file,species\n{BODY}https://example.org/9.jpg,Acer rubrum\n"
+    found, skipped = outcome(with_manifest(tmp_path, text))
+    assert found == WANTED
+    assert "--fetch" in skipped["https://example.org/9.jpg"]
+
+
+def test_a_darwin_core_archive_asks_for_fetch(tmp_path):
+    core = "<core><files><location>occurrence.txt</location></files></core>"
+    files = {"meta.xml": f"<archive>{core}</archive>", "occurrence.txt": "1\n"}
+    make_folder(make_folder(tmp_path / "set", files).parent, {"set.zip": zip_bytes(files)})
+    for path in ("set", "set/meta.xml", "set.zip"):
+        with pytest.raises(InputError, match=r"Darwin Core.*named by URL\. Add --fetch"):
+            outcome(tmp_path / path)
 
 
 def test_each_bad_row_and_omitted_photo_has_its_reason(tmp_path):

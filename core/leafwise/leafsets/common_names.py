@@ -1,0 +1,84 @@
+"""The columns of a checklist that hold common names, and the language of each."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from leafwise.leafsets.columns import cell, find_column, header_key
+from leafwise.leafsets.labels import is_placeholder
+from leafwise.leafsets.languages import known_language, language_code
+from leafwise.names import ENGLISH_TREES
+
+_LANGUAGE = "language lang languagecode sprache langue"
+_COMMON = re.compile(r"(.*?)(?:(?:common|vernacular|local)names?|vernacular|common)(.*?)\d*")
+_NAMED = re.compile(r"(?:name|nombre|nome|nom)?(.+?)(?:names?|naam|namn)?\d*")
+_OF_THE_SPECIES = (
+    "",
+    "s",
+    "preferred",
+    "other",
+    "national",
+    "species",
+    "spc",
+    "sp",
+    "tree",
+    "plant",
+)
+_COMMON_IN = {
+    "deutschername": "de",
+    "trivialname": "de",
+    "volksname": "de",
+    "nederlandsenaam": "nl",
+    "svensktnamn": "sv",
+    "nomcommun": "fr",
+    "nomvernaculaire": "fr",
+    "nombrecomun": "es",
+    "nomecomum": "pt",
+    "nomecomune": "it",
+}
+# "st_name" is a street's, not Southern Sotho.
+_NO_LANGUAGE = ("id", "no", "st", "co", "sc", "ss")
+
+
+class CommonColumns:
+    def __init__(self, header: Sequence[str], default: str, taken: Collection[int] = ()) -> None:
+        self._default = language_code(default)
+        self._language = find_column(header, _LANGUAGE)
+        found = {at: _header_language(text) for at, text in enumerate(header) if at not in taken}
+        self.columns = {at: language for at, language in found.items() if language is not None}
+
+    def read(self, row: Sequence[str], beside_name: str = "") -> list[tuple[str, str]]:
+        """Each common name with its language, also those that stood `beside_name`."""
+        stated = language_code(given) if (given := cell(row, self._language)) else self._default
+        cells = [(language or stated, cell(row, at)) for at, language in self.columns.items()]
+        cells.append((stated, beside_name))
+        return [(language, name) for language, text in cells if text for name in _names(text)]
+
+
+def _names(text: str) -> list[str]:
+    """There are two in "Red maple, swamp maple", and one in "Alder, Green"."""
+    names = []
+    for part in re.split(r"[;|\n]|: ", text):
+        first, *rest = pieces = [" ".join(piece.split()) for piece in part.split(",")]
+        inverted = len(rest) == 1 and (
+            re.fullmatch(r"\w+-?", rest[0]) or first.lower() in ENGLISH_TREES
+        )
+        names += [", ".join(pieces)] if inverted else pieces
+    return [name for name in names if name != "0" and not is_placeholder(name)]
+
+
+def _header_language(header: str) -> str | None:
+    """None if the column holds no common names, and empty if it does not say in what language."""
+    key = header_key(re.sub(r"[()\[\]]", " ", header))
+    if match := _COMMON.fullmatch(key):
+        rest = match[1] + match[2]
+        if code := known_language(rest) or (rest and known_language(rest.removeprefix("in"))):
+            return code
+        if tag := re.search(r"[ _:@(\[.-]([a-z]{2,3})([-_][A-Za-z]{2,4})?[)\]]?$", header):
+            return language_code(tag[1])
+        return "" if rest in _OF_THE_SPECIES else None
+    if key in _COMMON_IN:
+        return _COMMON_IN[key]
+    match = _NAMED.fullmatch(key)
+    if match and match[1] not in _NO_LANGUAGE and (match[1] != key or len(key) > 3):
+        return known_language(match[1])
+    return None
