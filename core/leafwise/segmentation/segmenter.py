@@ -7,9 +7,13 @@ from leafwise.segmentation.tuning import (
     Choice,
     CutOuts,
     Edges,
+    FaintEnds,
     Foreign,
+    Gloss,
     Guessing,
     Hints,
+    Outdoors,
+    PaleMargins,
     Paper,
     Petioles,
     Plainness,
@@ -32,12 +36,16 @@ class Segmenter:
     foreign: Foreign
     choice: Choice
     plainness: Plainness
+    outdoors: Outdoors | None
     guessing: Guessing
     tracing: Tracing
     weighing: Weighing
+    pale_margins: PaleMargins | None
     edges: Edges
     stalks: Stalks
     assembly: Assembly
+    gloss: Gloss | None
+    faint_ends: FaintEnds | None
     petioles: Petioles
     hints: Hints
     walks: Walks
@@ -53,15 +61,26 @@ FIRST_SEGMENTER = Segmenter(
     foreign=Foreign(),
     choice=Choice(),
     plainness=Plainness(),
+    outdoors=None,
     guessing=Guessing(),
     tracing=Tracing(),
     weighing=Weighing(),
+    pale_margins=None,
     edges=Edges(),
     stalks=Stalks(),
     assembly=Assembly(),
+    gloss=None,
+    faint_ends=None,
     petioles=Petioles(),
     hints=Hints(),
     walks=Walks(),
 )
 
-SEGMENTER = replace(FIRST_SEGMENTER, version="2")
+SEGMENTER = replace(
+    FIRST_SEGMENTER,
+    version="2",
+    outdoors=Outdoors(),
+    pale_margins=PaleMargins(),
+    gloss=Gloss(),
+    faint_ends=FaintEnds(),
+)

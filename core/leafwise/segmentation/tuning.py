@@ -5,6 +5,7 @@ Unless a class says otherwise, its numbers were tuned together: on the gold mask
 
 Contrast, shade and tint are in the units of `paper_contrast.py`. A lift is added to a brightness
 before dividing by it, so that noise in the dark stays small. A rank picks a quantile.
+A step whose numbers are None is left out.
 """
 
 from dataclasses import dataclass
@@ -162,6 +163,23 @@ class Plainness:
 
 
 @dataclass(frozen=True)
+class Outdoors:
+    """Telling bark, soil or sky from paper, though they are even.
+
+    Tuned on the odd species of `wild-trees` and `leafsnap-field`, and on the other sets on paper.
+    """
+
+    rough: float = 0.025  # the ground's median shade, once a sensor's noise is averaged out
+    rough_of_thing: float = 0.04  # of the thing's contrast: a clear leaf may lie on cloth
+    thing_rank: float = 0.9
+    shadow: float = 0.5  # of the contrast at that rank: what is fainter may be its shadow
+    on_frame: float = 0.02  # a thing that takes more of the frame grows into the picture
+    white_light: float = 80  # white or grey paper is no darker,
+    white_tint: float = 0.1  # and no more tinted for its brightness
+    blade_fill: float = 0.75  # of its hull
+
+
+@dataclass(frozen=True)
 class Guessing:
     """Guessing at a leaf in clutter. No gold masks exist: `on-tree` was judged by eye."""
 
@@ -231,6 +249,16 @@ class Weighing:
 
 
 @dataclass(frozen=True)
+class PaleMargins:
+    """Keeping a cream margin that a shadow adjoins. Tuned on half of `white-paper/single`."""
+
+    yellow_in_shades: float = 0.5
+    most_paper_tint: float = 0.08  # of its brightness: on coloured paper a shadow is as yellow
+    edge: float = 0.2  # the fall in strength at its edge. Light through a leaf fades softly
+    sharp_share: float = 0.4  # of its free edge
+
+
+@dataclass(frozen=True)
 class Edges:
     """Placing the blade's edge."""
 
@@ -275,6 +303,30 @@ class Assembly:
     least_hole: float = 0.001  # of the leaf
     hole_strength: float = 0.3  # below it, a hole's pixel is paper
     hole_paper: float = 0.35  # of a true hole
+
+
+@dataclass(frozen=True)
+class Gloss:
+    """Filling gloss that is as bright as paper. Tuned on half of `white-paper/single`."""
+
+    rim: float = 2  # in finest stalks: a mouth of twice this is sealed
+    least_area: float = 0.015  # of the leaf
+    roughness: float = 0.08  # the median change of strength between neighbours
+    least_strength: float = 0.15  # the median
+
+
+@dataclass(frozen=True)
+class FaintEnds:
+    """Following a petiole or needle that fades. Tuned on contact sheets of Leafsnap at 224 px."""
+
+    gap: float = 1.5  # in finest stalks
+    shortest: float = 0.08  # of the leaf's extent
+    shortest_in_gaps: float = 2.5
+    outward: float = 0.7  # of a line's length, gained in distance from the leaf
+    widest: float = 3  # in finest stalks
+    least_dot: float = 0.08  # of the paper's brightness
+    least_height: float = 0.14  # of the middling dot
+    most_scatter: float = 0.1  # across the line, over its length
 
 
 @dataclass(frozen=True)

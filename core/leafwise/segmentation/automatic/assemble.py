@@ -5,7 +5,7 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.tuning import Assembly
+from leafwise.segmentation.tuning import Assembly, Gloss
 
 
 def assemble(
@@ -90,5 +90,27 @@ def without_false_holes(leaf: Plane, strength: Plane, tuned: Assembly) -> Plane:
         labels = morphology.labelled(holes, connectivity=4).take(at)
         areas = np.bincount(labels)
         paper = np.bincount(labels, strength.take(at) < tuned.hole_strength)
-        solid.put(at[((paper > tuned.hole_paper * areas) & (areas > smallest))[labels]], False)
+        true = (paper > tuned.hole_paper * areas) & (areas > smallest)
+        solid.put(at[true[labels]], False)
     return solid
+
+
+def with_gloss(leaf: Plane, strength: Plane, pixel: float, tuned: Gloss) -> Plane:
+    """Fill the broad holes, and bays with a narrow mouth, that are too rough to be paper."""
+    rim = tuned.rim * pixel
+    sealed = morphology.grown(leaf, rim)
+    cores = morphology.filled(sealed) & ~sealed
+    least = tuned.least_area * np.count_nonzero(leaf)
+    if np.count_nonzero(cores) <= least:
+        return leaf
+    steps = cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, morphology.square(1))[cores]
+    labels = morphology.labelled(cores)[cores]
+    areas = np.bincount(labels)
+    rough = np.bincount(
+        labels, (steps > tuned.roughness) & (strength[cores] > tuned.least_strength)
+    )
+    cores[cores] = ((2 * rough > areas) & (areas > least))[labels]
+    if not cores.any():
+        return leaf
+    around = morphology.grown(cores, 2 * rim) & morphology.eroded(sealed | cores, rim)
+    return np.asarray(leaf | around)

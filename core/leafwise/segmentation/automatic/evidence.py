@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from leafwise.segmentation import morphology
-from leafwise.segmentation.automatic.paper_contrast import Contrast
+from leafwise.segmentation.automatic.paper_contrast import Colour, Contrast
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.tuning import Edges, Stalks, Weighing
+from leafwise.segmentation.tuning import Edges, PaleMargins, Stalks, Weighing
 
 _GREY_LEVELS = 200  # for a strength of 1, since Canny takes bytes
 
@@ -28,6 +28,13 @@ class Evidence:
     level: float  # of `leaf`, above which a pixel is leaf
     depth: float  # how much darker or lighter than the paper the leaf is
     grey: bool  # the leaf has no tint of its own
+
+
+@dataclass(frozen=True)
+class Ridges:
+    margin: Plane
+    faint: Plane  # a mask of the lines too faint for the margin, and of the others
+    height: Plane  # as a share of the leaf's contrast
 
 
 def weigh(away: Contrast, seed: Plane, tuned: Weighing) -> Evidence:
@@ -70,9 +77,47 @@ def _pale_patches(away: Contrast, leaf: Plane, tuned: Weighing) -> Plane | None:
     least = tuned.pale_area * np.count_nonzero(sure)
     if np.count_nonzero(pale) <= least:
         return None
-    cores = morphology.eroded(pale, tuned.pale_radius) & morphology.grown(sure, tuned.pale_reach)
-    broad = morphology.touching(pale, cores)
-    return broad if np.count_nonzero(broad) > least else None
+    broad = _broad_beside(pale, sure, tuned)
+    return broad if broad is not None and np.count_nonzero(broad) > least else None
+
+
+def pale_margins(
+    away: Contrast,
+    evidence: Evidence,
+    paper: Colour,
+    pixel: float,
+    weighing: Weighing,
+    tuned: PaleMargins,
+) -> Plane | None:
+    """Cream that is dim or small, but too yellow and too sharply edged for a shadow."""
+    light, red, yellow = (float(plane[::8, ::8].mean()) for plane in paper)
+    if np.hypot(red, yellow) > tuned.most_paper_tint * light:
+        return None
+    sure = evidence.leaf > evidence.level
+    yellowish = (away.yellower > weighing.pale_yellow) & ~sure
+    at = np.flatnonzero(yellowish)
+    yellowish.put(
+        at, away.yellower.take(at) > tuned.yellow_in_shades * np.abs(away.darker.take(at))
+    )
+    pale = _broad_beside(yellowish, sure, weighing)
+    if pale is None:
+        return None
+    labels = morphology.labelled(pale)
+    free_edge = pale & morphology.grown(~morphology.filled(pale | sure), 1)
+    falls = cv2.morphologyEx(evidence.strength, cv2.MORPH_GRADIENT, morphology.square(pixel))[
+        free_edge
+    ]
+    votes = np.bincount(
+        labels[free_edge], (falls > tuned.edge) - tuned.sharp_share, labels.max() + 1
+    )
+    return np.asarray((votes > 0).take(labels))
+
+
+def _broad_beside(pale: Plane, sure: Plane, tuned: Weighing) -> Plane | None:
+    cores = morphology.eroded(pale, tuned.pale_radius)
+    if not cores.any():
+        return None
+    return morphology.touching(pale, cores & morphology.grown(sure, tuned.pale_reach))
 
 
 def blade_margin(evidence: Evidence, pixel: float, tuned: Edges) -> Plane:
@@ -123,10 +168,8 @@ def _enclosed(evidence: Evidence, sure: Plane, pixel: float, tuned: Edges) -> Pl
     return np.asarray(inside | (inner_wall & ~outside))
 
 
-def stalk_margins(
-    evidence: Evidence, paper: Plane, pixel: float, tuned: Stalks
-) -> tuple[Plane, Plane]:
-    """Stalks and needles, too thin to reach the leaf's contrast; and a mask of fainter lines."""
+def find_ridges(evidence: Evidence, paper: Plane, pixel: float, tuned: Stalks) -> Ridges:
+    """Stalks and needles, too thin to reach the leaf's contrast."""
     shade = (evidence.shade if evidence.depth > tuned.pale_depth else evidence.leaf).clip(-1, 1)
     # Or the dark line where a leaf meets the paper would be a ridge.
     shade[evidence.leaf > tuned.solid] = 1
@@ -138,5 +181,5 @@ def stalk_margins(
     floor = max(tuned.faint / evidence.depth, tuned.faint_in_grains * noise)
     half: Plane = cv2.dilate(ridge, morphology.square(pixel))
     half *= 0.5
-    faint = ridge > np.maximum(tuned.faint_height * half, floor)
-    return ridge - np.maximum(half, max(tuned.height, floor)), faint
+    faint = (ridge > floor) & (ridge > tuned.faint_height * half)
+    return Ridges(ridge - half.clip(max(tuned.height, floor), np.inf), faint, ridge)

@@ -1,13 +1,23 @@
 """Whether a photo shows something on plain paper, or clutter."""
 
+import cv2
 import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.automatic.background import Background
 from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import is_green
+from leafwise.segmentation.automatic.things import Scene
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.tuning import Plainness
+from leafwise.segmentation.tuning import Outdoors, Plainness
+
+
+def may_be_plain(background: Background, tuned: Plainness) -> bool:
+    """False where `is_plain` would be, whatever lay on the ground."""
+    on_frame = morphology.rim(background.away < tuned.like_paper).mean()
+    if is_green(background.colour, background.visible):
+        return bool(on_frame > tuned.green_on_frame)
+    return bool(on_frame > tuned.on_frame or background.visible.mean() > tuned.sheet_visible)
 
 
 def is_plain(background: Background, location: Location | None, tuned: Plainness) -> bool:
@@ -50,3 +60,28 @@ def paper_beside(background: Background, location: Location, tuned: Plainness) -
 
 def _share(mask: Plane, within: Plane) -> float:
     return float(mask[within].mean()) if within.any() else 0.0
+
+
+def is_outdoors(
+    background: Background, scene: Scene, location: Location | None, tuned: Outdoors
+) -> bool:
+    """Whether an even ground is bark, soil, sky or darkness, and not paper."""
+    ground = scene.on_sheet & ~morphology.grown(scene.things, 1)
+    shade = np.abs(cv2.blur(scene.away.darker, (3, 3))[ground][::7])
+    roughness = morphology.quantile(shade, 0.5) if shade.size else 0
+    if location is None:  # an empty green frame is a close view of a leaf
+        return roughness > tuned.rough or is_green(background.colour, background.visible)
+    leaf, strength = location.leaf, scene.away.strength
+    thing = morphology.quantile(strength[leaf], 0.5)
+    if roughness > max(tuned.rough, tuned.rough_of_thing * thing):
+        return True
+    # On paper too a leaf may run out of the frame. On any other ground, only one blade may.
+    light, red, yellow = (float(plane[background.visible].mean()) for plane in background.colour)
+    if light > tuned.white_light and np.hypot(red, yellow) < tuned.white_tint * light:
+        return False
+    peak = morphology.quantile(strength[leaf], tuned.thing_rank)
+    leaf = morphology.largest(leaf & (strength >= tuned.shadow * peak))
+    if morphology.rim(leaf).mean() <= tuned.on_frame:
+        return False
+    blade = np.count_nonzero(leaf) > tuned.blade_fill * np.count_nonzero(morphology.hull(leaf))
+    return not (blade and is_green(scene.colour, leaf))

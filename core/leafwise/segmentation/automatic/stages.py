@@ -9,7 +9,7 @@ from leafwise.segmentation.automatic.background import Background, fit_backgroun
 from leafwise.segmentation.automatic.cut_outs import is_cut_out, trace_cut_out, with_paper_behind
 from leafwise.segmentation.automatic.guess import stands_out
 from leafwise.segmentation.automatic.locate import Location, locate
-from leafwise.segmentation.automatic.plainness import is_plain
+from leafwise.segmentation.automatic.plainness import is_outdoors, is_plain, may_be_plain
 from leafwise.segmentation.automatic.things import find_things
 from leafwise.segmentation.automatic.trace import trace
 from leafwise.segmentation.result import Trace
@@ -42,11 +42,13 @@ def segment_auto(
     if min(small.shape[:2]) < SMALLEST_PHOTO:
         return Finding()
     background = fit_background(small, segmenter)
-    if background is None:
+    if background is None or not (guess or may_be_plain(background, segmenter.plainness)):
         return Finding(plain=False)
     scene = find_things(small, background, segmenter)
     location = locate(scene, marks, segmenter.choice)
     plain = is_plain(background, location, segmenter.plainness)
+    if plain and segmenter.outdoors is not None:
+        plain = not is_outdoors(background, scene, location, segmenter.outdoors)
     if location is None or not (
         plain or (guess and stands_out(scene.colour, background, location, segmenter))
     ):

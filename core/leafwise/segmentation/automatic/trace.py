@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from leafwise.segmentation import morphology
-from leafwise.segmentation.automatic.assemble import assemble, without_false_holes
+from leafwise.segmentation.automatic.assemble import assemble, with_gloss, without_false_holes
 from leafwise.segmentation.automatic.background import Background
-from leafwise.segmentation.automatic.evidence import blade_margin, stalk_margins, weigh
+from leafwise.segmentation.automatic.evidence import blade_margin, find_ridges, pale_margins, weigh
+from leafwise.segmentation.automatic.faint_ends import faint_ends
 from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import contrast, opponents
 from leafwise.segmentation.morphology import Plane, Window
@@ -54,7 +55,8 @@ def _trace_around(
     def cut(plane: Plane) -> Plane:
         return _cut(plane, window, rgb.shape, crop.shape)
 
-    away = contrast(opponents(crop), tuple(map(cut, background.colour)))
+    behind = tuple(map(cut, background.colour))
+    away = contrast(opponents(crop), behind)
     seed = cut(morphology.binary(location.leaf) * np.uint8(255)) > 127
     if not seed.any():
         return Trace(seed, window)
@@ -64,10 +66,22 @@ def _trace_around(
             plane[foreign] = 0
     evidence = weigh(away, seed, segmenter.weighing)
     pixel = max(max(crop.shape) / tuned.finest_stalk, 1)
+    if segmenter.pale_margins is not None:
+        pale = pale_margins(
+            away, evidence, behind, pixel, segmenter.weighing, segmenter.pale_margins
+        )
+        if pale is not None:
+            evidence.leaf[pale] = 1
     paper = cut(morphology.binary(morphology.grown(location.group | location.foreign, 2))) == 0
-    stalks, faint = stalk_margins(evidence, paper, pixel, segmenter.stalks)
-    margin = np.maximum(blade_margin(evidence, pixel, segmenter.edges), stalks)
-    solid, strength = margin > 0, evidence.strength
+    ridges = find_ridges(evidence, paper, pixel, segmenter.stalks)
+    margin = np.maximum(blade_margin(evidence, pixel, segmenter.edges), ridges.margin)
+    solid, faint, strength = margin > 0, ridges.faint, evidence.strength
+    if segmenter.faint_ends is not None:
+        heights = ridges.height * evidence.depth
+        ends = faint_ends(solid, seed, solid | faint, heights, pixel, segmenter.faint_ends)
+        if ends is not None:
+            solid |= ends
+            margin[ends] = segmenter.stalks.height / 2
     zoom = float(np.clip(tuned.smallest_side / max(crop.shape), 1, tuned.most_zoom))
     if zoom > 1:
         shape = morphology.scaled_shape(crop.shape, zoom)
@@ -84,6 +98,8 @@ def _trace_around(
     leaf = assemble(
         solid, faint, seed, pixel * zoom, (tuned.reach + pixel) * zoom, segmenter.assembly
     )
+    if segmenter.gloss is not None:
+        leaf = with_gloss(leaf, strength, pixel * zoom, segmenter.gloss)
     return Trace(without_false_holes(leaf, strength, segmenter.assembly), window, evidence.leaf)
 
 
