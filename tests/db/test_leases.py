@@ -256,3 +256,19 @@ def test_a_process_frozen_in_a_transaction_loses_its_locks_and_sees_an_outage(st
         let_leases_expire(state)  # waits for the row's lock
         leases.finish(tx, job)
     assert row(state, job_id).state == "queued"
+
+
+def test_emptying_ends_though_what_cannot_be_deleted_is_due_again(state, monkeypatch):
+    tried = []
+
+    def refuse(path):
+        assert path not in tried
+        tried.append(path)
+        raise store_down("Permission denied")
+
+    monkeypatch.setattr(state.store, "delete", refuse)
+    monkeypatch.setattr(trash, "_RETRY_AFTER", timedelta(microseconds=1))
+    with state.write() as tx:
+        trash.discard_later(tx, "a", timedelta())
+    trash.empty(state)
+    assert tried == ["a"]

@@ -27,10 +27,20 @@ _FORM = (
     "An S3 store's URL must look like s3://BUCKET/PREFIX?endpoint=URL&region=NAME. "
     "Its credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
 )
-_MEANINGS = {"403": "that access is denied", "404": "that there is no such bucket"}
+# A reply without a body has its status for a code.
+_NO_FILE = ("NoSuchKey", "404")
+# Also what a missing file gives to credentials that may list only a prefix.
+_DENIED = ("AccessDenied", "403")
+_MEANINGS = dict.fromkeys(_DENIED, "that access is denied") | {
+    "404": "that there is no such bucket"
+}
 _ONE_REQUEST_BYTES = 64 << 20
 # One part at a time, so that a large file costs an API process no more memory than a part.
 _TRANSFER = TransferConfig(use_threads=False)
+
+
+def _code(error: ClientError) -> str:
+    return str(error.response.get("Error", {}).get("Code"))
 
 
 class S3Store:
@@ -64,9 +74,8 @@ class S3Store:
         try:
             yield
         except ClientError as error:
-            code = error.response.get("Error", {}).get("Code")
-            if path is not None and code in ("NoSuchKey", "404"):
-                self.check()
+            code = _code(error)
+            if path is not None and code in _NO_FILE + _DENIED and self._first(path) != path:
                 raise missing_file(path) from error
             raise store_down(f"S3 answered {_MEANINGS.get(code, code)}") from error
         except (BotoCoreError, Boto3Error) as error:
@@ -77,8 +86,17 @@ class S3Store:
         self.check()
 
     def check(self) -> None:
+        # Not HeadBucket, which takes the right to list the whole bucket.
+        self._first("")
+
+    def _first(self, start: str) -> str | None:
+        """The first path that starts so."""
         with self._reaching():
-            self._client.head_bucket(Bucket=self._bucket)
+            listed = self._client.list_objects_v2(
+                Bucket=self._bucket, Prefix=self._prefix + start, MaxKeys=1
+            )
+        paths = (item["Key"].removeprefix(self._prefix) for item in listed.get("Contents", []))
+        return next(paths, None)
 
     def put(self, path: str, content: bytes | IO[bytes]) -> None:
         stream = io.BytesIO(content) if isinstance(content, bytes) else content
@@ -107,7 +125,12 @@ class S3Store:
     def delete(self, path: str) -> None:
         with self._reaching():
             for file in [*(file for file, _ in self.walk(path)), path]:
-                self._client.delete_object(Bucket=self._bucket, Key=self._prefix + file)
+                try:
+                    self._client.delete_object(Bucket=self._bucket, Key=self._prefix + file)
+                except ClientError as error:
+                    # Amazon answers 204 for a file that is not there, and Google 404.
+                    if _code(error) not in _NO_FILE:
+                        raise
 
     def walk(self, folder: str = "") -> Iterator[tuple[str, datetime]]:
         prefix = self._prefix + (f"{folder}/" if folder else "")

@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select, update
 
@@ -51,8 +51,9 @@ def try_delete(state: State, path: str) -> None:
 
 
 def empty(state: State) -> None:
-    """Delete what is due. A path that cannot be deleted holds up no other."""
-    while due := _take_due(state):
+    """Delete what is due. A path that cannot be deleted holds up no other, and is tried once."""
+    start = now()
+    while due := _take_due(state, start):
         deleted = []
         for entry_id, path in due:
             try:
@@ -65,8 +66,8 @@ def empty(state: State) -> None:
             tx.execute(delete(Trash).where(Trash.id.in_(deleted)))
 
 
-def _take_due(state: State) -> list[tuple[int, str]]:
-    due = select(Trash.id).where(Trash.due_at <= now()).order_by(Trash.due_at).limit(_BATCH)
+def _take_due(state: State, by: datetime) -> list[tuple[int, str]]:
+    due = select(Trash.id).where(Trash.due_at <= by).order_by(Trash.due_at).limit(_BATCH)
     take = update(Trash).where(Trash.id.in_(due.with_for_update(skip_locked=True)))
     with state.write() as tx:
         if _is_held(tx):
