@@ -7,10 +7,12 @@ from http import HTTPStatus
 
 from apiflask import APIFlask, HTTPError
 from flask import Response, request
+from pydantic import ValidationError
 from werkzeug import exceptions as http
 
 from leafwise import errors, logs
 from leafwise_api import plantnet
+from leafwise_api.http import field_faults
 from leafwise_api.http.auth import UnauthorizedError
 
 log = logging.getLogger(__name__)
@@ -18,7 +20,6 @@ log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
 
-_FAULTS_SHOWN = 5
 _STATUS_BY_CODE = {"not_an_image": 415, "unsupported_format": 415}
 _STATUS_BY_CLASS = (
     (errors.TooLargeError, 413),
@@ -44,13 +45,8 @@ def _problem_of(error: Exception) -> Problem:
     match error:
         case errors.LeafwiseError():
             return _from_leafwise(error)
-        case HTTPError():
-            faults = [
-                f"{'The body' if name == '_schema' else name[:100]}: {'; '.join(messages)}."
-                for fields in dict(error.detail).values()
-                for name, messages in fields.items()
-            ]
-            return Problem(error.status_code, "invalid_request", " ".join(faults[:_FAULTS_SHOWN]))
+        case HTTPError(__cause__=ValidationError() as cause):
+            return Problem(error.status_code, "invalid_request", field_faults.describe(cause))
         case http.RequestEntityTooLarge():
             limit = (request.max_content_length or 0) / 1e6
             return Problem(413, "request_too_large", f"A request may have at most {limit:g} MB.")
