@@ -107,10 +107,10 @@ class Postgres:
     def url(self, database):
         return f"postgresql://leafwise@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def stop(self, how=signal.SIGINT):
@@ -123,15 +123,16 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
-        self._program = needs.program("redis-server")
+    def __init__(self, *options):
+        self._program, self._options = needs.program("redis-server"), options
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(
-            [self._program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""],
+            [self._program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+            + [str(option) for option in self._options],
             stdout=subprocess.DEVNULL,
             cwd=tempfile.gettempdir(),
         )

@@ -2,20 +2,24 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import func, select, text
+from sqlalchemy import exc, func, select, text
 
-from leafwise.errors import ConflictError, UnavailableError
+from leafwise.errors import ConflictError, ForbiddenError, UnavailableError
 from leafwise.settings import Settings
 from leafwise_db.state import Nudge, State, Transaction
 
 _ADVISORY_LOCK = int.from_bytes(b"leaf")
+# PostgreSQL's codes for a lack of rights, and for having no schema to create tables in.
+_NOT_ALLOWED = ("42501", "3F000")
+# SQL_ASCII keeps whatever bytes it is given.
+_ENCODINGS = ("UTF8", "SQL_ASCII")
 
 
 def alembic_config() -> Config:
@@ -56,9 +60,19 @@ def require_current(state: State) -> None:
 
 def apply(tx: Transaction, revision: str = "head") -> None:
     """Run the migrations up to a revision, in a transaction from `alone`."""
+    if not tx.state.is_sqlite and revision_of(tx) is None:
+        _require_unicode(tx)
     config = alembic_config()
     config.attributes["connection"] = tx.connection()
     command.upgrade(config, revision)
+
+
+def _require_unicode(tx: Transaction) -> None:
+    if (encoding := tx.scalar(text("SHOW server_encoding"))) not in _ENCODINGS:
+        raise ConflictError(
+            f"The database's encoding is {encoding}, which cannot hold names in every language. "
+            "Make one with: CREATE DATABASE leafwise ENCODING 'UTF8' TEMPLATE template0"
+        )
 
 
 def upgrade(state: State) -> None:
@@ -74,7 +88,7 @@ def upgrade(state: State) -> None:
 def alone(state: State) -> Iterator[Transaction]:
     """A transaction for changing the schema, of which there is one at a time."""
     if not state.is_sqlite:
-        with state.write() as tx:
+        with _explaining_rights(state), state.write() as tx:
             tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             tx.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
             yield tx
@@ -88,6 +102,22 @@ def alone(state: State) -> Iterator[Transaction]:
             yield tx
             if broken := tx.execute(text("PRAGMA foreign_key_check")).first():
                 raise ConflictError(f"A row of {broken[0]} refers to none of {broken[2]}.")
+
+
+@contextmanager
+def _explaining_rights(state: State) -> Iterator[None]:
+    try:
+        yield
+    except exc.ProgrammingError as error:
+        if getattr(error.orig, "sqlstate", None) not in _NOT_ALLOWED:
+            raise
+        with state.read() as tx:
+            user = tx.scalar(select(func.quote_ident(func.current_user())))
+        raise ForbiddenError(
+            f"PostgreSQL refused: {str(error.orig).splitlines()[0]}. Leafwise's user must own its "
+            "tables and be allowed to create them. As the database's owner, run: "
+            f"GRANT USAGE, CREATE ON SCHEMA public TO {user}"
+        ) from error
 
 
 @contextmanager
@@ -106,7 +136,8 @@ def open_state(settings: Settings, nudge: Nudge | None = None) -> State:
     """
     state = State(settings, nudge)
     try:
-        with _file_locked(state) if state.is_sqlite else nullcontext(), state.read() as tx:
+        guard = _file_locked if state.is_sqlite else _explaining_rights
+        with guard(state), state.read() as tx:
             found = revision_of(tx)
         if found != revisions()[0]:
             if state.is_sqlite or found is None:
