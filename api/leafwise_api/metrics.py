@@ -1,8 +1,9 @@
 """Prometheus metrics. Most come from the database, so any API process tells the whole story."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 
+from flask import current_app
 from prometheus_client import Counter, Metric, ProcessCollector, Summary, disable_created_metrics
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
@@ -11,10 +12,11 @@ from prometheus_client.utils import floatToGoString
 from leafwise.errors import UnavailableError
 from leafwise_api.schemas.jobs import Queue
 from leafwise_api.service import Service
-from leafwise_db.jobs import tallies, workers
+from leafwise_db.jobs import queues, tallies, workers
 from leafwise_db.library import revisions
 
 _VERDICTS = ("confident", "uncertain", "unknown_species", "no_leaf")
+_OUR_FAULTS = ("worker_died", "internal_error")
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _PROCESS = ProcessCollector(registry=None)
@@ -58,7 +60,11 @@ class Metrics(Collector):
             yield gauge
         # A series that begins at 1 shows Prometheus no increase.
         zeros = {("verdicts", verdict): 0.0 for verdict in _VERDICTS}
-        counts = zeros | {("failures", "identify worker_died"): 0.0} | counts
+        zeros |= {
+            (name, f"{kind} {code}"): 0.0
+            for name, kind, code in product(("failures", "retries"), queues.KINDS, _OUR_FAULTS)
+        }
+        counts = zeros | counts
         yield _counter(counts, "verdicts", "Identifications answered.", ["verdict"])
         yield _counter(counts, "failures", "Jobs that failed.", ["kind", "code"])
         yield _counter(counts, "retries", "Attempts that were given up.", ["kind", "code"])
@@ -77,6 +83,8 @@ class Metrics(Collector):
             "Requests that this API process counted by itself, as Redis was down.",
             self._service.rate_limits.fallbacks,
         )
+        for rule in current_app.url_map.iter_rules():
+            _REPLIES.labels(rule.rule, 500)  # from zero, as above
         for collector in (_REPLIES, _REPLY_SECONDS, _PROCESS):
             yield from collector.collect()
 

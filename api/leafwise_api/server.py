@@ -15,11 +15,12 @@ from leafwise.settings import Settings
 from leafwise_api.app import create_app
 from leafwise_api.http.long_polling import MAX_WAITING
 from leafwise_api.http.pacing import MAX_RECEIVING, PacedWorker
+from leafwise_db.jobs import shares
 from leafwise_db.state import Nudge, State
 
 # A waiting poller or a slow upload holds a thread and nothing else, and threads are cheap.
 # Both are capped, so that some threads are always left for the rest.
-THREADS = MAX_WAITING + MAX_RECEIVING + 64
+THREADS = shares.most_held(MAX_WAITING) + MAX_RECEIVING + 64
 _CONNECTIONS = 4 * THREADS
 _OPEN_FILES = 4 * _CONNECTIONS
 

@@ -13,6 +13,7 @@ from leafwise_db.schema.tables import Specimen
 from leafwise_db.state import State
 
 _BROKER_TIMEOUT = 1
+_WITHOUT_BROKER = "Photos are accepted, and answered a little later."
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Check:
 
     @property
     def is_vital(self) -> bool:
-        """Without the others, photos are still accepted, and wait or get a weaker answer."""
+        """Without the others, the API is still of use: results can be read and deleted."""
         return self.name in ("database", "store")
 
 
@@ -36,9 +37,14 @@ def check_broker(settings: Settings) -> None:
         return
     try:
         with redis_client.connect(settings.broker_url, _BROKER_TIMEOUT) as client:
-            client.ping()
+            # A write, since a Redis that is full or a replica still answers PING.
+            client.set("leafwise:probe", "", ex=10)
+    except redis.ResponseError as error:
+        raise UnavailableError(
+            f"Redis takes no writes ({str(error).rstrip('.')}). {_WITHOUT_BROKER}"
+        ) from error
     except redis.RedisError as error:
-        raise UnavailableError("Redis does not answer. Photos are accepted, and wait.") from error
+        raise UnavailableError(f"Redis does not answer. {_WITHOUT_BROKER}") from error
 
 
 def _workers(state: State) -> None:
@@ -73,6 +79,7 @@ def _run(name: str, probe: Callable[[State], None], state: State) -> Check:
 def checks(state: State) -> list[Check]:
     probes: dict[str, Callable[[State], None]] = {
         "store": lambda state: state.store.check(),
+        "space": State.require_space,
         "broker": lambda state: check_broker(state.settings),
     }
     database = _run("database", _database, state)

@@ -2,6 +2,7 @@ import json
 import logging
 from contextlib import closing
 from datetime import timedelta
+from itertools import product
 
 from sqlalchemy import update
 
@@ -12,10 +13,11 @@ from leafwise_db.jobs import workers
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job, Worker
 from leafwise_db.state import State
+from leafwise_worker.jobs.kinds import HANDLERS
 from tests.support import leaves
 from tests.support.client import Client
 from tests.support.local import ORIGIN, WsgiAdapter
-from tests.support.servers import free_port
+from tests.support.servers import Redis, free_port
 from tests.support.stack import metric
 
 
@@ -94,3 +96,17 @@ def test_a_log_line_is_one_json_object_without_secrets():
     assert json.loads(line)["message"] == 'Two\nlines, "[hidden]"'
     for text in (json.loads(line)["traceback"], logs.TextFormatter().format(record)):
         assert "api-key=[hidden]&x=1\n[hidden]" in text
+
+
+def test_the_series_to_alert_on_are_there_before_the_first_fault(local):
+    page = local.admin.get("/metrics").text
+    for kind, code in product(HANDLERS, ("internal_error", "worker_died")):
+        assert f'leafwise_failures_total{{code="{code}",kind="{kind}"}} 0.0' in page
+    assert 'leafwise_http_replies_total{route="/api/v1/identifications",status="500"}' in page
+
+
+def test_a_redis_that_is_full_is_not_ready_and_refuses_no_photo(make_local):
+    with closing(Redis("--maxmemory", 1)) as full:
+        admin = make_local(broker_url=full.url).admin
+        assert "maxmemory" in admin.get("/readyz").json()["missing"]["broker"]
+        admin.send("identifications", leaves.photo())

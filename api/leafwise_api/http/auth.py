@@ -6,8 +6,10 @@ from flask import g, request
 
 from leafwise.errors import ForbiddenError, InputError, LeafwiseError
 from leafwise_api.http.links import PREFIX, Links
+from leafwise_api.http.rate_limits import network
 from leafwise_api.service import caller, service, state
 from leafwise_db.access import keys
+from leafwise_db.jobs import shares
 from leafwise_db.library import regions
 from leafwise_db.state import Transaction
 
@@ -69,8 +71,9 @@ def _authenticate(secret: str) -> None:
     if found is None:
         raise UnauthorizedError("The key is unknown or revoked. Ask an admin for one.")
     g.caller = found
+    shares.address.set(address := network(request.remote_addr or ""))
     g.requests_left = service().rate_limits.charge(
-        found, request.remote_addr or "", makes_work=request.method == "POST"
+        found, address, makes_work=request.method == "POST"
     )
 
 

@@ -14,6 +14,9 @@ from leafwise_db.submissions import uploads
 _PHOTO_ROUTES = ("/api/v1/identifications", "/api/v1/contributions", "/v2/")
 _IN_MEMORY_BYTES = 128_000
 _MAX_PARTS = 64
+# As it is received and as it is stored; or an archive, and what is unpacked from it.
+_COPIES_OF_AN_UPLOAD = 2
+_SPACE_CHECKED_EVERY = 1_000_000
 # JSON takes many times its size once parsed. Only an admin has cause to send more: an area.
 _MAX_FIELDS_BYTES = 1_000_000
 # A photo's size in pixels is usually in its first block, and else behind its metadata.
@@ -24,9 +27,21 @@ class _RefusedError(Exception):
     """Carries a refusal out of the form parser, which swallows every ValueError."""
 
 
-class _PhotoSpool(SpooledTemporaryFile[bytes]):
-    def __init__(self, limits: Limits) -> None:
+class _Spool(SpooledTemporaryFile[bytes]):
+    """It keeps an eye on the disk: uploads come side by side, and some declare no length."""
+
+    def __init__(self) -> None:
         super().__init__(_IN_MEMORY_BYTES)
+
+    def write(self, data: Any) -> int:
+        if self.tell() % _SPACE_CHECKED_EVERY + len(data) >= _SPACE_CHECKED_EVERY:
+            state().require_space(self.tell())
+        return super().write(data)
+
+
+class _PhotoSpool(_Spool):
+    def __init__(self, limits: Limits) -> None:
+        super().__init__()
         self._limits = limits
 
     def write(self, data: Any) -> int:
@@ -69,7 +84,7 @@ class BoundedRequest(Request):
         limits = state().settings.limits
         spool: IO[bytes]
         if not self.path.startswith(_PHOTO_ROUTES):
-            spool = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+            spool = _Spool()
         elif (content_length or 0) > limits.photo_bytes:
             raise _RefusedError from _photo_too_large(limits)
         else:
@@ -86,6 +101,10 @@ class BoundedRequest(Request):
     def _load_form_data(self) -> None:
         if self.mimetype == "application/x-www-form-urlencoded" and "form" not in vars(self):
             self.get_data()
+        elif self.mimetype == "multipart/form-data" and "form" not in vars(self):
+            declared = self.content_length or 0
+            if declared <= (self.max_content_length or 0):  # or it is refused as too large
+                state().require_space(_COPIES_OF_AN_UPLOAD * declared)
         try:
             super()._load_form_data()
         except _RefusedError as refusal:

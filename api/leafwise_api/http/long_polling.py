@@ -5,14 +5,16 @@ import threading
 import time
 from contextlib import suppress
 
+from flask import g
+
 from leafwise.errors import UnavailableError
-from leafwise_db.jobs import notifications, queues
+from leafwise_db.jobs import notifications, queues, shares
 from leafwise_db.state import State
 
 log = logging.getLogger(__name__)
 
 MAX_WAIT_SECONDS = 25
-# Fewer than the server's threads, so that pollers never take them all.
+# With its reserves, fewer than the server's threads, so that pollers never take them all.
 MAX_WAITING = 256
 
 _SHORTEST_TICK = 0.004
@@ -32,6 +34,7 @@ class WaitingRoom:
         self._capacity = capacity
         self._lock = threading.Lock()
         self._waiting: dict[threading.Event, str] = {}
+        self._claimants: list[shares.Claimant] = []
         self._watching = False
         self._last_arrival = 0.0
         self._shortest_tick = _SHORTEST_TICK
@@ -43,15 +46,21 @@ class WaitingRoom:
 
     @property
     def is_full(self) -> bool:
-        return len(self._waiting) >= self._capacity
+        """For the request in hand: one who holds less may still find room."""
+        own, waiting = shares.Claimant.of(g.caller), self._claimants.copy()
+        of_key = [each for each in waiting if each.key == own.key]
+        of_origin = [each for each in of_key if each.origin == own.origin]
+        held = shares.Held(len(waiting), len(of_key), len(of_origin), of_origin.count(own))
+        return not shares.has_room(own, held, self._capacity)
 
     def wait(self, job_id: str, seconds: float) -> None:
         """Return when the job has ended or the time is up; at once if the room is full."""
-        ended = threading.Event()
+        ended, claimant = threading.Event(), shares.Claimant.of(g.caller)
         with self._lock:
             if seconds <= 0 or self.is_full or self.closed:
                 return
             self._waiting[ended] = job_id
+            self._claimants.append(claimant)
             self._last_arrival = time.monotonic()
             self._arrived.set()
             if not self._watching:
@@ -60,6 +69,7 @@ class WaitingRoom:
         ended.wait(min(seconds, MAX_WAIT_SECONDS))
         with self._lock:
             del self._waiting[ended]
+            self._claimants.remove(claimant)
 
     def listen(self) -> None:
         """For a server's lifetime: let PostgreSQL say when a photo is answered."""

@@ -30,7 +30,7 @@ def _parse(text: str, setting: str) -> list[RateLimitItem]:
         raise InputError(f"{setting} must look like 100/minute, or be 'off'.") from None
 
 
-def _network(address: str) -> str:
+def network(address: str) -> str:
     """An IPv6 subscriber has a whole /64 to pick addresses from."""
     try:
         parsed = ipaddress.IPv6Address(address)
@@ -54,7 +54,7 @@ class RateLimits:
         if settings.broker_url is not None:
             client = redis_client.connect(settings.broker_url, _REDIS_TIMEOUT)
             storage = RedisStorage(
-                settings.broker_url,
+                redis_client.plain_url(settings.broker_url),
                 client.connection_pool,
                 key_prefix="leafwise:limits",
                 wrap_exceptions=True,
@@ -70,7 +70,7 @@ class RateLimits:
         if makes_work and caller.client:
             counters += [(limit, f"client {caller.sender}") for limit in self._by_client]
         if makes_work and caller.role == "app":
-            place = f"{caller.key_id} {_network(address)}"
+            place = f"{caller.key_id} {address}"
             if caller.client:
                 counters += [(limit, f"address {place}") for limit in self._by_address]
             else:

@@ -22,7 +22,7 @@ def healthz() -> schemas.Health:
 @blueprint.get("/readyz")
 @blueprint.output(schemas.Readiness)
 def readyz() -> tuple[schemas.Readiness, int]:
-    """What is missing; 503 if photos cannot be accepted"""
+    """What is missing; 503 without the database or the store"""
     failed = [check for check in health.checks(state()) if check.problem]
     missing = {check.name: check.problem for check in failed}
     if any(check.is_vital for check in failed):

@@ -16,6 +16,6 @@ class Health(BaseModel):
 class Readiness(BaseModel):
     status: Literal["ready", "degraded", "unavailable"] = example("degraded")
     missing: dict[str, str] = Field(
-        description="By name: database, store, broker, workers, weights or library.",
+        description="By name: database, store, space, broker, workers, weights or library.",
         examples=[{"workers": "No worker is running. Photos are accepted, and wait."}],
     )

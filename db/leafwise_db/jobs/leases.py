@@ -40,7 +40,7 @@ def _claiming(among: ColumnElement[bool]) -> Update:
     oldest = (
         select(Job.id)
         .where(Job.state == "queued", among, Job.run_after <= bindparam("moment"))
-        .order_by(Job.run_after)
+        .order_by(Job.turn, Job.run_after)
         .limit(1)
         .with_for_update(skip_locked=True)
         .correlate(None)
@@ -65,10 +65,12 @@ _CLAIM_IN_QUEUE = _claiming(Job.queue == bindparam("of_queue"))
 
 
 def claim(state: State, queue: str) -> Lease | None:
-    """Take the job that has waited longest in a queue."""
+    """Take the job whose turn it is; of several, the one that has waited longest."""
     with state.write() as tx:
-        if queue == queues.BATCH and not _batch_has_room(tx):
-            return None
+        if queue == queues.BATCH:
+            tx.get(Turn, "batch", with_for_update=True)
+            if not batch_has_room(tx):
+                return None
         return _claim(tx, _CLAIM_IN_QUEUE, of_queue=queue)
 
 
@@ -78,9 +80,8 @@ def claim_part_of(tx: Transaction, job_id: str, *, chunks_only: bool = False) ->
     return _claim(tx, _claiming(chunk if chunks_only else or_(chunk, Job.id == job_id)))
 
 
-def _batch_has_room(tx: Transaction) -> bool:
-    """Batch work leaves one process free for photos, unless there is only one."""
-    tx.get(Turn, "batch", with_for_update=True)
+def batch_has_room(tx: Transaction) -> bool:
+    """Batch work leaves one process free for photos. A lone process gets a second for it."""
     running = select(func.count()).where(
         Job.state == "running", Job.queue == queues.BATCH, Job.lease_until > now()
     )
@@ -119,7 +120,7 @@ def holding(
 _FINISH = (
     update(Job)
     .where(Job.id == bindparam("job"), Job.lease == bindparam("token"))
-    .values(state="done", lease=None, finished_at=bindparam("moment"))
+    .values(state="done", lease=None, origin=None, finished_at=bindparam("moment"))
 )
 _FINISH_ALOUD = _FINISH.returning(func.pg_notify(notifications.CHANNEL, Job.id))
 
@@ -158,7 +159,7 @@ def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
 
 
 def _end(tx: Transaction, job: Job, state: str) -> None:
-    job.state, job.lease, job.finished_at = state, None, now()
+    job.state, job.lease, job.origin, job.finished_at = state, None, None, now()
     if job.parent_id is None:
         trash.discard(tx, queues.uploads_folder(job.id))
         if job.step:

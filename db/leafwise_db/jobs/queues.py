@@ -6,12 +6,13 @@ The row is the truth and a queue message only a nudge. `leases` is the workers' 
 import secrets
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
+from itertools import compress
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import bindparam, delete, exists, func, select, update
 
 from leafwise import logs
-from leafwise.errors import BusyError, ConflictError, NotFoundError
+from leafwise.errors import ConflictError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
@@ -23,11 +24,13 @@ BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
 LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study")
+KINDS = ("identify", "check", *LIBRARY_KINDS, "import_chunk", "gather_chunk", "reindex_chunk")
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 
-# Built once: these run for every upload, and many times a second while anyone waits.
-_QUEUED_PHOTOS = select(func.count()).where(Job.state == "queued", Job.queue == PHOTOS)
+# Built once: these run several times a second.
+_DUE = exists().where(Job.state == "queued", Job.run_after <= bindparam("moment"))
+_ANY_DUE = select(*(_DUE.where(Job.queue == queue) for queue in QUEUES))
 _STATES = select(Job.id, Job.state).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -72,12 +75,10 @@ def nudge(tx: Transaction, queue: str) -> None:
     tx.after_commit.append(lambda: tx.state.nudge(queue))
 
 
-def require_room(tx: Transaction) -> None:
-    limit = tx.state.settings.max_queued
-    if tx.connection().execute(_QUEUED_PHOTOS).scalar_one() >= limit:
-        raise BusyError(
-            f"{limit} photos are already waiting. Send this one again shortly.", "queue_full", 10
-        )
+def with_work(tx: Transaction) -> list[str]:
+    """The queues in which a job is due. Idle processes keep asking, so it takes no lock."""
+    found = tx.connection().execute(_ANY_DUE, {"moment": now()}).one()
+    return list(compress(QUEUES, found))
 
 
 def backlog(tx: Transaction) -> dict[str, tuple[int, datetime]]:

@@ -1,6 +1,7 @@
 """Accepting photos: stage them, then commit the job, and do so once for an idempotency key."""
 
 import hashlib
+import io
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -14,12 +15,12 @@ from leafwise.errors import InputError, LeafwiseError, UnavailableError
 from leafwise.limits import Limits
 from leafwise.sniff import sniff
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import queues, shares
 from leafwise_db.schema.tables import Job
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 
-MAX_PHOTOS = 5
+MAX_PHOTOS = shares.MAX_PHOTOS
 
 _SNIFFING = threading.Lock()
 
@@ -52,10 +53,12 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
     """Store the photos and commit their job, with whatever `record` adds to it."""
     _check_photos(state, submission.photos)
     digest = submission.digest() if submission.idempotency_key else None
+    claimant, count = shares.Claimant.of(submission.caller), len(submission.photos)
     with state.read() as tx:
         if earlier := _earlier(tx, submission, digest):
             return earlier
-        queues.require_room(tx)
+        shares.next_turn(tx, claimant, count)  # to refuse before anything is stored
+    state.require_space(sum(map(_size, submission.photos)))
     job_id = queues.new_id()
     try:
         for position, photo in enumerate(submission.photos):
@@ -67,9 +70,9 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
                 queues.PHOTOS,
                 job_id,
                 region_id=submission.region_id,
-                sender=submission.caller.sender,
                 idempotency_key=submission.idempotency_key,
                 request_digest=digest,
+                **shares.take_turn(tx, claimant, count),
             )
             record(tx, job)
     except UnavailableError:
@@ -82,6 +85,11 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
                 return earlier
         raise
     return job
+
+
+def _size(photo: IO[bytes]) -> int:
+    size, _ = photo.seek(0, io.SEEK_END), photo.seek(0)
+    return size
 
 
 def _check_photos(state: State, photos: Sequence[IO[bytes]]) -> None:

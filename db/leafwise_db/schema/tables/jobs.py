@@ -17,7 +17,7 @@ class Job(Base):
     __table_args__ = (
         one_of("state", "queued", "running", "waiting", "done", "failed"),
         UniqueConstraint("sender", "idempotency_key"),
-        Index(None, "state", "queue", "run_after"),
+        Index(None, "state", "queue", "turn", "run_after"),
         Index(None, "parent_id", "state"),
         Index(None, "kind", "created_at"),
     )
@@ -46,6 +46,11 @@ class Job(Base):
     run_after: Mapped[datetime] = mapped_column(default=now)
     created_at: Mapped[datetime] = mapped_column(default=now)
     finished_at: Mapped[datetime | None]
+    # Its place in line, and what `shares` needs to place the next. `origin` goes when it ends.
+    turn: Mapped[int] = mapped_column(default=0, server_default="0")
+    photos: Mapped[int] = mapped_column(default=1, server_default="1")
+    key_id: Mapped[int | None]
+    origin: Mapped[int | None]
 
     region: Mapped[Region] = relationship()
 
