@@ -24,14 +24,16 @@ constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Leafwise needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+# The target is pip, which comes last: a .venv that was left half made is made again.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Leafwise needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys, importlib.util as u; sys.exit(not u.find_spec("ensurepip") and "This Python cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python%d.%d-venv" % sys.version_info[:2])'
+	$(PYTHON) -m venv --clear .venv
 
-.venv/.service: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.service: pyproject.toml constraints.txt $(BIN)/pip
 	$(PIP) --editable '.[heic,s3,plots]'
 	@touch $@
 
-.venv/.development: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.development: pyproject.toml constraints.txt $(BIN)/pip
 	$(PIP) --editable '.[heic,s3,plots,dev]'
 	@touch .venv/.service $@

@@ -1,8 +1,8 @@
 """The Celery app, and nudging through it. Light: an API process imports this."""
 
 import logging
+import os
 import queue
-import ssl
 import threading
 from contextlib import suppress
 
@@ -30,7 +30,11 @@ def celery_app(settings: Settings) -> Celery:
             "To run without Redis, use `leafwise serve`."
         )
     redis_client.connect(settings.broker_url, _TIMEOUT).close()  # checks the URL's form
-    app = Celery("leafwise", broker=settings.broker_url, set_as_current=False)
+    # They are meant for another program, and Celery would put them above what it is told here.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    url = redis_client.plain_url(settings.broker_url)
+    app = Celery("leafwise", broker=url, set_as_current=False)
     app.conf.update(
         task_ignore_result=True,
         # A worker holds no more nudges than it has processes, so an idle one gets the next.
@@ -58,9 +62,6 @@ def celery_app(settings: Settings) -> Celery:
         # A child loads the model and the index before it reports for work.
         worker_proc_alive_timeout=600,
     )
-    if settings.broker_url.startswith("rediss://") and "ssl_" not in settings.broker_url:
-        # Left to itself, Kombu would accept any certificate.
-        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     return app
 
 
@@ -87,5 +88,8 @@ class BrokerNudge:
                 reachable = True
             except Exception as error:
                 if reachable:
-                    log.warning("Could not reach the broker; the sweeper will catch up: %s", error)
+                    log.warning(
+                        "Could not reach the broker; workers will find the jobs by themselves: %s",
+                        error,
+                    )
                 reachable = False

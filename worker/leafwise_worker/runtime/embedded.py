@@ -11,32 +11,31 @@ from multiprocessing.process import BaseProcess
 from leafwise import logs
 from leafwise.errors import UnavailableError
 from leafwise.settings import Settings
-from leafwise_db.jobs import queues
 from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.runtime import runner
+from leafwise_worker.runtime.batch_process import own_queues
 from leafwise_worker.runtime.processes import Doorbell, spawn
 from leafwise_worker.runtime.upkeep import Upkeep
 from leafwise_worker.search.matrix import MatrixFiles
 
 log = logging.getLogger(__name__)
 
-# Commands add jobs without ringing, so an idle process also looks by itself.
-_IDLE_SECONDS = 0.5
-_DRAIN_SECONDS = 40
 _STARTED_AFTER_SECONDS = 30
 
 
-def _work(settings: Settings, files: MatrixFiles, doorbell: Doorbell) -> None:
+def _work(
+    settings: Settings, files: MatrixFiles, doorbell: Doorbell, among: tuple[str, ...]
+) -> None:
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     logs.configure(settings)
     context = Context(State(settings, doorbell), files)
     runner.warm_up(context)
     while not stopping.is_set():
-        worked = any(runner.run_next(context, queue) for queue in queues.QUEUES)
+        worked = any(runner.run_next(context, queue) for queue in among)
         # A job takes a ring with it, or a burst would leave as many rings for nothing.
-        doorbell.wait(0 if worked else _IDLE_SECONDS)
+        doorbell.wait(0 if worked else runner.IDLE_SECONDS)
 
 
 def supervise(
@@ -51,11 +50,13 @@ def supervise(
     stopping = threading.Event()
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop_signal, lambda *_: stopping.set())
-    start_worker = partial(spawn, _work, context.state.settings, context.files, doorbell)
+    start_worker = partial(
+        spawn, _work, context.state.settings, context.files, doorbell, own_queues(processes)
+    )
     starters: list[Callable[[], BaseProcess]] = [start_api, *[start_worker] * processes]
     children = [start() for start in starters]
     started_at = time.monotonic()
-    upkeep = Upkeep(context.state, processes, weights_problem)
+    upkeep = Upkeep(context, processes, weights_problem)
     upkeep.start()
     try:
         on_start()
@@ -72,8 +73,8 @@ def supervise(
     finally:
         for child in children:
             child.terminate()
-        deadline = time.monotonic() + _DRAIN_SECONDS
+        deadline = time.monotonic() + runner.DRAIN_SECONDS
         for child in children:
             child.join(max(0, deadline - time.monotonic()))
             child.kill()
-        upkeep.stop()
+        upkeep.stop(max(0, deadline - time.monotonic()))

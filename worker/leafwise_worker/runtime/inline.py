@@ -72,6 +72,7 @@ def finish(
                 others.append(spawn(_help, state.settings, job_id))
             if not _run_a_part(context, job_id):
                 state.store.check()
+                state.require_space()
                 sweeper.reclaim(state)
                 time.sleep(0.1)
     finally:

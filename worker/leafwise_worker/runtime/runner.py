@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -14,13 +14,17 @@ from threadpoolctl import threadpool_limits
 
 from leafwise import logs
 from leafwise.errors import LeafwiseError, UnavailableError
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, queues
 from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.kinds import HANDLERS, HANG_SECONDS
 
 log = logging.getLogger(__name__)
+
+# A nudge may be lost, or never sent, so an idle process looks for work this often.
+IDLE_SECONDS = 0.5
+DRAIN_SECONDS = 40
 
 _OUTAGE_PAUSE = timedelta(seconds=2)
 
@@ -54,6 +58,16 @@ def run_next(context: Context, queue: str) -> bool:
     return lease is not None and run(context, lease)
 
 
+def run_any(context: Context, among: Collection[str]) -> bool:
+    """`run_next` for a process that does not know of any work, and will mostly find none."""
+    try:
+        with context.state.read() as tx:
+            due = queues.with_work(tx)
+    except UnavailableError:
+        return False
+    return any(run_next(context, queue) for queue in due if queue in among)
+
+
 def run(context: Context, lease: leases.Lease) -> bool:
     state, job = context.state, lease.job
     fields = {"fields": {"job": job.id, "kind": job.kind, "attempt": job.attempts}}
@@ -62,6 +76,8 @@ def run(context: Context, lease: leases.Lease) -> bool:
     try:
         with _renewing(state, lease):
             try:
+                if job.parent_id is not None:
+                    state.require_space()  # an import waits rather than fill the disk
                 HANDLERS.get(job.kind, _leave_to_newer)(context, lease)
             except leases.LeaseLostError:
                 raise

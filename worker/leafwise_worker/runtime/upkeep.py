@@ -7,9 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from leafwise.errors import UnavailableError
-from leafwise_db.jobs import sweeper, workers
-from leafwise_db.state import State
+from leafwise_db.jobs import queues, sweeper, workers
+from leafwise_worker.context import Context
 from leafwise_worker.jobs import reindex
+from leafwise_worker.runtime import runner
+from leafwise_worker.runtime.batch_process import BatchProcess, own_queues
 from leafwise_worker.search.extractors import fetch_weights
 
 log = logging.getLogger(__name__)
@@ -19,8 +21,9 @@ _PAUSE_SECONDS = 5
 
 
 class Upkeep:
-    def __init__(self, state: State, processes: int, weights_problem: str | None) -> None:
-        self._state = state
+    def __init__(self, context: Context, processes: int, weights_problem: str | None) -> None:
+        self._state = context.state
+        self._batch = BatchProcess(context)
         self._processes = processes
         self._weights_problem = weights_problem
         self._name = workers.new_name()
@@ -36,6 +39,7 @@ class Upkeep:
             (self._report, 3, 0),
             (lambda: sweeper.sweep(self._state), 1, 0),
             (self._tidy, 5, 0),
+            (self._staff_batch, 1, 0),
             (self._fetch_weights, _WEIGHTS_RETRY_SECONDS, _WEIGHTS_RETRY_SECONDS),
         ):
             threading.Thread(target=self._repeat, args=(chore, every, first), daemon=True).start()
@@ -52,9 +56,10 @@ class Upkeep:
             self._paused = False
             self._changed.notify_all()
 
-    def stop(self) -> None:
+    def stop(self, drain_seconds: float = runner.DRAIN_SECONDS) -> None:
         self._stopped = True
         self.pause()
+        self._batch.stop(drain_seconds)
         with suppress(UnavailableError), self._state.write() as tx:
             workers.leave(tx, self._name)
 
@@ -80,6 +85,10 @@ class Upkeep:
     def _report(self) -> None:
         with self._state.write() as tx:
             workers.report(tx, self._name, self._processes, self._weights_problem)
+
+    def _staff_batch(self) -> None:
+        if queues.BATCH not in own_queues(self._processes):
+            self._batch.start_if_needed()
 
     def _tidy(self) -> None:
         if not self._library_checked:

@@ -1,0 +1,73 @@
+"""A second process for a worker that has one, so that its photos never wait behind batch work.
+
+It lives only while there is such work, and yields the core to photos.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from multiprocessing.process import BaseProcess
+
+from leafwise import logs
+from leafwise.settings import Settings
+from leafwise_db.jobs import leases, queues
+from leafwise_db.state import State
+from leafwise_worker.context import Context
+from leafwise_worker.runtime import runner
+from leafwise_worker.runtime.processes import spawn
+from leafwise_worker.search.matrix import MatrixFiles
+
+log = logging.getLogger(__name__)
+
+# On a core that both want, this leaves batch work a quarter: enough to let go of its locks.
+_NICENESS = 5
+# Starting again takes seconds, and one change to the library often follows another.
+_LINGER_SECONDS = 60
+
+
+def own_queues(processes: int) -> tuple[str, ...]:
+    """What a worker's regular processes take. Of several, `leases` keeps one free for photos."""
+    return (queues.PHOTOS,) if processes == 1 else queues.QUEUES
+
+
+def _work(settings: Settings, files: MatrixFiles) -> None:
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    logs.configure(settings)
+    os.nice(_NICENESS)
+    runner.use_one_thread()
+    context = Context(State(settings), files)
+    worked_at = time.monotonic()
+    while not stopping.is_set() and time.monotonic() - worked_at < _LINGER_SECONDS:
+        if runner.run_any(context, [queues.BATCH]):
+            worked_at = time.monotonic()
+        else:
+            time.sleep(runner.IDLE_SECONDS)
+
+
+class BatchProcess:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._process: BaseProcess | None = None
+
+    def start_if_needed(self) -> None:
+        if self._process is not None:
+            if self._process.exitcode is None:
+                return
+            if self._process.exitcode:
+                log.warning("The batch process ended with %s", self._process.exitcode)
+            self._process = None
+        state = self._context.state
+        with state.read() as tx:
+            needed = queues.BATCH in queues.with_work(tx) and leases.batch_has_room(tx)
+        if needed:
+            self._process = spawn(_work, state.settings, self._context.files)
+
+    def stop(self, seconds: float) -> None:
+        """Give it so long to finish the job in hand."""
+        if self._process is not None:
+            self._process.terminate()
+            self._process.join(seconds)
+            self._process.kill()
