@@ -1,7 +1,7 @@
 """Finding the leaf in a photo."""
 
 from leafwise.segmentation.error_rate import segmentation_error
-from leafwise.segmentation.methods import METHODS, segment
+from leafwise.segmentation.methods import METHODS, find_leaves, segment, segment_all
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.segmenter import FIRST_SEGMENTER, SEGMENTER, Segmenter
 
@@ -14,6 +14,8 @@ __all__ = [
     "SEGMENTER_VERSION",
     "Segmentation",
     "Segmenter",
+    "find_leaves",
     "segment",
+    "segment_all",
     "segmentation_error",
 ]

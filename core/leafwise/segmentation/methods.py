@@ -1,4 +1,4 @@
-"""One entry point for every segmenter."""
+"""The entry points: the one leaf of a photo by any method, or all of its leaves."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted import from_marks
 from leafwise.segmentation.assisted.marks import Marks
 from leafwise.segmentation.automatic.guess import likeliest_leaf
-from leafwise.segmentation.automatic.stages import SMALLEST_PHOTO, segment_auto
+from leafwise.segmentation.automatic.stages import SMALLEST_PHOTO, Finding, all_traces, segment_auto
 from leafwise.segmentation.petiole import remove_petiole
 from leafwise.segmentation.published import baselines
 from leafwise.segmentation.published.reul2016 import segment_reul2016
@@ -47,13 +47,63 @@ def segment(
     traced, cluttered = None, False
     if min(shape) >= SMALLEST_PHOTO:
         traced, cluttered = _find(photo, method, segmenter, Marks(hint) if hint else None, guess)
+    return _finished(traced, shape, cluttered, keep_petiole, segmenter)
+
+
+def find_leaves(
+    photo: Photo, *, keep_petiole: bool = False, segmenter: Segmenter = SEGMENTER
+) -> list[Segmentation]:
+    """Each separate leaf on a plain background, the largest first. Clutter has none."""
+    return segment_all(photo, keep_petiole=keep_petiole, segmenter=segmenter, guess=False)[1]
+
+
+def segment_all(
+    photo: Photo,
+    *,
+    keep_petiole: bool = False,
+    segmenter: Segmenter = SEGMENTER,
+    guess: bool = True,
+) -> tuple[Segmentation, list[Segmentation]]:
+    """What `segment` and `find_leaves` give, at the cost of one if the leaf is alone."""
+    shape = photo.rgb.shape[:2]
+    finding = (
+        segment_auto(photo, segmenter, guess=guess) if min(shape) >= SMALLEST_PHOTO else Finding()
+    )
+    traced = _leaf_or_guess(photo, finding, segmenter, guess)
+    chosen = _finished(traced, shape, not finding.plain, keep_petiole, segmenter)
+    leaves = [
+        chosen if each is traced else _finished(each, shape, False, keep_petiole, segmenter)
+        for each in all_traces(photo, finding, segmenter)
+    ]
+    found = [leaf for leaf in leaves if leaf.found]
+    return chosen, sorted(found, key=lambda leaf: -np.count_nonzero(leaf.mask))
+
+
+def _finished(
+    traced: Trace | None,
+    shape: tuple[int, ...],
+    cluttered: bool,
+    keep_petiole: bool,
+    segmenter: Segmenter,
+) -> Segmentation:
     if traced is None or not (whole := traced.placed(shape)).any():
         return Segmentation(np.zeros(shape, bool), np.zeros(shape, bool), cluttered)
     blade = traced.leaf if keep_petiole else remove_petiole(traced.leaf, segmenter.petioles)
-    mask = whole if blade is traced.leaf else Trace(blade, traced.window).placed(shape) & whole
+    mask = whole
+    if blade is not traced.leaf:
+        mask = Trace(blade, traced.window).placed(shape)
+        mask[traced.window] &= whole[traced.window]
     enlarged = traced.leaf.size > whole[traced.window].size
     detail = np.pad(blade[morphology.window(blade)], 2) if enlarged else None
     return Segmentation(mask, whole, cluttered, detail, traced.leaf, blade, traced.window)
+
+
+def _leaf_or_guess(
+    photo: Photo, finding: Finding, segmenter: Segmenter, guess: bool
+) -> Trace | None:
+    if finding.leaf is None and guess and not finding.plain:
+        return likeliest_leaf(photo.rgb, segmenter)
+    return finding.leaf
 
 
 def _find(
@@ -65,9 +115,7 @@ def _find(
         return _find_marked(photo, method, segmenter, marks), False
     if method == "auto":
         finding = segment_auto(photo, segmenter, guess=guess)
-        if finding.leaf is None and guess and not finding.plain:
-            return likeliest_leaf(rgb, segmenter), True
-        return finding.leaf, not finding.plain
+        return _leaf_or_guess(photo, finding, segmenter, guess), not finding.plain
     leaf = _PUBLISHED[method](rgb)
     # On a blank page a threshold splits nothing, or only the noise.
     levels = int(np.ptp(morphology.shrunk(rgb, _BLANK_SIDE), axis=(0, 1)).max())

@@ -17,6 +17,7 @@ from leafwise.segmentation.tuning import (
     Paper,
     Petioles,
     Plainness,
+    Several,
     Sheets,
     Stalks,
     Things,
@@ -46,6 +47,7 @@ class Segmenter:
     assembly: Assembly
     gloss: Gloss | None
     faint_ends: FaintEnds | None
+    several: Several
     petioles: Petioles
     hints: Hints
     walks: Walks
@@ -71,6 +73,7 @@ FIRST_SEGMENTER = Segmenter(
     assembly=Assembly(),
     gloss=None,
     faint_ends=None,
+    several=Several(),
     petioles=Petioles(),
     hints=Hints(),
     walks=Walks(),

@@ -330,6 +330,26 @@ class FaintEnds:
 
 
 @dataclass(frozen=True)
+class Several:
+    """Finding the leaves beside the chosen one.
+
+    Tuned on `white-paper/multi` and `objects`, and on the odd species of `leafsnap-field`.
+    """
+
+    most: int = 200
+    least_mass: float = 0.03  # of the chosen leaf's,
+    ample_mass: float = 0.002  # or of the photo at full contrast
+    least_likeness: float = 0.35  # of the chosen leaf's
+    most_on_frame: float = 0.15  # of its edge
+    most_beside_leaf: float = 0.25  # of its edge: with more, it is that leaf's shadow
+    least_hue_agreement: float = 0.75  # a colour chart has less
+    grey: float = 0.05  # a mean tint below which hues mean nothing
+    reach: float = 0.5  # replaces that of tracing, since neighbours lie close
+    covered: float = 0.3  # of a thing, by a trace that takes it in
+    rounds: int = 2  # leaves that a shadow joins are one thing, until the first is taken
+
+
+@dataclass(frozen=True)
 class Petioles:
     """Removing the petiole. The rule that spares pointed tips was chosen on Swedish and Flavia."""
 

@@ -29,6 +29,23 @@ def trace_cut_out(opaque: Plane, marks: Marks | None, segmenter: Segmenter) -> T
             seed = pointed
     if not opaque.any():
         return None
+    return _assembled(opaque, seed, segmenter)
+
+
+def trace_cut_outs(opaque: Plane, segmenter: Segmenter) -> list[Trace]:
+    """Each separate piece that is no speck."""
+    tuned, traces, left = segmenter.several, [], opaque.copy()
+    labels, stats = morphology.components(opaque)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    least = min(tuned.least_mass * areas.max(), tuned.ample_mass * opaque.size)
+    for label in 1 + np.argsort(-areas)[: min(tuned.most, np.count_nonzero(areas >= least))]:
+        if (seed := left & (labels == label)).any():
+            traces.append(traced := _assembled(left, seed, segmenter))
+            left[traced.window] &= ~traced.leaf
+    return traces
+
+
+def _assembled(opaque: Plane, seed: Plane, segmenter: Segmenter) -> Trace:
     window = morphology.window(opaque)
     pixel = max(max(opaque[window].shape) / segmenter.tracing.finest_stalk, 1)
     solid, reach = opaque[window].copy(), segmenter.cut_outs.reach + pixel

@@ -7,6 +7,7 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
+from leafwise.segmentation.automatic.paper_contrast import is_green
 from leafwise.segmentation.automatic.things import Scene
 from leafwise.segmentation.morphology import Plane, Window
 from leafwise.segmentation.tuning import Choice
@@ -19,6 +20,7 @@ class Location:
     leaf: Plane  # roughly, with any shadow
     group: Plane  # with the things close by, which may be its other leaflets
     foreign: Plane  # rulers, and whatever a hint rules out
+    candidates: "Candidates"
 
 
 def locate(scene: Scene, marks: Marks | None, tuned: Choice) -> Location | None:
@@ -30,7 +32,10 @@ def locate(scene: Scene, marks: Marks | None, tuned: Choice) -> Location | None:
         # A background stroke drops a whole thing, unless it only corrects the leaf's own edge.
         wanted = morphology.touching(things & ~foreign, marks.leaf(things.shape))
         if wanted.any():
-            return Location(morphology.largest(wanted), wanted, foreign | (crossed & ~wanted))
+            foreign |= crossed & ~wanted
+            return Location(
+                morphology.largest(wanted), wanted, foreign, Candidates(scene, wanted, tuned)
+            )
         if (things & ~foreign & ~crossed).sum() > tuned.least_uncrossed * crossed.sum():
             foreign |= crossed
     candidates = Candidates(scene, things & ~foreign, tuned)
@@ -42,7 +47,7 @@ def locate(scene: Scene, marks: Marks | None, tuned: Choice) -> Location | None:
             best, best_score = label, score
     if best_score < tuned.least_score:
         return None
-    return Location(candidates.labels == best, candidates.group(best), foreign)
+    return Location(candidates.labels == best, candidates.group(best), foreign, candidates)
 
 
 class Candidates:
@@ -63,6 +68,31 @@ class Candidates:
         place = _placement(edge + self.stats[label, :2], self.labels.shape, self._tuned)
         return float(np.sqrt(self.mass[label])) * place * self._likeness(box, thing, edge)
 
+    def likeness(self, label: int) -> float:
+        """As the score, whatever its size and place. A green thing may be a leaf cut to shape."""
+        box, thing, edge = self._thing(label)
+        green = is_green(tuple(plane[box] for plane in self._scene.colour), thing)
+        return self._likeness(box, thing, edge, any_shape=green)
+
+    def edge_share(self, label: int, mask: Plane) -> float:
+        """The share of its edge that lies in a mask."""
+        box, _, edge = self._thing(label)
+        return float(mask[box][edge[:, 1], edge[:, 0]].mean())
+
+    def hue_agreement(self, label: int, grey: float) -> float:
+        """1 if it differs from the paper in one hue, and near 0 if in all."""
+        (box, thing, _), away = self._thing(label), self._scene.away
+        tint = float(away.tint[box][thing].mean())
+        mean = np.hypot(away.redder[box][thing].mean(), away.yellower[box][thing].mean())
+        return float(mean) / tint if tint > grey else 1.0
+
+    def without(self, taken: Plane, least_mass: float) -> "Candidates | None":
+        """What is left of the things, unless that is too little."""
+        left = (self.labels > 0) & ~taken
+        if self._scene.away.strength[left].sum() < least_mass:
+            return None
+        return Candidates(self._scene, left, self._tuned)
+
     def group(self, label: int) -> Plane:
         """A thing with those close by."""
         tuned, leaf = self._tuned, self.labels == label
@@ -80,7 +110,7 @@ class Candidates:
         thing = self.labels[box] == label
         return box, thing, morphology.outlines(thing)[0][:, 0]
 
-    def _likeness(self, box: Window, thing: Plane, edge: Plane) -> float:
+    def _likeness(self, box: Window, thing: Plane, edge: Plane, any_shape: bool = False) -> float:
         """From 0 to 1, by its edge, colour, shape and neighbours."""
         scene, tuned, on_edge = self._scene, self._tuned, (edge[:, 1], edge[:, 0])
         sharpness = morphology.quantile(self._steps[box][on_edge], tuned.edge_rank)
@@ -95,7 +125,7 @@ class Candidates:
         colour = [plane[box][thing].mean() for plane in (*scene.colour, scene.away.yellower)]
         likeness *= _leaf_colour(colour, tuned)
         oblong = cv2.contourArea(edge) > tuned.oblong_fill * np.prod(cv2.minAreaRect(edge)[1])
-        if oblong and np.count_nonzero(thing) > tuned.oblong_area:
+        if oblong and not any_shape and np.count_nonzero(thing) > tuned.oblong_area:
             likeness *= tuned.oblong_factor
         return float(likeness)
 

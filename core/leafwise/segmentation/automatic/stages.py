@@ -2,16 +2,25 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from leafwise.imaging import Photo
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
 from leafwise.segmentation.automatic.background import Background, fit_background
-from leafwise.segmentation.automatic.cut_outs import is_cut_out, trace_cut_out, with_paper_behind
+from leafwise.segmentation.automatic.cut_outs import (
+    is_cut_out,
+    trace_cut_out,
+    trace_cut_outs,
+    with_paper_behind,
+)
 from leafwise.segmentation.automatic.guess import stands_out
 from leafwise.segmentation.automatic.locate import Location, locate
 from leafwise.segmentation.automatic.plainness import is_outdoors, is_plain, may_be_plain
+from leafwise.segmentation.automatic.several import trace_each
 from leafwise.segmentation.automatic.things import find_things
 from leafwise.segmentation.automatic.trace import trace
+from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
 from leafwise.segmentation.segmenter import Segmenter
 
@@ -32,7 +41,7 @@ def segment_auto(
     """Find a leaf on a plain background; with `marks`, the one that they point to."""
     rgb = photo.rgb
     if photo.alpha is not None:
-        opaque = photo.alpha > photo.alpha.max() // 2
+        opaque = _opaque(photo.alpha)
         if not opaque.any():
             return Finding()
         if is_cut_out(opaque, segmenter.cut_outs):
@@ -54,3 +63,20 @@ def segment_auto(
     ):
         return Finding(None, plain, background, location)
     return Finding(trace(rgb, background, location, segmenter), plain, background, location)
+
+
+def all_traces(photo: Photo, finding: Finding, segmenter: Segmenter) -> list[Trace]:
+    """Every separate leaf in a photo, given what `segment_auto` found in it without marks."""
+    if finding.leaf is None or not finding.plain:
+        return []
+    rgb = photo.rgb
+    if photo.alpha is not None:
+        if is_cut_out(opaque := _opaque(photo.alpha), segmenter.cut_outs):
+            return trace_cut_outs(opaque, segmenter)
+        rgb = with_paper_behind(rgb, opaque)
+    assert finding.background is not None and finding.location is not None
+    return trace_each(rgb, finding.background, finding.location, finding.leaf, segmenter)
+
+
+def _opaque(alpha: Plane) -> Plane:
+    return np.asarray(alpha > alpha.max() // 2)

@@ -1,0 +1,83 @@
+"""Each of the separate leaves on one page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leafwise.segmentation import morphology
+from leafwise.segmentation.automatic.background import Background
+from leafwise.segmentation.automatic.locate import Candidates, Location
+from leafwise.segmentation.automatic.trace import trace
+from leafwise.segmentation.morphology import Plane
+from leafwise.segmentation.result import Trace
+from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import Several
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    traced: Trace
+    seed: Plane  # this and `cover` are at the size of the search
+    cover: Plane
+
+
+def trace_each(
+    rgb: Plane, background: Background, location: Location, chosen: Trace, segmenter: Segmenter
+) -> list[Trace]:
+    """All the leaves, given the one that was chosen. If it is alone, nothing is traced again.
+
+    Things are one leaf if the trace of one runs into the other, as along a leaflet's stalk.
+    """
+    things, tuned = location.candidates, segmenter.several
+    first = int(things.labels[location.leaf][0])
+    strict = replace(segmenter, tracing=replace(segmenter.tracing, reach=tuned.reach))
+
+    def cover_of(traced: Trace) -> Plane:
+        return morphology.resized_mask(traced.placed(rgb.shape), things.labels.shape, 0)
+
+    def traced_from(seed: Plane, group: Plane) -> _Leaf:
+        traced = trace(rgb, background, replace(location, leaf=seed, group=group), strict)
+        return _Leaf(traced, seed, cover_of(traced))
+
+    if next(_seeds(things, first, cover_of(chosen), tuned), None) is None:
+        return [chosen]
+    leaves = [traced_from(location.leaf, location.leaf)]
+    taken = leaves[0].cover.copy()
+    for _ in range(tuned.rounds):
+        for seed in _seeds(things, first, taken, tuned):
+            if taken[seed].mean() > tuned.covered:
+                continue
+            leaf = traced_from(seed, seed)
+            while met := [other for other in leaves if _overlap(leaf, other) > tuned.covered]:
+                leaves = [other for other in leaves if not any(other is each for each in met)]
+                group = np.logical_or.reduce([each.cover for each in (leaf, *met)])
+                leaf = traced_from(met[0].seed, group | met[0].seed)
+            leaves.append(leaf)
+            taken |= leaf.cover
+    return [leaf.traced for leaf in leaves] if len(leaves) > 1 else [chosen]
+
+
+def _seeds(things: Candidates, first: int, taken: Plane, tuned: Several) -> Iterator[Plane]:
+    """What is not yet taken and about as leaf-like as the first thing, the largest first."""
+    least = min(tuned.least_mass * things.mass[first], tuned.ample_mass * taken.size)
+    rest = things.without(morphology.grown(taken, 1), least)
+    if rest is None:
+        return
+    likeness = tuned.least_likeness * things.likeness(first)
+    frame, beside = morphology.frame(taken.shape), morphology.grown(taken, 2)
+    for label in rest.by_mass()[: tuned.most]:
+        if rest.mass[label] < least:
+            return
+        if (
+            rest.edge_share(label, frame) <= tuned.most_on_frame
+            and rest.edge_share(label, beside) <= tuned.most_beside_leaf
+            and rest.likeness(label) >= likeness
+            and rest.hue_agreement(label, tuned.grey) >= tuned.least_hue_agreement
+        ):
+            yield rest.labels == label
+
+
+def _overlap(one: _Leaf, other: _Leaf) -> float:
+    smaller = min(int(one.cover.sum()), int(other.cover.sum()))
+    return float(np.count_nonzero(one.cover & other.cover) / max(smaller, 1))
