@@ -15,6 +15,7 @@ from leafwise_api.http.rate_limits import RateLimits
 from leafwise_api.plantnet import routes as plantnet_routes
 from leafwise_api.routes import (
     contributions,
+    gatherings,
     identifications,
     indexes,
     jobs,
@@ -37,6 +38,7 @@ ROUTES = (
     species,
     regions,
     leaf_sets,
+    gatherings,
     specimens,
     indexes,
     jobs,

@@ -95,6 +95,7 @@ ROUTES = [
         files={"archive": zipped(files())},
         data=SOUTH | {"name": "a"},
     ),
+    v1("POST /gatherings", LOCAL_ADMIN, json=SOUTH),
     v1("PATCH /regions/<slug>", LOCAL_ADMIN, json={"name": "The South"}),
     v1("POST /regions", GLOBAL_ADMIN, json={"slug": "west"}),
     v1("DELETE /regions/<slug>", GLOBAL_ADMIN),
@@ -210,6 +211,8 @@ def test_a_limited_key_cannot_change_the_global_library_or_another_region(site):
             client.send("contributions", leaf, species=SPECIES, expect=403, **place)
     admin.upload_set(files(), expect=403)
     admin.delete("leaf-sets/1", 403)
+    for order in ({"region": "new"}, {"region": "north", "retire_starter": True}):
+        admin.post("gatherings", json=order | {"lat": 60, "lon": 10}, expect=403)
     for path in ("reindex", "studies", "indexes/rollback"):
         admin.post(path, expect=403)
     own = admin.get("regions/north").json()["area"]

@@ -11,6 +11,7 @@ from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo, zipped
 
 pytestmark = pytest.mark.usefixtures("weights")
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 MANIFEST = (
     "Herbarium list;;;\n\nFile;Species;Collector;Notes\n"
@@ -66,6 +67,105 @@ def test_a_dry_run_lists_new_and_near_miss_names_and_changes_nothing(stocked):
     assert report["new_species"] == [f"{known}m", "Quercus robur"]
     assert report["near_misses"] == [{"name": f"{known}m", "similar": [known]}]
     assert len(stocked.admin.items("species")) == 3
+
+
+@on_sqlite
+def test_a_trial_skips_what_the_real_run_does(local):
+    name = NAMES[SHAPES[0]]
+    contents = files(SHAPES[:1]) | {
+        f"{name}/cut.jpg": photo(seed=9)[:3000],
+        f"{name}/blank.jpg": blank_page(),
+    }
+
+    trial = local.admin.import_set(contents, dry_run="true")
+    assert (local.stored(), local.admin.items("leaf-sets")) == ([], [])
+    real = local.admin.import_set(contents)
+
+    assert len(trial["skipped"]) == 2
+    assert (trial["would_import"], trial["skipped"]) == (real["imported"], real["skipped"])
+
+
+@on_sqlite
+def test_the_report_lists_names_that_led_to_another_species(stocked):
+    first, second = stocked.admin.items("species")[:2]
+    stocked.admin.post(f"species/{first['id']}/synonyms", json={"name": "Folium vetus"})
+    names = {"common_names": {"en": ["Paper tree"]}}
+    stocked.admin.request("PATCH", f"species/{second['id']}", 200, json=names)
+    labels = ["Folium vetus", "Paper tree", first["scientific_name"].lower()]
+
+    report = stocked.admin.import_set(
+        {f"{n}/a.jpg": photo(seed=30 + at) for at, n in enumerate(labels)}
+    )
+
+    assert report["new_species"] == []
+    assert report["mapped_names"] == [
+        {"name": "Folium vetus", "species": first["scientific_name"], "by": "synonym"},
+        {"name": "Paper tree", "species": second["scientific_name"], "by": "common name"},
+    ]
+
+
+@on_sqlite
+def test_the_species_column_can_be_named_and_is_reported(local):
+    manifest = "file,species,revised\na.jpg,Acer rubrum,Acer saccharum\n"
+    contents = {"list.csv": manifest, "a.jpg": photo()}
+    report = local.admin.import_set(contents, species_column="revised")
+    assert report["new_species"] == ["Acer saccharum"]
+    assert any("'revised'" in note for note in report["notes"])
+
+
+def test_a_photo_that_waits_for_review_is_imported_and_outlasts_its_rejection(local):
+    sent = local.admin.new_key("app", "a phone").contribute(photo(), "Acer rubrum")
+    assert sent["status"] == "pending"
+
+    assert local.admin.import_set({"Acer rubrum/a.jpg": photo()})["imported"] == 1
+    assert "duplicate" in local.admin.get(f"contributions/{sent['id']}").json()["reason"]
+    local.admin.post(f"contributions/{sent['id']}/review", json={"decision": "reject"})
+
+    [specimen] = local.admin.items("specimens")
+    local.admin.get(specimen["photo_url"])
+
+
+def without_digests(archive):
+    """As the first release exported it."""
+    with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+        contents = {name: opened.read(name) for name in opened.namelist()}
+    contents["manifest.csv"] = contents["manifest.csv"].replace(b"original_sha256", b"note")
+    return contents
+
+
+@on_sqlite
+@pytest.mark.parametrize("exports", [[bytes, bytes], [without_digests]])
+def test_the_originals_add_nothing_to_a_set_that_came_back_from_an_export(local, exports):
+    originals = files(SHAPES[:1])
+    report = local.admin.import_set(originals)
+    for as_exported in exports:
+        archive = local.admin.get(f"leaf-sets/{report['leaf_set']}/export").content
+        local.admin.delete(f"leaf-sets/{report['leaf_set']}")
+        report = local.admin.import_set(as_exported(archive))
+
+    again = local.admin.import_set(originals, name="originals")
+
+    assert (again["imported"], again["already_there"]) == (0, len(originals))
+    assert [each["specimens"] for each in local.admin.items("leaf-sets")] == [len(originals)]
+
+
+@on_sqlite
+def test_an_export_goes_back_to_its_region_unless_another_is_named(local):
+    local.admin.create_region("north")
+    report = local.admin.import_set(files(SHAPES[:1], [0]), region="north")
+    archive = local.admin.get(f"leaf-sets/{report['leaf_set']}/export").content
+
+    def region_of(report):
+        region = local.admin.get(f"leaf-sets/{report['leaf_set']}").json()["region"]
+        local.admin.delete(f"leaf-sets/{report['leaf_set']}")
+        return region
+
+    assert region_of(report) == region_of(local.admin.import_set(archive)) == "north"
+    assert region_of(local.admin.import_set(archive, region="global")) is None
+    local.admin.delete("regions/north")
+    homeless = local.admin.import_set(archive)
+    assert region_of(homeless) is None
+    assert any("'north', which is not here" in note for note in homeless["notes"])
 
 
 def test_an_archive_that_escapes_its_folder_is_refused_at_once(local):

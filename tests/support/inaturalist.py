@@ -5,13 +5,15 @@ import math
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from unittest import mock
 from urllib.parse import parse_qsl, urlsplit
 
+from leafwise.sources import pacing
 from tests.support.drawn_sets import SPECIES
 from tests.support.leaves import photo
 
@@ -320,6 +322,13 @@ class FakeINaturalist:
         english = [each["name"] for each in taxon["names"] if each["locale"] == "en"]
         brief = _without(taxon, "names", "ancestors", "wikipedia_summary")
         return brief | {"preferred_common_name": next(iter(english), None)}
+
+
+@contextmanager
+def unpaced():
+    """A server that this process may ask as fast as it likes."""
+    with FakeINaturalist() as fake, mock.patch.object(pacing, "REQUESTS_PER_SECOND", 1000):
+        yield fake
 
 
 class _Handler(BaseHTTPRequestHandler):

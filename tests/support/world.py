@@ -7,6 +7,7 @@ from leafwise.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.jobs import queues
 from leafwise_worker.runtime import runner
+from tests.support.inaturalist import FakeINaturalist
 from tests.support.leaves import NAMES, files, photo
 from tests.support.local import Local
 
@@ -32,7 +33,10 @@ def outline_service(folder, **settings):
     """It has no weights, which makes it quick. Its library has three species, and two regions."""
     (folder / "weights").mkdir()
     places = {"home": folder / "home", "weights": folder / "weights"}
-    with closing(Local(Settings(starter=False, **places, **settings))) as local:
+    with (
+        FakeINaturalist() as fake,
+        closing(Local(Settings(starter=False, **places, **fake.settings, **settings))) as local,
+    ):
         local.admin.create_region("north", area=square(0, 55, 20))
         local.admin.create_region("south", area=square(0, 35, 20))
         local.admin.import_set(collected(files()), credit="Drawn by Leafwise", licence="CC0")

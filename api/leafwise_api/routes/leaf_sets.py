@@ -3,7 +3,7 @@
 from flask import Response, request
 from werkzeug.utils import secure_filename
 
-from leafwise.leafsets import check_archive, manifest_csv, stream_archive
+from leafwise.leafsets import check_archive, manifest_csv
 from leafwise_api.http.auth import own_region
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import leaf_sets as schemas
@@ -26,12 +26,13 @@ def _allow_an_archive() -> None:
 @blueprint.on("POST /leaf-sets", "admin", Accepted, 202)
 def create(form: LeafSetForm) -> Reply:
     """Upload a leaf set; workers import it"""
-    order = leaf_sets.ImportOrder(form.name, form.credit, form.licence, form.dry_run)
+    order = form.order()
     with state().read() as tx:
         region_id = own_region(tx, form.region)
-    check_archive(form.archive.stream, state().settings.limits)
+    if not form.is_table:
+        check_archive(form.archive.stream, state().settings.limits)
     job_id = queues.new_id()
-    state().store.put(leaf_sets.archive_path(job_id), form.archive.stream)
+    state().store.put(leaf_sets.upload_path(job_id, order), form.archive.stream)
     with change(name=form.name, region=form.region, job=job_id) as tx:
         leaf_sets.queue_import(tx, order, region_id, job_id)
     return accepted("jobs.read", Accepted(id=job_id, status="queued"))
@@ -62,10 +63,7 @@ def export(id: int, query: schemas.ExportQuery) -> Response:
     if query.format == "csv":
         response = Response(manifest_csv(leaves).encode("utf-8-sig"), mimetype="text/csv")
     else:
-        parts = stream_archive(
-            leaves, name=leaf_set.name, credit=leaf_set.credit, licence=leaf_set.licence
-        )
-        response = Response(parts, mimetype="application/zip")
+        response = Response(leaf_sets.archive(leaf_set, leaves), mimetype="application/zip")
     name = f"{secure_filename(leaf_set.name) or 'leaf-set'}.{query.format}"
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response

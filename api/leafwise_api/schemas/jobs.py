@@ -1,5 +1,6 @@
 """Long jobs, and the workers that run them."""
 
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
@@ -21,13 +22,13 @@ from leafwise_db.schema import tables
 from leafwise_db.schema.columns import now
 from leafwise_db.state import Transaction
 
-JobKind = Literal["import", "reindex", "refit", "study"]
+JobKind = Literal["import", "gather", "reindex", "refit", "study"]
 
 
 class Job(BaseModel):
     id: Token
     kind: JobKind
-    name: str | None = example("Herbarium 2024", "The leaf set of an import.")
+    name: str | None = example("Herbarium 2024", "The leaf set of an import or a gathering.")
     region: RegionOrGlobal
     status: Status = example("done")
     progress: float = example(1.0, "From 0 to 1.")
@@ -38,6 +39,7 @@ class Job(BaseModel):
         examples=[{"imported": 41, "skipped": [{"file": "a/1.jpg", "reason": "It is empty."}]}],
     )
     error: Failure | None = example(None, "Why it failed.")
+    paused_until: datetime | None = example(None, "While it waits for a limit on fetching.")
     created_at: Moment
     finished_at: Moment | None
 
@@ -54,9 +56,17 @@ class Job(BaseModel):
             total=job.total,
             report=job.report if with_report and job.state == "done" else None,
             error=job.error,
+            paused_until=_paused_until(job),
             created_at=job.created_at,
             finished_at=job.finished_at,
         )
+
+
+def _paused_until(job: tables.Job) -> datetime | None:
+    if job.state in queues.FINAL or "paused_until" not in job.payload:
+        return None
+    until = datetime.fromisoformat(job.payload["paused_until"])
+    return until if until > now() else None
 
 
 class JobPage(Page[Job]):

@@ -14,7 +14,7 @@ id_argument = click.argument("job_id", metavar="ID")
 
 @click.group()
 def command() -> None:
-    """Follow, cancel and resume imports, re-indexes, refits and studies."""
+    """Follow, cancel and resume imports, gatherings, re-indexes, refits and studies."""
 
 
 @command.command("list")

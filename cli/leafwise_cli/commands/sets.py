@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from leafwise.leafsets import manifest_csv, stream_archive
+from leafwise.leafsets import manifest_csv
 from leafwise_api.schemas.leaf_sets import LeafSet
 from leafwise_cli.install import changing, open_state, reading, working
 from leafwise_cli.output import json_option, say
@@ -51,7 +51,7 @@ def export(name: str, out: Path, region: str | None) -> None:
         parts = (
             [manifest_csv(leaves).encode("utf-8-sig")]
             if as_csv
-            else stream_archive(leaves, name=found.name, credit=found.credit, licence=found.licence)
+            else leaf_sets.archive(found, leaves)
         )
         partial = out.with_name(f".{out.name}.partial")
         try:

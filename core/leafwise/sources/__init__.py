@@ -11,6 +11,7 @@ from leafwise.sources.inaturalist.facts import species_facts
 from leafwise.sources.inaturalist.photos import DEFAULT_PER_SPECIES, choose_photos, confirm_licences
 from leafwise.sources.inaturalist.places import (
     DEFAULT_RADIUS_KM,
+    area_of,
     place_named,
     place_near,
     place_of_area,
@@ -21,10 +22,11 @@ from leafwise.sources.inaturalist.species import (
     listed_species,
 )
 from leafwise.sources.licences import DEFAULT_LICENCES, parse_licences
-from leafwise.sources.pacing import LocalPace, Pace
+from leafwise.sources.pacing import Pace
 from leafwise.sources.photo_tables import (
     ALREADY_HELD,
     DEFAULT_CAP,
+    NOT_A_URL,
     PhotoTable,
     find_photo_table,
     open_photo_table,
@@ -38,16 +40,17 @@ __all__ = [
     "DEFAULT_MAX_SPECIES",
     "DEFAULT_PER_SPECIES",
     "DEFAULT_RADIUS_KM",
+    "NOT_A_URL",
     "Downloader",
     "Estimate",
     "INaturalist",
-    "LocalPace",
     "Pace",
     "PhotoTable",
     "Place",
     "RemotePhoto",
     "Species",
     "SpeciesFacts",
+    "area_of",
     "choose_photos",
     "commonest_species",
     "confirm_licences",

@@ -1,15 +1,16 @@
 """Downloading photos, several at once. A link that fails costs one photo."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from leafwise.errors import InputError, UnavailableError
-from leafwise.leafsets.records import Entry, LeafSet, Skipped
+from leafwise.leafsets.records import Entry, Skipped
 from leafwise.settings import Settings
 from leafwise.sniff import sniff
 from leafwise.sources.addresses import FetchError, parse_hosts, parse_target
@@ -28,32 +29,40 @@ class _Failure:
 
 
 class Downloader:
-    """Keep one for a whole job: the hosts that it has reached tell a dead one from no network."""
+    """It adds to `reached` the hosts that answer, which tell a dead one from no network."""
 
-    def __init__(self, settings: Settings, pace: Pace, at_once: int = DOWNLOADS_AT_ONCE) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        pace: Pace,
+        at_once: int = DOWNLOADS_AT_ONCE,
+        reached: set[str] | None = None,
+    ) -> None:
         self._limits, self._at_once = settings.limits, at_once
         hosts = parse_hosts(settings.fetch_private_hosts)
         self._fetcher = Fetcher(pace, hosts, self._limits.photo_bytes, _ATTEMPTS)
-        self._reached: set[str] = set()
+        self._reached = set() if reached is None else reached
 
-    def download(self, photos: Sequence[RemotePhoto], folder: Path) -> LeafSet:
-        """Save the photos in a folder, in order. An entry's `file` is its URL."""
-        given_up: dict[str, FetchError] = {}
+    def download(self, photos: Sequence[RemotePhoto], folder: Path) -> Generator[Entry | Skipped]:
+        """Save the photos in a folder, and give each in order while the next ones are under way.
+
+        The `file` of each is its URL.
+        """
         with ThreadPoolExecutor(self._at_once, "download") as pool:
-            results = list(pool.map(partial(self._download, folder, given_up), photos))
-        failures = [result for result in results if isinstance(result, _Failure)]
-        silent = [failure for failure in failures if isinstance(failure.error, SilenceError)]
-        lost = not self._reached or any(failure.host in self._reached for failure in silent)
-        if silent and len(silent) == len(photos) and lost:
+            results = pool.map(partial(self._download, folder, {}), photos)
+            first = self._until_an_answer(results)
+            for photo, result in zip(photos, chain(first, results), strict=True):
+                yield result if isinstance(result, Entry) else Skipped(photo.url, str(result.error))
+
+    def _until_an_answer(self, results: Iterator[Entry | _Failure]) -> list[Entry | _Failure]:
+        silent: list[_Failure] = []
+        for result in results:
+            if isinstance(result, Entry) or not isinstance(result.error, SilenceError):
+                return [*silent, result]
+            silent.append(result)
+        if silent and (not self._reached or any(each.host in self._reached for each in silent)):
             raise no_network(silent[0].error)
-        return LeafSet(
-            [result for result in results if isinstance(result, Entry)],
-            [
-                Skipped(photo.url, str(result.error))
-                for photo, result in zip(photos, results, strict=True)
-                if isinstance(result, _Failure)
-            ],
-        )
+        return [*silent]
 
     def _download(
         self, folder: Path, given_up: dict[str, FetchError], photo: RemotePhoto

@@ -4,7 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from leafwise.sources.pacing import BYTES_PER_HOUR, HOUR, REQUESTS_PER_SECOND, USABLE_SHARE
+from leafwise.sources.pacing import (
+    BURST_SHARE,
+    BYTES_PER_HOUR,
+    HOUR,
+    REQUESTS_PER_SECOND,
+    STEADY_SHARE,
+)
 from leafwise.sources.records import Species
 
 # Round assumptions: a JPEG of 500 px, a species' searches, and describing a photo on one core.
@@ -36,6 +42,6 @@ def estimate(
         counts[each.name] = max(0, most - (held or {}).get(each.name, 0))
     photos = sum(counts.values())
     searching = REQUESTS_PER_SPECIES * sum(map(bool, counts.values())) / REQUESTS_PER_SECOND
-    downloading = HOUR * photos * PHOTO_BYTES / (USABLE_SHARE * BYTES_PER_HOUR)
+    downloading = HOUR * (photos * PHOTO_BYTES / BYTES_PER_HOUR - BURST_SHARE) / STEADY_SHARE
     seconds = searching + max(downloading, photos * seconds_per_photo)
     return Estimate(counts, photos, round(photos * PHOTO_BYTES / 1e6, 1), math.ceil(seconds / 60))

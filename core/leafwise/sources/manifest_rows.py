@@ -11,6 +11,7 @@ from leafwise.errors import InputError
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
 from leafwise.leafsets.files import named_as_photo
 from leafwise.leafsets.manifest import PROVENANCE
+from leafwise.leafsets.species_column import choose_species_column, names_column
 from leafwise.names import parse_name
 from leafwise.sources.licences import RESERVED
 from leafwise.sources.records import RemotePhoto, TableRow, observation_plant_id, split_urls
@@ -34,15 +35,23 @@ _URL = re.compile(r"(?i)https?://")
 _Rows = Iterable[tuple[int, list[str]]]
 
 
-def manifest_rows(name: str, path: Path, beside: Collection[str]) -> Iterator[TableRow] | None:
+def manifest_rows(
+    name: str, path: Path, beside: Collection[str], species_column: str | None, notes: list[str]
+) -> Iterator[TableRow] | None:
     """None if the file is no such manifest, or its photos are among the file names `beside` it."""
+
+    def is_header(row: list[str]) -> bool:
+        return names_column(row, species_column) and bool(
+            find_columns(row, f"{_ONLY_URLS} {_FILES}")
+        )
+
     try:
-        sheet = stream_sheet(path, is_header=_is_header)
+        sheet = stream_sheet(path, is_header=is_header)
         sample = list(islice(sheet.rows, _SAMPLE_ROWS))
     except InputError:
         return None  # reading it as a leaf set says what is wrong
     cells = [row for _, row in sample]
-    names, column = NameColumns.find(sheet.header), _url_column(sheet.header, cells)
+    column = _url_column(sheet.header, cells)
     local = any(
         _is_local(row[at], path.parent, beside)
         for at in find_columns(sheet.header, _FILES)
@@ -51,16 +60,15 @@ def manifest_rows(name: str, path: Path, beside: Collection[str]) -> Iterator[Ta
     )
     if column is None or local:
         return None
-    if names is None:
+    others = {column, *find_columns(sheet.header, f"{_FIELDS['credit']} {_FIELDS['licence']}")}
+    species = choose_species_column(sheet.header, cells, species_column, others)
+    if species is None:
         raise InputError(
             f"{name} names photos by URL, but no column names the species, such as 'species'.",
             "not_a_manifest",
         )
-    return _rows(name, sheet.header, chain(sample, sheet.rows), names, column)
-
-
-def _is_header(row: list[str]) -> bool:
-    return bool(NameColumns.find(row) and find_columns(row, f"{_ONLY_URLS} {_FILES}"))
+    notes.append(f"{name}: {species.note}")
+    return _rows(name, sheet.header, chain(sample, sheet.rows), species.columns, column)
 
 
 def _is_local(text: str, folder: Path, beside: Collection[str]) -> bool:

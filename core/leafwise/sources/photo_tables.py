@@ -11,6 +11,7 @@ from pathlib import Path
 from leafwise.errors import InputError
 from leafwise.leafsets.darwin_core import find_darwin_core, open_files
 from leafwise.leafsets.files import named_as_table
+from leafwise.leafsets.organs import organ_of
 from leafwise.leafsets.records import Skipped
 from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
@@ -28,8 +29,8 @@ from leafwise.sources.records import (
 
 DEFAULT_CAP = 100
 ALREADY_HELD = "Already in the library."
+NOT_A_URL = "Only http and https URLs are fetched."
 _EXAMPLES_FOR_EACH_REASON = 5
-_ORGANS = ("leaf", "flower", "fruit", "bark", "habit", "other")
 _LONGEST_TEXT = 500
 
 
@@ -38,6 +39,7 @@ class PhotoTable:
     """Read once. The counts are whole when `photos` has been read to its end."""
 
     _rows: Iterator[TableRow]
+    notes: list[str] = field(default_factory=list)  # what the reader chose
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
     examples: list[Skipped] = field(default_factory=list)  # the first few of each reason
 
@@ -46,8 +48,12 @@ class PhotoTable:
         licences: Collection[str] = DEFAULT_LICENCES,
         per_species: int = DEFAULT_CAP,
         held: Iterable[str] = (),
+        stated: str = "",
     ) -> Iterator[RemotePhoto]:
-        """The photos to fetch. The `held` URLs are not, but count towards their species' cap."""
+        """The photos to fetch. The `held` URLs are not, but count towards their species' cap.
+
+        `stated` is the licence of rows that give none.
+        """
         held_keys = set(map(photo_key, held))
         taken: set[str] = set()
         counts: Counter[str] = Counter()
@@ -55,10 +61,12 @@ class PhotoTable:
             try:
                 if isinstance(photo, str):
                     raise InputError(photo)
+                if not photo.url.lower().startswith(("http://", "https://")):
+                    raise InputError(NOT_A_URL)
                 if not photo.species:
                     raise InputError("The row gives no species.")
                 # There, a photo without a licence is one whose owner has kept all rights.
-                unstated = RESERVED if is_on_inaturalist(photo.url) else ""
+                unstated = RESERVED if is_on_inaturalist(photo.url) else stated
                 licence = read_licence(photo.licence or unstated)
                 if reason := refusal(licence, licences):
                     raise InputError(reason)
@@ -90,19 +98,22 @@ def open_photo_table(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[Ph
         yield find_photo_table(files)
 
 
-def find_photo_table(files: Mapping[str, Path]) -> PhotoTable | None:
+def find_photo_table(
+    files: Mapping[str, Path], species_column: str | None = None
+) -> PhotoTable | None:
     """As `open_photo_table`, for files that are already listed or unpacked."""
     if archive := find_darwin_core(files):
         rows = occurrence_rows(archive)
         return PhotoTable(rows) if rows else None
     names = set(map(posixpath.basename, files))
+    notes: list[str] = []
     tables = [
         rows
         for name, path in files.items()
         if named_as_table(name) or len(files) == 1
-        if (rows := manifest_rows(name, path, names))
+        if (rows := manifest_rows(name, path, names, species_column, notes))
     ]
-    return PhotoTable(chain.from_iterable(tables)) if tables else None
+    return PhotoTable(chain.from_iterable(tables), notes) if tables else None
 
 
 def _tidied(photo: RemotePhoto) -> RemotePhoto:
@@ -112,6 +123,6 @@ def _tidied(photo: RemotePhoto) -> RemotePhoto:
         credit=photo.credit[:_LONGEST_TEXT],
         source_url=web_link(photo.source_url) or web_link(photo.url),
         plant_id=photo.plant_id[:_LONGEST_TEXT],
-        organ=photo.organ.lower() if photo.organ.lower() in _ORGANS else "",
+        organ=organ_of(photo.organ) or "",
         date=photo.date[:40],
     )

@@ -77,6 +77,10 @@ def is_on_inaturalist(url: str) -> bool:
     return bool(_INATURALIST_PHOTO.match(url))
 
 
+def is_inaturalist_host(host: str) -> bool:
+    return is_on_inaturalist(f"https://{host}/photos/0/")
+
+
 def medium_size(url: str) -> str:
     """An iNaturalist photo at 500 px, which is more than a model sees."""
     return _SIZE.sub("/medium", url)

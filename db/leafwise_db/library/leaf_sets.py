@@ -1,21 +1,27 @@
 """Leaf sets: queueing an import, exporting and removing."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
-from sqlalchemy import distinct, func, select
+from sqlalchemy import distinct, func, or_, select
+from sqlalchemy.orm import joinedload
 
 from leafwise.errors import InputError, NotFoundError
-from leafwise.leafsets import Exported
+from leafwise.leafsets import Exported, stream_archive
+from leafwise.sources import DEFAULT_CAP, DEFAULT_LICENCES
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import revisions, specimens
-from leafwise_db.schema.tables import Job, LeafSet, Species, Specimen
+from leafwise_db.library import regions, revisions, specimens
+from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen
 from leafwise_db.state import State, Transaction
+from leafwise_db.submissions import contributions
 
 MAX_NAME = 200
+# An export holds working copies. This column of its manifest names the files they were made of.
+_ORIGINAL = "original_sha256"
 
 
 @dataclass(frozen=True)
@@ -33,14 +39,21 @@ class ImportOrder:
     dry_run: bool = False
     # A path on the machine of the command that gave the order; without one, the job's upload.
     path: str | None = None
+    upload_name: str = "archive"  # a table's ends as its format's do
+    species_column: str | None = None
+    follows_export: bool = False  # no region was named, so an export goes back to its own
+    # Whether to download the photos that a table names by URL, and which of them.
+    fetch: bool = False
+    licences: list[str] = field(default_factory=lambda: list(DEFAULT_LICENCES))
+    per_species: int = DEFAULT_CAP
 
     def __post_init__(self) -> None:
         if not self.name.strip() or len(self.name) > MAX_NAME:
             raise InputError(f"Give the set a name of 1 to {MAX_NAME} characters.")
 
 
-def archive_path(job_id: str) -> str:
-    return f"{queues.uploads_folder(job_id)}/archive"
+def upload_path(job_id: str, order: ImportOrder) -> str:
+    return f"{queues.uploads_folder(job_id)}/{order.upload_name}"
 
 
 def folder(leaf_set_id: int) -> str:
@@ -69,14 +82,14 @@ def ensure(tx: Transaction, name: str, region_id: int, credit: str, licence: str
 
 
 def get(tx: Transaction, leaf_set_id: int) -> LeafSet:
-    leaf_set = tx.get(LeafSet, leaf_set_id)
+    leaf_set = tx.get(LeafSet, leaf_set_id, options=[joinedload(LeafSet.region)])
     if leaf_set is None:
         raise NotFoundError(f"There is no leaf set {leaf_set_id}; it may have been removed.")
     return leaf_set
 
 
 def named(tx: Transaction, name: str, region_id: int | None = None) -> LeafSet:
-    query = select(LeafSet).filter_by(name=name)
+    query = select(LeafSet).filter_by(name=name).options(joinedload(LeafSet.region))
     found = tx.scalars(query if region_id is None else query.filter_by(region_id=region_id)).all()
     if not found:
         raise NotFoundError(f"There is no leaf set {name!r}. List the sets to see their names.")
@@ -88,6 +101,64 @@ def named(tx: Transaction, name: str, region_id: int | None = None) -> LeafSet:
 def remove(tx: Transaction, leaf_set: LeafSet) -> None:
     revisions.withdraw(tx, Specimen.leaf_set_id == leaf_set.id, [folder(leaf_set.id)])
     tx.delete(leaf_set)
+
+
+def drop_if_unused(tx: Transaction, leaf_set_id: int, job_id: str) -> bool:
+    """Delete a set that has no leaves, unless another job may be about to add some."""
+    leaf_set = get(tx, leaf_set_id)
+    others = select(Job).where(
+        Job.kind.in_(("import", "gather")), Job.state.not_in(queues.FINAL), Job.id != job_id
+    )
+    awaited = any(job.payload.get("leaf_set") == leaf_set_id for job in tx.scalars(others))
+    if awaited or counts(tx, leaf_set_id).specimens:
+        return False
+    tx.delete(leaf_set)
+    return True
+
+
+def accepted_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen | None:
+    """The leaf of a region that has this very photo. One that waits for review does not count."""
+    known = [digest for digest in digests if digest]
+    same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
+    accepted = (Specimen.region_id == region_id, Specimen.state.in_(revisions.ACCEPTED))
+    return tx.scalar(select(Specimen).where(same, *accepted).limit(1))
+
+
+def supersede_contribution(tx: Transaction, region_id: int, leaf: revisions.NewSpecimen) -> None:
+    """Make way for a leaf whose photo waits for review. With no photo left, that is a duplicate."""
+    while sent := revisions.find_copy(tx, region_id, leaf.digest, leaf.copy_digest):
+        contribution = tx.get_one(Contribution, sent.contribution_id)
+        revisions.withdraw(tx, Specimen.id == sent.id, filter(None, [sent.folder]))
+        if contribution.status == "pending" and not contributions.pictured(tx, contribution.id):
+            reason = "This is a duplicate: an admin has since added the very same photo."
+            contributions.close(tx, contribution, "rejected", reason)
+
+
+def fetched_urls(tx: Transaction, region_id: int, species_id: int | None = None) -> list[str]:
+    """Where a region's downloaded photos came from."""
+    query = select(Specimen.file).where(
+        Specimen.region_id == region_id,
+        Specimen.state.in_(revisions.ACCEPTED),
+        Specimen.file.ilike("http%://%"),
+    )
+    return list(tx.scalars(query.filter_by(species_id=species_id) if species_id else query))
+
+
+def original_of(provenance: dict[str, str], digest: str) -> tuple[str, dict[str, str]]:
+    """The digest that a photo is known by, which an export passes on, and its other provenance."""
+    if not re.fullmatch("[0-9a-f]{64}", provenance.get(_ORIGINAL, "")):
+        return digest, provenance
+    return provenance[_ORIGINAL], {k: v for k, v in provenance.items() if k != _ORIGINAL}
+
+
+def archive(leaf_set: LeafSet, leaves: Iterable[Exported]) -> Iterator[bytes]:
+    return stream_archive(
+        leaves,
+        name=leaf_set.name,
+        credit=leaf_set.credit,
+        licence=leaf_set.licence,
+        region=regions.slug_of(leaf_set.region) or "",
+    )
 
 
 def exported(state: State, leaf_set_id: int, *, with_photos_only: bool) -> Iterator[Exported]:
@@ -102,7 +173,8 @@ def exported(state: State, leaf_set_id: int, *, with_photos_only: bool) -> Itera
         Exported(
             file=PurePosixPath(specimen.file).as_posix(),
             species=f"{name} {authorship}".strip(),
-            provenance=specimen.provenance,
+            provenance=specimen.provenance
+            | ({_ORIGINAL: specimen.digest} if with_photos_only else {}),
             read=partial(state.store.get, specimens.picture_path(specimen.folder or "", "photo")),
         )
         for specimen, name, authorship in leaves

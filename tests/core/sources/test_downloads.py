@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from leafwise.errors import UnavailableError
+from leafwise.leafsets import Entry, LeafSet, Skipped
 from leafwise.settings import Settings
 from leafwise.sources import Downloader, RemotePhoto, fetching
 from leafwise.sources.addresses import FetchError
@@ -25,6 +26,11 @@ from tests.support.needs import program
 
 def photos(*urls):
     return [RemotePhoto(url, "Acer rubrum", "CC BY", credit="observer1") for url in urls]
+
+
+def download(downloader, photos, folder):
+    results = list(downloader.download(photos, folder))
+    return LeafSet(*([r for r in results if isinstance(r, kind)] for kind in (Entry, Skipped)))
 
 
 def redirect(url):
@@ -53,13 +59,24 @@ def test_photos_come_several_at_once_and_in_order(fake, downloader, pace, tmp_pa
     urls = fake.observe("Acer rubrum", *contents)
     together = threading.Barrier(3, timeout=20)
     fake.on_request = lambda request: together.wait()
-    entries = downloader.download(photos(*urls), tmp_path).entries
+    entries = download(downloader, photos(*urls), tmp_path).entries
     assert [(e.file, e.path.read_bytes()) for e in entries] == list(
         zip(urls, contents, strict=True)
     )
     assert entries[0].provenance == {"credit": "observer1", "licence": "CC BY"}
     assert sorted(pace.sizes) == sorted(map(len, contents))
     assert fake.requests[0].headers["User-Agent"].startswith("Leafwise/")
+
+
+def test_the_first_photo_is_given_while_the_next_is_under_way(fake, downloader, tmp_path):
+    first, second = fake.observe("Acer rubrum", photo, photo)
+    given = threading.Event()
+    fake.on_request = lambda request: second.endswith(request.path) and given.wait(20)
+    results = downloader.download(photos(first, second), tmp_path)
+    assert next(results).file == first
+    assert len(list(tmp_path.iterdir())) == 1
+    given.set()
+    assert [each.file for each in results] == [second]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +99,7 @@ def test_a_bad_link_costs_one_photo(fake, pace, tmp_path, answer, reason):
     bad, good = fake.observe("Acer rubrum", photo, photo)
     fake.fail(bad, answer)
     downloader = Downloader(Settings(**fake.settings, max_photo_mb=0.2), pace)
-    result = downloader.download(photos(bad, good), tmp_path)
+    result = download(downloader, photos(bad, good), tmp_path)
     assert [entry.file for entry in result.entries] == [good]
     assert result.skipped[0].file == bad
     assert reason in result.skipped[0].reason
@@ -93,7 +110,7 @@ def test_429_and_5xx_are_waited_on(fake, downloader, pace, tmp_path):
     (url,) = fake.observe("Acer rubrum")
     fake.fail(url, too_many_requests(17), times=1)
     fake.fail(url, SERVER_ERROR, times=2)
-    assert len(downloader.download(photos(url), tmp_path).entries) == 1
+    assert len(download(downloader, photos(url), tmp_path).entries) == 1
     assert pace.waits == [17, 2, 4]
 
 
@@ -101,7 +118,7 @@ def test_a_host_that_stays_busy_is_left_alone(fake, pace, tmp_path):
     urls = fake.observe("Acer rubrum", photo, photo, photo)
     fake.fail("/photos", too_many_requests(7200))
     downloader = Downloader(Settings(**fake.settings), pace, at_once=1)
-    assert len(downloader.download(photos(*urls), tmp_path).skipped) == 3
+    assert len(download(downloader, photos(*urls), tmp_path).skipped) == 3
     assert len(fake.requests) == 1
 
 
@@ -116,7 +133,7 @@ def test_a_trickle_is_cut_off(fake, pace):
 def test_loopback_is_refused_unless_named(fake, pace, tmp_path, resolver, host):
     (url,) = fake.observe("Acer rubrum")
     downloader = Downloader(Settings(inaturalist_url=fake.settings["inaturalist_url"]), pace)
-    (skipped,) = downloader.download(photos(url.replace("127.0.0.1", host)), tmp_path).skipped
+    (skipped,) = download(downloader, photos(url.replace("127.0.0.1", host)), tmp_path).skipped
     assert "LEAFWISE_FETCH_PRIVATE_HOSTS" in skipped.reason
     assert fake.requests == []
 
@@ -125,7 +142,7 @@ def test_a_redirect_is_checked_again(fake, downloader, tmp_path):
     with FakeINaturalist() as other:
         fake.fail("/away", redirect(other.observe("Acer rubrum")[0]))
         fake.fail("/moved", redirect(fake.observe("Acer rubrum")[0]))
-        result = downloader.download(photos(f"{fake.root}/away", f"{fake.root}/moved"), tmp_path)
+        result = download(downloader, photos(f"{fake.root}/away", f"{fake.root}/moved"), tmp_path)
     assert [entry.file for entry in result.entries] == [f"{fake.root}/moved"]
     assert "not a public address" in result.skipped[0].reason
     assert other.requests == []
@@ -168,10 +185,10 @@ def test_no_network_is_told_from_one_silent_host(fake, pace, tmp_path, resolver)
     downloader = Downloader(settings, pace)
     resolver.down = {"a.test", "b.test"}
     with pytest.raises(UnavailableError, match="no network"):
-        downloader.download(one + other, tmp_path)
+        download(downloader, one + other, tmp_path)
     resolver.down = {"b.test"}
-    assert len(downloader.download(one, tmp_path).entries) == 1
-    assert "No name server" in downloader.download(other, tmp_path).skipped[0].reason
+    assert len(download(downloader, one, tmp_path).entries) == 1
+    assert "No name server" in download(downloader, other, tmp_path).skipped[0].reason
     resolver.down = {"a.test", "b.test"}
     with pytest.raises(UnavailableError, match="no network"):
-        downloader.download(one, tmp_path)
+        download(downloader, one, tmp_path)

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import asdict
 
 import pytest
+import shapely
+from shapely.geometry import shape
 
 from leafwise import sources
 from leafwise.errors import BusyError, InputError, UnavailableError
@@ -13,6 +15,7 @@ from leafwise.settings import Settings
 from leafwise.sources import (
     INaturalist,
     Species,
+    area_of,
     choose_photos,
     commonest_species,
     listed_species,
@@ -64,7 +67,7 @@ def test_a_gathering_runs_in_steps_with_json_between(fake, api, downloader, pace
     place = stored(place_named(api, "munich"))
     species = list(map(stored, commonest_species(api, place)))
     photos = [stored(each) for one in species for each in choose_photos(api, one, place)]
-    entries = downloader.download(photos, tmp_path).entries
+    entries = list(downloader.download(photos, tmp_path))
     assert Counter(entry.species for entry in entries) == dict.fromkeys(names(species), 2)
     first = fake.observations[0]["id"]
     assert entries[0].provenance == {
@@ -284,3 +287,16 @@ def test_the_real_replies_are_read(fake, api):
 def test_the_package_loads_no_heavy_library():
     code = "import sys, leafwise.sources; print({'cv2', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("centre", "inside", "outside"),
+    [
+        ((60, 10), (60, 10.85), (60.5, 10)),
+        ((-17, 179.9), (-17, -179.8), (-17, 0)),
+        ((90, 0), (89.9, 120), (89, 0)),
+    ],
+)
+def test_a_circle_is_an_area_anywhere_on_the_globe(centre, inside, outside):
+    area = shape(area_of(place_near(*centre, 50)))
+    assert [area.covers(shapely.Point(at[::-1])) for at in (inside, outside)] == [True, False]

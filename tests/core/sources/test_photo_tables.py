@@ -92,7 +92,7 @@ def test_an_exports_licences_are_confirmed_photo_by_photo(fake, api, tmp_path):
         for key, url in zip([*ids, 5], [*urls, f"{fake.root}/gone.jpg"], strict=True)
     ]
     path = manifest(tmp_path, "id,user_login,license,url,image_url,scientific_name", *rows)
-    (kept,), skipped = confirm_licences(api, read(path)[0])
+    kept, *skipped = confirm_licences(api, read(path)[0])
     assert (kept.url, kept.species, kept.licence) == (urls[0], "Acer rubrum", "CC BY-SA")
     assert [each.reason[:12] for each in skipped] == ["All rights a", "The photo is"]
 

@@ -4,13 +4,16 @@ from collections.abc import Callable
 
 from leafwise_db.jobs import leases
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import check_contribution, identify, import_set, refit, reindex, study
+from leafwise_worker.jobs import check_contribution, identify, refit, reindex, study
+from leafwise_worker.jobs.imports import gathering, leaf_set, photos
 
 HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "identify": identify.run,
     "check": check_contribution.run,
-    "import": import_set.run,
-    "import_chunk": import_set.run_chunk,
+    "import": leaf_set.run,
+    "import_chunk": photos.run_chunk,
+    "gather": gathering.run,
+    "gather_chunk": gathering.run_chunk,
     "reindex": reindex.run,
     "reindex_chunk": reindex.run_chunk,
     "refit": refit.run,
@@ -18,4 +21,6 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
 }
 
 # Past this, a job that decodes strangers' photos is taken to hang in native code.
-HANG_SECONDS = dict.fromkeys(("identify", "check", "import_chunk", "reindex_chunk"), 300)
+HANG_SECONDS = dict.fromkeys(
+    ("identify", "check", "import_chunk", "gather_chunk", "reindex_chunk"), 300
+)

@@ -12,6 +12,7 @@ from leafwise.sources.addresses import FetchError, parse_target
 from leafwise.sources.downloads import no_network
 from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
 from leafwise.sources.pacing import Pace, limit_reached
+from leafwise.sources.records import is_on_inaturalist
 
 PAGE_SIZE = 200  # the most that the API gives
 _MAX_REPLY_BYTES = 60_000_000
@@ -120,6 +121,9 @@ class INaturalist:
             raise InputError(f"LEAFWISE_INATURALIST_URL is wrong. {error}") from error
         # The operator chose this host, so it may be a private one. Photos' hosts are not chosen.
         self._fetcher = Fetcher(pace, frozenset([self._host]), _MAX_REPLY_BYTES, _ATTEMPTS, True)
+
+    def serves(self, photo_url: str) -> bool:
+        return is_on_inaturalist(photo_url) or parse_target(photo_url).host == self._host
 
     def page(self, kind: type[Page[Result]], path: str, query: Query) -> Page[Result]:
         """One page. An empty one that claims results is asked for again before it is believed."""

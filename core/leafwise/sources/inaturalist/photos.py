@@ -95,9 +95,17 @@ def choose_photos(
 
 def confirm_licences(
     api: INaturalist, photos: Sequence[RemotePhoto], licences: Collection[str] = DEFAULT_LICENCES
-) -> tuple[list[RemotePhoto], list[Skipped]]:
-    """Give photos from a CSV export their own licence and credit. Others pass with no request."""
-    ids = sorted({each.licence_of_observation for each in photos if each.licence_of_observation})
+) -> list[RemotePhoto | Skipped]:
+    """Give photos from a CSV export their own licence and credit, or say why they are left out.
+
+    Others pass with no request. So does a copy on another host, which iNaturalist does not know.
+    """
+    doubtful = {
+        each.url: each.licence_of_observation
+        for each in photos
+        if each.licence_of_observation and api.serves(each.url)
+    }
+    ids = sorted(set(doubtful.values()))
     own: dict[str, RemotePhoto] = {}
     for start in range(0, len(ids), PAGE_SIZE):
         for page in api.observations({"id": ",".join(map(str, ids[start : start + PAGE_SIZE]))}):
@@ -106,17 +114,15 @@ def confirm_licences(
                 for each in page
                 for photo in each.photos
             }
-    kept, skipped = [], []
-    for photo in photos:
-        if not photo.licence_of_observation:
-            kept.append(photo)
-        elif (found := own.get(photo_key(medium_size(photo.url)))) is None:
-            skipped.append(Skipped(photo.url, "The photo is no longer on iNaturalist."))
-        elif reason := refusal(read_licence(found.licence), licences):
-            skipped.append(Skipped(photo.url, reason))
-        else:
-            kept.append(replace(found, species=photo.species))
-    return kept, skipped
+
+    def confirmed(photo: RemotePhoto) -> RemotePhoto | Skipped:
+        if (found := own.get(photo_key(medium_size(photo.url)))) is None:
+            return Skipped(photo.url, "The photo is no longer on iNaturalist.")
+        if reason := refusal(read_licence(found.licence), licences):
+            return Skipped(photo.url, reason)
+        return replace(found, species=photo.species)
+
+    return [confirmed(photo) if photo.url in doubtful else photo for photo in photos]
 
 
 def _lacks(search: _Search, pool: Iterable[Candidate], per_species: int) -> bool:

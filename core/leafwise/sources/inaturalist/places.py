@@ -1,11 +1,13 @@
 """A place to gather from: round a point, by name, or within a region's area."""
 
+import math
 import re
 import unicodedata
 from typing import Any
 
 import shapely
-from shapely.geometry import shape
+from shapely import affinity
+from shapely.geometry import mapping, shape
 
 from leafwise.errors import InputError
 from leafwise.sources.inaturalist.client import INaturalist, NamedPlace, Page
@@ -14,6 +16,7 @@ from leafwise.sources.records import Place
 DEFAULT_RADIUS_KM = 25.0
 MAX_RADIUS_KM = 2000.0
 _CHOICES_SHOWN = 10
+_KM_PER_DEGREE = 111.2
 
 
 def place_near(lat: float, lon: float, radius_km: float = DEFAULT_RADIUS_KM) -> Place:
@@ -82,6 +85,17 @@ def place_named(api: INaturalist, text: str) -> Place:
         float(centre[2]) if centre else None,
         area=place.geometry_geojson or place.bounding_box_geojson,
     )
+
+
+def area_of(place: Place) -> dict[str, Any] | None:
+    """The place as a GeoJSON geometry. A circle across the 180th meridian is cut there."""
+    if place.lat is None or place.lon is None or place.radius_km is None:
+        return place.area
+    height = place.radius_km / _KM_PER_DEGREE
+    width = min(180, height / math.cos(math.radians(place.lat)))
+    circle = affinity.scale(shapely.Point(place.lon, place.lat).buffer(1), width, height)
+    turns = shapely.union_all([affinity.translate(circle, turn) for turn in (-360, 0, 360)])
+    return dict(mapping(turns.intersection(shapely.box(-180, -90, 180, 90))))
 
 
 def _span(values: Any) -> float:

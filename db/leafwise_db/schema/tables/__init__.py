@@ -2,6 +2,7 @@
 
 from leafwise_db.schema.tables.access import AuditEntry, Key
 from leafwise_db.schema.tables.base import Base, Document
+from leafwise_db.schema.tables.gatherings import GatheredPhoto
 from leafwise_db.schema.tables.jobs import Job, Tally, Trash, Turn, Worker
 from leafwise_db.schema.tables.library import (
     GLOBAL,
@@ -24,6 +25,7 @@ __all__ = [
     "Contribution",
     "Descriptor",
     "Document",
+    "GatheredPhoto",
     "Identification",
     "IdentificationPhoto",
     "IndexVersion",

@@ -1,0 +1,44 @@
+"""Gatherings."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from leafwise.sources import DEFAULT_PER_SPECIES, parse_licences
+from leafwise_api.schemas.fields import Body, Name
+from leafwise_db.library.gatherings import MAX_PER_SPECIES, MAX_SPECIES, GatherOrder, split_names
+
+# A form has no lists, so there the names have commas between them.
+Names = Annotated[
+    list[Name],
+    BeforeValidator(lambda given: split_names(given) if isinstance(given, str) else given),
+    Field(max_length=MAX_SPECIES),
+]
+
+
+class NewGathering(Body):
+    model_config = ConfigDict(extra="forbid")
+
+    region: str = Field(max_length=63, description="Created if it is new.", examples=["munich"])
+    lat: float | None = Field(None, ge=-90, le=90, examples=[48.14])
+    lon: float | None = Field(None, ge=-180, le=180, examples=[11.58])
+    radius: float | None = Field(None, description="In km around `lat` and `lon`. Default: 25.")
+    place: Name | None = Field(None, description="A place's name, or its id on iNaturalist.")
+    species: Names = Field([], description="In place of the commonest trees and shrubs.")
+    species_column: Name | None = Field(None, description="The header of a `checklist`'s species.")
+    taxa: Names = Field([], description="Genera or families to take the commonest species of.")
+    max_species: int | None = Field(
+        None, ge=1, le=MAX_SPECIES, description="Default: 100, or all that are listed."
+    )
+    per_species: int = Field(DEFAULT_PER_SPECIES, ge=1, le=MAX_PER_SPECIES)
+    licences: Names = Field([], description="Default: CC0, CC BY and CC BY-SA.")
+    retire_starter: bool = Field(False, description="Remove the starter once there are photos.")
+    dry_run: bool = Field(False, description="Only list the species, photos, size and time.")
+
+    def order(self, listed: list[str], notes: list[str]) -> GatherOrder:
+        return GatherOrder(
+            **self.model_dump(exclude={"species", "species_column", "licences"}),
+            species=[*self.species, *listed],
+            licences=parse_licences(",".join(self.licences)),
+            notes=notes,
+        )

@@ -1,0 +1,121 @@
+"""Gatherings: ordering one, and what earlier ones have taken."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from sqlalchemy import select
+
+from leafwise.errors import InputError, NotFoundError
+from leafwise.leafsets import stream_checklist
+from leafwise.sources import (
+    DEFAULT_LICENCES,
+    DEFAULT_PER_SPECIES,
+    DEFAULT_RADIUS_KM,
+    Place,
+    place_near,
+    place_of_area,
+)
+from leafwise_db.jobs import queues
+from leafwise_db.library import regions
+from leafwise_db.schema.tables import GLOBAL, GatheredPhoto, Job, Region
+from leafwise_db.state import Transaction
+
+MAX_SPECIES = 5000
+MAX_PER_SPECIES = 1000
+
+
+@dataclass(frozen=True)
+class GatherOrder:
+    region: str  # a slug, which may be new
+    lat: float | None = None
+    lon: float | None = None
+    radius: float | None = None
+    place: str | None = None
+    species: list[str] = field(default_factory=list)  # the most wanted first
+    taxa: list[str] = field(default_factory=list)
+    max_species: int | None = None
+    per_species: int = DEFAULT_PER_SPECIES
+    licences: list[str] = field(default_factory=lambda: list(DEFAULT_LICENCES))
+    dry_run: bool = False
+    retire_starter: bool = False
+    notes: list[str] = field(default_factory=list)  # from reading the species' file
+
+    def __post_init__(self) -> None:
+        if (self.lat is None) != (self.lon is None):
+            raise InputError("Give both lat and lon, or neither.", "incomplete_position")
+        if self.lat is None and self.radius is not None:
+            raise InputError("A radius needs a position to be around.", "invalid_place")
+        if self.around() and self.place:
+            raise InputError("Give a position or a place's name, not both.", "invalid_place")
+        if self.species and self.taxa:
+            raise InputError("Give a list of species or taxa to look within, not both.")
+
+    @property
+    def set_name(self) -> str:
+        return f"inaturalist-{self.region.lower()}"
+
+    def around(self) -> Place | None:
+        if self.lat is None or self.lon is None:
+            return None
+        radius = DEFAULT_RADIUS_KM if self.radius is None else self.radius
+        return place_near(self.lat, self.lon, radius)
+
+
+def split_names(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, re.split(r"[,;\n]", text))))
+
+
+def read_species(source: Path | bytes, column: str | None = None) -> tuple[list[str], list[str]]:
+    """The names in a checklist or an inventory, those of most rows first; and notes on it."""
+    with stream_checklist(source, species_column=column) as checklist:
+        rows = Counter({taxon.name: taxon.rows for taxon in checklist.taxa})
+        reasons = Counter(each.reason for each in checklist.skipped)
+    if not rows:
+        raise InputError("The list names no species.", "not_a_checklist")
+    notes = [f"Left out of the list {n:,} times: {why}" for why, n in reasons.most_common(5)]
+    return [name for name, _ in rows.most_common(MAX_SPECIES)], [*checklist.notes, *notes]
+
+
+def region_of(tx: Transaction, order: GatherOrder) -> Region | None:
+    """None if the region is new."""
+    try:
+        return tx.get_one(Region, regions.resolve(tx, order.region))
+    except NotFoundError:
+        return None
+
+
+def own_area(tx: Transaction, order: GatherOrder) -> Place | None:
+    region = region_of(tx, order)
+    return place_of_area(region.name, region.area) if region and region.area else None
+
+
+def queue(tx: Transaction, order: GatherOrder) -> Job:
+    """A new region is made only once its place is found. Until then the job is a global one."""
+    if not re.fullmatch(regions.SLUG_PATTERN, order.region.lower()):
+        raise InputError(
+            "A region's slug is up to 63 letters from a to z, digits, hyphens and underscores.",
+            "invalid_slug",
+        )
+    if not (order.around() or order.place or order.species or own_area(tx, order)):
+        raise InputError(
+            f"The region {order.region!r} has no area to look in. "
+            "Give a position, a place's name or a list of species.",
+            "no_place",
+        )
+    region = region_of(tx, order)
+    payload = {"name": order.set_name, "order": asdict(order)}
+    region_id = region.id if region else GLOBAL
+    return queues.add(tx, "gather", queues.BATCH, region_id=region_id, payload=payload)
+
+
+def remember(tx: Transaction, leaf_set_id: int, urls: Iterable[str]) -> None:
+    for url in urls:
+        insert = tx.upsert(GatheredPhoto).values(leaf_set_id=leaf_set_id, url=url)
+        tx.execute(insert.on_conflict_do_nothing())
+
+
+def remembered(tx: Transaction, leaf_set_id: int) -> set[str]:
+    return set(tx.scalars(select(GatheredPhoto.url).filter_by(leaf_set_id=leaf_set_id)))

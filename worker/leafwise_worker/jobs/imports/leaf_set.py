@@ -1,0 +1,186 @@
+"""Importing a leaf set: its files, and on request the photos that its tables name by URL."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from leafwise.errors import InputError, NotFoundError
+from leafwise.leafsets import Entry, LeafSet, open_leaf_set
+from leafwise.leafsets.darwin_core import open_files
+from leafwise.leafsets.files import named_as_photo
+from leafwise.leafsets.manifest import BY_URL
+from leafwise.names import parse_name
+from leafwise.sniff import sniff
+from leafwise.sources import ALREADY_HELD, NOT_A_URL, RemotePhoto, find_photo_table
+from leafwise.sources.addresses import parse_target
+from leafwise_db.jobs import leases
+from leafwise_db.library import leaf_sets, regions
+from leafwise_db.library.leaf_sets import ImportOrder
+from leafwise_db.schema.tables import GLOBAL, Document, Job
+from leafwise_db.state import State
+from leafwise_worker.context import Context
+from leafwise_worker.jobs import chunks
+from leafwise_worker.jobs.imports import photos, steps
+from leafwise_worker.jobs.ingest import digest_of
+
+
+@dataclass
+class _Plan:
+    region_id: int
+    credit: str
+    licence: str
+    staged: list[Document] = field(default_factory=list)
+    remote: list[Document] = field(default_factory=list)
+    skipped: list[Document] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # A table's rows, by reason. Only the first few of each are in `skipped`.
+    left_out: Counter[str] = field(default_factory=Counter)
+    already_there: int = 0
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    if not lease.job.step:
+        _hand_out(context.state, lease)
+        return
+    with context.state.read() as tx:
+        report = steps.outcome(tx, lease.job)
+    steps.conclude(context, lease, report)
+
+
+def _hand_out(state: State, lease: leases.Lease) -> None:
+    order = ImportOrder(**lease.job.payload)
+    plan = _Plan(lease.job.region_id, order.credit, order.licence)
+    with _located(state, lease.job, order) as path:
+        if not order.fetch or _read_tables(state, path, order, plan):
+            _read_files(state, lease.job, path, order, plan)
+    labels = [item["species"] for item in (*plan.staged, *plan.remote)]
+    report = {
+        "imported": 0,
+        "already_there": plan.already_there,
+        "skipped": plan.skipped,
+        "left_out": [{"reason": why, "rows": n} for why, n in plan.left_out.most_common()],
+        "notes": list(dict.fromkeys(plan.notes)),
+    }
+    with state.read() as tx:
+        report |= steps.names_report(tx, labels)
+    if order.dry_run or not labels:
+        # A trial downloads nothing, so it takes these on trust.
+        report |= {"dry_run": order.dry_run, "would_import": len(plan.remote)}
+        plan.remote = []
+    with leases.holding(state, lease, changes_library=True) as (tx, job):
+        job.region_id, job.report = plan.region_id, report
+        if not (plan.staged or plan.remote):
+            leases.finish(tx, job, report)
+            return
+        if not order.dry_run:
+            steps.make_room(tx, job, labels, plan.credit, plan.licence)
+        chunks.hand_out(
+            tx, job, (plan.staged, chunks.SIZE), (plan.remote, photos.REMOTE_CHUNK_SIZE)
+        )
+
+
+@contextmanager
+def _located(state: State, job: Job, order: ImportOrder) -> Iterator[Path]:
+    if order.path is not None:
+        yield Path(order.path)
+        return
+    with state.store.local_copy(leaf_sets.upload_path(job.id, order)) as path:
+        yield path
+
+
+def _read_tables(state: State, path: Path, order: ImportOrder, plan: _Plan) -> bool:
+    """Plan the photos that are named by URL. False if the set has no files besides."""
+    with state.read() as tx:
+        held = leaf_sets.fetched_urls(tx, plan.region_id)
+    with open_files(path, state.settings.limits) as files:
+        table = find_photo_table(files, order.species_column)
+        if table is None:
+            return True
+        found = table.photos(order.licences, order.per_species, held, order.licence)
+        plan.remote = [photos.remote_item(photo) for photo in _hosts_in_turn(list(found))]
+        has_files = any(map(named_as_photo, files)) or NOT_A_URL in table.left_out
+    plan.left_out, plan.notes = table.left_out, table.notes
+    plan.skipped += [chunks.skip(each.file, each.reason) for each in table.examples]
+    plan.already_there += table.left_out[ALREADY_HELD]
+    return has_files
+
+
+def _hosts_in_turn(found: list[RemotePhoto]) -> list[RemotePhoto]:
+    """Spreads the load, and keeps one dead host from looking like no network."""
+    taken: Counter[str] = Counter()
+
+    def turn(photo: RemotePhoto) -> int:
+        taken[host := parse_target(photo.url).authority] += 1
+        return taken[host]
+
+    return sorted(found, key=turn)
+
+
+def _read_files(state: State, job: Job, path: Path, order: ImportOrder, plan: _Plan) -> None:
+    has_table = bool(plan.remote or plan.left_out)
+    with ExitStack() as stack:
+        opening = open_leaf_set(path, state.settings.limits, species_column=order.species_column)
+        try:
+            leaf_set = stack.enter_context(opening)
+        except InputError as error:
+            if not has_table:
+                raise
+            if error.code != "photos_by_url":
+                plan.notes.append(f"Only the photos named by URL were read. {error}")
+            return
+        # Each reader has skipped the rows that the other takes.
+        del plan.left_out[NOT_A_URL]
+        plan.skipped = [each for each in plan.skipped if each["reason"] != NOT_A_URL]
+        plan.credit, plan.licence = plan.credit or leaf_set.credit, plan.licence or leaf_set.licence
+        plan.notes += leaf_set.notes
+        plan.skipped += [
+            chunks.skip(each.file, each.reason)
+            for each in leaf_set.skipped
+            if not (has_table and each.reason.startswith(BY_URL))
+        ]
+        if order.follows_export and leaf_set.region:
+            _follow_export(state, leaf_set, plan)
+        _stage(state, job, leaf_set, plan)
+
+
+def _follow_export(state: State, leaf_set: LeafSet, plan: _Plan) -> None:
+    said = f"The set was exported from the region {leaf_set.region!r}"
+    try:
+        with state.read() as tx:
+            plan.region_id = regions.resolve(tx, leaf_set.region)
+    except NotFoundError:
+        plan.notes.append(f"{said}, which is not here. It goes to the global library.")
+    if plan.region_id != GLOBAL:
+        plan.notes.append(f"{said}, and goes there. To put it elsewhere, name a region.")
+
+
+def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan) -> None:
+    first_with: dict[str, str] = {}
+    for entry in leaf_set.entries:
+        try:
+            content = _read(state, entry)
+            own = digest_of(content)
+            digest, provenance = leaf_sets.original_of(entry.provenance, own)
+            if first_with.setdefault(digest, entry.file) != entry.file:
+                raise InputError(f"A duplicate of {first_with[digest]}.")
+            with state.read() as tx:
+                if copy := leaf_sets.accepted_copy(tx, plan.region_id, digest, own):
+                    plan.already_there += 1
+                    raise InputError(photos.already(copy))
+        except InputError as error:
+            plan.skipped.append(chunks.skip(entry.file, error))
+            continue
+        state.store.put(photos.staged_path(job.id, digest), content)
+        plan.staged.append(photos.staged_item(replace(entry, provenance=provenance), digest))
+
+
+def _read(state: State, entry: Entry) -> bytes:
+    parse_name(entry.species)
+    try:
+        with entry.path.open("rb") as stream:
+            sniff(stream, state.settings.limits)
+            return stream.read()
+    except OSError as error:
+        raise InputError(f"The file cannot be read: {error.strerror}.") from error

@@ -1,0 +1,203 @@
+"""Making specimens of a chunk's photos, which are either staged in the store or named by URL."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from leafwise.errors import InputError, LeafwiseError, NotFoundError
+from leafwise.imaging import NEAR_DUPLICATE_BITS, read_photo
+from leafwise.leafsets import Entry, Skipped
+from leafwise.names import parse_name
+from leafwise.sources import Downloader, INaturalist, Pace, RemotePhoto, confirm_licences
+from leafwise_db.jobs import leases, queues
+from leafwise_db.library import gatherings, leaf_sets, revisions, species
+from leafwise_db.library.revisions import NewSpecimen
+from leafwise_db.schema.tables import Document, Job, Specimen
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import trash
+from leafwise_worker.context import Context
+from leafwise_worker.jobs import chunks
+from leafwise_worker.jobs.imports import network
+from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
+
+# Only a chunk's first download is waited for, so these are longer. They commit as often.
+REMOTE_CHUNK_SIZE = 4 * chunks.SIZE
+
+_reached_hosts: set[str] = set()
+
+Arrival = tuple[Origin, bytes] | Skipped
+
+
+def staged_path(job_id: str, digest: str) -> str:
+    return f"{queues.uploads_folder(job_id)}/{digest}"
+
+
+def staged_item(entry: Entry, digest: str) -> Document:
+    return {**asdict(entry), "path": None, "digest": digest}
+
+
+def remote_item(photo: RemotePhoto) -> Document:
+    return {"file": photo.url, "species": photo.species, "remote": asdict(photo)}
+
+
+def already(copy: Specimen) -> str:
+    return f"A duplicate: this photo is already in the library, as specimen {copy.id}."
+
+
+@dataclass
+class _Batch:
+    """What has become of some items, and is not yet committed."""
+
+    leaves: list[NewSpecimen] = field(default_factory=list)
+    skipped: list[Document] = field(default_factory=list)
+    arrived: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.leaves) + len(self.skipped)
+
+
+@network.online
+def run_chunk(context: Context, lease: leases.Lease) -> None:
+    state, batch = context.state, _Batch()
+    folder = _folder(state, lease.job)
+    try:
+        for arrival in _arrivals(state, lease):
+            _take(context, arrival, folder, batch)
+            if len(batch) == chunks.SIZE:
+                full, batch = batch, _Batch()
+                _commit(state, lease, full)
+    except LeafwiseError:
+        _commit(state, lease, batch)
+        raise
+    _commit(state, lease, batch)
+
+
+def _folder(state: State, chunk: Job) -> str:
+    """A trial's pictures go with its uploads."""
+    job_id = str(chunk.parent_id)
+    if chunk.payload.get("dry_run"):
+        return f"{queues.uploads_folder(job_id)}/trial"
+    with state.read() as tx:
+        return f"{leaf_sets.folder(leaf_sets.get(tx, chunk.payload['leaf_set']).id)}/{job_id[:8]}"
+
+
+def _arrivals(state: State, lease: leases.Lease) -> Iterator[Arrival]:
+    payload = lease.job.payload
+    staged = [item for item in payload["items"] if "remote" not in item]
+    remote = [RemotePhoto(**item["remote"]) for item in payload["items"][len(staged) :]]
+    for item in staged:
+        try:
+            content = state.store.get(staged_path(str(lease.job.parent_id), item["digest"]))
+        except NotFoundError as error:
+            yield Skipped(item["file"], str(error))
+        else:
+            yield _origin(payload, item, item["digest"]), content
+    if not remote:
+        return
+    for result in network.results(
+        state, lease, partial(_download, state, remote, payload["licences"])
+    ):
+        if isinstance(result, Skipped):
+            yield result
+        else:
+            entry, content = result
+            yield _origin(payload, asdict(entry), digest_of(content)), content
+
+
+def _download(
+    state: State, photos: Sequence[RemotePhoto], licences: list[str], pace: Pace
+) -> Generator[tuple[Entry, bytes] | Skipped]:
+    checked = confirm_licences(INaturalist(state.settings, pace), photos, licences)
+    allowed = [each for each in checked if isinstance(each, RemotePhoto)]
+    downloader = Downloader(state.settings, pace, reached=_reached_hosts)
+    with (
+        TemporaryDirectory(prefix="leafwise-") as folder,
+        closing(downloader.download(allowed, Path(folder))) as downloads,
+    ):
+        for each in checked:
+            result = each if isinstance(each, Skipped) else next(downloads)
+            yield result if isinstance(result, Skipped) else (result, result.path.read_bytes())
+
+
+def _origin(payload: Document, item: Document, digest: str) -> Origin:
+    plant, name = item["provenance"].get("plant_id"), item["species"]
+    group = f"{payload.get('leaf_set')} {parse_name(name).key} {plant}" if plant else digest
+    return Origin(name, item["file"], digest, group, item["provenance"])
+
+
+def _take(context: Context, arrival: Arrival, folder: str, batch: _Batch) -> None:
+    if isinstance(arrival, Skipped):
+        batch.skipped.append(chunks.skip(arrival.file, arrival.reason))
+        return
+    origin, content = arrival
+    try:
+        photo = read_photo(content, context.state.settings.limits)
+        # Not by content alone, or discarding a second copy's folder would take the first's.
+        name = digest_of(ascii((origin.digest, origin.file, origin.given_name)).encode())[:32]
+        batch.leaves.append(ingest(context, photo, origin, f"{folder}/{name}")[0])
+    except InputError as error:
+        batch.skipped.append(chunks.skip(origin.file, error))
+    batch.arrived.append(origin.file)
+
+
+def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
+    if not batch:
+        return
+    with leases.holding(state, lease, changes_library=True) as (tx, job):
+        # People photograph one leaf again on purpose. Open data repeats itself by accident.
+        is_open_data = "remote" in job.payload["items"][0]
+        seen = revisions.fingerprints(tx, [job.region_id]) if is_open_data else []
+        fresh: list[NewSpecimen] = []
+        copies = []
+        for leaf in batch.leaves:
+            if reason := _copy_of(tx, job.region_id, leaf, seen, fresh if is_open_data else []):
+                copies.append(chunks.skip(leaf.file, reason))
+                trash.discard(tx, str(leaf.folder))
+            else:
+                fresh.append(leaf)
+        if not job.payload.get("dry_run"):
+            _add(tx, job, fresh, batch.arrived)
+        report = {"count": len(fresh), "skipped": batch.skipped + copies}
+        chunks.settle(tx, job, len(batch), report | {"already_there": len(copies)})
+
+
+def _copy_of(
+    tx: Transaction,
+    region_id: int,
+    leaf: NewSpecimen,
+    seen: Sequence[tuple[int, int]],
+    fresh: Sequence[NewSpecimen],
+) -> str | None:
+    """Why the photo adds nothing to the region's, or to those that are added with it."""
+    if copy := leaf_sets.accepted_copy(tx, region_id, leaf.digest, leaf.copy_digest):
+        return already(copy)
+    for specimen_id, fingerprint in seen:
+        if _look_alike(leaf.fingerprint, fingerprint) and _is_accepted(tx, specimen_id):
+            return f"A near-copy of specimen {specimen_id}."
+    for other in fresh:
+        if leaf.digest == other.digest or _look_alike(leaf.fingerprint, other.fingerprint):
+            return f"A near-copy of {other.file}."
+    return None
+
+
+def _look_alike(one: int | None, other: int | None) -> bool:
+    if one is None or other is None:
+        return False
+    return ((one ^ other) % 2**64).bit_count() <= NEAR_DUPLICATE_BITS
+
+
+def _is_accepted(tx: Transaction, specimen_id: int) -> bool:
+    return tx.get_one(Specimen, specimen_id).state in revisions.ACCEPTED
+
+
+def _add(tx: Transaction, chunk: Job, leaves: Sequence[NewSpecimen], arrived: list[str]) -> None:
+    set_id = leaf_sets.get(tx, chunk.payload["leaf_set"]).id
+    for leaf in leaves:
+        leaf_sets.supersede_contribution(tx, chunk.region_id, leaf)
+    labelled = [(leaf, species.ensure(tx, leaf.given_name).id) for leaf in leaves]
+    revisions.add(tx, labelled, chunk.region_id, leaf_set_id=set_id)
+    if chunk.kind == "gather_chunk":
+        gatherings.remember(tx, set_id, arrived)

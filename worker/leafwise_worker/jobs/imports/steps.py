@@ -1,0 +1,73 @@
+"""The steps around an import's chunks: making room for its photos, and reporting on them."""
+
+from collections.abc import Iterable
+
+from leafwise.names import near_misses, parse_name
+from leafwise_db.jobs import leases, queues
+from leafwise_db.library import leaf_sets, species
+from leafwise_db.schema.tables import Document, Job
+from leafwise_db.state import Transaction
+from leafwise_worker.context import Context
+from leafwise_worker.jobs import chunks, refit
+
+
+def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
+    """The names that are new, those that may be slips, and those that lead to another name."""
+    new: dict[str, str] = {}
+    mapped = []
+    known = set(species.known_names(tx))
+    for label in sorted(set(labels)):
+        name, found = parse_name(label), species.by_label(tx, label)
+        if found is not None and parse_name(found.scientific_name).key != name.key:
+            by = "synonym" if species.by_name(tx, label) else "common name"
+            mapped.append({"name": label, "species": found.scientific_name, "by": by})
+        if found is None:
+            new.setdefault(name.key, name.scientific)
+        elif found.scientific_name not in known:
+            new.setdefault(parse_name(found.scientific_name).key, found.scientific_name)
+    names = sorted(new.values())
+    others = sorted({*known, *names})
+    near = {name: near_misses(name, others) for name in names}
+    return {
+        "new_species": names,
+        "near_misses": [{"name": name, "similar": like} for name, like in near.items() if like],
+        "mapped_names": mapped,
+    }
+
+
+def make_room(tx: Transaction, job: Job, labels: Iterable[str], credit: str, licence: str) -> None:
+    """Create the job's leaf set and species, where they are new."""
+    target = leaf_sets.ensure(tx, job.payload["name"], job.region_id, credit, licence)
+    # In order, so that species ids do not depend on which chunk ends first.
+    for label in dict.fromkeys(labels):
+        species.ensure(tx, label)
+    job.payload = job.payload | {"leaf_set": target.id}
+
+
+def outcome(tx: Transaction, job: Job) -> Document:
+    """The report of the first step, with what the chunks have added to it."""
+    planned = job.report or {}
+    count, skipped = chunks.collect(tx, job.id)
+    copies = sum((each.report or {}).get("already_there", 0) for each in queues.chunks(tx, job.id))
+    report = planned | {
+        "skipped": sorted([*planned["skipped"], *skipped], key=lambda each: each["file"]),
+        "already_there": planned.get("already_there", 0) + copies,
+    }
+    if job.payload.get("dry_run"):
+        return report | {"would_import": planned.get("would_import", 0) + count}
+    known = set(species.known_names(tx))
+    return report | {
+        "imported": count,
+        "new_species": [name for name in planned["new_species"] if name in known],
+        "leaf_set": leaf_sets.get(tx, job.payload["leaf_set"]).id,
+    }
+
+
+def conclude(context: Context, lease: leases.Lease, report: Document) -> None:
+    if report["imported"]:
+        refit.conclude(context, lease, report)
+        return
+    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
+        if "leaf_set" in report and leaf_sets.drop_if_unused(tx, report["leaf_set"], job.id):
+            del report["leaf_set"]
+        leases.finish(tx, job, report)
