@@ -48,6 +48,7 @@ def command(
     A PHOTO may be a folder, whose tree is mirrored. If a photo fails, the others are still done
     and the exit status is 1.
     """
+    from leafwise.charsets import encoding_of
     from leafwise.hint import parse_hint
     from leafwise.parallel import map_in_processes
     from leafwise.segmentation import mask_files
@@ -55,9 +56,7 @@ def command(
 
     if hint is not None and hint.startswith("@"):
         saved = Path(hint[1:]).read_bytes()
-        hint = saved.decode(
-            "utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace"
-        )
+        hint = saved.decode(encoding_of(saved) or "utf-8", "replace")
     tasks = mask_files.plan(photos, out, gold, steps)
     if not tasks:
         raise click.ClickException("There is no photo in that folder.")

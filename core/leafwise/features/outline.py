@@ -13,7 +13,7 @@ MARGIN = 72  # background on every side, so that the largest HOCS circle stays o
 LONGEST_SIDE = 2000  # a hair-thin leaf stays below the common area rather than fill memory
 SPECK_AREA = 60  # smaller pieces, at the common size, are not part of the leaf
 STAIRCASE_SIGMA = 0.8  # in pixels of the given mask
-CERTAINTY = 0.08
+CERTAINTY = 0.08  # how far a pixel's middle stays from half cover, on its own side
 
 
 @dataclass(frozen=True)

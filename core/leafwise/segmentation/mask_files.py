@@ -1,9 +1,7 @@
 """Segmenting files into a folder of masks."""
 
 import io
-import itertools
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +15,9 @@ from leafwise.limits import Limits
 from leafwise.segmentation import morphology
 from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import segment
+from leafwise.segmentation.photo_files import SUFFIXES, find_photos, result_files
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.steps import draw_steps
-
-_SUFFIXES = (
-    ".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg", ".mpo", ".heic", ".heif", ".hif", ".avif",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -47,42 +42,14 @@ class Outcome:
 
 def plan(paths: Iterable[Path], out: Path, gold: Path | None, steps: bool) -> list[Task]:
     """Name each photo's files, so that none replaces a photo, a gold mask or another result."""
-    photos: dict[str, tuple[Path, Path]] = {}
-    for path in paths:
-        for photo, name in _photos(path, out):
-            photos.setdefault(os.path.realpath(photo), (photo, name))
-    golds = _gold_masks(gold, [name for _, name in photos.values()])
-    taken = {_key(path) for path in [*map(Path, photos), *golds] if path}
-    natural = {_key(out / f"{name}.png") for _, name in photos.values()}
-    tasks = []
-    for (photo, name), its_gold in zip(photos.values(), golds, strict=True):
-        for number in itertools.count(1):
-            stem = str(name) if number == 1 else f"{name}-{number}"
-            mask, drawn = out / f"{stem}.png", out / f"{stem}.steps.png"
-            keys = {_key(mask), _key(drawn)} if steps else {_key(mask)}
-            if not keys & taken and (number == 1 or not keys & natural):
-                break
-        taken |= keys
-        tasks.append(Task(photo, mask, drawn if steps else None, its_gold))
-    return tasks
-
-
-def _key(path: Path) -> str:
-    return os.path.realpath(path).casefold()  # many file systems ignore case
-
-
-def _photos(path: Path, out: Path) -> Iterator[tuple[Path, Path]]:
-    """Each photo under a path, and its name in the output folder, with no suffix."""
-    if not path.is_dir():
-        yield path, Path(path.stem)
-        return
-    masks_inside = path.resolve() in out.resolve().parents
-    for file in sorted(path.rglob("*")):
-        name = file.relative_to(path)
-        hidden = any(part.startswith(".") for part in name.parts)
-        earlier_mask = masks_inside and out.resolve() in file.resolve().parents
-        if file.suffix.lower() in _SUFFIXES and file.is_file() and not (hidden or earlier_mask):
-            yield file, name.with_suffix("")
+    photos = find_photos(paths, out)
+    golds = _gold_masks(gold, list(photos.values()))
+    suffixes = [".png", ".steps.png"] if steps else [".png"]
+    results = result_files(photos, out, suffixes, filter(None, golds))
+    return [
+        Task(photo, files[0], files[1] if steps else None, its_gold)
+        for photo, files, its_gold in zip(photos, results, golds, strict=True)
+    ]
 
 
 def _gold_masks(gold: Path | None, names: Sequence[Path]) -> list[Path | None]:
@@ -92,8 +59,8 @@ def _gold_masks(gold: Path | None, names: Sequence[Path]) -> list[Path | None]:
         if len(names) > 1:
             raise InputError("One gold mask fits one photo. For several, name a folder of masks.")
         return [gold] * len(names)
-    files = [file for file in sorted(gold.rglob("*")) if file.suffix.lower() in _SUFFIXES]
-    files.sort(key=lambda file: -_SUFFIXES.index(file.suffix.lower()))  # lossless ones win
+    files = [file for file in sorted(gold.rglob("*")) if file.suffix.lower() in SUFFIXES]
+    files.sort(key=lambda file: -SUFFIXES.index(file.suffix.lower()))  # lossless ones win
     by_name = {file.relative_to(gold).with_suffix(""): file for file in files}
     if names and not any(name in by_name for name in names):
         raise InputError(f"{gold} holds no mask that is named like a photo, as {names[0]}.png is.")

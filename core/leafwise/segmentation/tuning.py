@@ -341,6 +341,7 @@ class Several:
     ample_mass: float = 0.002  # or of the photo at full contrast
     least_likeness: float = 0.35  # of the chosen leaf's
     most_on_frame: float = 0.15  # of its edge
+    most_green_on_frame: float = 0.35
     most_beside_leaf: float = 0.25  # of its edge: with more, it is that leaf's shadow
     least_hue_agreement: float = 0.75  # a colour chart has less
     grey: float = 0.05  # a mean tint below which hues mean nothing

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from leafwise.drawing import SHAPES
 from leafwise.imaging import read_photo
-from leafwise.segmentation import METHODS, morphology, segment, segmentation_error
+from leafwise.segmentation import METHODS, find_leaves, morphology, segment, segmentation_error
 from tests.support.photos import SCENE, drawn, foliage, lay, paper, photo_of
 
 SHEET = np.array([(90, 25), (400, 35), (410, 335), (80, 325)])
@@ -171,10 +171,12 @@ def test_any_picture_gives_a_mask_of_its_own_size(height, width, seed, method):
     rng = np.random.default_rng(seed)
     blocks = rng.choice(rng.integers(0, 256, (3, 4), np.uint8), rng.integers(1, 9, 2))
     rgba = cv2.resize(blocks, (width, height), interpolation=int(rng.integers(2)))
-    leaf = segment(photo_of(rgba[..., :3], None if seed % 4 else rgba[..., 3]), method)
+    photo = photo_of(rgba[..., :3], None if seed % 4 else rgba[..., 3])
+    leaf = segment(photo, method)
     assert leaf.mask.shape == (height, width) and leaf.mask.dtype == bool
     assert not (leaf.mask & ~leaf.whole).any()
     assert bool(leaf.outline()) == leaf.found
+    assert all(each.found for each in find_leaves(photo))
 
 
 @pytest.mark.parametrize(

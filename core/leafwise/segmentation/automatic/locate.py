@@ -70,9 +70,11 @@ class Candidates:
 
     def likeness(self, label: int) -> float:
         """As the score, whatever its size and place. A green thing may be a leaf cut to shape."""
-        box, thing, edge = self._thing(label)
-        green = is_green(tuple(plane[box] for plane in self._scene.colour), thing)
-        return self._likeness(box, thing, edge, any_shape=green)
+        return self._likeness(*self._thing(label), any_shape=self.is_green(label))
+
+    def is_green(self, label: int) -> bool:
+        box, thing, _ = self._thing(label)
+        return is_green(tuple(plane[box] for plane in self._scene.colour), thing)
 
     def edge_share(self, label: int, mask: Plane) -> float:
         """The share of its edge that lies in a mask."""

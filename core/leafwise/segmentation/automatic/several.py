@@ -69,8 +69,9 @@ def _seeds(things: Candidates, first: int, taken: Plane, tuned: Several) -> Iter
     for label in rest.by_mass()[: tuned.most]:
         if rest.mass[label] < least:
             return
+        on_frame = tuned.most_green_on_frame if rest.is_green(label) else tuned.most_on_frame
         if (
-            rest.edge_share(label, frame) <= tuned.most_on_frame
+            rest.edge_share(label, frame) <= on_frame
             and rest.edge_share(label, beside) <= tuned.most_beside_leaf
             and rest.likeness(label) >= likeness
             and rest.hue_agreement(label, tuned.grey) >= tuned.least_hue_agreement

@@ -1,0 +1,67 @@
+"""Measuring the leaves in one file."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from leafwise.errors import InputError
+from leafwise.imaging import read_photo
+from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.measuring.picture import numbered
+from leafwise.measuring.resolution import scanned_dpi
+from leafwise.measuring.sizes import LeafSize, leaf_size
+from leafwise.measuring.square import find_square
+from leafwise.segmentation import segment_all
+
+_MM_AN_INCH = 25.4
+
+Scale = Literal["file", "given", "square"]
+
+
+@dataclass(frozen=True)
+class Page:
+    file: str
+    leaves: list[LeafSize] = field(default_factory=list)  # the largest first
+    dpi: float | None = None  # of the original, on the paper
+    scale: Scale | None = None  # where the dpi came from
+    picture: str | None = None
+    error: str | None = None
+
+
+def measure_page(
+    path: Path,
+    picture: Path | None = None,
+    *,
+    dpi: float | None = None,
+    square_mm: float | None = None,
+    keep_petiole: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Page:
+    """Measure each leaf, and draw them into `picture`. A fault is reported, not raised.
+
+    The scale is that of a square with sides of `square_mm`, or else `dpi`, or else the file's own.
+    """
+    try:
+        photo = read_photo(path, limits)
+        reduction = math.sqrt(photo.width * photo.height / photo.rgb[..., 0].size)
+        square, page = None, photo
+        scale: Scale | None = "given"
+        if square_mm is not None:
+            square = find_square(photo)
+            page = square.erased_from(photo)
+            dpi, scale = round(square.side * reduction / square_mm * _MM_AN_INCH, 3), "square"
+        elif dpi is None:
+            dpi = scanned_dpi(path, limits)
+            scale = "file" if dpi else None
+        chosen, leaves = segment_all(page, keep_petiole=keep_petiole, guess=False)
+        if chosen.cluttered:
+            raise InputError("The background is cluttered. Lay the leaves on plain paper.")
+        if picture:
+            picture.parent.mkdir(parents=True, exist_ok=True)
+            numbered(photo.rgb, leaves, square.mask if square else None).save(picture)
+    except (InputError, OSError) as error:
+        return Page(str(path), error=str(error))
+    pixel_mm = reduction * _MM_AN_INCH / dpi if dpi else None
+    sizes = [leaf_size(leaf, pixel_mm) for leaf in leaves]
+    return Page(str(path), sizes, dpi, scale, str(picture) if picture else None)
