@@ -56,6 +56,8 @@ ROUTES = [
     v1("GET /me", KEY),
     v1("GET /species", KEY),
     v1("GET /species/<id:id>", KEY),
+    v1("GET /species/<id:id>/pictures", KEY),
+    v1("GET /species/lookup?name=Folium", KEY),
     v1("GET /regions", KEY),
     v1("GET /regions/<slug>", KEY),
     v1("GET /leaf-sets", KEY),
@@ -72,6 +74,7 @@ ROUTES = [
     v1("DELETE /contributions/<id>", SENDER),
     v1("DELETE /contributions", KEY),
     v1("GET /workers", ADMIN),
+    v1("GET /species/export", ADMIN),
     v1("GET /jobs?region=south", LOCAL_ADMIN),
     v1("GET /jobs/<id>", LOCAL_ADMIN),
     v1("POST /jobs/<id>/cancel", LOCAL_ADMIN, 409),
@@ -86,6 +89,7 @@ ROUTES = [
     v1("GET /specimens?region=south", LOCAL_ADMIN),
     v1("GET /specimens/<id:id>", LOCAL_ADMIN),
     v1("PATCH /specimens/<id:id>", LOCAL_ADMIN, json={"species": NAMES[SHAPES[2]]}),
+    v1("POST /specimens/<id:id>/refine", LOCAL_ADMIN, json={"hint": None}),
     v1("DELETE /specimens/<id:id>", LOCAL_ADMIN),
     v1("GET /leaf-sets/<id:id>/export", LOCAL_ADMIN),
     v1("DELETE /leaf-sets/<id:id>", LOCAL_ADMIN),
@@ -101,6 +105,7 @@ ROUTES = [
     v1("DELETE /regions/<slug>", GLOBAL_ADMIN),
     v1("PATCH /species/<id:id>", GLOBAL_ADMIN, json={"family": "Foliaceae"}),
     v1("POST /species/<id:id>/synonyms", GLOBAL_ADMIN, json={"name": "Folium vetus"}),
+    v1("DELETE /species/<id:id>/synonyms", GLOBAL_ADMIN, params={"name": "Folium vetus"}),
     v1("POST /species/<id:id>/merge", GLOBAL_ADMIN, json={"into": NAMES[SHAPES[2]]}),
     v1("POST /checklists", GLOBAL_ADMIN, files={"checklist": "scientificName\nAcer rubrum\n"}),
     v1("GET /keys", GLOBAL_ADMIN),
@@ -273,7 +278,7 @@ def test_each_route_serves_its_callers_as_documented_and_admins_are_audited(tmp_
                 newest, *older = admin.items("audit")
                 assert older == entries, route.line
                 assert newest["actor"] == f"key {client.get('me').json()['id']}"
-                assert newest["action"] == f"{route.method} {reply.request.path_url}"
+                assert newest["action"] == f"{route.method} {reply.request.path_url.split('?')[0]}"
 
         added = admin.send("contributions", LEAF, species=SPECIES).json()
         assert admin.items("audit")[0]["detail"]["contribution"] == added["id"]

@@ -60,7 +60,6 @@ def test_an_admin_relabels_or_rejects(stocked):
     assert relabelled["species"]["scientific_name"] == NAMES[KNOWN]
     rejected = phone.get(f"contributions/{second['id']}").json()
     assert (rejected["status"], rejected["reason"]) == ("rejected", "Out of focus")
-    assert stocked.stored(f"contributions/{second['id']}") == []
     assert review(stocked.admin, second, expect=409)["code"] == "not_pending"
     assert stocked.admin.items("contributions", status="pending") == []
 

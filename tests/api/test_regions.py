@@ -1,6 +1,7 @@
 import pytest
 
 from leafwise.drawing import SHAPES
+from leafwise_db.library import areas
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
 
@@ -79,3 +80,44 @@ def test_a_species_list_raises_its_species_and_hides_none(stocked):
     after = scores(stocked.admin.identify(query, region="park"))
     assert after[unlikely] > before[unlikely]
     assert set(after) == set(before)
+
+
+def ring(*corners):
+    return [*map(list, corners), list(corners[0])]
+
+
+def box(west, south, east, north):
+    corners = ring((west, south), (east, south), (east, north), (west, north))
+    return {"type": "Polygon", "coordinates": [corners]}
+
+
+def features(*geometries):
+    members = [{"type": "Feature", "geometry": each} for each in geometries]
+    return {"type": "FeatureCollection", "features": members}
+
+
+FIJI_WITH_A_HOLE = [
+    box(170, 0, -170, 20)["coordinates"][0],
+    ring((-179, 9), (179, 9), (179, 11), (-179, 11)),
+]
+
+
+@pytest.mark.parametrize(
+    ("geojson", "inside", "outside"),
+    [
+        (features(None, box(0, 0, 20, 20)), [10], [30]),
+        (features({"type": "Point", "coordinates": [30, 10]}, box(0, 0, 20, 20)), [10], [30]),
+        (box(170, 0, 180.00000000000006, 20), [175, 180], [-175, 0]),
+        (box(170, 0, -170, 20), [175, 180, -175], [0, 160, -160]),
+        (box(-170, 0, 170, 20), [175, -175], [0]),
+        (box(170, 0, 190, 20), [175, -175], [0]),
+        (box(-180.00000000000003, -90, 180, 90), [-179, 0, 179], []),
+        ({"type": "Polygon", "coordinates": FIJI_WITH_A_HOLE}, [175, -175], [179.5, -179.5, 0]),
+    ],
+)
+def test_geojson_is_read_as_maps_export_it(geojson, inside, outside):
+    stored = areas.normalise(geojson)
+    for geometry in (stored, areas.normalise(stored)):
+        assert geometry["type"].endswith("Polygon")
+        area = areas.Area(geometry)
+        assert [lon for lon in inside + outside if area.covers(10, lon)] == inside

@@ -1,8 +1,11 @@
 from leafwise.drawing import SHAPES
+from leafwise.leafsets import Taxon
 from leafwise.sources import SpeciesFacts
-from leafwise_db.library import species
+from leafwise_db.library import checklists, species
+from leafwise_db.schema.tables import GLOBAL
 from tests.support.client import names
 from tests.support.leaves import NAMES, photo
+from tests.support.world import answer_photos_at_once
 
 FIRST, SECOND = (NAMES[shape] for shape in SHAPES[:2])
 
@@ -131,3 +134,137 @@ def test_a_source_fills_in_facts_with_its_credit_and_leaves_what_an_admin_typed(
     assert (typed["description"], typed["description_source"]) == ("", "")
     assert learn(local, maple) == typed
     assert "https://" in edit(admin, maple, 422, link="javascript:alert(1)")["detail"]
+
+
+def test_a_synonym_is_removed_and_renaming_back_leaves_none_and_keeps_the_author(local):
+    admin = local.admin
+    checklist(admin, "scientificName,synonyms\nAcer rubrum L.,Rufacer rubrum\n")
+    maple = ids(admin)["Acer rubrum"]
+    before = admin.get(f"species/{maple}").json()
+
+    assert edit(admin, maple, scientific_name="Acer rubum")["authorship"] == ""
+    assert edit(admin, maple, scientific_name="Acer rubrum") == before
+    edit(admin, maple, scientific_name="Rufacer rubrum Small")
+    assert edit(admin, maple, scientific_name="Acer rubrum") == before
+
+    path = f"species/{maple}/synonyms"
+    assert admin.delete(path, 200, name="rufacer_rubrum").json()["synonyms"] == []
+    admin.delete(path, 404, name="Acer rubrum")
+    assert checklist(admin, "scientificName\nRufacer rubrum\nAcer rubum\n")["created"] == 2
+
+
+def test_a_checklist_is_previewed_reports_its_renames_and_keeps_typed_names(local):
+    admin = local.admin
+    checklist(admin, "scientificName,family,common name\nSophora japonica,Leguminosae,pagoda\n")
+    tree = ids(admin)["Sophora japonica"]
+    typed = edit(admin, tree, common_names={"de": ["Schnurbaum"]}, description="Typed.")
+    text = (
+        "scientificName,synonyms,family,common name (de),description,link\n"
+        "Styphnolobium japonicum,Sophora japonica,Fabaceae,Honigbaum,Listed.,https://example.org/s\n"
+        "Acer rubrum,,,,A maple.,javascript:alert(1)\n"
+    )
+
+    preview = checklist(admin, text, dry_run="true")
+
+    assert admin.items("species") == [typed]
+    assert (preview["species"], preview["created"]) == (2, 1)
+    assert preview["renamed"] == [{"old": "Sophora japonica", "new": "Styphnolobium japonicum"}]
+    family, description = preview["changes"]
+    assert "from 'Leguminosae' to 'Fabaceae'" in family
+    assert "stays 'Typed.'" in description
+    assert checklist(admin, text) == preview | {"dry_run": False}
+    maple, tree = admin.items("species")
+    assert tree["common_names"] == {"en": ["pagoda"], "de": ["Schnurbaum", "Honigbaum"]}
+    assert (tree["description"], tree["link"]) == ("Typed.", "https://example.org/s")
+    assert (maple["description"], maple["link"]) == ("A maple.", "")
+
+
+def test_a_checklists_species_column_can_be_named(local):
+    text = "scientificName,host\nViscum album,Malus domestica\n"
+    checklist(local.admin, text, species_column="host")
+    assert list(ids(local.admin)) == ["Malus domestica"]
+    assert "nowhere" in checklist(local.admin, text, 422, species_column="nowhere")["detail"]
+
+
+def test_others_write_between_the_steps_of_a_long_checklist(local):
+    def taxa():
+        for number in range(1200):
+            if number % 400 == 0:  # would wait for ever on a transaction that holds the lock
+                local.admin.create_region(f"at-{number}", species=["Acer rubrum"])
+            yield Taxon(f"Class {number}")
+
+    applied = checklists.apply(local.state, taxa(), GLOBAL)
+
+    assert (applied.species, applied.created) == (1200, 1200)
+    assert len(local.admin.items("regions")) == 3
+
+
+def test_a_manifests_common_name_finds_its_species(stocked):
+    admin = stocked.admin
+    edit(admin, ids(admin)[FIRST], common_names={"en": ["Japanese maple"]})
+    manifest = "file,species\na.jpg,japanese maple\n"
+
+    admin.import_set({"a.jpg": photo(SHAPES[0], 40), "manifest.csv": manifest})
+
+    assert [each["specimens"] for each in admin.items("species", q="maple")] == [4]
+
+
+def test_needs_are_sorted_searched_and_downloaded_and_regions_lists_stay_apart(stocked):
+    admin = stocked.admin
+    admin.create_region("north")
+    checklist(admin, f"scientificName\nTilia cordata\nUlmus glabra\n{FIRST}\n", region="north")
+    admin.import_set({f"{FIRST}/a.jpg": photo(SHAPES[0], 40)}, region="north")
+    needs = {"fewer_than": 10, "order": "need"}
+
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = admin.get("species", region="north", limit=1, cursor=cursor, **needs).json()
+        seen += [each["scientific_name"] for each in page["items"]]
+        cursor = page["next_cursor"]
+
+    assert seen == ["Tilia cordata", "Ulmus glabra", FIRST]
+    assert admin.items("species", region="global", q="tilia", **needs) == []
+    table = admin.get("species/export", region="north", q="folium", **needs).content
+    assert table.decode("utf-8-sig").splitlines()[1:] == [f"{FIRST},,,,4,1"]
+
+
+def test_lists_carry_an_etag_that_every_change_of_names_outdates(local):
+    admin = local.admin
+    checklist(admin, "scientificName\nAcer rubrum\n")
+    maple = ids(admin)["Acer rubrum"]
+
+    for path, change in [
+        ("/v2/species", lambda: edit(admin, maple, common_names={"en": ["red maple"]})),
+        ("/v2/languages", lambda: learn(local, maple)),
+        ("species", lambda: admin.post(f"species/{maple}/synonyms", json={"name": "Acer x"})),
+        ("/v2/species", lambda: checklist(admin, "scientificName\nTilia cordata\n")),
+    ]:
+        known = {"If-None-Match": admin.get(path).headers["ETag"]}
+        admin.request("GET", path, 304, headers=known)
+        change()
+        admin.request("GET", path, 200, headers=known)
+
+
+def test_an_app_key_gets_a_species_pictures_and_their_credit_wherever_they_show(stocked):
+    admin, source = stocked.admin, "https://example.org/observations/1"
+    manifest = (
+        "file,species,credit,licence,source_url,locality\n"
+        f"a.jpg,Ilex nova,A walker,CC BY 4.0,{source},The mill\n"
+        "b.jpg,Ilex nova,A runner,CC0,javascript:alert(1),The mill\n"
+    )
+    leaves = {"a.jpg": photo(SHAPES[4], 1), "b.jpg": photo(SHAPES[4], 2)}
+    admin.import_set(leaves | {"manifest.csv": manifest})
+    phone = admin.new_key("app", "phone-1")
+
+    reply = phone.get(f"species/{ids(admin)['Ilex nova']}/pictures")
+
+    expected = {("A walker", source), ("A runner", None)}
+    assert {(each["credit"], each["source_url"]) for each in reply.json()["items"]} == expected
+    assert "mill" not in reply.text
+    similar = phone.identify(photo(SHAPES[4], 3))["results"][0]["similar"]
+    assert {(each["credit"], each["source_url"]) for each in similar} == expected
+    answer_photos_at_once(stocked)
+    path = "/v2/identify/all?include-related-images=true"
+    images = phone.post(path, files={"images": leaves["a.jpg"]}).json()["results"][0]["images"]
+    assert {(each["author"], each.get("sourceUrl")) for each in images} == expected
+    assert f"A walker, CC BY 4.0, {source}" in [each["citation"] for each in images]

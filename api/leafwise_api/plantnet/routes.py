@@ -1,8 +1,11 @@
 """Pl@ntNet's API v2, with regions as projects. The key goes in `?api-key=`."""
 
-from flask import g, request
+import json
+
+from flask import Response, g, request
 
 from leafwise.errors import InputError, NotFoundError
+from leafwise_api.http.cached_lists import by_revision
 from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, schemas, synchronous, translation
 from leafwise_api.routes.blueprint import Reply, Routes
 from leafwise_api.schemas.monitoring import Health
@@ -82,26 +85,29 @@ def projects(query: schemas.ProjectsQuery) -> list[Document]:
 @blueprint.on(
     "GET /projects/<project>/species", "key_in_query", list[schemas.PlantNetListedSpecies]
 )
-def project_species(project: str, query: schemas.SpeciesQuery) -> list[Document]:
+def project_species(project: str, query: schemas.SpeciesQuery) -> Response:
     """List a project's species"""
     offset = min((query.page - 1) * (query.page_size or _MAX_ROWS), _MAX_ROWS)
     with state().read() as tx:
         region_id = regions.resolve(tx, _slug(project))
-        rows = species_lists.starting_with(tx, region_id, query.prefix, offset, query.page_size)
-    return [translation.listed_species(row, query.lang) for row in rows]
+    question = (region_id, query.prefix, offset, query.page_size)
+
+    def build(tx: Transaction) -> bytes:
+        return translation.listed_species(species_lists.starting_with(tx, *question), query.lang)
+
+    return by_revision(state(), (question, query.lang), build)
 
 
 @blueprint.on("GET /species", "key_in_query", list[schemas.PlantNetListedSpecies])
-def all_species(query: schemas.SpeciesQuery) -> list[Document]:
+def all_species(query: schemas.SpeciesQuery) -> Response:
     """List the species of the project `all`"""
     return project_species(_ALL, query)
 
 
 @blueprint.on("GET /languages", "key_in_query", schemas.PlantNetLanguages)
-def languages() -> schemas.PlantNetLanguages:
+def languages() -> Response:
     """List the languages that have common names"""
-    with state().read() as tx:
-        return schemas.PlantNetLanguages(species_lists.languages(tx))
+    return by_revision(state(), (), lambda tx: json.dumps(species_lists.languages(tx)).encode())
 
 
 @blueprint.on("GET /_status", "public", Health)

@@ -102,6 +102,9 @@ class PlantNetImage(_Reply):
     author: Credit
     license: Licence
     citation: str = example("Example Herbarium, CC BY 4.0")
+    source_url: str | None = Field(
+        None, exclude_if=lambda value: value is None, description="Not Pl@ntNet's; if it is known."
+    )
     date: PlantNetDate = Field(description="When the leaf joined the library.")
     url: PlantNetSizes
 

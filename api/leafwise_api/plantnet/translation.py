@@ -1,13 +1,15 @@
 """Leafwise's replies in Pl@ntNet's words."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 from leafwise_api.plantnet.schemas import IdentifyQuery, PlantNetIdentification
 from leafwise_api.schemas.identifications import Identification, Result
 from leafwise_api.schemas.specimens import PublicSpecimen
-from leafwise_db.library import species
-from leafwise_db.schema.tables import Document, Species
+from leafwise_db.library.species_facts import in_language
+from leafwise_db.library.species_lists import Entry
+from leafwise_db.schema.tables import Document
 
 _VERSION = version("leafwise")
 # Clients read the number of requests left as a number, also where there is no limit.
@@ -55,7 +57,7 @@ def _result(result: Result, query: IdentifyQuery) -> Document:
             **_taxon(named.scientific_name, named.authorship),
             "genus": _taxon(named.genus),
             "family": _taxon(named.family),
-            "common_names": species.names_in(Species(common_names=named.common_names), query.lang),
+            "common_names": in_language(named.common_names, query.lang),
         },
         "gbif": {"id": gbif} if gbif else None,
         "images": list(map(_image, result.similar)) if query.include_related_images else None,
@@ -77,7 +79,10 @@ def _image(specimen: PublicSpecimen) -> Document:
         "organ": "leaf",
         "author": specimen.credit,
         "license": specimen.licence,
-        "citation": ", ".join(filter(None, (specimen.credit, specimen.licence))),
+        "citation": ", ".join(
+            filter(None, (specimen.credit, specimen.licence, specimen.source_url))
+        ),
+        "source_url": specimen.source_url,
         "date": {
             "timestamp": round(added.timestamp() * 1000),
             "string": f"{added:%B} {added.day}, {added.year}",
@@ -86,11 +91,17 @@ def _image(specimen: PublicSpecimen) -> Document:
     }
 
 
-def listed_species(row: Species, lang: str) -> Document:
-    gbif = row.outside_ids.get("gbif", "")
-    return {
-        "id": str(row.id),
-        **_taxon(row.scientific_name, row.authorship),
-        "common_names": species.names_in(row, lang),
-        "gbif_id": int(gbif) if gbif.isdecimal() else None,
-    }
+def listed_species(rows: Iterable[Entry], lang: str) -> bytes:
+    """`PlantNetListedSpecies` as JSON, without a model for each of many thousand rows."""
+
+    def listed(row: Entry) -> Document:
+        gbif = row.outside_ids.get("gbif", "")
+        return {
+            "id": str(row.id),
+            "scientificNameWithoutAuthor": row.scientific_name,
+            "scientificNameAuthorship": row.authorship,
+            "commonNames": in_language(row.common_names, lang),
+            "gbifId": int(gbif) if gbif.isdecimal() else None,
+        }
+
+    return json.dumps(list(map(listed, rows)), separators=(",", ":")).encode()

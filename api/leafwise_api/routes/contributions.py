@@ -6,7 +6,7 @@ from leafwise_api.schemas.fields import Wait
 from leafwise_api.schemas.forms.photo_forms import ContributionForm
 from leafwise_api.service import audit_upload, caller, change, links, service, state
 from leafwise_db.library import regions
-from leafwise_db.submissions import contributions
+from leafwise_db.submissions import contributions, reviews
 from leafwise_db.submissions.identifications import Question
 
 blueprint = Routes("contributions", __doc__)
@@ -45,7 +45,9 @@ def listing(query: schemas.ContributionQuery) -> schemas.ContributionPage:
     """List your contributions or, as an admin, everyone's"""
     with state().read() as tx:
         region_id = regions.resolve(tx, query.region) if query.region else None
-        page = contributions.listing(tx, caller(), query.window, query.status, region_id)
+        page = contributions.listing(
+            tx, caller(), query.window, query.status, region_id, query.sender
+        )
         signer = links(tx)
         return schemas.ContributionPage.of(
             page, lambda each: schemas.Contribution.of(tx, caller(), each, signer)
@@ -64,9 +66,9 @@ def read(id: str, query: Wait) -> Reply:
 
 @blueprint.on("POST /contributions/<id>/review", "admin", schemas.Contribution, refusals=[409])
 def review(id: str, body: schemas.Review) -> schemas.Contribution:
-    """Accept, relabel or reject a contribution"""
+    """Accept, relabel or reject a contribution, or undo that"""
     with change(**body.model_dump()) as tx:
-        contributions.review(tx, caller(), id, body.decision, body.species, body.reason)
+        reviews.decide(tx, caller(), id, reviews.Review(**body.model_dump()))
     return _reply(id)
 
 
@@ -77,7 +79,7 @@ def withdraw(id: str) -> None:
         contributions.withdraw(tx, caller(), id)
 
 
-@blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403])
+@blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403, 409])
 def withdraw_all(query: schemas.SenderQuery) -> schemas.Withdrawn:
     """Withdraw all of your contributions or, as an admin, all from one sender"""
     with change(**query.model_dump()) as tx:

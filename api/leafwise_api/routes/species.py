@@ -1,34 +1,86 @@
 """Species and their names."""
 
-from leafwise.leafsets import read_checklist
+import io
+
+from flask import Response
+
+from leafwise.leafsets import stream_checklist
+from leafwise.tabular import write_csv
+from leafwise_api.http.cached_lists import by_revision
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import species as schemas
+from leafwise_api.schemas.fields import RegionPaging
 from leafwise_api.schemas.forms.checklist_form import ChecklistForm
-from leafwise_api.service import change, state
-from leafwise_db.library import checklists, regions, revisions, species, species_lists
+from leafwise_api.schemas.specimens import PicturePage, PublicSpecimen
+from leafwise_api.service import change, links, state
+from leafwise_db.library import checklists, regions, revisions, species, specimens
+from leafwise_db.paging import EVERYTHING
+from leafwise_db.schema.tables import GLOBAL
 
 blueprint = Routes("species", __doc__)
 
+_EXPORTED = ("scientific_name", "authorship", "common_name", "family", "specimens")
 
-def _reply(species_id: int) -> schemas.CountedSpecies:
+
+def _reply(species_id: int, lang: str = species.FALLBACK_LANGUAGE) -> schemas.CountedSpecies:
     with state().read() as tx:
-        return schemas.CountedSpecies.each(tx, [species.get(tx, species_id)], "en")[0]
+        return schemas.CountedSpecies.each(tx, [species.get(tx, species_id)], lang)[0]
 
 
 @blueprint.on("GET /species", "any_key", schemas.SpeciesPage)
-def listing(query: schemas.SpeciesQuery) -> schemas.SpeciesPage:
-    """List species, or search them by any name"""
+def listing(query: schemas.SpeciesQuery) -> Response:
+    """List species, or search them by any name
+
+    Send the reply's `ETag` back as `If-None-Match` to get 304 while the list is the same.
+    """
     with state().read() as tx:
-        region_id = regions.resolve(tx, query.region) if query.region else None
-        page = species_lists.listing(tx, query.window, query.q, region_id, query.fewer_than)
-        items = schemas.CountedSpecies.each(tx, page.rows, query.lang, region_id)
-    return schemas.SpeciesPage(items=items, next_cursor=page.next_cursor)
+        question = (regions.resolve(tx, query.region), query.model_dump_json())
+    return by_revision(
+        state(), question, lambda tx: query.find(tx, query.window).model_dump_json().encode()
+    )
+
+
+@blueprint.on("GET /species/export", "admin", media_types=["text/csv"])
+def export(query: schemas.SpeciesFilter) -> Response:
+    """Download a list of species with their numbers of leaves"""
+    with state().read() as tx:
+        found = query.find(tx, EVERYTHING).items
+    with change(**query.model_dump(exclude_defaults=True)) as tx:
+        is_regional = regions.resolve(tx, query.region) != GLOBAL
+    columns = (*_EXPORTED, "local_specimens") if is_regional else _EXPORTED
+    text = io.StringIO()
+    write_csv(text, columns, ([getattr(each, name) for name in columns] for each in found))
+    response = Response(text.getvalue().encode("utf-8-sig"), mimetype="text/csv")
+    response.headers.set("Content-Disposition", "attachment", filename="species.csv")
+    return response
+
+
+@blueprint.on("GET /species/lookup", "any_key", schemas.NameLookup, refusals=[404])
+def look_up(query: schemas.NameQuery) -> schemas.NameLookup:
+    """Find the species that a typed name means or, if it is new, its near misses"""
+    species.require_a_name(query.name)
+    with state().read() as tx:
+        found = species.find_in_use(tx, query.name)
+        near = [] if found else species.near_misses(tx, query.name)
+    return schemas.NameLookup(
+        species=found and schemas.Species.of(found, query.lang),
+        near_misses=[schemas.Species.of(each, query.lang) for each in near],
+    )
 
 
 @blueprint.on("GET /species/<id:id>", "any_key", schemas.CountedSpecies)
-def read(id: int) -> schemas.CountedSpecies:
+def read(id: int, query: schemas.LanguageQuery) -> schemas.CountedSpecies:
     """Read a species; a merged one gives the species that it became"""
-    return _reply(id)
+    return _reply(id, query.lang)
+
+
+@blueprint.on("GET /species/<id:id>/pictures", "any_key", PicturePage)
+def pictures(id: int, query: RegionPaging) -> PicturePage:
+    """List a species' pictures. Show each with its credit, licence and source"""
+    with state().read() as tx:
+        region_id = regions.resolve(tx, query.region) if query.region else None
+        page, signer = specimens.of_species(tx, query.window, id, region_id), links(tx)
+        return PicturePage.of(page, lambda specimen: PublicSpecimen.of(specimen, signer))
 
 
 @blueprint.on("PATCH /species/<id:id>", "global_admin", schemas.CountedSpecies, refusals=[409])
@@ -54,6 +106,15 @@ def add_synonym(id: int, body: schemas.Synonym) -> schemas.CountedSpecies:
     return _reply(id)
 
 
+@blueprint.on("DELETE /species/<id:id>/synonyms", "global_admin", schemas.CountedSpecies)
+def remove_synonym(id: int, query: schemas.SynonymQuery) -> schemas.CountedSpecies:
+    """Remove a synonym. Leaves that came in under it keep their species"""
+    with change(name=query.name) as tx:
+        revisions.lock(tx)
+        species.remove_synonym(tx, species.get(tx, id), query.name)
+    return _reply(id)
+
+
 @blueprint.on("POST /species/<id:id>/merge", "global_admin", schemas.CountedSpecies)
 def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
     """Merge a species into another"""
@@ -65,8 +126,16 @@ def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
 
 @blueprint.on("POST /checklists", "global_admin", schemas.ChecklistReport)
 def import_checklist(form: ChecklistForm) -> schemas.ChecklistReport:
-    """Import families, synonyms, common names and ids; with a region, also its species list"""
-    taxa, skipped = read_checklist(form.checklist.read(), language=form.lang)
-    with change(region=form.region, species=len(taxa)) as tx:
-        applied = checklists.apply(tx, taxa, regions.resolve(tx, form.region))
-    return schemas.ChecklistReport.of(applied, skipped)
+    """Import families, synonyms, common names, descriptions and ids into a region's list"""
+    with state().read() as tx:
+        region_id = regions.resolve(tx, form.region)
+    with stream_checklist(
+        form.checklist.read(), language=form.lang, species_column=form.species_column
+    ) as checklist:
+        if not form.dry_run:
+            with change(region=form.region, file=form.checklist.filename):
+                pass  # entered first, since an import that is cut off has changed things too
+        applied = checklists.apply(state(), checklist.taxa, region_id, preview=form.dry_run)
+        return schemas.ChecklistReport.of(
+            applied, checklist.skipped, checklist.notes, dry_run=form.dry_run
+        )

@@ -1,10 +1,12 @@
 """Single leaves of the library."""
 
+from leafwise.hint import parse_hint
 from leafwise_api.http.auth import visible_regions
-from leafwise_api.routes.blueprint import Routes
+from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import specimens as schemas
+from leafwise_api.schemas.fields import Accepted
 from leafwise_api.service import caller, change, links, state
-from leafwise_db.library import specimens
+from leafwise_db.library import revisions, specimens
 from leafwise_db.schema.tables import Specimen
 from leafwise_db.state import Transaction
 
@@ -40,13 +42,23 @@ def read(id: int) -> schemas.Specimen:
         return schemas.Specimen.of(_own(tx, id), links(tx))
 
 
-@blueprint.on("PATCH /specimens/<id:id>", "admin", schemas.Specimen)
+@blueprint.on("PATCH /specimens/<id:id>", "admin", schemas.Specimen, refusals=[409])
 def relabel(id: int, body: schemas.SpecimenChange) -> schemas.Specimen:
-    """Give a specimen another species"""
+    """Give a specimen another species; a contributed one takes its contribution along"""
     with change(species=body.species) as tx:
         specimen = _own(tx, id)
-        specimens.relabel(tx, specimen, body.species)
+        specimens.relabel(tx, specimen, body.species, body.new_species)
         return schemas.Specimen.of(specimen, links(tx))
+
+
+@blueprint.on("POST /specimens/<id:id>/refine", "admin", Accepted, 202, refusals=[409])
+def refine(id: int, body: schemas.MaskCorrection) -> Reply:
+    """Correct a specimen's mask with a hint. The job describes it again"""
+    hint = None if body.hint is None else parse_hint(body.hint)
+    with change() as tx:
+        revisions.lock(tx)
+        job = specimens.correct_mask(tx, _own(tx, id), hint)
+    return accepted("jobs.read", Accepted(id=job.id, status="queued"))
 
 
 @blueprint.on("DELETE /specimens/<id:id>", "admin")

@@ -23,13 +23,13 @@ from leafwise_api.schemas.fields import (
     example,
 )
 from leafwise_api.schemas.identifications import Suggestion
-from leafwise_api.schemas.species import Species
+from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_api.schemas.specimens import Pictures
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
-from leafwise_db.submissions import contributions
+from leafwise_db.submissions import contributions, reviews
 
 ContributionStatus = Literal["checking", "pending", "accepted", "rejected", "withdrawn"]
 
@@ -58,7 +58,11 @@ class Contribution(BaseModel):
     suggestions: list[Suggestion] = Field(description="What the library took it for.")
     photos: list[Pictures]
     sender: str | None = Field(description="For admins: the same for one key and client.")
+    anonymous: bool = Field(description="It came without a client id, so `sender` may be many.")
     key_id: int | None = Field(description="For admins.")
+    reviewer: str | None = Field(description="For admins: the name of the key that decided.")
+    reviewed_at: Moment | None
+    kept_until: Moment | None = example(None, "Until then a rejection can be undone.")
     locality: str | None = Field(description="For admins: latitude and longitude, to about 11 km.")
     created_at: Moment
 
@@ -88,6 +92,10 @@ class Contribution(BaseModel):
                 Pictures.of(leaf, links) for leaf in contributions.pictured(tx, contribution.id)
             ],
             sender=contribution.sender if as_admin else None,
+            anonymous=contributions.is_anonymous(contribution),
+            reviewer=reviews.reviewer(tx, contribution) if as_admin else None,
+            reviewed_at=contribution.reviewed_at,
+            kept_until=contribution.kept_until,
             key_id=contribution.key_id if as_admin else None,
             locality=contribution.provenance.get("locality") if as_admin else None,
             created_at=contribution.created_at,
@@ -100,12 +108,21 @@ class ContributionPage(Page[Contribution]):
 
 class ContributionQuery(RegionPaging):
     status: ContributionStatus | None = None
+    sender: Text | None = Field(None, description="A contribution's `sender`.")
 
 
 class Review(Body):
-    decision: Literal["accept", "reject"]
+    decision: Literal["accept", "reject", "undo"] = example(
+        "accept", "`undo` returns it to the queue."
+    )
     species: SpeciesReference | None = Field(None, description="Accept under this name instead.")
     reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
+    new_species: NewSpecies = None
+    seen: ContributionStatus | None = Field(
+        None,
+        description="The status that the reviewer saw. If it has changed, 409 says who decided.",
+        examples=["pending"],
+    )
 
 
 class SenderQuery(Fields):

@@ -1,7 +1,8 @@
 """Species, their names, and checklists."""
 
 from collections.abc import Iterable
-from typing import Annotated, Self
+from itertools import islice
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -11,14 +12,17 @@ from leafwise.sources.addresses import web_link
 from leafwise_api.schemas.fields import (
     Body,
     Count,
+    Fields,
     Language,
     Name,
     Page,
-    RegionPaging,
+    Paging,
+    RegionSlug,
     SpeciesReference,
     Text,
     example,
 )
+from leafwise_db import paging
 from leafwise_db.library import checklists, regions, species, species_lists
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.schema import tables
@@ -55,7 +59,7 @@ class Species(BaseModel):
             names_source=row.names_source,
             description=row.description,
             description_source=row.description_source,
-            link=row.link,
+            link=row.link and web_link(row.link),
         )
 
 
@@ -93,15 +97,50 @@ class SpeciesPage(Page[CountedSpecies]):
     pass
 
 
-class SpeciesQuery(RegionPaging):
+class LanguageQuery(Fields):
+    lang: Language = Field("en", description="Of `common_name`.")
+
+
+class SpeciesFilter(LanguageQuery):
+    region: RegionSlug | None = None
     q: Text | None = Field(None, description="Part of any name, or of the family.")
-    lang: Language = "en"
     fewer_than: int | None = Field(
         None,
         ge=1,
         le=10**9,
         description="Only species with fewer leaves; with `region`, fewer local ones.",
     )
+    order: Literal["name", "need"] = Field("name", description="`need`: the fewest leaves first.")
+
+    def find(self, tx: Transaction, window: paging.Window) -> SpeciesPage:
+        region_id = regions.resolve(tx, self.region) if self.region else None
+        page = species_lists.listing(
+            tx, window, self.q, region_id, self.fewer_than, by_need=self.order == "need"
+        )
+        items = CountedSpecies.each(tx, page.rows, self.lang, region_id)
+        return SpeciesPage(items=items, next_cursor=page.next_cursor)
+
+
+class SpeciesQuery(SpeciesFilter, Paging):
+    pass
+
+
+class NameQuery(LanguageQuery):
+    name: Name = example("Acer rubrum")
+
+
+class NameLookup(BaseModel):
+    species: Species | None = Field(description="Null if the name would add a species.")
+    near_misses: list[Species] = Field(description="If it is new, what may have been meant.")
+
+
+NewSpecies = Annotated[
+    bool | None,
+    Field(
+        description="False refuses a name that no species has, with the code `new_species` and its "
+        "near misses. Otherwise such a name adds a species.",
+    ),
+]
 
 
 def _web_address(link: str) -> str:
@@ -111,7 +150,9 @@ def _web_address(link: str) -> str:
 
 
 class SpeciesChange(Body):
-    scientific_name: Name | None = Field(None, description="The old name stays as a synonym.")
+    scientific_name: Name | None = Field(
+        None, description="The old name stays as a synonym, unless this undoes the last rename."
+    )
     family: Text | None = None
     common_names: dict[Language, list[Name]] | None = Field(
         None, description="Replaces the languages given.", examples=[{"de": ["Rot-Ahorn"]}]
@@ -129,6 +170,10 @@ class SpeciesChange(Body):
         return Facts(**self.model_dump(exclude={"scientific_name"}, exclude_none=True))
 
 
+class SynonymQuery(Fields):
+    name: Name = example("Rufacer rubrum")
+
+
 class Synonym(Body):
     name: Name = example("Rufacer rubrum")
 
@@ -142,17 +187,41 @@ class SkippedFile(BaseModel):
     reason: str = example("It has no name.")
 
 
+class Rename(BaseModel):
+    old: str = example("Rufacer rubrum")
+    new: str = example("Acer rubrum")
+
+
 class ChecklistReport(BaseModel):
+    dry_run: bool = Field(description="True if this is a preview, and nothing was changed.")
     species: Count
     created: Count
+    renamed: list[Rename] = Field(description="Species that the checklist has as synonyms.")
+    changes: list[str] = example([], "Facts that it replaced, and typed ones that it left.")
     conflicts: list[str] = example([], "Synonyms that belong to another species.")
     skipped: list[SkippedFile]
+    notes: list[str] = example([], "What the reader chose or assumed, such as the species column.")
+    left_out: int = example(0, f"Lines beyond the first {checklists.MAX_LINES:,} of a list.")
 
     @classmethod
-    def of(cls, applied: checklists.Applied, skipped: Iterable[Skipped]) -> Self:
+    def of(
+        cls,
+        applied: checklists.Applied,
+        skipped: Iterable[Skipped],
+        notes: list[str],
+        *,
+        dry_run: bool,
+    ) -> Self:
+        rest = iter(skipped)
+        shown = list(islice(rest, checklists.MAX_LINES))
         return cls(
+            dry_run=dry_run,
             species=applied.species,
             created=applied.created,
+            renamed=[Rename(old=old, new=new) for old, new in applied.renamed],
+            changes=applied.changes,
             conflicts=applied.conflicts,
-            skipped=[SkippedFile(file=each.file, reason=each.reason) for each in skipped],
+            skipped=[SkippedFile(file=each.file, reason=each.reason) for each in shown],
+            notes=notes,
+            left_out=applied.left_out + sum(1 for _ in rest),
         )

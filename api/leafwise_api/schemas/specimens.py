@@ -1,9 +1,11 @@
 """Single leaves of the library, as anyone and as admins see them."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, PlainValidator
 
+from leafwise.hint import Hint
+from leafwise.sources.addresses import web_link
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
@@ -19,7 +21,7 @@ from leafwise_api.schemas.fields import (
     SpeciesReference,
     example,
 )
-from leafwise_api.schemas.species import Species
+from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_db.library import regions
 from leafwise_db.schema import tables
 
@@ -34,7 +36,11 @@ class Pictures(BaseModel):
     @classmethod
     def of(cls, specimen: tables.Specimen, links: Links) -> Self:
         def link(picture: str) -> str | None:
-            return links.to(f"specimens/{specimen.id}/{picture}") if specimen.folder else None
+            if specimen.folder is None:
+                return None
+            # A corrected mask must not be hidden by the old one in a browser's cache.
+            version = f"&revision={specimen.revision}" if specimen.hint else ""
+            return links.to(f"specimens/{specimen.id}/{picture}") + version
 
         return cls(photo_url=link("photo"), thumbnail_url=link("thumbnail"), mask_url=link("mask"))
 
@@ -43,6 +49,9 @@ class PublicSpecimen(Pictures):
     id: Serial
     credit: Credit
     licence: Licence
+    source_url: str | None = example(
+        "https://www.inaturalist.org/observations/1", "Where the photo is from; http or https."
+    )
     added_at: Moment
 
     @classmethod
@@ -54,8 +63,13 @@ class PublicSpecimen(Pictures):
             id=specimen.id,
             credit=provenance.get("credit") or (leaf_set.credit if leaf_set else ""),
             licence=provenance.get("licence") or (leaf_set.licence if leaf_set else ""),
+            source_url=web_link(provenance.get("source_url", "")) or None,
             added_at=specimen.created_at,
         )
+
+
+class PicturePage(Page[PublicSpecimen]):
+    pass
 
 
 class Specimen(PublicSpecimen):
@@ -95,3 +109,12 @@ class SpecimenQuery(RegionPaging):
 
 class SpecimenChange(Body):
     species: SpeciesReference
+    new_species: NewSpecies = None
+
+
+class MaskCorrection(Body):
+    # Left as it came for `parse_hint`, which explains each fault.
+    hint: Annotated[Any, PlainValidator(lambda raw: raw, Hint | None)] = Field(
+        description="Null finds the leaf automatically again.",
+        examples=[{"rect": [0.05, 0.05, 0.9, 0.9]}],
+    )

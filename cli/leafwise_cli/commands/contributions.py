@@ -7,13 +7,15 @@ import click
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import Contribution
 from leafwise_cli.install import changing, reading, region_option, working
+from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
 from leafwise_db.access.keys import OPERATOR
 from leafwise_db.library import regions
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.submissions import contributions
+from leafwise_db.submissions import contributions, reviews
 from leafwise_db.submissions.identifications import Question
+from leafwise_db.submissions.reviews import Review
 
 
 @click.group()
@@ -68,10 +70,14 @@ def list_(status: str | None, region: str | None, as_json: bool) -> None:
 @command.command()
 @click.argument("contribution_id", metavar="ID")
 @click.option("--species", metavar="NAME", help="Accept it under this name instead.")
-def accept(contribution_id: str, species: str | None) -> None:
+@new_species_option
+def accept(contribution_id: str, species: str | None, new_species: bool | None) -> None:
     """Accept a contribution."""
+    with reading() as tx:
+        sent = contributions.get(tx, OPERATOR, contribution_id)
+    new_species = settle_new_species(species or sent.species_id or sent.species_name, new_species)
     with changing(id=contribution_id, species=species) as tx:
-        contributions.review(tx, OPERATOR, contribution_id, "accept", species)
+        reviews.decide(tx, OPERATOR, contribution_id, Review("accept", species, new_species))
     say("Accepted.")
 
 
@@ -79,10 +85,19 @@ def accept(contribution_id: str, species: str | None) -> None:
 @click.argument("contribution_id", metavar="ID")
 @click.option("--reason", help="Its sender can read this.")
 def reject(contribution_id: str, reason: str | None) -> None:
-    """Reject a contribution and delete its photos."""
+    """Reject a contribution. Its photos are deleted some days later."""
     with changing(id=contribution_id, reason=reason) as tx:
-        contributions.review(tx, OPERATOR, contribution_id, "reject", reason=reason)
+        reviews.decide(tx, OPERATOR, contribution_id, Review("reject", reason=reason))
     say("Rejected.")
+
+
+@command.command()
+@click.argument("contribution_id", metavar="ID")
+def undo(contribution_id: str) -> None:
+    """Return an accepted or rejected contribution to the queue."""
+    with changing(id=contribution_id) as tx:
+        reviews.decide(tx, OPERATOR, contribution_id, Review("undo"))
+    say("It is waiting for review again.")
 
 
 @command.command()

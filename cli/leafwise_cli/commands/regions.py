@@ -81,6 +81,10 @@ def remove(slug: str) -> None:
     """Remove a region that has no leaves."""
     with changing(slug=slug) as tx:
         region = regions.get(tx, slug)
+        limited = regions.limited_keys(tx, region.id)
         regions.retire(tx, region)
         indexes.drop_all(tx, region.id)
     say(f"Removed the region {slug}.")
+    for key in limited:
+        where = "no longer acts there" if key.region_ids != [region.id] else "now acts nowhere"
+        say(f"The key {key.name or key.prefix} (id {key.id}) was limited to it, and {where}.")

@@ -1,12 +1,15 @@
 """`leafwise species`."""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
+from pydantic import ValidationError
 
-from leafwise.leafsets import read_checklist
-from leafwise_api.schemas.species import ChecklistReport, CountedSpecies
-from leafwise_cli.install import changing, reading
+from leafwise.errors import InputError
+from leafwise.leafsets import stream_checklist
+from leafwise_api.schemas.species import ChecklistReport, CountedSpecies, SpeciesChange
+from leafwise_cli.install import changing, open_state, reading
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
 from leafwise_db.library import checklists, regions, species, species_lists
@@ -15,22 +18,30 @@ from leafwise_db.paging import EVERYTHING
 
 @click.group()
 def command() -> None:
-    """Search, rename and merge species. Name one by its id, scientific name or synonym."""
+    """Search, edit, rename and merge species. Name one by its id, scientific name or synonym."""
 
 
 @command.command("list")
 @click.argument("search", required=False)
 @click.option("--region", metavar="SLUG")
 @click.option("--fewer-than", type=click.IntRange(1, 10**9), help="Only those with fewer leaves.")
+@click.option("--by-need", is_flag=True, help="The fewest leaves first.")
 @click.option("--lang", default="en", show_default=True)
 @json_option
 def list_(
-    search: str | None, region: str | None, fewer_than: int | None, lang: str, as_json: bool
+    search: str | None,
+    region: str | None,
+    fewer_than: int | None,
+    by_need: bool,
+    lang: str,
+    as_json: bool,
 ) -> None:
     """List species, or those with SEARCH in any name."""
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
-        found = species_lists.listing(tx, EVERYTHING, search, region_id, fewer_than).rows
+        found = species_lists.listing(
+            tx, EVERYTHING, search, region_id, fewer_than, by_need=by_need
+        ).rows
         replies = CountedSpecies.each(tx, found, lang, region_id)
     local = " local_specimens" if region else ""
     print_list(replies, f"id scientific_name common_name family specimens{local}", as_json)
@@ -40,7 +51,7 @@ def list_(
 @click.argument("old")
 @click.argument("new")
 def rename(old: str, new: str) -> None:
-    """Rename a species. The old name stays as a synonym."""
+    """Rename a species. The old name stays as a synonym, unless this undoes the last rename."""
     with changing(old=old, new=new) as tx:
         found = species.require(tx, old)
         species.rename(tx, found, new)
@@ -53,34 +64,78 @@ def rename(old: str, new: str) -> None:
 def merge(name: str, into: str) -> None:
     """Give the leaves and names of NAME to INTO."""
     with changing(name=name, into=into) as tx:
-        species.merge(tx, species.require(tx, name), species.require(tx, into))
-    say(f"Merged {name} into {into}.")
+        gone, kept = species.require(tx, name), species.require(tx, into)
+        species.merge(tx, gone, kept)
+    say(f"Merged {gone.scientific_name} into {kept.scientific_name}.")
 
 
 @command.command()
 @click.argument("name")
 @click.argument("synonym")
-def synonym(name: str, synonym: str) -> None:
+@click.option("--remove", is_flag=True, help="Let it no longer stand for NAME.")
+def synonym(name: str, synonym: str, remove: bool) -> None:
     """Let SYNONYM stand for the species NAME."""
-    with changing(name=name, synonym=synonym) as tx:
-        species.add_synonym(tx, species.require(tx, name), synonym)
-    say(f"{synonym} now stands for {name}.")
+    with changing(name=name, synonym=synonym, remove=remove or None) as tx:
+        change = species.remove_synonym if remove else species.add_synonym
+        change(tx, species.require(tx, name), synonym)
+    say(f"{synonym} {'no longer' if remove else 'now'} stands for {name}.")
+
+
+@command.command()
+@click.argument("name")
+@click.option("--family")
+@click.option(
+    "--common-name", "common", multiple=True, help="Repeatable; replaces those in --lang."
+)
+@click.option("--lang", default="en", show_default=True)
+@click.option("--description")
+@click.option("--description-source", metavar="CREDIT")
+@click.option("--link", metavar="URL")
+def edit(name: str, common: tuple[str, ...], lang: str, **texts: str | None) -> None:
+    """Set facts of a species, which no checklist then replaces. An empty value removes one."""
+    given = {**texts, "common_names": {lang: list(filter(None, common))} if common else None}
+    try:
+        facts = SpeciesChange.model_validate(given).facts
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise InputError(f"The {fault['loc'][0]} cannot be used. {cause}") from None
+    with changing(with_library=True, name=name, **given) as tx:
+        found = species.require(tx, name)
+        species.edit(tx, found, facts)
+    say(f"Changed {found.scientific_name}.")
 
 
 @command.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--region", metavar="SLUG", help="Also add its species to this region's list.")
+@click.option("--region", metavar="SLUG", help="Add its species to this region's list.")
 @click.option("--lang", default="en", show_default=True, help="Of names that give no language.")
+@click.option("--species-column", metavar="HEADING", help="Default: chosen by what it holds.")
+@click.option("--dry-run", is_flag=True, help="Only report what it would change.")
 @json_option
-def checklist(file: Path, region: str | None, lang: str, as_json: bool) -> None:
-    """Import families, synonyms, common names and ids from a CSV, TSV or XLSX file."""
-    taxa, skipped = read_checklist(file, language=lang)
-    with changing(region=region, species=len(taxa)) as tx:
-        applied = checklists.apply(tx, taxa, regions.resolve(tx, region))
-    report = ChecklistReport.of(applied, skipped)
+def checklist(
+    file: Path,
+    region: str | None,
+    lang: str,
+    species_column: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Import families, synonyms, common names, descriptions and ids from a table."""
+    with stream_checklist(file, language=lang, species_column=species_column) as stream:
+        with reading() if dry_run else changing(region=region, file=file.name) as tx:
+            region_id = regions.resolve(tx, region)
+        with closing(open_state()) as state:
+            applied = checklists.apply(state, stream.taxa, region_id, preview=dry_run)
+        report = ChecklistReport.of(applied, stream.skipped, stream.notes, dry_run=dry_run)
     if as_json:
         print_document(report)
         return
-    for problem in (*report.conflicts, *(f"{each.file}: {each.reason}" for each in skipped)):
-        click.echo(problem)
-    click.echo(f"Read {report.species} species, {report.created} of them new.")
+    renamed = (f"{each.old} becomes {each.new}." for each in report.renamed)
+    skipped = (f"{each.file}: {each.reason}" for each in report.skipped)
+    for line in (*report.notes, *renamed, *report.changes, *report.conflicts, *skipped):
+        click.echo(line)
+    if report.left_out:
+        click.echo(f"And {report.left_out:,} more lines like these.")
+    outcome = " Nothing was changed." if dry_run else ""
+    click.echo(f"Read {report.species} species, {report.created} of them new.{outcome}")

@@ -2,11 +2,14 @@
 
 import click
 
+from leafwise.errors import InputError
+from leafwise.hint import parse_hint
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.specimens import Specimen
-from leafwise_cli.install import changing, reading
+from leafwise_cli.install import changing, reading, run_job
+from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_list
+from leafwise_cli.replies import print_list, say_index
 from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.paging import EVERYTHING
 
@@ -15,7 +18,7 @@ id_argument = click.argument("specimen_id", metavar="ID", type=click.IntRange(1,
 
 @click.group()
 def command() -> None:
-    """List, relabel and remove single leaves."""
+    """List, relabel, correct and remove single leaves."""
 
 
 @command.command("list")
@@ -41,11 +44,30 @@ def list_(name: str | None, region: str | None, state: str | None, as_json: bool
 @command.command()
 @id_argument
 @click.argument("name")
-def relabel(specimen_id: int, name: str) -> None:
-    """Give a specimen another species."""
+@new_species_option
+def relabel(specimen_id: int, name: str, new_species: bool | None) -> None:
+    """Give a specimen another species. A contributed one takes its contribution along."""
+    new_species = settle_new_species(name, new_species)
     with changing(id=specimen_id, species=name) as tx:
-        specimens.relabel(tx, specimens.get(tx, specimen_id), name)
-    say(f"Specimen {specimen_id} is now {name}.")
+        specimens.relabel(tx, specimens.get(tx, specimen_id), name, new_species)
+        label = species.require(tx, name).scientific_name
+    say(f"Specimen {specimen_id} is now {label}.")
+
+
+@command.command()
+@id_argument
+@click.option("--hint", metavar="JSON", help="As for `identify`. Without it, the hint is dropped.")
+def refine(specimen_id: int, hint: str | None) -> None:
+    """Correct a specimen's mask, and describe it again."""
+    parsed = None if hint is None else parse_hint(hint)
+    report = run_job(
+        "Describing",
+        lambda tx: specimens.correct_mask(tx, specimens.get(tx, specimen_id), parsed),
+        id=specimen_id,
+    )
+    if report["skipped"]:
+        raise InputError(report["skipped"][0]["reason"])
+    say_index(report.get("index"))
 
 
 @command.command()

@@ -2,13 +2,19 @@
 
 import json
 import math
+from functools import reduce
 
+import numpy as np
 import shapely
+from shapely.affinity import translate
 from shapely.errors import ShapelyError
 from shapely.geometry import mapping, shape
 
 from leafwise.errors import InputError
 from leafwise_db.schema.tables import Document
+
+_GLOBE = shapely.box(-180, -90, 180, 90)
+_ROUNDING = 1e-6  # degrees by which a reprojected file may overshoot
 
 
 def _invalid(problem: str) -> InputError:
@@ -19,29 +25,58 @@ def _invalid(problem: str) -> InputError:
     )
 
 
-def _polygons(geojson: Document) -> list[Document]:
+def _polygons(geojson: Document | None) -> list[shapely.Polygon]:
+    """A feature without a geometry, a point and a line enclose nothing, and are passed over."""
+    if geojson is None:
+        return []
     match geojson["type"]:
         case "Polygon" | "MultiPolygon":
-            return [geojson]
+            parts = shapely.get_parts(shapely.force_2d(shape(geojson)))
+            return [part for part in parts if not part.is_empty]
         case "Feature":
-            return _polygons(geojson["geometry"])
+            return _polygons(geojson.get("geometry"))
         case "FeatureCollection" | "GeometryCollection":
-            parts = geojson.get("features") or geojson["geometries"]
-            return [polygon for part in parts for polygon in _polygons(part)]
+            members = geojson.get("features") or geojson["geometries"]
+            return [polygon for member in members for polygon in _polygons(member)]
+        case "Point" | "MultiPoint" | "LineString" | "MultiLineString":
+            return []
     raise ValueError
+
+
+def _enclosed(ring: shapely.LinearRing) -> shapely.Geometry:
+    """What a ring encloses, cut at the antimeridian. An edge goes the short way round."""
+    lon, lat = shapely.get_coordinates(ring).T
+    if abs(lon).max() > 360 or abs(lat).max() > 90 + _ROUNDING:
+        raise _invalid("has coordinates off the globe")
+    lon = np.where(abs(abs(lon) - 180) < _ROUNDING, np.copysign(180, lon), lon)
+    steps = np.diff(lon)
+    # An edge from -180 to 180 is meant to span the globe.
+    turns = np.where((abs(steps) > 180) & (abs(steps) < 360), -np.sign(steps), 0).cumsum()
+    if not turns[-1]:  # or else the short way would not close the ring
+        lon[1:] += 360 * turns
+    polygon = shapely.Polygon(np.column_stack([lon, lat.clip(-90, 90)]))
+    whole = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    if abs(lon).max() <= 180:
+        return whole
+    laps = [translate(whole, offset) & _GLOBE for offset in (-360, 0, 360)]
+    return shapely.union_all([part for part in shapely.get_parts(laps) if part.area])
 
 
 def normalise(geojson: Document) -> Document:
     """One valid geometry. A ring that crosses itself, as drawn ones often do, is mended."""
     try:
         json.dumps(geojson, allow_nan=False)
-        parts = [shapely.force_2d(shape(polygon)) for polygon in _polygons(geojson)]
+        polygons = _polygons(geojson)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, ShapelyError):
         raise _invalid("is not made of polygons") from None
-    for west, south, east, north in (part.bounds for part in parts):
-        if west < -180 or east > 180 or south < -90 or north > 90:
-            raise _invalid("has coordinates off the globe")
-    area = shapely.union_all(shapely.make_valid(parts, method="structure", keep_collapsed=False))
+    if not polygons:
+        raise _invalid("has no polygon")
+    area = shapely.union_all(
+        [
+            reduce(shapely.difference, map(_enclosed, (polygon.exterior, *polygon.interiors)))
+            for polygon in polygons
+        ]
+    )
     if not area.area:
         raise _invalid("is empty")
     return dict(json.loads(json.dumps(mapping(area))))

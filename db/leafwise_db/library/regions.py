@@ -10,7 +10,15 @@ from sqlalchemy import delete, func, select
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.library import areas
-from leafwise_db.schema.tables import GLOBAL, Document, LeafSet, Region, RegionSpecies, Specimen
+from leafwise_db.schema.tables import (
+    GLOBAL,
+    Document,
+    Key,
+    LeafSet,
+    Region,
+    RegionSpecies,
+    Specimen,
+)
 from leafwise_db.state import Transaction
 
 SLUG_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,62}$"
@@ -108,6 +116,17 @@ def retire(tx: Transaction, region: Region) -> None:
 def set_species(tx: Transaction, region: Region, species_ids: Iterable[int]) -> None:
     tx.execute(delete(RegionSpecies).where(RegionSpecies.region_id == region.id))
     tx.add_all(RegionSpecies(region_id=region.id, species_id=each) for each in set(species_ids))
+
+
+def add_species(tx: Transaction, region_id: int, species_ids: Iterable[int]) -> None:
+    rows = [{"region_id": region_id, "species_id": each} for each in species_ids]
+    tx.execute(tx.upsert(RegionSpecies).on_conflict_do_nothing(), rows)
+
+
+def limited_keys(tx: Transaction, region_id: int) -> list[Key]:
+    """The keys in use that are limited to this region, perhaps among others."""
+    standing = select(Key).where(Key.revoked_at.is_(None)).order_by(Key.id)
+    return [key for key in tx.scalars(standing) if region_id in (key.region_ids or ())]
 
 
 def listed_species(tx: Transaction, region_id: int) -> set[int]:

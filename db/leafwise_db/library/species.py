@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Select, delete, or_, select, update
+from sqlalchemy import Select, delete, false, or_, select, update
 
 from leafwise import names
 from leafwise.errors import ConflictError, InputError, NotFoundError
@@ -73,6 +73,12 @@ def find(tx: Transaction, reference: int | str) -> Species | None:
     return by_name(tx, reference) or by_common_name(tx, reference)
 
 
+def find_in_use(tx: Transaction, reference: int | str) -> Species | None:
+    """As `find`, but not one that a removed set or an undone review has left behind."""
+    found = find(tx, reference)
+    return found and tx.scalar(_in_use(select(Species).filter_by(id=found.id)))
+
+
 def require(tx: Transaction, reference: int | str) -> Species:
     species = find(tx, reference)
     if species is None:
@@ -84,7 +90,11 @@ def require(tx: Transaction, reference: int | str) -> Species:
 
 def near_misses(tx: Transaction, name: str) -> list[Species]:
     """The species in use that a new name may be a slip for, or a part of a name of."""
-    spelt_alike = [by_name(tx, each) for each in names.near_misses(name, known_names(tx))]
+    # A slip or two leaves one of the ends of a word as it was.
+    ends = {end for word in searchable(name).split()[:3] for end in (word[:4], word[-4:])}
+    sharing = or_(false(), *(Species.search_text.contains(end, autoescape=True) for end in ends))
+    known = _in_use(select(Species).where(sharing)).with_only_columns(Species.scientific_name)
+    spelt_alike = [by_name(tx, each) for each in names.near_misses(name, tx.scalars(known).all())]
     holding = _in_use(_mentioning(name)).order_by(Species.scientific_name).limit(_NEAR_MISSES)
     found = dict.fromkeys([*filter(None, spelt_alike), *tx.scalars(holding)])
     return list(found)[:_NEAR_MISSES]
@@ -126,14 +136,19 @@ def ensure(tx: Transaction, name: str) -> Species:
     return species
 
 
+def require_a_name(text: str) -> None:
+    if not any(map(str.isalnum, text)):
+        raise InputError(f"{text!r} is not a name. Choose a species.", "invalid_name")
+
+
 def find_or_create(tx: Transaction, reference: int | str, new: bool | None = None) -> Species:
     """`new` says whether a person has chosen to add a species. Unsaid, any real name may be new."""
     revisions.lock(tx)
-    if species := find(tx, reference):
+    by_name_alone = new is False and isinstance(reference, str)
+    if species := (find_in_use if by_name_alone else find)(tx, reference):
         return species
     name = str(reference)
-    if not any(map(str.isalnum, name)):
-        raise InputError(f"{name!r} is not a name. Choose a species.", "invalid_name")
+    require_a_name(name)
     if new is False:
         near = " or ".join(each.scientific_name for each in near_misses(tx, name))
         raise ConflictError(
@@ -268,6 +283,7 @@ class Listed:
     """What some rows of a checklist did."""
 
     species: set[int] = field(default_factory=set)
+    known: set[int] = field(default_factory=set)  # those of them that were in use before
     created: int = 0
     renamed: list[tuple[str, str]] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
@@ -309,6 +325,7 @@ def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = Tr
         done.changes += [f"{species.scientific_name}: {note}" for note in notes]
         index_names(species)
         found.append(species)
+    done.known = {each.id for each in in_use.intersection(found)}
     done.created = len(set(found) - in_use)
     tx.add_all(found)
     tx.flush()
@@ -318,4 +335,12 @@ def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = Tr
 
 
 def _facts_of(taxon: Taxon) -> Facts:
-    return Facts(taxon.family, taxon.common_names, taxon.outside_ids, taxon.source)
+    return Facts(
+        family=taxon.family,
+        common_names=taxon.common_names,
+        outside_ids=taxon.outside_ids,
+        names_source=taxon.source,
+        description=taxon.description,
+        description_source=taxon.description_credit or taxon.source,
+        link=taxon.link,
+    )

@@ -38,12 +38,16 @@ def index_names(species: Species) -> None:
     species.search_text = "\n".join(dict.fromkeys(map(searchable, names)))
 
 
-def names_in(species: Species, lang: str) -> list[str]:
+def in_language(common_names: Mapping[str, Sequence[str]], lang: str) -> list[str]:
     lang = lang.lower().replace("_", "-")
     for language in (lang, lang.partition("-")[0], FALLBACK_LANGUAGE):
-        if language in species.common_names:
-            return list(species.common_names[language])
+        if language in common_names:
+            return list(common_names[language])
     return []
+
+
+def names_in(species: Species, lang: str) -> list[str]:
+    return in_language(species.common_names, lang)
 
 
 def of(species: Species) -> Facts:

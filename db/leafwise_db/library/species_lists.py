@@ -1,14 +1,16 @@
 """Listing and searching species, with how many leaves each has."""
 
 from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy.orm import Bundle
 
 from leafwise.errors import InputError
 from leafwise_db import paging
 from leafwise_db.library import regions, species
 from leafwise_db.library.species_facts import searchable
-from leafwise_db.schema.tables import GLOBAL, RegionSpecies, Species, Specimen
+from leafwise_db.schema.tables import GLOBAL, Document, RegionSpecies, Species, Specimen
 from leafwise_db.state import Transaction
 
 
@@ -18,9 +20,13 @@ def _with_leaves(region_ids: Collection[int] | None) -> Select[int | None]:
 
 
 def _on_list(region_id: int | None) -> ColumnElement[bool]:
-    if region_id in (None, GLOBAL):
+    """Without a region, on any list."""
+    regional = select(RegionSpecies.species_id)
+    if region_id is None:
+        return or_(Species.listed, Species.id.in_(regional))
+    if region_id == GLOBAL:
         return Species.listed.is_(True)
-    return Species.id.in_(select(RegionSpecies.species_id).filter_by(region_id=region_id))
+    return Species.id.in_(regional.filter_by(region_id=region_id))
 
 
 def _shown(region_id: int | None) -> Select[Species]:
@@ -36,19 +42,31 @@ def listing(
     search: str | None = None,
     region_id: int | None = None,
     fewer_than: int | None = None,
+    *,
+    by_need: bool = False,
 ) -> paging.Page[Species]:
     """With a region, `fewer_than` keeps its own species that are short of local leaves."""
     query = _shown(region_id)
     if search and search.strip():
         matches = Species.search_text.contains(searchable(search), autoescape=True)
         query = query.where(or_(matches, Species.id.in_(_ids_named(tx, search))))
+    own = _with_leaves(None if region_id is None else [region_id])
     if fewer_than is not None:
-        own = _with_leaves(None if region_id is None else [region_id])
         enough = own.group_by(Specimen.species_id).having(func.count() >= fewer_than)
         query = query.where(
             or_(Species.id.in_(own), _on_list(region_id)), Species.id.not_in(enough)
         )
-    return paging.page(tx, query, window, Species.scientific_name, Species.id)
+    if not by_need:
+        return paging.page(tx, query, window, Species.scientific_name, Species.id)
+    counted = own.add_columns(func.count().label("leaves")).group_by(Specimen.species_id).subquery()
+    leaves: Any = func.coalesce(counted.c.leaves, 0).label("leaves")
+    keys = (leaves, Species.scientific_name, Species.id)
+    query = query.outerjoin(counted, counted.c.species_id == Species.id)
+    ranked: Select[Any] = query.with_only_columns(Bundle("ranked", *keys))
+    page = paging.page(tx, ranked, window, *keys)
+    wanted = select(Species).where(Species.id.in_([row.id for row in page.rows]))
+    rows = {each.id: each for each in tx.scalars(query if window.limit is None else wanted)}
+    return paging.Page([rows[row.id] for row in page.rows], page.next_cursor)
 
 
 def _ids_named(tx: Transaction, text: str) -> list[int]:
@@ -63,13 +81,22 @@ def count(tx: Transaction, region_id: int) -> int:
     return tx.execute(select(func.count()).select_from(_shown(region_id).subquery())).scalar_one()
 
 
+class Entry(NamedTuple):
+    id: int
+    scientific_name: str
+    authorship: str
+    common_names: Document
+    outside_ids: Document
+
+
 def starting_with(
     tx: Transaction, region_id: int, prefix: str, offset: int, limit: int | None
-) -> list[Species]:
+) -> list[Entry]:
     # The scientific name comes first in the search text.
     begins = Species.search_text.startswith(searchable(prefix), autoescape=True)
     query = _shown(region_id).where(begins).order_by(Species.scientific_name, Species.id)
-    return list(tx.scalars(query.offset(offset).limit(limit)))
+    query = query.with_only_columns(*(getattr(Species, name) for name in Entry._fields))
+    return list(map(Entry._make, tx.execute(query.offset(offset).limit(limit))))
 
 
 def languages(tx: Transaction) -> list[str]:

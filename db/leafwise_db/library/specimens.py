@@ -1,17 +1,24 @@
 """Single specimens, as admins browse and mend them and as results show them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import joinedload
 
-from leafwise.errors import NotFoundError
+from leafwise.errors import ConflictError, NotFoundError
+from leafwise.hint import Hint
 from leafwise_db import paging
-from leafwise_db.library import revisions, species
-from leafwise_db.schema.tables import Contribution, Specimen
+from leafwise_db.library import indexes, regions, revisions, species
+from leafwise_db.schema.tables import Contribution, Job, Specimen
 from leafwise_db.state import Transaction
 
 PICTURES = ("photo", "thumbnail", "mask")
+
+_SHOWN = (
+    select(Specimen)
+    .where(Specimen.state == "live", Specimen.folder.is_not(None))
+    .options(joinedload(Specimen.leaf_set))
+)
 
 
 def picture_path(folder: str, picture: str) -> str:
@@ -27,18 +34,45 @@ def get(tx: Transaction, specimen_id: int) -> Specimen:
 
 def shown(tx: Transaction, ids: Collection[int]) -> dict[int, Specimen]:
     """Those of these specimens that anyone may see a picture of."""
-    query = select(Specimen).where(
-        Specimen.id.in_(ids), Specimen.state == "live", Specimen.folder.is_not(None)
-    )
-    return {each.id: each for each in tx.scalars(query.options(joinedload(Specimen.leaf_set)))}
+    return {each.id: each for each in tx.scalars(_SHOWN.where(Specimen.id.in_(ids)))}
 
 
-def relabel(tx: Transaction, specimen: Specimen, reference: int | str) -> None:
-    species_id = species.find_or_create(tx, reference).id
-    revisions.request_refit(
-        tx, revisions.change(tx, Specimen.id == specimen.id, species_id=species_id)
-    )
+def of_species(
+    tx: Transaction, window: paging.Window, species_id: int, region_id: int | None = None
+) -> paging.Page[Specimen]:
+    """A species' pictures that anyone may see; with a region, those that answer there."""
+    query = _SHOWN.where(Specimen.species_id == species.get(tx, species_id).id)
+    if region_id is not None:
+        query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
+    return paging.page(tx, query, window, Specimen.id)
+
+
+def relabel(
+    tx: Transaction, specimen: Specimen, reference: int | str, new_species: bool | None = None
+) -> None:
+    """A contribution is photos of one plant, so it is relabelled as a whole."""
+    species_id = species.find_or_create(tx, reference, new_species).id
+    which = Specimen.id == specimen.id
+    if specimen.contribution_id:
+        which = Specimen.contribution_id == specimen.contribution_id
+        tx.get_one(Contribution, specimen.contribution_id).species_id = species_id
+    revisions.request_refit(tx, revisions.change(tx, which, species_id=species_id))
     tx.refresh(specimen)
+
+
+def correct_mask(tx: Transaction, specimen: Specimen, hint: Hint | None) -> Job:
+    """The hint stays with the specimen, so every later re-index follows it too."""
+    if specimen.folder is None:
+        raise ConflictError("This specimen has no photo to find the leaf in.", "no_photo")
+    specimen.hint = None if hint is None else hint.model_dump(mode="json")
+    return describe_again(tx, [specimen])
+
+
+def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
+    """Queue a re-index of these specimens of one region."""
+    job = indexes.queue_reindex(tx, leaves[0].region_id)
+    job.payload = job.payload | {"specimens": [leaf.id for leaf in leaves]}
+    return job
 
 
 def remove(tx: Transaction, specimen: Specimen) -> None:

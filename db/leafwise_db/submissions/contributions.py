@@ -1,10 +1,13 @@
-"""Contributions: checking → pending → accepted or rejected, and withdrawn from any of them."""
+"""Contributions: checking → pending → accepted or rejected, and withdrawn from any of them.
+
+`reviews` has the decisions of admins.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import IO
 
-from sqlalchemy import select
+from sqlalchemy import or_, select, update
 
 from leafwise.errors import ConflictError, ForbiddenError, NotFoundError
 from leafwise.hint import Hint
@@ -73,8 +76,9 @@ def confirm(state: State, caller: Caller, identification: Identification, label:
 
 def _name_of(tx: Transaction, reference: int | str) -> tuple[str, int | None]:
     """A new name creates no species yet: a public key could fill the list with them."""
-    known = species.find(tx, reference)
+    known = (species.find if isinstance(reference, int) else species.find_in_use)(tx, reference)
     if known is None:
+        species.require_a_name(str(reference))
         return parse_name(str(reference)).scientific, None
     return known.scientific_name, known.id
 
@@ -135,25 +139,40 @@ def record_check(
         return
     labelled = [(leaf, None) for leaf in fresh.values()]
     revisions.add(tx, labelled, contribution.region_id, contribution_id=contribution.id)
-    contribution.status, contribution.concerns = "pending", concerns
-    contribution.reason = " ".join(each["detail"] for each in concerns) or "Waiting for review."
+    contribution.concerns = concerns
+    await_review(contribution)
     if contribution.trusted and not concerns:
         accept(tx, contribution)
 
 
-def accept(tx: Transaction, contribution: Contribution, relabel: int | str | None = None) -> None:
-    chosen = species.find_or_create(
-        tx, relabel or contribution.species_id or contribution.species_name
-    )
+def await_review(contribution: Contribution) -> None:
+    concerns = " ".join(each["detail"] for each in contribution.concerns)
+    contribution.status, contribution.reason = "pending", concerns or "Waiting for review."
+
+
+def accept(
+    tx: Transaction,
+    contribution: Contribution,
+    relabel: int | str | None = None,
+    new_species: bool | None = None,
+) -> None:
+    named = relabel or contribution.species_id or contribution.species_name
+    chosen = species.find_or_create(tx, named, new_species)
     own = Specimen.contribution_id == contribution.id
     revisions.request_refit(tx, revisions.change(tx, own, state="live", species_id=chosen.id))
     contribution.status, contribution.species_id, contribution.reason = "accepted", chosen.id, None
 
 
 def close(tx: Transaction, contribution: Contribution, status: str, reason: str) -> None:
-    """Reject or withdraw: the photos, descriptors, credit and place all go."""
-    revisions.withdraw(tx, Specimen.contribution_id == contribution.id, [folder(contribution.id)])
+    """End it for good: the photos, descriptors, credit and place all go."""
+    own = Specimen.contribution_id == contribution.id
+    if contribution.kept_until:
+        # Only what is not withdrawn gets emptied. The same photo may have come again by now.
+        kept = update(Specimen).where(own, Specimen.folder.is_not(None))
+        tx.execute(kept.values(state="pending", digest=Specimen.folder))
+    revisions.withdraw(tx, own, [folder(contribution.id)])
     contribution.status, contribution.reason, contribution.provenance = status, reason, {}
+    contribution.kept_until = None
 
 
 def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
@@ -164,28 +183,6 @@ def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
         raise NotFoundError(
             "There is no such contribution. Ask with the key and client id that sent it."
         )
-    return contribution
-
-
-def review(
-    tx: Transaction,
-    caller: Caller,
-    contribution_id: str,
-    decision: str,
-    relabel: int | str | None = None,
-    reason: str | None = None,
-) -> Contribution:
-    revisions.lock(tx)
-    contribution = get(tx, caller, contribution_id)
-    repeated = contribution.status == f"{decision}ed"
-    if contribution.status not in ("pending", "accepted") and not repeated:
-        raise ConflictError(
-            f"The contribution is {contribution.status}, so it cannot be reviewed.", "not_pending"
-        )
-    if decision == "accept" and (relabel or not repeated):
-        accept(tx, contribution, relabel)
-    elif not repeated:
-        close(tx, contribution, "rejected", reason or "Rejected in review.")
     return contribution
 
 
@@ -206,15 +203,30 @@ def withdraw_all(
     if (sender or key_id) and caller.role != "admin":
         raise ForbiddenError("Only an admin may withdraw the contributions of others.")
     revisions.lock(tx)
-    query = select(Contribution).where(Contribution.status.in_(_OPEN))
+    has_photos = or_(Contribution.status.in_(_OPEN), Contribution.kept_until.is_not(None))
+    query = select(Contribution).where(has_photos)
     if key_id:
         query = query.filter_by(key_id=key_id)
     if sender or not key_id:
         query = query.filter_by(sender=sender or caller.sender)
-    ids = [each.id for each in tx.scalars(query) if caller.acts_in(each.region_id)]
-    for contribution_id in ids:
-        withdraw(tx, caller, contribution_id)
-    return len(ids)
+    found = [each for each in tx.scalars(query) if caller.acts_in(each.region_id)]
+    if not key_id and any(map(is_anonymous, found)):
+        raise ConflictError(
+            "These came without a client id, so they may be from many people. Withdraw them one "
+            "by one, or give the API both `sender` and `key_id`.",
+            "anonymous_sender",
+        )
+    for contribution in found:
+        withdraw(tx, caller, contribution.id)
+    return len(found)
+
+
+def is_anonymous(contribution: Contribution) -> bool:
+    """Whether its `sender` stands for everyone who used an app key without a client id."""
+    return (
+        not contribution.trusted
+        and contribution.sender == Caller(contribution.key_id, "app").sender
+    )
 
 
 def _require_identity(caller: Caller) -> None:
@@ -231,6 +243,7 @@ def listing(
     window: paging.Window,
     status: str | None = None,
     region_id: int | None = None,
+    sender: str | None = None,
 ) -> paging.Page[Contribution]:
     """Oldest first, as a review queue is worked. Others than admins see only their own."""
     _require_identity(caller)
@@ -239,6 +252,8 @@ def listing(
         query = query.filter_by(sender=caller.sender)
     elif caller.region_ids is not None:
         query = query.where(Contribution.region_id.in_(caller.region_ids))
+    if sender is not None:
+        query = query.filter_by(sender=sender)
     if status is not None:
         query = query.filter_by(status=status)
     if region_id is not None:

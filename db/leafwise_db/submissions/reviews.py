@@ -1,0 +1,136 @@
+"""An admin's decision on a contribution, and taking it back.
+
+A rejected contribution's specimens are withdrawn but not yet emptied, so they answer nowhere and
+stand in no other photo's way.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import select
+
+from leafwise.errors import ConflictError
+from leafwise_db.access import keys
+from leafwise_db.access.keys import Caller
+from leafwise_db.library import descriptors, revisions, species, specimens
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Contribution, Descriptor, Specimen
+from leafwise_db.state import Transaction
+from leafwise_db.submissions import contributions
+
+KEPT_FOR = timedelta(days=7)
+# A client that does not say what it saw is taken not to know of a colleague's decision this new.
+_NEWS_FOR = timedelta(days=1)
+_BATCH = 100
+
+
+@dataclass(frozen=True)
+class Review:
+    decision: Literal["accept", "reject", "undo"]
+    species: int | str | None = None
+    new_species: bool | None = None  # see species.find_or_create
+    reason: str | None = None
+    seen: str | None = None  # the status that the reviewer had before them
+
+
+def reviewer(tx: Transaction, contribution: Contribution) -> str | None:
+    if contribution.reviewed_at is None:
+        return None
+    if contribution.reviewer_key_id is None:
+        return "the command line"
+    key = keys.get(tx, contribution.reviewer_key_id)
+    return key.name or f"key {key.id}"
+
+
+def decide(tx: Transaction, caller: Caller, contribution_id: str, review: Review) -> Contribution:
+    revisions.lock(tx)
+    contribution = contributions.get(tx, caller, contribution_id)
+    outcome = "pending" if review.decision == "undo" else f"{review.decision}ed"
+    repeated = contribution.status == outcome and not review.species
+    if _is_stale(caller, contribution, review, repeated=repeated):
+        raise ConflictError(f"{_standing(tx, contribution)} Nothing was changed.", "not_pending")
+    if repeated:
+        return contribution
+    restorable = review.decision == "undo" and contribution.kept_until
+    if contribution.status not in ("pending", "accepted") and not restorable:
+        advice = "Undo that first." if contribution.kept_until else "It cannot be reviewed."
+        raise ConflictError(f"{_standing(tx, contribution)} {advice}", "not_pending")
+    if review.decision == "accept":
+        contributions.accept(tx, contribution, review.species, review.new_species)
+    elif review.decision == "reject":
+        _take_out(tx, contribution, "withdrawn")
+        contribution.status, contribution.kept_until = "rejected", now() + KEPT_FOR
+        contribution.reason = review.reason or "Rejected in review."
+    else:
+        _reopen(tx, contribution)
+    contribution.reviewed_at = None if review.decision == "undo" else now()
+    contribution.reviewer_key_id = caller.key_id
+    return contribution
+
+
+def _is_stale(
+    caller: Caller, contribution: Contribution, review: Review, *, repeated: bool
+) -> bool:
+    decided_at = contribution.reviewed_at
+    is_own = decided_at is not None and contribution.reviewer_key_id == caller.key_id
+    if review.seen is not None:
+        return review.seen != contribution.status and not (repeated and is_own)
+    if decided_at is None or is_own or repeated or review.decision == "undo":
+        return False
+    # An operator names one contribution by its id, and works from no queue that could go stale.
+    return caller.key_id is not None and now() - decided_at < _NEWS_FOR
+
+
+def _standing(tx: Transaction, contribution: Contribution) -> str:
+    status, who = contribution.status, reviewer(tx, contribution)
+    if who is None or status not in ("accepted", "rejected"):
+        return f"The contribution is {status}."
+    if status == "accepted" and contribution.species_id:
+        status += f" as {species.get(tx, contribution.species_id).scientific_name}"
+    return f"It was {status} by {who}, at {contribution.reviewed_at:%H:%M UTC on %Y-%m-%d}."
+
+
+def _take_out(tx: Transaction, contribution: Contribution, state: str) -> None:
+    touched = revisions.change(tx, Specimen.contribution_id == contribution.id, state=state)
+    if contribution.status == "accepted":
+        revisions.request_refit(tx, touched)
+
+
+def _reopen(tx: Transaction, contribution: Contribution) -> None:
+    if contribution.status == "rejected":
+        _restore(tx, contribution)
+    _take_out(tx, contribution, "pending")
+    claimed = species.find_in_use(tx, contribution.species_name)
+    contribution.species_id = claimed.id if claimed else None
+    contributions.await_review(contribution)
+
+
+def _restore(tx: Transaction, contribution: Contribution) -> None:
+    if contribution.region.slug is None:
+        raise ConflictError("Its region has been removed since.", "not_pending")
+    leaves = contributions.pictured(tx, contribution.id)
+    for leaf in leaves:
+        if copy := revisions.find_copy(tx, leaf.region_id, leaf.digest, leaf.copy_digest):
+            raise ConflictError(
+                f"The same photo has come in again since, as specimen {copy.id}.", "not_pending"
+            )
+    for leaf in leaves:
+        leaf.state = "pending"
+    contribution.kept_until = None
+    # A re-index passes over what is withdrawn.
+    described = select(Descriptor.extractor).filter_by(specimen_id=leaves[0].id)
+    if descriptors.extractors_in_use(tx) - set(tx.scalars(described)):
+        specimens.describe_again(tx, leaves)
+
+
+def delete_expired(tx: Transaction) -> int:
+    """Delete the photos of some rejections that can no longer be undone. Returns of how many."""
+    expired = select(Contribution).where(Contribution.kept_until < now()).limit(_BATCH)
+    if tx.scalar(expired.with_only_columns(Contribution.id)) is None:
+        return 0
+    revisions.lock(tx)
+    found = tx.scalars(expired).all()
+    for contribution in found:
+        contributions.close(tx, contribution, "rejected", contribution.reason or "")
+    return len(found)
