@@ -2,12 +2,13 @@
 
 import { confirmFirst } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { credit, latin, moment } from "../lib/format.js";
+import { count, credit, latin, moment, number } from "../lib/format.js";
 import { button } from "../lib/forms.js";
+import { toast } from "../lib/toast.js";
 import { blank, contributionBadge, picture } from "../lib/widgets.js";
+import { keptTable } from "./kept_lists.js";
 import { afterwards, filter, filters, regionFilter, screen } from "./layout.js";
 import { api, regionName } from "./session.js";
-import { pagedTable } from "./table.js";
 
 const STATUSES = [
   ["", "Any"],
@@ -21,15 +22,22 @@ const STATUSES = [
 export const nameOf = (contribution) =>
   contribution.species?.scientific_name ?? contribution.given_name;
 
-export function withdrawSender({ sender }, next) {
-  const text = "Everything that this device has sent is deleted, accepted leaves too.";
-  const withdraw = () => api.delete("contributions", { sender });
-  return afterwards(
-    confirmFirst("Withdraw all from this sender?", text, "Withdraw all", withdraw),
-    "Withdrawn.",
-    next,
+export async function withdrawSender({ sender }, next) {
+  const sent = (await api.all("contributions", { sender })).filter(
+    ({ status, photos }) => status === "checking" || photos.length,
   );
+  const accepted = sent.filter(({ status }) => status === "accepted").length;
+  const title = `Withdraw ${count(sent.length, "contribution")} from this sender?`;
+  const text = `Everything that this device has sent is deleted, ${number(accepted)} of them accepted. This cannot be undone.`;
+  const withdraw = async () => {
+    const { withdrawn } = await api.delete("contributions", { sender });
+    toast(`Withdrew ${count(withdrawn, "contribution")}.`);
+  };
+  if (await confirmFirst(title, text, "Withdraw all", withdraw)) next();
 }
+
+export const undoReview = ({ id, status }) =>
+  api.post(`contributions/${id}/review`, { decision: "undo", seen: status });
 
 export async function contributions({ query, reload }) {
   const withdraw = ({ id }) => {
@@ -39,6 +47,10 @@ export async function contributions({ query, reload }) {
     );
     return afterwards(asking, "Withdrawn.", reload);
   };
+  const undo = (each) =>
+    undoReview(each)
+      .then(() => toast("It is waiting for review again."))
+      .finally(reload);
   const columns = [
     [
       "Leaf",
@@ -52,13 +64,23 @@ export async function contributions({ query, reload }) {
     [
       "Status",
       (each) =>
-        h("div", contributionBadge(each), each.status === "rejected" && h("small", each.reason)),
+        h(
+          "div",
+          contributionBadge(each),
+          each.status === "rejected" && h("small", each.reason),
+          each.status !== "withdrawn" && each.reviewer && h("small", `By ${each.reviewer}`),
+          each.kept_until && h("small", "Photos kept until ", moment(each.kept_until)),
+        ),
     ],
     ["Region", (each) => regionName(each.region)],
     ["Sent", (each) => moment(each.created_at)],
     [
       "Actions",
-      (each) => each.photos.length > 0 && button("Withdraw", () => withdraw(each), ".quiet.danger"),
+      (each) => [
+        (each.status === "accepted" || each.kept_until) &&
+          button("Undo", () => undo(each), ".quiet"),
+        each.photos.length > 0 && button("Withdraw", () => withdraw(each), ".quiet.danger"),
+      ],
       ".tools",
     ],
   ];
@@ -69,6 +91,6 @@ export async function contributions({ query, reload }) {
       filter("Status", "status", STATUSES, query.status),
       regionFilter(query.region, { withAll: true }),
     ),
-    await pagedTable("contributions", query, columns, empty),
+    await keptTable("contributions", query, columns, empty),
   );
 }

@@ -1,14 +1,18 @@
-// A species: its names, and its specimens.
+// A species: its names and description, and its specimens.
 
-import { ask } from "../lib/dialog.js";
+import { outsideLink } from "../lib/attribution.js";
+import { ask, confirmFirst } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { latin, number } from "../lib/format.js";
-import { button, field, input } from "../lib/forms.js";
+import { LANGUAGE, latin, leaves, number } from "../lib/format.js";
+import { button, field, input, named } from "../lib/forms.js";
 import { speciesSearch } from "../lib/species_search.js";
-import { facts } from "../lib/widgets.js";
+import { facts, notice } from "../lib/widgets.js";
 import { afterwards, screen } from "./layout.js";
 import { api, isGlobalAdmin } from "./session.js";
+import { lastList } from "./species.js";
 import { specimens } from "./specimens.js";
+
+const LANGUAGES_SHOWN = 4;
 
 const asLines = (names) =>
   Object.entries(names).flatMap(([language, each]) => each.map((name) => `${language}: ${name}`));
@@ -25,10 +29,10 @@ function fromLines(text, before) {
 }
 
 function edit(species) {
-  const submit = ({ name, family, common }) =>
+  const submit = ({ name, common, ...texts }) =>
     api.patch(`species/${species.id}`, {
       scientific_name: name === species.scientific_name ? null : name,
-      family,
+      ...texts,
       common_names: fromLines(common, species.common_names),
     });
   return ask(
@@ -36,16 +40,44 @@ function edit(species) {
     field(
       "Scientific name",
       input("name", { value: species.scientific_name, required: true }),
-      "The old name stays as a synonym.",
+      "The old name stays as a synonym, unless this undoes the last rename.",
     ),
     field("Family", input("family", { value: species.family })),
     field(
       "Common names",
       h("textarea", { name: "common", rows: 4 }, asLines(species.common_names).join("\n")),
-      "One a line, after its language, such as “en: red maple”.",
+      "One a line, after its language, such as “en: red maple”. Checklists never remove them.",
     ),
+    field("Source of the names", input("names_source", { value: species.names_source })),
   );
 }
+
+const describe = (species) =>
+  ask(
+    {
+      title: "Edit the description",
+      label: "Save",
+      submit: (texts) => api.patch(`species/${species.id}`, texts),
+    },
+    field(
+      "Description",
+      h("textarea", { name: "description", rows: 6, maxlength: 2000 }, species.description),
+    ),
+    field(
+      "Its source",
+      input("description_source", { value: species.description_source }),
+      "The credit and licence that are shown with it.",
+    ),
+    field("Link", input("link", { type: "url", value: species.link }), "Where to read more."),
+  );
+
+const removeSynonym = ({ id, scientific_name: kept }, name) =>
+  confirmFirst(
+    `Remove the synonym ${name}?`,
+    `Later imports under it are no longer filed as ${kept}. Leaves that are already there stay.`,
+    "Remove",
+    () => api.delete(`species/${id}/synonyms`, { name }),
+  );
 
 const addSynonym = ({ id }) =>
   ask(
@@ -57,27 +89,57 @@ const addSynonym = ({ id }) =>
     field("Synonym", input("name", { required: true })),
   );
 
-const merge = ({ id }) =>
+const merge = ({ id, scientific_name: name, specimens: held }) =>
   ask(
     {
-      title: "Merge into another species",
+      title: ["Merge ", latin(name), " into another species"],
       label: "Merge",
       danger: true,
       submit: ({ species }) => api.post(`species/${id}/merge`, { into: species }),
     },
+    notice("warn", latin(name), " disappears as a species. This cannot be undone."),
     field(
       "Species to keep",
       speciesSearch(api),
-      "It gets this one's leaves and names. This cannot be undone.",
+      `It gets the ${leaves(held)} of ${name}, and that name as a synonym.`,
     ),
   );
+
+/** A source may know a hundred languages. The rest are seen on editing. */
+function commonNames({ common_names: all }) {
+  const isOwn = ([language]) => [LANGUAGE.split("-")[0], "en"].includes(language);
+  const entries = Object.entries(all).sort((a, b) => isOwn(b) - isOwn(a));
+  return [
+    ...entries
+      .slice(0, LANGUAGES_SHOWN)
+      .map(([language, names]) => [`Common name (${language})`, names.join(", ")]),
+    [
+      "Names also in",
+      entries
+        .slice(LANGUAGES_SHOWN)
+        .map(([language]) => language)
+        .join(", "),
+    ],
+  ];
+}
 
 export async function oneSpecies({ params, reload }) {
   const species = await api.get(`species/${params.id}`);
   const change = (label, asking, message) =>
     button(label, () => afterwards(asking(species), message, reload));
+  const remover = (name) =>
+    named(
+      `Remove the synonym ${name}`,
+      button(
+        "Remove",
+        () => afterwards(removeSynonym(species, name), "Removed.", reload),
+        ".quiet",
+      ),
+    );
+  const synonym = (name) => h("li", latin(name), isGlobalAdmin() && remover(name));
   const actions = isGlobalAdmin() && [
     change("Edit the names", edit, "Saved."),
+    change("Edit the description", describe, "Saved."),
     change("Add a synonym", addSynonym, "Added."),
     change("Merge", merge, "Merged."),
   ];
@@ -85,7 +147,7 @@ export async function oneSpecies({ params, reload }) {
     {
       title: latin(species.scientific_name),
       about: species.authorship,
-      back: ["#/species", "Species"],
+      back: lastList,
       actions,
     },
     h(
@@ -93,13 +155,16 @@ export async function oneSpecies({ params, reload }) {
       facts([
         ["Leaves", number(species.specimens)],
         ["Family", species.family],
-        ...Object.entries(species.common_names).map(([language, names]) => [
-          `Common name (${language})`,
-          names.join(", "),
-        ]),
-        ["Synonyms", species.synonyms.join(", ")],
+        ...commonNames(species),
+        [
+          "Synonyms",
+          species.synonyms.length > 0 && h("ul.synonyms", species.synonyms.map(synonym)),
+        ],
         ...Object.entries(species.outside_ids).map(([source, id]) => [source.toUpperCase(), id]),
         ["Source of the names", species.names_source],
+        ["Description", species.description],
+        ["Source of the description", species.description_source],
+        ["Link", outsideLink(species.link, species.link)],
       ]),
     ),
     await specimens({ species: species.id }, reload),

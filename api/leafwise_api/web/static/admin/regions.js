@@ -1,8 +1,8 @@
-import { ask, confirmFirst } from "../lib/dialog.js";
+import { ask } from "../lib/dialog.js";
 import { h, svg } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { button, checkbox, field, input } from "../lib/forms.js";
-import { blank } from "../lib/widgets.js";
+import { blank, notice } from "../lib/widgets.js";
 import { afterwards, screen } from "./layout.js";
 import { actsIn, api, isGlobalAdmin, loadRegions, session } from "./session.js";
 import { table } from "./table.js";
@@ -36,7 +36,11 @@ async function areaIn(file) {
 function sketch({ type, coordinates }) {
   const rings = type === "Polygon" ? coordinates : coordinates.flat();
   const squeeze = Math.cos((rings[0][0][1] * Math.PI) / 180);
-  const projected = rings.map((ring) => ring.map(([lon, lat]) => [lon * squeeze, -lat]));
+  const isCut = [180, -180].every((edge) => rings.flat().some(([lon]) => lon === edge));
+  const projected = rings.map((ring) => {
+    const lap = isCut && ring.every(([lon]) => lon < 0) ? 360 : 0;
+    return ring.map(([lon, lat]) => [(lon + lap) * squeeze, -lat]);
+  });
   const [[x, right], [y, bottom]] = [0, 1].map((axis) =>
     projected
       .flat()
@@ -88,10 +92,23 @@ async function edit(slug) {
   );
 }
 
-const remove = ({ slug, name }) =>
-  confirmFirst(`Remove ${name}?`, "Only a region without leaves can be removed.", "Remove", () =>
-    api.delete(`regions/${slug}`),
+async function remove({ slug, name }) {
+  const limited = (await api.all("keys")).filter(
+    (key) => !key.revoked_at && key.regions?.includes(slug),
   );
+  const warning = (key) =>
+    notice(
+      "warn",
+      `The ${key.role} key ${key.name || key.prefix} is limited to this region. `,
+      key.regions.length > 1 ? "It keeps its other regions." : "It could then change nothing.",
+    );
+  const submit = () => api.delete(`regions/${slug}`);
+  return ask(
+    { title: `Remove ${name}?`, label: "Remove", danger: true, submit },
+    h("p.muted", "Its area and its list of species go. A region with leaves cannot be removed."),
+    limited.map(warning),
+  );
+}
 
 export async function regions({ reload }) {
   await loadRegions();

@@ -1,17 +1,21 @@
 // The list of species, and those of them that need more leaves.
 
-import { ask, dialog } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
-import { count, LANGUAGE, latin, number } from "../lib/format.js";
-import { button, field, input, select } from "../lib/forms.js";
-import { bar, blank, failure, notice } from "../lib/widgets.js";
+import { LANGUAGE, latin, number } from "../lib/format.js";
+import { button, field, input } from "../lib/forms.js";
+import { bar, blank, failure } from "../lib/widgets.js";
+import { importChecklist } from "./checklist.js";
+import { keptTable } from "./kept_lists.js";
 import { filter, filters, regionFilter, screen } from "./layout.js";
-import { api, GLOBAL, isGlobalAdmin, ownRegions, regionIn } from "./session.js";
-import { pagedTable, table } from "./table.js";
-import { formData } from "./upload.js";
+import { api, GLOBAL, isGlobalAdmin, regionIn } from "./session.js";
 
 const TYPING_MS = 200;
+const DOWNLOAD_KEPT_MS = 60_000;
 const TARGETS = [5, 10, 20, 50];
+const ORDERS = [
+  ["need", "Fewest leaves first"],
+  ["name", "By name"],
+];
 
 export const speciesLink = ({ id, scientific_name: name }) =>
   h("a", { href: `#/species/${id}` }, latin(name));
@@ -22,104 +26,92 @@ const NAMES = [
   ["Family", (species) => species.family],
 ];
 
-async function importChecklist(reload) {
-  let report;
-  const submit = async (values) => (report = await api.post("checklists", formData(values)));
-  await ask(
-    { title: "Import a checklist", label: "Import", submit },
-    field(
-      "Checklist",
-      input("checklist", { type: "file", required: true }),
-      "CSV, TSV or XLSX with names, families and common names. Darwin Core columns work.",
-    ),
-    field(
-      "Region",
-      select("region", ownRegions()),
-      "In a region, it also says which species grow there.",
-    ),
-    field("Language of its common names", input("lang", { value: "en", required: true })),
-  );
-  if (!report) return;
-  await dialog("Checklist imported", () =>
-    h(
-      "div.stack",
-      notice(
-        "good",
-        `${count(report.species, "species", "species")} read, ${number(report.created)} of them new.`,
-      ),
-      report.conflicts.map((text) => notice("warn", text)),
-      report.skipped.length > 0 &&
-        table(
-          [
-            ["Skipped", (each) => each.file],
-            ["Reason", (each) => each.reason],
-          ],
-          report.skipped,
-        ),
-    ),
-  );
-  reload();
-}
+// Outside the screens, so that they are as they were after a look at one species.
+const searches = { all: "", wanted: "" };
+/** `[href, text]` of the list that was seen last. */
+export let lastList = ["#/species", "Species"];
 
-// Outside the screen, so that the search is still there after a look at one species.
-let search = "";
-
-export async function speciesList({ query, reload }) {
-  const columns = [...NAMES, ["Leaves", (species) => number(species.specimens), ".figure"]];
-  const list = () => {
-    const text = search
-      ? "No name or family has these letters."
-      : "Upload a leaf set or import a checklist.";
-    const empty = blank({ symbol: "leaf", title: "No species", text });
-    return pagedTable(
-      "species",
-      { q: search, region: query.region, lang: LANGUAGE },
-      columns,
-      empty,
-    );
-  };
-  const results = h("div", await list());
+/** A search box, and the table that it narrows. `empty` gives what stands in for no species. */
+async function searchable(name, query, columns, empty) {
+  const nothing = { symbol: "leaf", title: "No species", text: "None here has these letters." };
+  const list = async (q) =>
+    keptTable("species", { ...query, q }, columns, q ? blank(nothing) : await empty());
+  const results = h("div", await list(searches[name]));
   let timer;
   const refresh = async () => {
-    const asked = search;
-    const found = await list().catch((error) => failure(error, refresh));
-    if (asked === search) fill(results, found);
+    const asked = searches[name];
+    const found = await list(asked).catch((error) => failure(error, refresh));
+    if (asked === searches[name]) fill(results, found);
   };
   const oninput = ({ target }) => {
-    search = target.value;
+    searches[name] = target.value;
     clearTimeout(timer);
     timer = setTimeout(refresh, TYPING_MS);
   };
-  const actions =
-    isGlobalAdmin() && button("Import a checklist", () => importChecklist(reload), "", "upload");
+  const box = { type: "search", value: searches[name], placeholder: "Name or family", oninput };
+  return [field("Search", input("q", box)), results];
+}
+
+const checklistButton = (region, reload) =>
+  isGlobalAdmin() &&
+  button("Import a checklist", () => importChecklist(region, reload), "", "upload");
+
+export async function speciesList({ query: { region }, reload }) {
+  lastList = [location.hash, "Species"];
+  const columns = [...NAMES, ["Leaves", (species) => number(species.specimens), ".figure"]];
+  const text = "Upload a leaf set or import a checklist.";
+  const empty = () => blank({ symbol: "leaf", title: "No species", text });
+  const [search, results] = await searchable("all", { region, lang: LANGUAGE }, columns, empty);
   return screen(
-    { title: "Species", about: "Those with leaves, and those on a checklist.", actions },
-    filters(
-      field(
-        "Search",
-        input("q", { type: "search", value: search, placeholder: "Name or family", oninput }),
-      ),
-      regionFilter(query.region, { withAll: true }),
-    ),
+    {
+      title: "Species",
+      about: "Those with leaves, and those on a checklist.",
+      actions: checklistButton(region, reload),
+    },
+    filters(search, regionFilter(region, { withAll: true })),
     results,
   );
 }
 
-export async function wanted({ query }) {
+// A plain link cannot carry the key, so the file is fetched first.
+async function download(query) {
+  const blob = await api.request("GET", "species/export", { query, blob: true });
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: `needs-leaves-${query.region}.csv` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
+}
+
+export async function wanted({ query, reload }) {
+  lastList = [location.hash, "Needs leaves"];
   const region = regionIn(query);
   const target = Number(query.fewer_than) || TARGETS[1];
+  const asked = { region, fewer_than: target, order: query.order || "need", lang: LANGUAGE };
   const held = (species) => (region === GLOBAL ? species.specimens : species.local_specimens);
   const progress = (species) =>
     h("div.measure", bar(held(species) / target), `${held(species)} of ${target}`);
   const columns = [...NAMES, [region === GLOBAL ? "Leaves" : "Local leaves", progress]];
-  const text = `Every species here has at least ${target} leaves. A checklist adds those that have none yet.`;
-  const empty = blank({ symbol: "check", title: "No species is short of leaves", text });
+  async function empty() {
+    const { items } = await api.get("species", { region, fewer_than: 10 ** 9, limit: 1 });
+    if (!items.length) {
+      const text =
+        "There is no list of species here, and no leaf. A checklist says what to collect.";
+      return blank({ symbol: "sprout", title: "No species here yet", text });
+    }
+    const text = `Every species here has at least ${target} leaves. A checklist adds those that have none yet.`;
+    return blank({ symbol: "check", title: "No species is short of leaves", text });
+  }
+  const [search, results] = await searchable("wanted", asked, columns, empty);
   return screen(
     {
       title: "Needs leaves",
       about: "What to collect next. In a region, only its own leaves count.",
+      actions: [
+        button("Download", () => download({ ...asked, q: searches.wanted }), "", "download"),
+        checklistButton(region, reload),
+      ],
     },
     filters(
+      search,
       regionFilter(region),
       filter(
         "Fewer than",
@@ -127,7 +119,8 @@ export async function wanted({ query }) {
         TARGETS.map((n) => [n, `${n} leaves`]),
         target,
       ),
+      filter("Order", "order", ORDERS, asked.order),
     ),
-    await pagedTable("species", { region, fewer_than: target, lang: LANGUAGE }, columns, empty),
+    results,
   );
 }

@@ -1,23 +1,23 @@
-// A gallery of specimens, each of which opens with its mask to be renamed or removed.
+// A gallery of specimens, each of which opens with its mask to be corrected or removed.
 
+import { attribution } from "../lib/attribution.js";
 import { confirmFirst, dialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { credit, latin, moment } from "../lib/format.js";
+import { latin, moment } from "../lib/format.js";
 import { button, checkbox, field, form } from "../lib/forms.js";
-import { paged } from "../lib/paged.js";
 import { load, save } from "../lib/saved.js";
-import { speciesSearch } from "../lib/species_search.js";
+import { settleSpecies, speciesSearch } from "../lib/species_search.js";
 import { toast } from "../lib/toast.js";
 import { badge, blank, facts, picture } from "../lib/widgets.js";
+import { keptList } from "./kept_lists.js";
 import { afterwards } from "./layout.js";
+import { correctMask } from "./mask_editor.js";
 import { api, regionName } from "./session.js";
-
-const PAGE = 48;
 
 function inspector(specimen, changed) {
   const path = `specimens/${specimen.id}`;
   const relabel = async ({ species }) => {
-    const saved = await api.patch(path, { species });
+    const saved = await api.patch(path, await settleSpecies(api, species));
     toast(["It is now ", latin(saved.species.scientific_name)]);
     changed();
   };
@@ -29,8 +29,13 @@ function inspector(specimen, changed) {
       changed,
     );
   };
+  const correct = () => afterwards(correctMask(specimen), "The mask is corrected.", changed);
+  const beside = [
+    button("Remove", remove, ".danger", "trash"),
+    specimen.photo_url && button("Correct the mask", correct, "", "pen"),
+  ];
   const provenance = Object.entries(specimen.provenance).filter(
-    ([name]) => !["credit", "licence"].includes(name),
+    ([name]) => !["credit", "licence", specimen.source_url && "source_url"].includes(name),
   );
   return h(
     "div.stack",
@@ -49,13 +54,17 @@ function inspector(specimen, changed) {
         ["From", specimen.leaf_set ?? "A contribution"],
         ["File", specimen.file],
         ["Region", regionName(specimen.region)],
-        ["Credit", credit(specimen)],
+        ["Credit", attribution(specimen)],
         ["Added", moment(specimen.added_at)],
         ...provenance,
       ]),
       form(
-        { label: "Save", submit: relabel, beside: button("Remove", remove, ".danger", "trash") },
-        field("Species", speciesSearch(api, { value: specimen.species.scientific_name })),
+        { label: "Save", submit: relabel, beside },
+        field(
+          "Species",
+          speciesSearch(api, { value: specimen.species.scientific_name }),
+          specimen.contribution && "All photos of its contribution get this name.",
+        ),
       ),
     ),
   );
@@ -88,6 +97,7 @@ export async function specimens(query, onChange) {
         ),
         specimen.state === "held" && badge("warn", "Held"),
       ),
+      specimen.thumbnail_url && attribution(specimen),
     );
   };
   const holder = h("ul.gallery");
@@ -97,7 +107,6 @@ export async function specimens(query, onChange) {
     checked: load("masks"),
     onchange: ({ target }) => showMasks(target.checked),
   });
-  const fetchPage = (cursor) => api.get("specimens", { ...query, cursor, limit: PAGE });
   const empty = h(
     "div.card",
     blank({
@@ -110,6 +119,6 @@ export async function specimens(query, onChange) {
   return h(
     "section.stack",
     h("div.spread", h("h2", "Specimens"), toggle),
-    await paged({ fetchPage, draw, holder, empty }),
+    await keptList("specimens", query, { draw, holder, empty }),
   );
 }

@@ -1,5 +1,6 @@
 // The likeliest species. Each opens to show the user's leaf beside its nearest references.
 
+import { attribution } from "../lib/attribution.js";
 import { fill, h } from "../lib/dom.js";
 import { chance, credit, latin } from "../lib/format.js";
 import { button, named } from "../lib/forms.js";
@@ -20,7 +21,7 @@ function comparison(record, { species, similar }, canContribute) {
     fill(
       reference,
       picture(similar[at].thumbnail_url, `A leaf of ${species.scientific_name}`),
-      h("figcaption", "From the library", h("small", credit(similar[at]))),
+      h("figcaption", "From the library", attribution(similar[at])),
     );
     switches.forEach((each, other) => each.setAttribute("aria-pressed", other === at));
   }
@@ -42,6 +43,7 @@ function comparison(record, { species, similar }, canContribute) {
       canContribute && link(confirm, "This is it", "", "check"),
       similar.length > 1 && h("div.thumbs", switches),
     ),
+    link(`#/species/${species.id}?leaf=${record.id}`, "About this species", ".quiet", "info"),
   );
 }
 
@@ -57,6 +59,7 @@ export function candidates(record, canContribute) {
         latin(species.scientific_name),
         h("small", [species.common_name, species.family].filter(Boolean).join(" · ")),
         bar(score),
+        similar[0] && credit(similar[0]) && h("small.attribution", `Photo: ${credit(similar[0])}`),
       ),
       h("span.score", chance(score)),
       icon("down"),

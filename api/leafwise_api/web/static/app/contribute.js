@@ -5,7 +5,7 @@ import { latin } from "../lib/format.js";
 import { checkbox, field, form, input, select } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { load, save } from "../lib/saved.js";
-import { speciesSearch } from "../lib/species_search.js";
+import { settleSpecies, speciesSearch } from "../lib/species_search.js";
 import { toast } from "../lib/toast.js";
 import { backLink } from "../lib/widgets.js";
 import { preview } from "./leaf_picture.js";
@@ -50,7 +50,9 @@ export function contribute(record, { query }) {
   pick(chosen);
 
   async function submit({ choice, species, credit, licence }) {
-    const label = { species: choice === OTHER ? species : Number(choice), credit, licence };
+    const meant =
+      choice === OTHER && (await settleSpecies(sender, species, "Send as a new species"));
+    const label = { species: meant ? meant.species : Number(choice), credit, licence };
     const { id } = await sender.post(`identifications/${record.remote}/confirm`, label);
     save("credit", { credit, licence });
     await records.update(record.id, () => ({ contribution: id }));

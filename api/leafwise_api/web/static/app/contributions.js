@@ -10,7 +10,9 @@ import * as records from "./records.js";
 import { account, api } from "./session.js";
 
 const CONSEQUENCE = "The photos and your credit are removed from the library.";
-const stands = ({ status }) => ["checking", "pending", "accepted"].includes(status);
+// A rejected one keeps its photos for some days, unless it is withdrawn.
+const stands = ({ status, kept_until: kept }) =>
+  Boolean(kept) || ["checking", "pending", "accepted"].includes(status);
 
 /** Newest first, each with the API that can withdraw it. Earlier keys of this install count too. */
 async function own() {

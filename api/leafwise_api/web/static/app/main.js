@@ -14,18 +14,20 @@ import { flush } from "./outbox.js";
 import * as records from "./records.js";
 import { account, forgetKey, useKey } from "./session.js";
 import { settings, welcome } from "./settings.js";
+import { species } from "./species.js";
 
 const ROUTES = {
   "/": capture,
   "/leaf/:id": leaf,
   "/leaf/:id/outline/:photo": withResult(editor),
   "/leaf/:id/contribute": withResult(contribute),
+  "/species/:id": species,
   "/history": history,
   "/contributions": contributions,
   "/settings": settings,
 };
 const TABS = [
-  ["", "camera", "Identify", "leaf"],
+  ["", "camera", "Identify", "leaf species"],
   ["history", "clock", "History"],
   ["contributions", "heart", "Contributions"],
   ["settings", "sliders", "Settings"],

@@ -1,7 +1,10 @@
-// A text box that suggests species by any of their names, and also takes a new name.
+// A text box that suggests species by any of their names, and the question that a new name
+// must pass.
 
+import { dialog } from "./dialog.js";
 import { fill, h, uniqueId } from "./dom.js";
 import { LANGUAGE, latin } from "./format.js";
+import { button } from "./forms.js";
 
 const TYPING_MS = 150;
 
@@ -75,4 +78,35 @@ export function speciesSearch(api, attributes = {}) {
   list.addEventListener("mousedown", (event) => event.preventDefault());
   offer([]);
   return h("div.combobox", box, list);
+}
+
+/**
+ * What a typed name means, as the API's `{species, new_species}`. A name that is new is asked
+ * about, beside its near misses; `label` is of the button that keeps it. Cancelling aborts.
+ */
+export async function settleSpecies(api, name, label = "Add as a new species") {
+  const { species, near_misses: near } = await api.get("species/lookup", { name, lang: LANGUAGE });
+  if (species) return { species: species.id };
+  let meant = null;
+  await dialog("Is this a new species?", (close) => {
+    const answer = (text, value, style) => button(text, () => ((meant = value), close()), style);
+    const offer = (each) =>
+      answer([latin(each.scientific_name), each.common_name && h("small", each.common_name)], {
+        species: each.id,
+      });
+    return h(
+      "div.stack",
+      // The focus rests on no answer, so that one Enter too many gives none.
+      { tabindex: -1, autofocus: true },
+      h("p", `The library has no species called “${name}”.`, near.length > 0 && " Did you mean:"),
+      near.length > 0 && h("div.stack.tight", near.map(offer)),
+      h(
+        "div.actions",
+        button("Cancel", close),
+        answer(label, { species: name, new_species: true }),
+      ),
+    );
+  });
+  if (!meant) throw new DOMException("Cancelled", "AbortError");
+  return meant;
 }

@@ -2,8 +2,16 @@
 // A mark is `{tool, points}`: its tool is "rect", "leaf" or "background", its points are
 // fractions of the photo, and a rectangle's two points are opposite corners.
 
-import { fill, svg } from "../lib/dom.js";
+import { fill, h, svg, uniqueId } from "./dom.js";
+import { button, input } from "./forms.js";
+import { icon } from "./icons.js";
 
+const TOOLS = {
+  rect: ["box", "Box", "Drag a box around the whole leaf."],
+  leaf: ["leaf", "Leaf", "Draw over parts of the leaf that were missed."],
+  background: ["minus", "Background", "Draw over what is not the leaf."],
+};
+const KEYS = "Arrow keys move the pointer. Space starts and ends a mark.";
 const LEAST_STEP = 0.008;
 const LEAST_SIDE = 0.03;
 // These keep a hint within what the API takes.
@@ -36,7 +44,7 @@ export function hintOf(marks) {
 }
 
 /** Lets the user draw on `surface`, an SVG in the photo's pixels. */
-export function drawingOn(surface, { marks, tool, onChange }) {
+function drawingOn(surface, { marks, tool, onChange }) {
   const { width, height } = surface.viewBox.baseVal;
   const layer = svg("g");
   surface.append(layer);
@@ -148,4 +156,34 @@ export function drawingOn(surface, { marks, tool, onChange }) {
       changed();
     },
   };
+}
+
+/** Makes `surface` drawable, and gives the controls for a page to lay out around it. */
+export function markingTools(surface, { marks = [], onChange = () => {} } = {}) {
+  const advice = h("p.muted", { role: "status" }, TOOLS.rect[2]);
+  const keys = h("small.keys", { id: uniqueId() }, KEYS);
+  surface.setAttribute("role", "application");
+  surface.setAttribute("aria-describedby", keys.id);
+  surface.tabIndex = 0;
+
+  let tool = "rect";
+  const option = ([value, [symbol, name, text]]) => {
+    const onchange = () => ([tool, advice.textContent] = [value, text]);
+    const radio = input("tool", { type: "radio", value, checked: value === tool, onchange });
+    return h(`label.tool.${value}`, radio, icon(symbol), name);
+  };
+  const options = Object.entries(TOOLS).map(option);
+  const choice = [h("div.toolbox", { role: "radiogroup", "aria-label": "Tool" }, options), advice];
+  const undo = button("Undo", () => drawing.undo(), "", "undo");
+  const clear = button("Clear", () => drawing.clear());
+  const drawing = drawingOn(surface, {
+    marks,
+    tool: () => tool,
+    onChange(drawn, canUndo) {
+      undo.disabled = !canUndo;
+      clear.disabled = !drawn.length;
+      onChange(drawn);
+    },
+  });
+  return { ...drawing, surface, choice, keys, buttons: [undo, clear] };
 }
