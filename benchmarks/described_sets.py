@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
 from leafwise.evaluation.descriptions import Library
+
 from leafwise.leafsets.labelled_photos import open_labelled
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar

@@ -18,6 +18,8 @@ from unittest import mock
 
 import cv2
 import numpy as np
+from leafwise.models.embedder import load_embedder
+from leafwise.models.vectors import outline_of
 from threadpoolctl import threadpool_limits
 
 from benchmarks.described_sets import data_folder, describe
@@ -25,9 +27,7 @@ from leafwise.evaluation import NearestLeaf
 from leafwise.features import outline_features
 from leafwise.imaging import read_photo
 from leafwise.index.fitted import fit_index
-from leafwise.models.embedder import load_embedder
 from leafwise.models.extractor import Extractor
-from leafwise.models.vectors import outline_of
 from leafwise.segmentation import segment
 from leafwise.settings import Settings
 

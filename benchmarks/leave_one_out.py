@@ -37,7 +37,7 @@ def make_set(folder, cache_folder, leaves):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         values = centres[species] + rng.normal(scale=2, size=centres.shape[1])
-        cache.put(hashlib.sha256(content).hexdigest(), values)
+        cache.put(hashlib.sha256(content).hexdigest(), {"features": values})
 
 
 def main():

@@ -20,6 +20,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
+from leafwise.models.embedder import load_embedder
 from threadpoolctl import threadpool_limits
 
 from leafwise.drawing import SHAPES, draw_leaf
@@ -28,7 +29,6 @@ from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import Index, fit_index
 from leafwise.index.references import References
 from leafwise.models import vectors
-from leafwise.models.embedder import load_embedder
 from leafwise.models.extractor import Extractor
 from leafwise.settings import Settings
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from leafwise.models.dinov2_graph import build_network, trained_positions
+from leafwise.models.embedder import Embedder, load_embedder
 from safetensors.numpy import load
 
 from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.models import weights
-from leafwise.models.dinov2_graph import build_network, trained_positions
-from leafwise.models.embedder import Embedder, load_embedder
 from leafwise.settings import Settings
 
 REFERENCE = """

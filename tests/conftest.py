@@ -4,7 +4,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from leafwise.errors import UnavailableError
-from leafwise.models.embedder import load_embedder
+from leafwise.models.backbones.loading import load_embedder
+from leafwise.models.catalogue import DEFAULT
 from leafwise.settings import Settings
 from tests.support import leaves, needs
 from tests.support.servers import Postgres, Redis
@@ -33,7 +34,7 @@ def data():
 def weights():
     """Makes sure that the model's weights are in the cache."""
     try:
-        load_embedder(Settings())
+        load_embedder(DEFAULT.backbone, Settings())
     except UnavailableError as error:
         needs.missing(str(error))
 

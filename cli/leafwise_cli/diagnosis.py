@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -18,19 +18,19 @@ from sqlalchemy import exc, func, select, text
 from leafwise.drawing import sample_photo
 from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
-from leafwise.models.embedder import load_embedder
+from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.extractor import Extractor
+from leafwise.models.lookup import find_model, stored_model
 from leafwise.settings import Settings
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
 from leafwise_db.jobs import queues, workers
-from leafwise_db.library import descriptors, specimens
+from leafwise_db.library import descriptors, models, specimens
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import IndexVersion, Specimen
 from leafwise_db.state import State, sqlite_file
 from leafwise_db.storage.store import FolderStore
-from leafwise_worker.search.extractors import EXTRACTORS, current_version
 
 Status = Literal["ok", "warning", "error"]
 Result = tuple[Status, str]
@@ -160,11 +160,14 @@ def _library(state: State) -> Result:
     counts = select(func.count(), func.count(Specimen.species_id.distinct()))
     with state.read() as tx:
         leaves, species = tx.execute(counts.where(Specimen.state == "live")).one()
-        outdated = len(descriptors.outdated(tx, current_version(), embeds=False))
+        version = models.current(tx)
+        outdated = len(descriptors.outdated(tx, version, embeds=False)) if version else 0
     if not leaves:
         return "warning", "It has no leaves. Run `leafwise import`."
     if outdated:
         return "warning", f"{outdated:,} leaves have older descriptors. Run `leafwise reindex`."
+    if version and (newer := stored_model(version, state.settings).successor):
+        return "warning", f"It is on the model {version}. `leafwise reindex` moves it to {newer}."
     return "ok", f"{leaves:,} leaves of {species:,} species."
 
 
@@ -172,7 +175,8 @@ def _indexes(state: State) -> Result:
     with state.read() as tx:
         active = tx.scalars(select(IndexVersion).where(IndexVersion.active)).all()
     for index in active:
-        fault = None if index.extractor in EXTRACTORS else "is of an extractor that is not here"
+        fault = None
+        stored_model(index.extractor, state.settings)
         try:
             if hashlib.sha256(state.store.get(index.file)).hexdigest() != index.digest:
                 fault = "is damaged"
@@ -194,12 +198,24 @@ def _photos(state: State) -> Result:
 
 def _model(settings: Settings) -> Result:
     try:
-        embedder = load_embedder(settings, download=False)
+        model = stored_model(version, settings) if (version := _version(settings)) else None
+        model = model or find_model(settings.model, settings, download=False)
+        embedder = load_embedder(model.backbone, settings, download=False)
     except UnavailableError as error:
         return "warning", f"{error} Until then, answers go by the outline alone."
-    if Extractor(embedder).query(read_photo(sample_photo())).vector is None:
+    if Extractor(model, embedder).look(read_photo(sample_photo())).description.vector is None:
         return "error", "No leaf was found in the drawn sample. Reinstall Leafwise."
-    return "ok", "The weights load, and the drawn sample leaf is described."
+    return "ok", f"{model.id} loads, and describes the drawn sample leaf."
+
+
+def _version(settings: Settings) -> str | None:
+    """The library's model, if its database can be read; another finding says if not."""
+    with suppress(LeafwiseError, OSError, exc.DBAPIError):
+        file = sqlite_file(settings)
+        if file is None or file.exists():
+            with closing(State(settings)) as state, state.read() as tx:
+                return models.current(tx)
+    return None
 
 
 def _heic() -> Result:

@@ -58,12 +58,10 @@ def working() -> Iterator["Context"]:
     """For commands that look at photos: fetches the model's weights first."""
     from leafwise_worker.runtime.runner import use_one_thread
     from leafwise_worker.runtime.startup import open_install
-    from leafwise_worker.search.extractors import fetch_weights
 
     use_one_thread()
     with closing(open_install(cached=True)) as context:
-        if context.extractors.embedder() is None and fetch_weights(context.state.settings) is None:
-            context.extractors.embedder(look_now=True)
+        context.extractors.fetch()
         yield context
 
 

@@ -1,20 +1,28 @@
-"""Identifying photos in a Python program, with no service and no database."""
+"""From photos, a model and an index to an answer.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+The service, the command line, the Python API and evaluation all go this way.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from leafwise.arrays import Progress
+from leafwise.arrays import Ints, Progress
+from leafwise.described import DescribedPhotos
 from leafwise.errors import InputError
-from leafwise.evaluation.descriptions import Library
-from leafwise.hint import parse_hint
-from leafwise.imaging import read_photo
-from leafwise.index.fitted import fit_index
+from leafwise.hint import Hint, parse_hint
+from leafwise.imaging import Photo, read_photo
+from leafwise.index.fitted import Index, fit_index
+from leafwise.index.verdicts import Answer
 from leafwise.leafsets import Skipped
 from leafwise.leafsets.labelled_photos import open_labelled
+from leafwise.models.description import Description
+from leafwise.models.extractor import Extractor, Look
+from leafwise.models.lookup import find_model
+from leafwise.organs import organ_of_each
 from leafwise.settings import Settings
 
 MOST_PHOTOS = 5
@@ -34,41 +42,78 @@ class Identification:
     genus: str | None
     results: list[Match]
     outline_only: bool  # the model's weights were not to be had
+    reason_code: str = ""
 
 
+@dataclass(frozen=True, eq=False)
 class Recogniser:
-    """The service's default model, fitted to leaf sets on disk. Make one with `fit`."""
+    """Make one with `fit`. The service makes its own, from an index of its library."""
 
-    def __init__(self, library: Library) -> None:
-        pool = library.pool
-        failed = [Skipped(pool.photos[row].file, why) for row, why in library.failures.items()]
-        firsts = {
-            photo.digest: row
-            for row, photo in reversed(list(enumerate(pool.photos)))
-            if row not in library.failures
-        }
-        if not firsts:
-            raise InputError(
-                f"No photo can be used. {failed[0].file}: {failed[0].reason}", "empty_leaf_set"
-            )
-        rows = np.array(sorted(firsts.values()))
-        self._library = library
-        self._index = fit_index(library.references(rows))
-        self.species = [pool.species_names[species] for species in np.unique(pool.species[rows])]
-        self.skipped = pool.skipped + failed
+    extractor: Extractor
+    index: Index
+    genus_of: Mapping[int, str]
+    local_species: Collection[int] = ()
+    # For `identify`: the names of the index's species and the files of its specimens, by id.
+    names: Sequence[str] = ()
+    files: Sequence[str] = ()
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Recogniser of {len(self.index.references)} photos, by {self.index.model.id}>"
+
+    def look(self, photo: Photo, hint: Hint | None = None, organ: str = "auto") -> Look:
+        return self.extractor.look(photo, hint, organ, guess=not self.index.knows_scenes)
+
+    def answer(self, photos: Sequence[Description], top: int) -> Answer:
+        """One answer for the photos of one plant."""
+        return self.index.answer(
+            photos, top, genus_of=self.genus_of, local_species=self.local_species
+        )
 
     @classmethod
-    def fit(cls, *leaf_sets: Path | str, progress: Progress | None = None) -> Self:
+    def of(cls, library: DescribedPhotos, rows: Ints) -> Self:
+        """Fitted to some of the photos, none of which may have failed."""
+        photos = library.photos
+        failed = [Skipped(photos.photos[row].file, why) for row, why in library.failures.items()]
+        return cls(
+            library.extractor,
+            fit_index(library.references(rows)),
+            dict(enumerate(photos.genus_names)),
+            names=photos.species_names,
+            files=[photo.file for photo in photos.photos],
+            skipped=photos.skipped + failed,
+        )
+
+    @classmethod
+    def fit(
+        cls,
+        *leaf_sets: Path | str,
+        progress: Progress | None = None,
+        model: Path | str | None = None,
+    ) -> Self:
         """Each leaf set is a folder per species, a manifest or an archive."""
         if not leaf_sets:
             raise InputError("Give at least one leaf set.", "empty_leaf_set")
         settings = Settings()
-        with open_labelled([Path(path) for path in leaf_sets], limits=settings.limits) as pool:
-            rows = np.arange(len(pool.photos))
-            return cls(Library(pool, rows, rows[:0], settings, progress))
+        chosen = find_model(str(model or settings.model), settings)
+        with open_labelled([Path(path) for path in leaf_sets], limits=settings.limits) as photos:
+            library = DescribedPhotos(photos, chosen, settings, progress)
+        firsts = {photos.photos[row].digest: row for row in reversed(library.descriptions)}
+        if not firsts:
+            file, reason = photos.photos[0].file, library.failures[0]
+            raise InputError(f"No photo can be used. {file}: {reason}", "empty_leaf_set")
+        return cls.of(library, np.array(sorted(firsts.values())))
+
+    @property
+    def species(self) -> list[str]:
+        return [self.names[species] for species in np.unique(self.index.references.species)]
 
     def identify(
-        self, *photos: Path | str | bytes, top: int = 5, hint: Mapping[str, object] | None = None
+        self,
+        *photos: Path | str | bytes,
+        top: int = 5,
+        hint: Mapping[str, object] | None = None,
+        organ: str | Sequence[str] | None = None,
     ) -> Identification:
         """One answer for one to five photos of a plant."""
         if not 1 <= len(photos) <= MOST_PHOTOS:
@@ -77,25 +122,23 @@ class Recogniser:
             )
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}.", "invalid_top")
-        library, pool = self._library, self._library.pool
+        organs, limits = organ_of_each(organ, len(photos)), Settings().limits
         marks = None if hint is None else parse_hint(hint, len(photos))
-        sources = (photo if isinstance(photo, bytes) else Path(photo) for photo in photos)
-        described = [
-            library.extractor.query(
-                read_photo(source, library.settings.limits),
-                marks if marks and marks.photo == place else None,
-            )
-            for place, source in enumerate(sources)
-        ]
-        answer = self._index.answer(described, top, genus_of=dict(enumerate(pool.genus_names)))
+        described = []
+        for at, source in enumerate(photos):
+            photo = read_photo(source if isinstance(source, bytes) else Path(source), limits)
+            own_marks = marks if marks and marks.photo == at else None
+            described.append(self.look(photo, own_marks, organs[at]).description)
+        answer = self.answer(described, top)
         results = [
-            Match(
-                pool.species_names[candidate.species],
-                candidate.score,
-                [pool.photos[row].file for row in candidate.similar],
-            )
-            for candidate in answer.candidates
+            Match(self.names[each.species], each.score, [self.files[row] for row in each.similar])
+            for each in answer.candidates
         ]
         return Identification(
-            answer.verdict, answer.reason, answer.genus, results, answer.outline_only
+            answer.verdict,
+            answer.reason,
+            answer.genus,
+            results,
+            answer.outline_only,
+            answer.reason_code,
         )

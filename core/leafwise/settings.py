@@ -14,6 +14,15 @@ MEGA = 1_000_000
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
+def model_name(given: str) -> str:
+    """A folder is named in full, so that every process finds it."""
+    folder = Path(given).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else given
+
+
+ModelName = Annotated[str, AfterValidator(model_name)]
+
+
 def _user_folder(variable: str, fallback: str) -> Path:
     return Path(os.environ.get(variable) or fallback) / "leafwise"
 
@@ -26,6 +35,7 @@ class Settings(BaseSettings):
     database_url: str | None = None
     broker_url: str | None = None
     storage_url: str | None = None
+    model: ModelName = "dinov2-small"  # of a new install, of evaluation and of the Python API
     # A folder that holds the model's weights; with it set, nothing is downloaded.
     weights: Folder | None = None
     starter: bool = True

@@ -48,6 +48,8 @@ def assert_works(settings, stored):
 
         job = admin.follow(admin.post("reindex", json={"everything": True}))
         assert (job["status"], job["report"]["skipped"]) == ("done", [])
+        assert job["report"]["index"]["status"] == "active"
+        assert admin.items("indexes")[0]["model"] == "dinov2-small"
         again = app.identify(app.get(queued["photos"][0]["url"]).content)
         assert names(again)[0] == expected["queued"]["species"]
 

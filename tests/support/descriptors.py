@@ -3,23 +3,28 @@
 import numpy as np
 
 from leafwise.index.references import References
-from leafwise.models import vectors
-from leafwise.models.extractor import Description
-from leafwise.models.vectors import Kind
+from leafwise.models.catalogue import DEFAULT
+from leafwise.models.description import Description
+from leafwise.models.layout import EMBEDDED, FORM, HEADER, OUTLINE, Kind
+
+LAYOUT = DEFAULT.layout
 
 
 def generated(species, seed=0, noise=0.5, kind=Kind.PHOTO, embedded=True):
     """A vector for each entry of `species`."""
     rng = np.random.default_rng([seed, 1])
-    means = {one: np.random.default_rng(one).normal(size=vectors.SIZE) for one in set(species)}
-    rows = []
-    for one in species:
-        point = 0.5 * (means[one] + noise * rng.normal(size=vectors.SIZE))
-        embedding = np.r_[point[vectors.MARGIN], point[vectors.APPEARANCE]] + 0.3
-        outline = (0.5 + 0.1 * point[vectors.OUTLINE]) ** 2
-        parts = outline, 0.3 * point[vectors.FORM], 0.3 * point[vectors.PETIOLE]
-        rows.append(vectors.pack(kind, 200, *parts, embedding if embedded else None))
-    return np.array(rows).reshape(-1, vectors.SIZE)
+    means = {one: np.random.default_rng(one).normal(size=LAYOUT.size) for one in set(species)}
+    points = np.array([means[one] for one in species]).reshape(-1, LAYOUT.size)
+    points = 0.5 * (points + noise * rng.normal(size=points.shape))
+    rows = embedded * (points + 0.3)
+    rows[:, OUTLINE] = (0.5 + 0.1 * points[:, OUTLINE]) ** 2
+    rows[:, FORM], rows[:, LAYOUT.petiole] = 0.3 * points[:, FORM], 0.3 * points[:, LAYOUT.petiole]
+    if kind == Kind.SILHOUETTE:
+        rows[:, LAYOUT.margin.stop :] = 0
+    if kind == Kind.UNTRACED:
+        rows[:, : LAYOUT.scene.start] = 0
+    rows[:, HEADER] = kind, embedded, np.log(200)
+    return rows.astype(np.float16)
 
 
 def library(species, matrix=None, *, groups=None, collections=None, local=None):
@@ -27,6 +32,7 @@ def library(species, matrix=None, *, groups=None, collections=None, local=None):
     species = np.asarray(species, np.int64)
     rows = np.arange(len(species))
     return References(
+        model=DEFAULT,
         matrix=generated(species.tolist()) if matrix is None else matrix,
         rows=rows,
         specimens=rows,
@@ -38,4 +44,4 @@ def library(species, matrix=None, *, groups=None, collections=None, local=None):
 
 
 def described(vector, flaws=()):
-    return Description(None, vector, vector is None or bool(vector[vectors.EMBEDDED]), flaws)
+    return Description(vector, vector is None or bool(vector[EMBEDDED]), flaws)

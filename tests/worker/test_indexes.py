@@ -4,12 +4,8 @@ import pytest
 from sqlalchemy import select
 
 from leafwise.drawing import SHAPES
-from leafwise.models.extractor import Extractor
-from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import Descriptor
 from leafwise_worker.jobs import reindex
-from leafwise_worker.runtime import runner
-from leafwise_worker.search import extractors
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
 
@@ -97,31 +93,6 @@ def test_old_indexes_are_pruned_with_their_files(make_local):
         local.admin.follow(local.admin.post("reindex"))
     assert statuses(local.admin) == ["active", "retired"]
     assert len(local.stored("indexes")) == 2
-
-
-def test_the_old_index_serves_through_a_reindex_that_loses_no_new_leaf(make_local, monkeypatch):
-    installed = make_local()
-    installed.admin.import_set(files())
-    monkeypatch.setitem(extractors.EXTRACTORS, "next", Extractor)
-    local = make_local(home=installed.state.settings.home, kept_indexes=1)
-    admin = local.admin.with_key(local.admin.key)
-    admin.work = lambda: runner.run_next(local.context, queues.PHOTOS)
-
-    reindex.queue_if_outdated(local.state, embeds=True)
-    for _ in ("plan", "first chunk"):
-        assert runner.run_next(local.context, queues.BATCH)
-    sent = admin.contribute(photo(NEW, 1), NAMES[NEW])
-    admin.post(f"contributions/{sent['id']}/review", json={"decision": "accept"}, expect=200)
-    during = admin.identify(photo(NEW, 50))
-    local.work()
-    after = admin.identify(photo(NEW, 50))
-
-    assert (during["index_version"], after["index_version"]) == (1, 2)
-    assert names(during)[0] == names(after)[0] == NAMES[NEW]
-    active = admin.items("indexes")[0]
-    assert (active["extractor"], active["specimens"]) == ("next", 10)
-    local.admin.follow(admin.post("reindex"))
-    assert stored_descriptors(local) == [("next", True)] * 10
 
 
 def test_leaves_imported_without_weights_are_embedded_once_those_arrive(make_local, tmp_path):

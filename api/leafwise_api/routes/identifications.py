@@ -25,7 +25,9 @@ def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
 
     Poll the `Location` of the reply for the result.
     """
-    question = identifications.Question(form.top_k, form.lang, form.region, form.lat, form.lon)
+    question = identifications.Question(
+        form.top_k, form.lang, form.region, form.lat, form.lon, form.organ
+    )
     job = identifications.submit(
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )

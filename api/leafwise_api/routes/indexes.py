@@ -1,9 +1,11 @@
 """Indexes: their scores, activation and rollback, re-indexing and feature studies."""
 
+from leafwise.errors import InputError
 from leafwise_api.http.auth import own_region, visible_regions
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import indexes as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
+from leafwise_api.schemas.models import Model, ModelList
 from leafwise_api.service import caller, change, state
 from leafwise_db.library import indexes
 from leafwise_db.schema.tables import IndexVersion
@@ -57,16 +59,27 @@ def roll_back(body: schemas.InRegion) -> schemas.Index:
         return schemas.Index.of(indexes.roll_back(tx, own_region(tx, body.region)))
 
 
+@blueprint.on("GET /models", "admin", ModelList)
+def models() -> ModelList:
+    """List the models that a re-index can move the library to"""
+    with state().read() as tx:
+        return ModelList(items=Model.every(tx))
+
+
 @blueprint.on("POST /reindex", "admin", Accepted, 202)
 def reindex(body: schemas.Reindex) -> Reply:
     """Extract again what is outdated, refit, and swap"""
-    with change(region=body.region, study=body.study) as tx:
+    with change(region=body.region, study=body.study, model=body.model) as tx:
+        offered = [model.id for model in Model.every(tx)]
+        if body.model not in (None, *offered):  # only the operator may name a folder or a download
+            raise InputError(f"The model is one of {', '.join(offered)}.", "unknown_model")
         job = indexes.queue_reindex(
             tx,
             own_region(tx, body.region),
             everything=body.everything,
             features=body.features,
             study=body.study,
+            model=body.model,
         )
     return accepted("jobs.read", Accepted(id=job.id, status="queued"))
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, PlainValidator, model_validator
 
 from leafwise.hint import Hint
+from leafwise.models.description import REASON_CODES
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
@@ -33,6 +34,7 @@ SIMILAR_SHOWN = 3
 _UNANSWERED: tables.Document = {
     "verdict": None,
     "reason": None,
+    "reason_code": None,
     "genus": None,
     "difference": None,
     "hint_would_help": False,
@@ -81,7 +83,8 @@ class Result(Suggestion):
 
 class IdentifiedPhoto(BaseModel):
     outline: list[list[float]] = Field(
-        description="The leaf found, as [x, y] in fractions of the upright photo.",
+        description="The leaf found, as [x, y] in fractions of the upright photo. Empty where "
+        "the photo was judged as a whole.",
         examples=[[[0.5, 0.1], [0.8, 0.5], [0.5, 0.9], [0.2, 0.5]]],
     )
     width: int | None = example(3024, "Of the upright photo as it was sent.")
@@ -101,6 +104,10 @@ class Answer(BaseModel):
     status: Status = example("done")
     verdict: Literal["confident", "uncertain", "unknown_species", "no_leaf"] | None
     reason: str | None = example("One species stands out.", "The verdict in words.")
+    reason_code: str | None = example(
+        "clear_match",
+        f"The reason for programs, to which more may come: {', '.join(REASON_CODES)}.",
+    )
     genus: str | None = example("Acer", "Given when the genus is sure.")
     region: RegionOrGlobal
     results: list[Result] = Field(description="Best first; empty until done, and for `no_leaf`.")
@@ -120,7 +127,7 @@ def _found(
     if result is None:
         return _UNANSWERED
     candidates = identifications.candidates(tx, result)
-    return result | {"results": [Result.of(each, lang, links) for each in candidates]}
+    return _UNANSWERED | result | {"results": [Result.of(each, lang, links) for each in candidates]}
 
 
 class Identification(Answer):

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from leafwise.models.catalogue import id_of
 from leafwise_api.schemas.fields import (
     Body,
     Count,
@@ -38,6 +39,9 @@ class Reindex(InRegion):
         None, max_length=1000, description="Fit on these outline features; [] for all of them."
     )
     study: Text | None = Field(None, description="Fit on the features that this study selected.")
+    model: Text | None = Field(
+        None, description="Move the whole library to this one of `GET /models`.", examples=[None]
+    )
 
 
 class IndexCheck(BaseModel):
@@ -58,7 +62,8 @@ class Index(BaseModel):
     region: RegionOrGlobal
     status: Literal["active", "held_back", "retired"]
     active: bool
-    extractor: str = example("1", "The version of what made its descriptors.")
+    model: str = example("dinov2-small")
+    extractor: str = example("dinov2-small@2", "The exact version of that model.")
     library_revision: Serial
     specimens: Count
     species: Count
@@ -77,6 +82,7 @@ class Index(BaseModel):
             region=regions.slug_of(index.region),
             status=indexes.status(index),
             active=index.active,
+            model=id_of(index.extractor),
             extractor=index.extractor,
             library_revision=index.revision,
             specimens=index.specimen_count,

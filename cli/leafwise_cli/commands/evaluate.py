@@ -6,7 +6,6 @@ import click
 from leafwise_cli.output import json_option, print_json, print_table, progress_bar, say
 
 LEAF_SET = click.Path(exists=True, path_type=Path)
-MODELS = click.Choice(["default", "reul2016", "reul2016-full", "reul2016-svm"])
 SHOWN = 10  # rows of each list; --json and --html hold them all
 
 train_option = click.option(
@@ -16,6 +15,13 @@ train_option = click.option(
     required=True,
     metavar="DIR",
     help="A folder per species, a manifest or an archive. Repeat to combine sets.",
+)
+model_option = click.option(
+    "--model",
+    default="default",
+    metavar="ID",
+    help="One of `leafwise models list`, a folder, OWNER/NAME on the hub, or reul2016, "
+    "reul2016-full or reul2016-svm.  [default: that of LEAFWISE_MODEL]",
 )
 group_option = click.option(
     "--group",
@@ -43,7 +49,7 @@ class SeveralSets(click.Command):
     metavar="P",
     help="Without --test: loo, half, split:TRAIN:TEST or cv:K.  [default: loo]",
 )
-@click.option("--model", type=MODELS, default="default", show_default=True)
+@model_option
 @click.option("--rank", type=click.Choice(["species", "genus"]), default="species")
 @click.option(
     "--seeds",

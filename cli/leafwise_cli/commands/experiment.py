@@ -4,13 +4,15 @@ from typing import Any
 
 import click
 
-from leafwise_cli.commands.evaluate import LEAF_SET, MODELS, SeveralSets, group_option, train_option
+from leafwise_cli.commands.evaluate import LEAF_SET, SeveralSets, group_option, train_option
 from leafwise_cli.output import json_option, print_json, print_table, progress_bar, say
 
 Row = dict[str, Any]
 
 _test_option = click.option("--test", type=LEAF_SET, required=True, metavar="DIR")
-_model_option = click.option("--model", type=MODELS, default="reul2016", show_default=True)
+_model_option = click.option(
+    "--model", metavar="ID", help="As for `evaluate`.", default="reul2016", show_default=True
+)
 _protocol_option = click.option(
     "--protocol", default="loo", show_default=True, metavar="P", help="As in `evaluate`."
 )

@@ -1,5 +1,6 @@
 """`leafwise identify`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import click
 
 from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
+from leafwise.organs import ORGANS, organ_of_each
 from leafwise_api.schemas.fields import Failure
 from leafwise_api.schemas.identifications import IdentifiedFiles, IdentifiedPhoto
 from leafwise_cli.install import region_option, working
@@ -29,6 +31,9 @@ if TYPE_CHECKING:
 @click.option("--lon", type=click.FloatRange(-180, 180))
 @click.option("--lang", default="en", show_default=True, help="Of common names.")
 @click.option("--hint", metavar="JSON", help="Where the leaf is, as in the HTTP API.")
+@click.option(
+    "--organ", type=click.Choice(ORGANS), multiple=True, help="Once, or once for each photo."
+)
 @click.option("--together", is_flag=True, help="The photos show one plant: give one answer.")
 @json_option
 def command(
@@ -39,18 +44,21 @@ def command(
     lon: float | None,
     lang: str,
     hint: str | None,
+    organ: tuple[str, ...],
     together: bool,
     as_json: bool,
 ) -> None:
     """Name the species in photos. Exits with 1 if one of them could not be read."""
     plants = [photos] if together else [(photo,) for photo in photos]
     parsed = parse_hint(hint, len(plants[0])) if hint else None
+    organs = iter(organ_of_each(organ, len(photos)))
     replies = []
     with working() as context:
         with context.state.read() as tx:
             region_id = regions.resolve(tx, region, lat, lon)
         for plant in plants:
-            replies.append(_identify(context, plant, parsed, region_id, top, lang))
+            own = [next(organs) for _ in plant]
+            replies.append(_identify(context, plant, parsed, own, region_id, top, lang))
             if not as_json:
                 _print(replies[-1])
     if as_json:
@@ -66,6 +74,7 @@ def _identify(
     context: "Context",
     paths: tuple[Path, ...],
     hint: Hint | None,
+    organs: Sequence[str],
     region_id: int,
     top: int,
     lang: str,
@@ -77,19 +86,19 @@ def _identify(
     try:
         photos = decode(context, paths)
         hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
-        outcome = identify(context, photos, hints, region_id, top)
+        outcome = identify(context, photos, hints, organs, region_id, top)
     except InputError as problem:
         result, found = Failure(code=problem.code, detail=str(problem)), []
     else:
         result = outcome.result
         found = [
             IdentifiedPhoto(
-                outline=each.segmentation.outline(),
+                outline=outline,
                 width=photo.width,
                 height=photo.height,
                 url=None,
             )
-            for photo, each in zip(photos, outcome.descriptions, strict=True)
+            for photo, outline in zip(photos, outcome.outlines, strict=True)
         ]
     with context.state.read() as tx:
         return IdentifiedFiles.of(tx, file, region_id, result, found, lang)

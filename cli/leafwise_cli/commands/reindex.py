@@ -2,6 +2,7 @@
 
 import click
 
+from leafwise.settings import Settings
 from leafwise_cli.install import region_option, run_job
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list, say_index
@@ -13,12 +14,22 @@ from leafwise_db.library import indexes, regions
 @click.option("--everything", is_flag=True, help="Extract every photo again, outdated or not.")
 @click.option("--features", metavar="A,B", help="Fit on these outline features, or on 'all'.")
 @click.option("--study", metavar="JOB", help="Fit on the features that a study selected.")
+@click.option("--model", metavar="ID", help="Move to this model: an id, a folder or OWNER/NAME.")
 @json_option
 def command(
-    region: str | None, everything: bool, features: str | None, study: str | None, as_json: bool
+    region: str | None,
+    everything: bool,
+    features: str | None,
+    study: str | None,
+    model: str | None,
+    as_json: bool,
 ) -> None:
     """Extract again what is outdated, refit the index, and swap it in."""
     names = None if features is None else features.replace(",", " ").split()
+    if model is not None:
+        from leafwise.models.lookup import find_model
+
+        model = find_model(model, Settings()).id
     report = run_job(
         "Re-indexing",
         lambda tx: indexes.queue_reindex(
@@ -27,10 +38,12 @@ def command(
             everything=everything,
             features=[] if names == ["all"] else names,
             study=study,
+            model=model,
         ),
         region=region,
+        model=model,
     )
-    say(f"Extracted {report['extracted']} leaves again.")
+    say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
     say_index(report["index"])
     if as_json:
         print_document(report)

@@ -1,4 +1,4 @@
-"""Ways to divide one pool of photos into training and test. A group is never divided."""
+"""Ways to divide photos into training and test. A group is never divided."""
 
 import re
 from collections.abc import Iterator

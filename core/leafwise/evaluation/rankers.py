@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 128  # an SVM holds a number for each pair of species, for each 
 
 @dataclass(frozen=True)
 class Guess:
-    """A model's answer for one row of the pool."""
+    """A model's answer for one row of the labelled photos."""
 
     row: int
     species: Ints  # best first
@@ -48,12 +48,17 @@ class Ranker(Protocol):
 class NearestRanker:
     def __init__(
         self,
-        pool: LabelledPhotos,
+        labelled: LabelledPhotos,
         values: Floats,
         failures: Mapping[int, str],
         classes: Sequence[str],
     ) -> None:
-        self.pool, self.values, self.failures, self.classes = pool, values, failures, classes
+        self.labelled, self.values, self.failures, self.classes = (
+            labelled,
+            values,
+            failures,
+            classes,
+        )
 
     def rank(self, train: Ints, test: Ints) -> Iterator[Guess]:
         model = self._fit(train)
@@ -61,7 +66,7 @@ class NearestRanker:
 
     def leave_one_out(self, rows: Ints) -> Iterator[Guess]:
         model = self._fit(rows)
-        return _guesses(model, model.search_left_out(self.pool.groups[rows]), rows, rows)
+        return _guesses(model, model.search_left_out(self.labelled.groups[rows]), rows, rows)
 
     def details(self) -> dict[str, object]:
         return {"classes": list(self.classes)}
@@ -71,7 +76,7 @@ class NearestRanker:
 
     def _fit(self, rows: Ints) -> NearestLeaf:
         with few_leaves_allowed():
-            return NearestLeaf().fit(self._values(rows), self.pool.species[rows])
+            return NearestLeaf().fit(self._values(rows), self.labelled.species[rows])
 
 
 def _guesses(
@@ -88,24 +93,26 @@ class SvmRanker(NearestRanker):
 
     def __init__(
         self,
-        pool: LabelledPhotos,
+        labelled: LabelledPhotos,
         values: Floats,
         failures: Mapping[int, str],
         classes: Sequence[str],
         grid_search: bool = False,
     ) -> None:
-        super().__init__(pool, values, failures, classes)
+        super().__init__(labelled, values, failures, classes)
         self.grid_search = grid_search
         self.settings: Counter[tuple[float, float]] = Counter()
 
     def rank(self, train: Ints, test: Ints) -> Iterator[Guess]:
-        values, species = self.values[train], self.pool.species[train]
+        values, species = self.values[train], self.labelled.species[train]
         if len(set(species)) < 2:
             yield from super().rank(train, test)
             return
         with few_leaves_allowed():
             if self.grid_search:
-                search = search_svm(values, species, self.pool.groups[train], classes=self.classes)
+                search = search_svm(
+                    values, species, self.labelled.groups[train], classes=self.classes
+                )
                 model = search.best_estimator_
             else:
                 model = paper_model(SVM_MODEL, self.classes).fit(values, species)
@@ -119,7 +126,7 @@ class SvmRanker(NearestRanker):
                 yield Guess(int(row), model.classes_[order])
 
     def leave_one_out(self, rows: Ints) -> Iterator[Guess]:
-        for members in group_members(self.pool.groups[rows]):
+        for members in group_members(self.labelled.groups[rows]):
             yield from self.rank(np.delete(rows, members), rows[members])
 
     def details(self) -> dict[str, object]:

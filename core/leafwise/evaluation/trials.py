@@ -36,14 +36,14 @@ class Run:
 
 
 class Trials:
-    """Tests of one model on one pool. `taxa` gives the taxon that is scored, for each species."""
+    """Tests of one model. `taxa` gives the taxon that is scored, for each species."""
 
     def __init__(
-        self, pool: LabelledPhotos, ranker: Ranker, taxa: Ints, progress: Progress | None = None
+        self, labelled: LabelledPhotos, ranker: Ranker, taxa: Ints, progress: Progress | None = None
     ) -> None:
-        self.pool, self.ranker, self.taxa, self.progress = pool, ranker, taxa, progress
-        self.truths = taxa[pool.species]
-        self.usable = np.ones(len(pool.photos), dtype=bool)
+        self.labelled, self.ranker, self.taxa, self.progress = labelled, ranker, taxa, progress
+        self.truths = taxa[labelled.species]
+        self.usable = np.ones(len(labelled.photos), dtype=bool)
         self.usable[list(ranker.failures)] = False
         self.duplicates: dict[int, int] = {}  # a dropped row, and the row that it repeats
         self.trained_species: set[int] = set()
@@ -58,7 +58,7 @@ class Trials:
                 "set, give a protocol in place of the test set.",
                 "too_few_photos",
             )
-        if shared := np.isin(self.pool.groups[test], self.pool.groups[train]).sum():
+        if shared := np.isin(self.labelled.groups[test], self.labelled.groups[train]).sum():
             self.notes.append(
                 f"{shared} test photos share a group with training photos. "
                 "If they show the same plants, the figures are too high."
@@ -69,7 +69,7 @@ class Trials:
         rows = self._without_copies(rows)
         if protocol.kind == "loo":
             return self._leave_one_out(rows)
-        species, groups = self.pool.species[rows], self.pool.groups[rows]
+        species, groups = self.labelled.species[rows], self.labelled.groups[rows]
         if protocol.kind == "split":
             counts = np.unique(species, return_counts=True)[1]
             if short := (counts < sum(protocol.numbers)).sum():
@@ -86,7 +86,7 @@ class Trials:
 
     def _without_copies(self, rows: Ints, of: Ints | None = None) -> Ints:
         """Drop the rows that repeat one in `of`, or, without it, an earlier one of their own."""
-        photos = self.pool.photos
+        photos = self.labelled.photos
         originals = [int(row) for row in (rows if of is None else of) if self.usable[row]]
         first = {photos[row].digest: row for row in reversed(originals)}
         copies = {int(row): first.get(photos[row].digest, int(row)) for row in rows}
@@ -111,15 +111,15 @@ class Trials:
 
     def _leave_one_out(self, rows: Ints) -> list[Run]:
         fit = self._trainable(rows)
-        if len(set(self.pool.groups[fit])) < 2:
+        if len(set(self.labelled.groups[fit])) < 2:
             raise InputError(
                 "Leave-one-out needs at least two usable photos that are not of one group.",
                 "too_few_photos",
             )
         known = np.zeros(len(self.truths), dtype=bool)
         for members in group_members(self.truths[rows]):
-            known[rows[members]] = len(set(self.pool.groups[rows[members]])) > 1
-        run = Run(None, len(fit) - len(fit) / len(set(self.pool.groups[fit])))
+            known[rows[members]] = len(set(self.labelled.groups[rows[members]])) > 1
+        run = Run(None, len(fit) - len(fit) / len(set(self.labelled.groups[fit])))
         for outcome in self._outcomes(rows, self.ranker.leave_one_out(fit), known):
             run.outcomes.append(outcome)
             self._advance(len(run.outcomes), len(rows))
@@ -127,10 +127,10 @@ class Trials:
 
     def _trainable(self, rows: Ints) -> Ints:
         if not self.usable[rows].any():
-            file, reason = self.pool.photos[rows[0]].file, self.ranker.failures[int(rows[0])]
+            file, reason = self.labelled.photos[rows[0]].file, self.ranker.failures[int(rows[0])]
             raise InputError(f"No training photo can be used. {file}: {reason}", "too_few_photos")
         rows = rows[self.usable[rows]]
-        self.trained_species.update(self.pool.species[rows].tolist())
+        self.trained_species.update(self.labelled.species[rows].tolist())
         return rows
 
     def _outcomes(self, test: Ints, guesses: Iterator[Guess], known: Mask) -> Iterator[Outcome]:

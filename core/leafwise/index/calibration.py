@@ -1,4 +1,4 @@
-"""What a space's scores are worth, measured on leaves that a second fit has not seen."""
+"""What a channel's scores are worth, measured on leaves that a second fit has not seen."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,29 +14,29 @@ from leafwise.index.references import References
 FEWEST_LEAVES = 10
 MOST_LEAVES = 600
 FIT_LEAVES = 3000
-# The sharpness stays near the space's assumed one, which is worth this many leaves. The upper
+# The sharpness stays near the fit's assumed one, which is worth this many leaves. The upper
 # bound matters where every held-out leaf is right and the likelihood has no peak.
 _FACTORS = np.geomspace(0.2, 1.2, 48)
 _PRIOR_LEAVES = 10
 
 
 def calibrated(
-    space: ChannelFit, references: References, outline_columns: Sequence[int]
+    fit: ChannelFit, references: References, outline_columns: Sequence[int]
 ) -> ChannelFit:
-    """The space with a fitted calibration, if enough leaves can be held out."""
-    served = references.take(space.lengths > 0)
+    """The fit with a fitted calibration, if enough leaves can be held out."""
+    served = references.take(fit.lengths > 0)
     held = grouped_folds(served) == 0
     if np.count_nonzero(held) < FEWEST_LEAVES:
-        return space
+        return fit
     rest, tests = served.take(~held), served.take(held)
     tests = tests.take(even_sample(tests, MOST_LEAVES))
-    trial = ChannelFit.fit(space.channel, rest, outline_columns, FIT_LEAVES)
+    trial = ChannelFit.fit(fit.channel, rest, outline_columns, FIT_LEAVES)
     if trial is None:
-        return space
+        return fit
     match = Match(trial, rest, tests.read(slice(None)))
     scores = match.scores
     own = np.arange(len(tests)), np.searchsorted(trial.species, tests.species)
-    assumed = space.calibration.sharpness
+    assumed = fit.calibration.sharpness
     # The floor keeps a few mislabelled leaves from flattening every answer.
     losses = [
         -np.log(np.exp(log_softmax(assumed * factor * scores, axis=1)[own]) + 1e-4).sum()
@@ -45,6 +45,6 @@ def calibrated(
     ]
     calibration = Calibration(
         sharpness=float(assumed * _FACTORS[np.argmin(losses)]),
-        typical=max(float(np.median(match.distance)), space.channel.least_typical),
+        typical=max(float(np.median(match.distance)), fit.channel.tuned.least_typical),
     )
-    return replace(space, calibration=calibration)
+    return replace(fit, calibration=calibration)

@@ -1,21 +1,24 @@
 """A library's leaves as one channel sees them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leafwise.arrays import Floats, Ints, Mask
-from leafwise.index.folds import even_sample
+from leafwise.index.folds import even_sample, species_sample
+from leafwise.index.halves import features_in, unit, widen
 from leafwise.index.metric import Metric, fit_metric
 from leafwise.index.prototypes import Prototypes, breadth, cell_weight, cells_of
 from leafwise.index.references import References
 from leafwise.models.channels import Channel
-from leafwise.models.vectors import HEADER, RESOLUTION, Vectors
+from leafwise.models.layout import HEADER, RESOLUTION, Vectors, on_paper
 
 FIT_LEAVES = 8000  # the metric is fitted to a sample of this many
+FIT_SPECIES = 1000  # and of this many species, so that each keeps enough leaves to show its spread
+_SIDE_PRIOR = 20  # leaves, below which the mean of a side says more of its species than of the side
 
 
 class Calibration(NamedTuple):
@@ -23,9 +26,9 @@ class Calibration(NamedTuple):
     typical: float  # a held-out leaf's distance from the library; 0 if too few were held out
 
     @classmethod
-    def assumed(cls, species: int) -> "Calibration":
+    def assumed(cls, channel: Channel, species: int) -> "Calibration":
         """Among more species, the same gap in score rules out more."""
-        return cls(sharpness=5.3 * float(np.log(max(species, 6))), typical=0.0)
+        return cls(channel.tuned.sharpness * float(np.log(max(species, 6))), typical=0.0)
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class ChannelFit:
     lengths: Vectors  # of each reference under the metric; 0 where the channel does not serve it
     prototypes: Prototypes
     calibration: Calibration
+    sides: Floats  # what a kernel takes off an embedding outdoors, and off one on paper
 
     @property
     def species(self) -> Ints:
@@ -51,20 +55,22 @@ class ChannelFit:
         served = references.take(channel.serves(references.read(HEADER)))
         if not len(served):
             return None
-        sample = served.take(even_sample(served, most))
+        sample = species_sample(served, FIT_SPECIES)
+        sample = sample.take(even_sample(sample, most))
         known, cells, counts = cells_of(sample.species, sample.collections)
         weights = (cell_weight(counts) / counts)[cells]
         labels = np.unique(sample.species, return_inverse=True)[1]
         metric = fit_metric(
             channel,
-            channel.features(sample.read(channel.columns)),
+            features_in(channel, sample.read(channel.columns)),
             sample.species,
             weights / np.bincount(labels, weights)[labels],
             sample.read(HEADER)[:, RESOLUTION].astype(np.float32),
             channel.emphasis(outline_columns, breadth(known)),
         )
-        none, assumed = Prototypes.none(len(metric.offset)), Calibration.assumed(labels.max() + 1)
-        empty = cls(channel, metric, np.empty(0, np.float16), none, assumed)
+        assumed = Calibration.assumed(channel, len(np.unique(served.species)))
+        none, sides = Prototypes.none(len(metric.offset)), _sides(channel, sample)
+        empty = cls(channel, metric, np.empty(0, np.float16), none, assumed, sides)
         return empty.updated(references, np.empty(0, bool), np.unique(references.species))
 
     def updated(self, references: References, kept: Mask, changed: Ints) -> "ChannelFit":
@@ -77,7 +83,9 @@ class ChannelFit:
         cells, cell_of, counts = cells_of(leaves.species, leaves.collections)
         sums = np.zeros((len(cells), len(self.metric.offset)), np.float32)
         for part, stored in leaves.chunks(self.channel.columns):
-            directions, lengths[touched[part]] = self.metric.place(self.channel.features(stored))
+            directions, lengths[touched[part]] = self.metric.place(
+                features_in(self.channel, stored)
+            )
             np.add.at(sums, cell_of[part], directions)
         prototypes = self.prototypes.replacing(changed, cells, counts, sums / counts[:, None])
         return replace(self, lengths=lengths, prototypes=prototypes)
@@ -92,20 +100,33 @@ class ChannelFit:
 
     def features_of(self, references: References, leaves: Ints) -> Floats:
         stored = np.asarray(references.matrix)[references.rows[leaves], self.channel.columns]
-        return self.channel.features(stored)
+        return features_in(self.channel, stored)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        metric = {"projection": self.metric.projection, "offset": self.metric.offset}
-        return (
-            metric
-            | {"lengths": self.lengths, "calibration": np.array(self.calibration)}
-            | vars(self.prototypes)
-        )
+        return {
+            "projection": self.metric.projection,
+            "offset": self.metric.offset,
+            "lengths": self.lengths,
+            "calibration": np.array(self.calibration),
+            "sides": self.sides,
+            **{each.name: getattr(self.prototypes, each.name) for each in fields(Prototypes)},
+        }
 
     @classmethod
     def from_arrays(cls, channel: Channel, arrays: Mapping[str, NDArray[Any]]) -> "ChannelFit":
         rest = dict(arrays)
         projection, offset, lengths = map(rest.pop, ("projection", "offset", "lengths"))
-        metric = Metric(projection, offset, channel.rank - len(offset))
+        metric = Metric(projection, offset, channel.tuned.rank - len(offset))
         calibration = Calibration(*rest.pop("calibration").tolist())
-        return cls(channel, metric, lengths, Prototypes(**rest), calibration)
+        sides = rest.pop("sides", np.zeros((2, 0), np.float32))
+        return cls(channel, metric, lengths, Prototypes(**rest), calibration, sides)
+
+
+def _sides(channel: Channel, sample: References) -> Floats:
+    kernel = channel.tuned.kernel
+    if kernel is None:
+        return np.zeros((2, 0), np.float32)
+    looks, paper = unit(widen(sample.read(channel.embedding))), on_paper(sample.read(HEADER))
+    sums = np.array([looks[~paper].sum(axis=0), looks[paper].sum(axis=0)])
+    counts = np.array([[np.count_nonzero(~paper)], [np.count_nonzero(paper)]])
+    return np.asarray(kernel.centring * sums / (counts + _SIDE_PRIOR), np.float32)

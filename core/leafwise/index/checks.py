@@ -9,10 +9,10 @@ import numpy as np
 from leafwise.arrays import Ints, Mask
 from leafwise.index.fitted import fit_channels
 from leafwise.index.folds import even_sample, grouped_folds
-from leafwise.index.ranking import useful_channels
+from leafwise.index.ranking import route_of, useful_channels
 from leafwise.index.references import References
-from leafwise.models.channels import CHANNELS, Channel, channels_for
-from leafwise.models.vectors import HEADER
+from leafwise.models.channels import Channel
+from leafwise.models.layout import EMBEDDED, HEADER, KIND, Kind, Vectors
 
 FEWEST_LEAVES = 20  # to score
 MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
@@ -24,6 +24,7 @@ CONFUSED_PAIRS = 50
 # Labels given at random lie halfway.
 CREDIBLE_PLACE = 0.3
 CREDIBILITY_LEAVES = 300
+_SCORES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -156,23 +157,30 @@ def _held_out_answers(
     depth: int,
 ) -> Ints:
     """Each test leaf's likeliest candidates, padded with −1, from fits without its fold."""
-    routes = [channels_for(header) for header in tests.read(HEADER)]
+    headers = tests.read(HEADER)
+    _, firsts, kinds = np.unique(headers[:, : EMBEDDED + 1], True, True, axis=0)
     given = np.full((len(tests), depth), -1, np.int64)
     for fold in np.unique(folds):
         rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
-        needed = _needed_channels(rest, set(routes))
+        needed = _needed_channels(rest, headers[firsts])
         index = fit_channels(rest, outline_columns, needed, FOLD_FIT_LEAVES, calibrate=False)
-        for route in set(routes) - {()}:
-            alike = np.flatnonzero((folds == fold) & np.array([each == route for each in routes]))
-            if len(alike):
-                ranking = index.rank(tests.take(alike).read(slice(None)))
-                allowed = np.isin(ranking.species, candidates)
-                best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
-                given[alike, : best.shape[1]] = ranking.species[allowed][best]
+        for kind in np.unique(kinds[folds == fold]):
+            alike = np.flatnonzero((folds == fold) & (kinds == kind))
+            for part in np.array_split(alike, len(alike) * len(candidates) // _SCORES_AT_ONCE + 1):
+                ranking = index.rank(tests.take(part).read(slice(None)))
+                if ranking.judges:
+                    allowed = np.isin(ranking.species, candidates)
+                    best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
+                    given[part, : best.shape[1]] = ranking.species[allowed][best]
     return given
 
 
-def _needed_channels(library: References, routes: set[tuple[Channel, ...]]) -> list[Channel]:
-    headers = library.read(HEADER)
-    known = {each.name: len(np.unique(library.species[each.serves(headers)])) for each in CHANNELS}
-    return list({channel for route in routes for channel in useful_channels(route, known)})
+def _needed_channels(library: References, queries: Vectors) -> list[Channel]:
+    model, headers = library.model, library.read(HEADER)
+    known = {
+        each.name: len(np.unique(library.species[each.serves(headers)])) for each in model.channels
+    }
+    needed = {each for query in queries for each in useful_channels(route_of(model, query), known)}
+    if (headers[:, KIND] == Kind.UNTRACED).any():
+        needed |= {model.channels.scene, model.channels.fused}
+    return list(needed)

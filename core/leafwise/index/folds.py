@@ -8,7 +8,7 @@ import numpy as np
 from leafwise.arrays import Ints
 from leafwise.index.prototypes import cells_of
 from leafwise.index.references import References
-from leafwise.models.vectors import OUTLINE
+from leafwise.models.layout import OUTLINE
 from leafwise.splits import lined_up
 
 FOLDS = 3
@@ -41,9 +41,21 @@ def grouped_folds(references: References) -> Ints:
     return np.where(testable, folds, -1)
 
 
+def species_sample(references: References, most: int) -> References:
+    """All the leaves of at most `most` species."""
+    if len(np.unique(references.species)) <= most:
+        return references
+    by_key = references.species[np.argsort(_keys(references))]
+    species, first = np.unique(by_key, return_index=True)
+    return references.take(np.isin(references.species, species[np.argsort(first)[:most]]))
+
+
 def _keys(references: References) -> Ints:
     """A pseudo-random number for each leaf: SplitMix64 of its first four features."""
-    values = np.ascontiguousarray(references.read(slice(OUTLINE.start, OUTLINE.start + 4)))
+    size = references.model.layout.size
+    values = np.array(references.read(slice(OUTLINE.start, OUTLINE.start + 4)), order="C")
+    untraced = np.flatnonzero(~values.any(axis=1))
+    values[untraced] = references.take(untraced).read(slice(size - 4, size))
     mixed = values.view(np.uint64)[:, 0] + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)

@@ -1,4 +1,4 @@
-"""Scoring queries against a space: all species by their means, the best ones by their leaves."""
+"""Scoring queries in one channel: all species by their means, the best ones by their leaves."""
 
 from collections.abc import Iterator
 
@@ -6,19 +6,16 @@ import numpy as np
 
 from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.channel_fit import ChannelFit
+from leafwise.index.halves import features_in, lengths_of, unit, widen
+from leafwise.index.kernel import neighbour_weights
 from leafwise.index.prototypes import cell_weight
 from leafwise.index.references import References
-from leafwise.models.vectors import Vectors, widen
-
-SHORTLIST = 6
-LEAF_SHARE = 0.4  # of a score is the cosine to the nearest leaf, and the rest that to the mean
-CROWDING_PENALTY = 0.2  # species amid many others would otherwise catch every unusual leaf
-FAVOUR = 20.0  # from a collection's resemblance to the query, to the logarithm of its weight
-ASSUMED_DISTANCE = 0.16  # of embeddings, where a handful of leaves sets no scale
+from leafwise.models.layout import HEADER, Vectors, on_paper
+from leafwise.models.tuning import Kernel
 
 
 class Match:
-    """`scores` has a row for each query and a column for each of the space's species.
+    """`scores` has a row for each query and a column for each of the fit's species.
 
     `resemblance` is each query's best cosine to a shortlisted leaf's embedding as it came from the
     network. Unlike a score, it means the same in every library. It is 1 without embeddings.
@@ -27,56 +24,62 @@ class Match:
 
     def __init__(
         self,
-        space: ChannelFit,
+        fit: ChannelFit,
         references: References,
         queries: Vectors,
         passed_over: Ints | None = None,
     ) -> None:
-        self.space, self._references = space, references
-        channel, prototypes = space.channel, space.prototypes
-        features = channel.features(np.ascontiguousarray(queries[:, channel.columns]))
-        self._directions, _ = space.metric.place(features)
+        self.fit, self._references = fit, references
+        channel, tuned, prototypes = fit.channel, fit.channel.tuned, fit.prototypes
+        features = features_in(channel, np.ascontiguousarray(queries[:, channel.columns]))
+        self._directions, _ = fit.metric.place(features)
         # Mapping the queries back to the features spares projecting any leaf.
-        self._probes = self._directions @ widen(space.metric.projection).T
-        self._offsets = self._directions @ space.metric.offset
-        self._looks = _unit(features[:, channel.looks])
+        self._probes = self._directions @ widen(fit.metric.projection).T
+        self._offsets = self._directions @ fit.metric.offset
+        self._looks = unit(features[:, channel.looks])
+        self._on_paper = on_paper(queries)
+        self._read: list[list[tuple[Ints, Floats]]] = [[] for _ in queries]
         self._collections = np.unique(prototypes.cells[:, 1])
         self._nearest: dict[int, tuple[Ints, Floats]] = {}
         self.resemblance = np.full(len(queries), 0.0 if self._looks.size else 1.0)
 
         to_mean = prototypes.cosines(self._directions)
-        penalty = CROWDING_PENALTY * prototypes.crowding
+        penalty = tuned.crowding_penalty * prototypes.crowding
+        penalty = penalty - (tuned.scarcity_bonus / prototypes.leaves).astype(np.float32)
+        behind = 0 if passed_over is None else 10 * np.isin(fit.species, passed_over)
+        count = min(tuned.shortlist, len(fit.species))
+        shortlist = np.argpartition(behind + penalty - to_mean, count - 1, axis=1)[:, :count]
         listed = np.zeros(to_mean.shape, bool)
-        behind = 0 if passed_over is None else 10 * np.isin(space.species, passed_over)
-        np.put_along_axis(
-            listed, np.argsort(behind + penalty - to_mean, axis=1)[:, :SHORTLIST], True, 1
-        )
+        np.put_along_axis(listed, shortlist, True, 1)
         to_leaves, favour = self._read_leaves(listed)
-        refined = LEAF_SHARE * to_leaves + (1 - LEAF_SHARE) * self._favoured(
-            to_mean, listed, favour
-        )
+        refined = tuned.leaf_share * to_leaves
+        refined += tuned.mean_share * self._favoured(to_mean, listed, favour)
+        if tuned.kernel is not None:
+            refined += tuned.kernel.share * self._votes(tuned.kernel)
         # The rest get the least that any shortlisted species gained, which keeps them behind.
-        least = np.where(listed, refined - to_mean, np.inf).min(axis=1, keepdims=True)
-        self.scores: Floats = np.where(listed, refined, to_mean + least) - penalty
+        plain = (tuned.leaf_share + tuned.mean_share) * to_mean
+        least = np.where(listed, refined - plain, np.inf).min(axis=1, keepdims=True)
+        self.scores: Floats = np.where(listed, refined, plain + least) - penalty
 
     @property
     def distance(self) -> Floats:
         """How far each query is from the library: 0 for a copy of a species' only leaf."""
-        return np.asarray(1 - (self.scores.max(axis=1) + self.resemblance) / 2)
+        share = self.fit.channel.tuned.resemblance_share
+        return np.asarray(1 - (1 - share) * self.scores.max(axis=1) - share * self.resemblance)
 
     @property
     def strangeness(self) -> Floats:
         """The distance over that of a typical leaf of the library."""
-        if typical := self.space.calibration.typical:
+        if typical := self.fit.calibration.typical:
             return self.distance / typical
-        return np.asarray((1 - self.resemblance) / ASSUMED_DISTANCE)
+        return np.asarray((1 - self.resemblance) / self.fit.channel.tuned.assumed_distance)
 
     def similar(self, species: Ints, count: int) -> Iterator[tuple[int, list[int]]]:
         """For each of the sorted `species`, the specimens nearest to the first query."""
-        space, references, first = self.space, self._references, np.array([0])
+        fit, references, first = self.fit, self._references, np.array([0])
         unread = species[~np.isin(species, list(self._nearest))]
-        for one, leaves in zip(unread.tolist(), space.members(references, unread), strict=True):
-            cosines = self._cosines(space.features_of(references, leaves), leaves, first)
+        for one, leaves in zip(unread.tolist(), fit.members(references, unread), strict=True):
+            cosines = self._cosines(fit.features_of(references, leaves), leaves, first)
             self._nearest[one] = leaves, cosines[:, 0]
         for one in species.tolist():
             leaves, cosines = self._nearest[one]
@@ -85,48 +88,66 @@ class Match:
 
     def _cosines(self, features: Floats, leaves: Ints, asked: Ints) -> Floats:
         products = features @ self._probes[asked].T - self._offsets[asked]
-        return np.asarray(products / self.space.lengths[leaves, None].astype(np.float32))
+        return np.asarray(products / self.fit.lengths[leaves, None].astype(np.float32))
 
     def _read_leaves(self, listed: Mask) -> tuple[Floats, Floats]:
         """The cosines to each listed species' nearest leaf, and each collection's weight."""
-        space, references = self.space, self._references
+        fit, references = self.fit, self._references
         to_leaves = np.zeros(listed.shape, np.float32)
         sums, counts = np.zeros((2, len(listed), len(self._collections)))
         columns = np.flatnonzero(listed.any(axis=0))
-        members = space.members(references, space.species[columns])
+        members = fit.members(references, fit.species[columns])
         for column, leaves in zip(columns, members, strict=True):
             asked = np.flatnonzero(listed[:, column])
-            features = space.features_of(references, leaves)
+            features = fit.features_of(references, leaves)
             cosines = self._cosines(features, leaves, asked)
             to_leaves[asked, column] = cosines.max(axis=0)
             if asked[0] == 0:
-                self._nearest[int(space.species[column])] = leaves, cosines[:, 0]
+                self._nearest[int(fit.species[column])] = leaves, cosines[:, 0]
             if self._looks.size:
-                looks = features[:, space.channel.looks]
-                alike = self._looks[asked] @ looks.T / _lengths(looks)
+                looks = features[:, fit.channel.looks]
+                alike = self._looks[asked] @ looks.T / lengths_of(looks)
                 self.resemblance[asked] = np.maximum(self.resemblance[asked], alike.max(axis=1))
                 belongs = references.collections[leaves, None] == self._collections
                 sums[asked] += alike @ belongs
                 counts[asked] += belongs.sum(axis=0)
-        return to_leaves, np.exp(FAVOUR * sums / np.maximum(counts, 1))
+                if fit.channel.tuned.kernel is not None:
+                    nearness = self._centred(self._looks[asked], self._on_paper[asked])
+                    nearness = nearness @ self._centred_leaves(leaves, looks).T
+                    for query, row in zip(asked, nearness, strict=True):
+                        self._read[query].append((leaves, row))
+        return to_leaves, np.exp(fit.channel.tuned.favour * sums / np.maximum(counts, 1))
+
+    def _votes(self, kernel: Kernel) -> Floats:
+        """What the nearest of the leaves that were read say for each species."""
+        fit, references = self.fit, self._references
+        votes = np.zeros((len(self._read), len(fit.species)), np.float32)
+        for at, query in enumerate(self._centred(self._looks, self._on_paper)):
+            leaves, nearness = map(np.concatenate, zip(*self._read[at], strict=True))
+            leaves = leaves[np.argsort(-nearness)[: kernel.neighbours]]
+            looks = widen(references.take(leaves).read(fit.channel.embedding))
+            weights = neighbour_weights(kernel, self._centred_leaves(leaves, looks), query)
+            np.add.at(votes[at], np.searchsorted(fit.species, references.species[leaves]), weights)
+        return votes
+
+    def _centred_leaves(self, leaves: Ints, looks: Floats) -> Floats:
+        references = self._references
+        return self._centred(
+            unit(looks), on_paper(references.matrix[references.rows[leaves], HEADER])
+        )
+
+    def _centred(self, looks: Floats, paper: Mask) -> Floats:
+        return unit(looks - self.fit.sides[paper.astype(np.intp)])
 
     def _favoured(self, to_mean: Floats, listed: Mask, favour: Floats) -> Floats:
         """The cosines to means that lean towards the collections that each query resembles."""
-        prototypes, favoured = self.space.prototypes, to_mean.copy()
+        prototypes, favoured = self.fit.prototypes, to_mean.copy()
         for column in np.flatnonzero(listed.any(axis=0)):
             own = prototypes.of(int(prototypes.species[column]))
             if own.stop - own.start > 1:
                 asked = np.flatnonzero(listed[:, column])
                 collections = np.searchsorted(self._collections, prototypes.cells[own, 1])
                 weights = favour[asked][:, collections] * cell_weight(prototypes.counts[own])
-                means = _unit(weights @ widen(prototypes.means[own]))
+                means = unit(weights @ widen(prototypes.means[own]))
                 favoured[asked, column] = (means * self._directions[asked]).sum(axis=1)
         return favoured
-
-
-def _lengths(rows: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)) + 1e-9)
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / _lengths(rows)[:, None])

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import linalg, sparse
 
 from leafwise.arrays import Floats, Ints
+from leafwise.index.halves import widen
 from leafwise.models.channels import Channel
-from leafwise.models.vectors import Vectors, widen
+from leafwise.models.layout import Vectors
 
 PRIOR_LEAVES = 8  # how many leaves the assumed spreads are worth
 PRIOR_WITHIN = 0.4  # the assumed share of a feature's variance that lies within species
-STRONG_DIRECTIONS = 0.08  # the power by which directions that part species more are stretched
-RESOLUTION_RANGE = 1.5  # how far the logarithm of a stranger's resolution is taken to stray
 _SPARE_LEAVES = 192
+_SPARE_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def fit_metric(
 
     `emphasis` scales the standardised features; zero drops one.
     """
-    count = len(features)
+    count, tuned = len(features), channel.tuned
     weights = (weights / weights.sum()).astype(np.float32)
     centre = weights @ features
     standard = features - centre
@@ -56,26 +56,26 @@ def fit_metric(
     labels = np.unique(species, return_inverse=True)[1]
     means = group_means(standard, labels, weights)
     # With few species, single leaves fill the other directions: new species will need them.
-    spare = standard[: _SPARE_LEAVES if len(means) < channel.rank else 0]
-    targets = np.vstack([means, 0.2 * spare])
+    spare = standard[: _SPARE_LEAVES if len(means) < tuned.rank else 0]
+    targets = np.vstack([means, _SPARE_WEIGHT * spare])
 
     residuals = standard
     residuals -= means[labels]
-    drift = _resolution_drift(residuals, labels, weights, resolutions)
+    drift = tuned.resolution_range * _resolution_drift(residuals, labels, weights, resolutions)
     residuals *= np.sqrt(count * weights)[:, None]
     freedom = count - len(means) + PRIOR_LEAVES
     within = np.vdot(residuals, residuals) + PRIOR_LEAVES * PRIOR_WITHIN * (emphasis**2).sum()
-    ridge = channel.shrinkage * within / freedom / np.count_nonzero(emphasis)
-    residuals *= ((1 - channel.shrinkage) / freedom) ** 0.5
+    ridge = tuned.shrinkage * within / freedom / np.count_nonzero(emphasis)
+    residuals *= ((1 - tuned.shrinkage) / freedom) ** 0.5
     solved = _solve_scatter(np.vstack([residuals, drift]), float(ridge), targets.T)
 
     strengths, mixes = np.linalg.eigh((targets @ solved).astype(np.float64))
-    kept = np.flatnonzero(strengths > 1e-5 * max(strengths[-1], 10.0))[-channel.rank :]
+    kept = np.flatnonzero(strengths > 1e-5 * max(strengths[-1], 10.0))[-tuned.rank :]
     strengths, mixes = strengths[kept], mixes[:, kept]
-    stretch = (strengths / (np.median(strengths) if len(kept) else 1)) ** STRONG_DIRECTIONS
+    stretch = (strengths / (np.median(strengths) if len(kept) else 1)) ** tuned.strong_directions
     directions = solved @ (mixes * stretch / np.sqrt(strengths)).astype(np.float32)
     projection = (scale[:, None] * directions).astype(np.float16)
-    return Metric(projection, centre @ widen(projection), channel.rank - len(kept))
+    return Metric(projection, centre @ widen(projection), tuned.rank - len(kept))
 
 
 def group_means(rows: Floats, labels: Ints, weights: Floats) -> Floats:
@@ -87,14 +87,14 @@ def group_means(rows: Floats, labels: Ints, weights: Floats) -> Floats:
 def _resolution_drift(
     residuals: Floats, labels: Ints, weights: Floats, resolutions: Floats
 ) -> Floats:
-    """How the features move when a leaf is seen larger, over a wider range than the library's.
+    """How the features move when a leaf is seen larger, per unit of its resolution's logarithm.
 
     A collection shot from one distance shows its small-leaved species blurred, and a photo taken
     closer would otherwise be matched to the large-leaved ones.
     """
     change = resolutions - group_means(resolutions[:, None], labels, weights)[labels, 0]
     slope = (weights * change) @ residuals / (weights @ change**2 + 0.01 + 1 / len(change))
-    return np.asarray(RESOLUTION_RANGE * slope, np.float32)
+    return np.asarray(slope, np.float32)
 
 
 def _solve_scatter(residuals: Floats, ridge: float, targets: Floats) -> Floats:

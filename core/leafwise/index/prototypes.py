@@ -4,14 +4,18 @@ A cell is the leaves of one species in one collection. Three leaves from a secon
 more about a stranger's photo than thirty more from the first, so cells weigh nearly alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from leafwise.arrays import Floats, Ints
-from leafwise.models.vectors import Vectors, widen
+from leafwise.index.halves import widen
+from leafwise.models.layout import Vectors
 
 NEIGHBOURS = 3  # the species that a species' crowding is measured on
+_MOST_COMPARED = 1024  # in a larger library, they are sought among a sample of this many
+_PROBES = 64
 
 
 @dataclass(frozen=True)
@@ -37,16 +41,60 @@ class Prototypes:
         order = np.lexsort(cells.T[::-1])
         cells, counts = cells[order], np.concatenate([self.counts[same], counts])[order]
         stored = np.concatenate([self.means[same], means.astype(np.float16)])[order]
-        species, starts = np.unique(cells[:, 0], return_index=True)
-        sums = np.add.reduceat(widen(stored) * cell_weight(counts)[:, None], starts)
+        species = np.unique(cells[:, 0])
+        grown = Prototypes(cells, counts, stored, species, *np.zeros((2, len(species)), np.float32))
+        if len(species) <= _MOST_COMPARED:
+            directions, norms = grown._directions(np.arange(len(species)))
+            crowding = _crowding(directions, directions)
+            return replace(grown, norms=norms, crowding=crowding - crowding.mean())
+        return grown._measured_after(self, changed)
+
+    def _measured_after(self, before: "Prototypes", changed: Ints) -> "Prototypes":
+        """Only the `changed` species are measured, so that the cost does not grow with the rest."""
+        is_new, was_kept = np.isin(self.species, changed), ~np.isin(before.species, changed)
+        norms, crowding = self.norms.copy(), self.crowding.copy()
+        norms[~is_new], crowding[~is_new] = before.norms[was_kept], before.crowding[was_kept]
+        new, kept = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+        sample = np.linspace(0, len(self.species) - 1, _MOST_COMPARED).astype(np.intp)
+        compared = self._directions(sample)[0]
+        for part in np.array_split(new, len(new) // _MOST_COMPARED + 1) if len(new) else ():
+            directions, norms[part] = self._directions(part)
+            crowding[part] = _crowding(directions, compared)
+        if len(kept):  # a few of them show what the fit took off
+            probes = kept[:: len(kept) // _PROBES + 1]
+            mean = (_crowding(self._directions(probes)[0], compared) - crowding[probes]).mean()
+        else:
+            mean = crowding.mean()
+        crowding[new] -= mean
+        return replace(self, norms=norms, crowding=crowding)
+
+    def _directions(self, places: Ints) -> tuple[Floats, Floats]:
+        """Those of the species at these sorted places, and the lengths that were divided out."""
+        own = np.isin(self.cells[:, 0], self.species[places])
+        starts = np.searchsorted(self.cells[own, 0], self.species[places])
+        weighted = widen(self.means[own]) * cell_weight(self.counts[own])[:, None]
+        sums = np.add.reduceat(weighted, starts)
         norms = np.linalg.norm(sums, axis=1) + 1e-9
-        return Prototypes(cells, counts, stored, species, norms, _crowding(sums / norms[:, None]))
+        return sums / norms[:, None], norms
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Each species' first cell."""
+        return np.searchsorted(self.cells[:, 0], self.species)
+
+    @cached_property
+    def leaves(self) -> Ints:
+        """How many each species has."""
+        return np.add.reduceat(self.counts, self.starts) if len(self.counts) else self.counts
+
+    @cached_property
+    def breadth(self) -> float:
+        return breadth(self.cells)
 
     def cosines(self, directions: Floats) -> Floats:
         """From each direction to each species' mean."""
         products = directions @ widen(self.means).T * cell_weight(self.counts)
-        starts = np.searchsorted(self.cells[:, 0], self.species)
-        return np.asarray(np.add.reduceat(products, starts, axis=1) / self.norms)
+        return np.asarray(np.add.reduceat(products, self.starts, axis=1) / self.norms)
 
     def of(self, species: int) -> slice:
         """Where a species' cells are."""
@@ -70,10 +118,10 @@ def cell_weight(counts: Ints) -> Floats:
     return (counts / (counts + 0.5)).astype(np.float32)
 
 
-def _crowding(directions: Floats) -> Floats:
+def _crowding(directions: Floats, compared: Floats) -> Floats:
     # Among a few species, the nearest ones are simply all the others.
-    if len(directions) < 10 * NEIGHBOURS:
+    if len(compared) < 10 * NEIGHBOURS:
         return np.zeros(len(directions), np.float32)
-    nearest = np.partition(directions @ directions.T, -NEIGHBOURS - 1, axis=1)[:, -NEIGHBOURS - 1 :]
-    crowding = nearest.sum(axis=1) / NEIGHBOURS
-    return np.asarray(crowding - crowding.mean())
+    cosines = directions @ compared.T
+    cosines[cosines > 1 - 1e-5] = -1  # the species itself
+    return np.asarray(np.partition(cosines, -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:].mean(axis=1))

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from leafwise.arrays import Ints, Mask
-from leafwise.models.vectors import Vectors
+from leafwise.models.layout import Vectors
+from leafwise.models.model import Model
 
 COLUMNS = ("rows", "specimens", "species", "groups", "collections", "local")
 _ROWS_AT_ONCE = 1024
@@ -16,6 +18,7 @@ _ROWS_AT_ONCE = 1024
 class References:
     """Parallel arrays, an entry for each specimen, and the matrix that `rows` point into."""
 
+    model: Model  # that made the descriptors
     matrix: Vectors  # may be a memory map that holds other rows too
     rows: Ints
     specimens: Ints
@@ -34,12 +37,13 @@ class References:
         """Both, on the matrix of `later`."""
         first, second = self.compact(), later.compact()
         pairs = {name: (getattr(first, name), getattr(second, name)) for name in COLUMNS}
-        return replace(later, **{name: np.concatenate(pair) for name, pair in pairs.items()})
+        columns: dict[str, Any] = {name: np.concatenate(pair) for name, pair in pairs.items()}
+        return replace(later, **columns)
 
     def compact(self) -> "References":
         """The same values in the narrowest types, since a worker holds many indexes."""
-        columns = {name: _narrow(getattr(self, name)) for name in COLUMNS[:-1]}
-        return References(self.matrix, **columns, local=np.asarray(self.local, bool))
+        columns: dict[str, Any] = {name: _narrow(getattr(self, name)) for name in COLUMNS[:-1]}
+        return replace(self, **columns, local=np.asarray(self.local, bool))
 
     def read(self, columns: slice) -> Vectors:
         return np.asarray(self.matrix[self.rows, columns])

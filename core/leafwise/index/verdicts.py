@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from leafwise.arrays import Floats, Ints
-from leafwise.models.flaws import FLAWS
-
-CONFIDENT = 0.88
-# In multiples of a typical library leaf's distance from the others.
-UNUSUAL = 1.9
-UNKNOWN = 2.5
-SURE_GENUS = 0.8
+from leafwise.models.description import FLAWS, Description
+from leafwise.models.layout import KIND, Kind
+from leafwise.models.tuning import Doubt
+from leafwise.organs import may_be_leaf
 
 
 @dataclass(frozen=True)
@@ -23,6 +20,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Answer:
     verdict: str  # confident, uncertain, unknown_species or no_leaf
+    reason_code: str
     reason: str
     genus: str | None  # set when the genus is sure
     candidates: list[Candidate]
@@ -32,16 +30,21 @@ class Answer:
 
 
 def no_leaf(outline_only: bool) -> Answer:
-    reason = "No leaf was found in the photo. Lay one leaf on plain paper and fill the frame."
-    return Answer("no_leaf", reason, None, [], False, outline_only)
+    reason = "No leaf was found in the photo. Let a leaf, a flower or a fruit fill the frame."
+    return Answer("no_leaf", "no_leaf", reason, None, [], False, outline_only)
 
 
-def empty_library(outline_only: bool) -> Answer:
-    reason = "The library holds no leaves yet. Import a leaf set."
-    return Answer("unknown_species", reason, None, [], False, outline_only)
+def nothing_to_compare(outline_only: bool, *, empty: bool) -> Answer:
+    if empty:
+        code, reason = "empty_library", "The library holds no leaves yet. Import a leaf set."
+    else:
+        code, reason = "nothing_alike", "The library knows outlines alone: send a leaf on paper."
+    return Answer("unknown_species", code, reason, None, [], False, outline_only)
 
 
-def sure_genus(species: Ints, probabilities: Floats, genus_of: Mapping[int, str]) -> str | None:
+def sure_genus(
+    species: Ints, probabilities: Floats, genus_of: Mapping[int, str], doubt: Doubt
+) -> str | None:
     totals: dict[str, float] = {}
     likely = probabilities > 1e-4
     for one, probability in zip(
@@ -49,34 +52,57 @@ def sure_genus(species: Ints, probabilities: Floats, genus_of: Mapping[int, str]
     ):
         if genus := genus_of.get(one):
             totals[genus] = totals.get(genus, 0.0) + probability
-    return next((genus for genus, total in totals.items() if total >= SURE_GENUS), None)
+    return next((genus for genus, total in totals.items() if total >= doubt.sure_genus), None)
 
 
 def judge(
     candidates: list[Candidate],
     genus: str | None,
     strangeness: float,
-    flaws: Sequence[str],
+    doubt: Doubt,
+    photos: Sequence[Description],
+    *,
     outline_only: bool,
 ) -> Answer:
-    advice = [FLAWS[flaw] for flaw in FLAWS if flaw in flaws]
-    if strangeness > UNKNOWN:
-        verdict, genus = "unknown_species", None
+    worst = min((photo.flaws for photo in photos), key=len)
+    flaws = [flaw for flaw in FLAWS if flaw in worst]
+    verdict, clear = "uncertain", "One species matches clearly better than the rest."
+    is_clear = candidates[0].score >= doubt.confident
+    is_confident = is_clear and not flaws and strangeness <= doubt.unusual
+    if strangeness > doubt.unusual_genus and not is_confident:
+        genus = None
+    if strangeness > doubt.unknown:
+        verdict, code = "unknown_species", "nothing_alike"
         reason = "There is nothing like it in the library."
-    elif candidates[0].score >= CONFIDENT:
-        verdict = "uncertain" if flaws or strangeness > UNUSUAL else "confident"
-        reason = "One species matches clearly better than the rest."
-        if strangeness > UNUSUAL:
-            reason += " But the match is not close, so the library may lack this species."
+    elif is_confident:
+        verdict, code, reason = "confident", "clear_match", clear
+    elif is_clear and strangeness > doubt.unusual:
+        code = "distant_match"
+        reason = f"{clear} But the match is not close, so the library may lack this species."
+    elif is_clear:
+        code, reason = flaws[0], clear
     elif genus:
-        verdict, reason = "uncertain", f"The genus is most likely {genus}; the species is not sure."
+        code, reason = "genus_only", f"The genus is most likely {genus}; the species is not sure."
     else:
-        verdict, reason = "uncertain", "No species matches clearly enough."
+        code, reason = "no_clear_match", "No species matches clearly enough."
+
+    markable = any(map(_is_markable, photos))
+    advice = [FLAWS[flaw] for flaw in flaws if flaw != "cluttered" or markable]
     if verdict == "uncertain" and not advice:
-        advice.append("Photos of more leaves of the plant would help.")
+        advice.append("More photos of the plant would help: a leaf, a flower, a fruit or its bark.")
     if outline_only:
         advice.append("Only the outline was compared, since the model's embeddings are missing.")
+    hint_would_help = markable and verdict != "confident"
     reason = " ".join([reason, *advice])
     return Answer(
-        verdict, reason, genus, candidates, "cluttered" in flaws, outline_only, strangeness
+        verdict, code, reason, genus, candidates, hint_would_help, outline_only, strangeness
+    )
+
+
+def _is_markable(photo: Description) -> bool:
+    """Whether it shows a leaf that could not be told from its surroundings."""
+    if "cluttered" in photo.flaws:
+        return may_be_leaf(photo.organ)
+    return (
+        photo.organ == "leaf" and photo.vector is not None and photo.vector[KIND] == Kind.UNTRACED
     )

@@ -16,6 +16,7 @@ from leafwise.leafsets.files import readable_name
 from leafwise.leafsets.manifest import PROVENANCE
 from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
+from leafwise.organs import may_be_leaf
 
 PLANT_COLUMN = "plant_id"
 RANKS = ("species", "genus")
@@ -29,6 +30,12 @@ class LabelledPhoto:
     leaf_set: int
     digest: str  # of the file's content; empty if it cannot be read
     group: Hashable = None  # None: a group of its own
+    organ: str = "auto"
+
+    @property
+    def key(self) -> str:
+        """Equal for photos that are described alike; empty if the file cannot be read."""
+        return self.digest if may_be_leaf(self.organ) or not self.digest else f"{self.digest} scene"
 
 
 class LabelledPhotos:
@@ -90,9 +97,10 @@ def open_labelled(
             for entry in leaf_set.entries:
                 columns.update(entry.provenance)
                 file, digest = f"{name}/{entry.file}", _digest(entry.path)
+                organ = entry.provenance.get("organ", "auto")
                 together = _group_of(entry, group or PLANT_COLUMN)
                 photos.append(
-                    LabelledPhoto(file, entry.path, entry.species, index, digest, together)
+                    LabelledPhoto(file, entry.path, entry.species, index, digest, together, organ)
                 )
         if group and all(photo.group is None for photo in photos):
             known = f"The columns are {', '.join(sorted(columns))}." if columns else ""

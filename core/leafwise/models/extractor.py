@@ -4,99 +4,155 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from leafwise.arrays import Floats
+from leafwise.arrays import Floats, Pixels
 from leafwise.cache import ArrayCache
-from leafwise.features import FEATURES_VERSION, outline_features
+from leafwise.features import outline_features
 from leafwise.hint import Hint
 from leafwise.imaging import Photo
-from leafwise.models import vectors
-from leafwise.models.embedder import LAYERS, NETWORK_VERSION, Embedder
+from leafwise.models.backbones.specs import Embedder
+from leafwise.models.description import Description
 from leafwise.models.flaws import find_flaws, picture_kind
 from leafwise.models.form import blade_form, petiole_length
-from leafwise.models.pose import find_pose
-from leafwise.models.vectors import Vectors
-from leafwise.models.views import View, cut_out_view, frame_view
-from leafwise.segmentation import SEGMENTER_VERSION, Segmentation, segment
+from leafwise.models.layout import EMBEDDED, FORM, KIND, OUTLINE, RESOLUTION, Kind, stored
+from leafwise.models.model import Model
+from leafwise.models.views import scenes
+from leafwise.models.views.cut_out import cut_out_view
+from leafwise.models.views.pose import find_pose
+from leafwise.models.views.view import View
+from leafwise.organs import may_be_leaf
+from leafwise.segmentation import FIRST_SEGMENTER, SEGMENTER, Segmentation, segment
 
-_VIEWS_VERSION = "1"  # raise it whenever a view, its pooling or the vector's layout changes
-EXTRACTOR_VERSION = f"s{SEGMENTER_VERSION}-f{FEATURES_VERSION}-n{NETWORK_VERSION}-v{_VIEWS_VERSION}"
+_SEGMENTERS = {each.version: each for each in (FIRST_SEGMENTER, SEGMENTER)}
+_VISIBLE_LENGTHS = (30, 250)  # of a leaf, in pixels, as far as the network can tell them apart
+_BLANK_SPREAD = 4.0  # grey levels' deviation, below which a frame shows nothing
+_BLANK_SIDE = 64
 
 
-@dataclass(frozen=True)
-class Description:
-    segmentation: Segmentation
-    vector: Vectors | None  # None if the photo shows no leaf
-    embedded: bool
-    flaws: tuple[str, ...] = ()  # keys of FLAWS
-    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+class Look(NamedTuple):
+    description: Description
+    leaf: Segmentation  # not `found` if no outline was traced
 
 
 class Extractor:
     """Describes photos. Without an embedder, a descriptor holds the outline features alone."""
 
-    version = EXTRACTOR_VERSION
-    size = vectors.SIZE
-
-    def __init__(self, embedder: Embedder | None, cache: Path | None = None) -> None:
-        self._embedder = embedder
-        namespace = f"embeddings-n{NETWORK_VERSION}-v{_VIEWS_VERSION}"
+    def __init__(self, model: Model, embedder: Embedder | None, cache: Path | None = None) -> None:
+        self.model, self._embedder = model, embedder
+        namespace = f"embeddings-{model.backbone.name}"
         self._cache = None if cache is None else ArrayCache(cache, namespace)
 
     @property
     def embeds(self) -> bool:
         return self._embedder is not None
 
-    def reference(self, photo: Photo, hint: Hint | None = None) -> Description:
-        """Describe a leaf for the library, which takes the same descriptor as a query."""
-        return self.query(photo, hint)
+    def look(
+        self, photo: Photo, hint: Hint | None = None, organ: str = "auto", *, guess: bool = False
+    ) -> Look:
+        """A photo has one descriptor, whether it is to be named or to join a library.
 
-    def query(self, photo: Photo, hint: Hint | None = None) -> Description:
-        """Describe a leaf to identify."""
+        Where no leaf stands out, the scene is described and no outline is traced. `guess` traces
+        the likeliest leaf instead, for a library that knows no scenes.
+        """
         seconds: dict[str, float] = {}
+        guess |= not (self.model.sees_scenes and self.embeds)
         with _timed(seconds, "segment"):
-            leaf = segment(photo, hint=hint)
-        if not leaf.found:
-            return Description(leaf, None, self.embeds, (), seconds)
-        with _timed(seconds, "outline"):
-            outline = outline_features(leaf.mask if leaf.detail is None else leaf.detail)
-            pose, kind = find_pose(leaf), picture_kind(photo.rgb, leaf)
-            form, petiole = blade_form(pose), petiole_length(pose)
-            length = max(cv2.boundingRect(leaf.whole.view(np.uint8))[2:])
-            flaws = find_flaws(photo.rgb, leaf)
-        embedding = None
-        if self._embedder is not None:
+            if guess or hint is not None or may_be_leaf(organ):
+                segmenter = _SEGMENTERS[self.model.segmenter]
+                leaf = segment(photo, hint=hint, segmenter=segmenter, guess=guess)
+            else:
+                nothing = np.zeros(photo.rgb.shape[:2], bool)
+                leaf = Segmentation(nothing, nothing, cluttered=True)
+        vector = np.zeros(self.model.layout.size)
+        vector[EMBEDDED] = self.embeds
+        flaws: tuple[str, ...] = ()
+        if leaf.found:
+            flaws = self._describe_leaf(vector, photo.rgb, leaf, seconds)
+        elif guess or not leaf.cluttered or _is_blank(photo.rgb):
+            return Look(Description(None, self.embeds, (), organ, seconds), leaf)
+        else:
             with _timed(seconds, "embed"):
-                rgb = photo.rgb
-                view = frame_view(rgb) if leaf.cluttered else cut_out_view(rgb, pose, kind)
-                embedding = self._embed(self._embedder, view)
-        vector = vectors.pack(kind, length, outline, form, petiole, embedding)
-        return Description(leaf, vector, self.embeds, flaws, seconds)
+                vector[KIND] = Kind.UNTRACED
+                vector[self.model.layout.scene] = self._scene(self._embed(self._frame(photo.rgb)))
+        return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf)
 
-    def _embed(self, embedder: Embedder, view: View) -> Floats:
+    def _describe_leaf(
+        self, vector: Floats, rgb: Pixels, leaf: Segmentation, seconds: dict[str, float]
+    ) -> tuple[str, ...]:
+        """Fills `vector`, and returns the photo's flaws."""
+        layout, views, patch = self.model.layout, self.model.tuning.views, self.model.backbone.patch
+        with _timed(seconds, "outline"):
+            pose, kind = find_pose(leaf), picture_kind(rgb, leaf)
+            length = max(cv2.boundingRect(leaf.whole.view(np.uint8))[2:])
+            vector[KIND], vector[RESOLUTION] = kind, np.log(np.clip(length, *_VISIBLE_LENGTHS))
+            vector[OUTLINE] = outline_features(leaf.mask if leaf.detail is None else leaf.detail)
+            vector[FORM], vector[layout.petiole] = blade_form(pose), petiole_length(pose)
+            flaws = find_flaws(rgb, leaf)
+        if self.embeds:
+            with _timed(seconds, "embed"):
+                if leaf.cluttered and not layout.has_scene:
+                    view = scenes.square_view(rgb, views.frame, patch)
+                else:
+                    view = cut_out_view(rgb, pose, kind, views.cut_out, patch)
+                parts = np.split(self._embed(view), np.cumsum([layout.width, layout.token_width]))
+                vector[layout.cut_out], vector[layout.texture], vector[layout.margin] = parts
+                if layout.has_scene and kind != Kind.SILHOUETTE:
+                    self._add_scene(vector, rgb, leaf)
+        if kind == Kind.SILHOUETTE:
+            vector[layout.margin.stop :] = 0
+        return flaws
+
+    def _add_scene(self, vector: Floats, rgb: Pixels, leaf: Segmentation) -> None:
+        layout, views, patch = self.model.layout, self.model.tuning.views, self.model.backbone.patch
+        if leaf.cluttered:
+            seen = [self._embed(self._frame(rgb))]
+        elif scenes.lies_on_paper(rgb, leaf.whole):
+            close_up = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch)
+            seen = [self._embed(close_up), vector[layout.cut_out]]
+        else:
+            vector[KIND] = Kind.OFF_PAPER
+            seen = [self._embed(self._frame(scenes.around(rgb, leaf.whole)))]
+        vector[layout.scene] = self._scene(*seen)
+
+    def _scene(self, *pooled: Floats) -> Floats:
+        """The mean direction of some views' embeddings, with numbers of about unit size."""
+        rows = np.array([each[: self.model.layout.width] for each in pooled], np.float64)
+        total = (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).sum(axis=0)
+        return np.asarray(total / (np.sqrt(np.mean(total**2)) + 1e-9))
+
+    def _frame(self, rgb: Pixels) -> View:
+        backbone, side = self.model.backbone, self.model.tuning.views.frame
+        # A network without patches takes a square, and was not trained on squeezed pictures.
+        view = scenes.frame_view if backbone.has_patch_tokens else scenes.square_view
+        return view(rgb, side, backbone.patch)
+
+    def _embed(self, view: View) -> Floats:
         if self._cache is None:
-            return _pooled(embedder, view)
+            return self._pooled(view)
         key = hashlib.sha256(view.picture.tobytes() + view.cover.tobytes()).hexdigest()
-        embedding = self._cache.get(key)
-        if embedding is None:
-            embedding = _pooled(embedder, view)
-            self._cache.put(key, embedding)
-        return embedding
+        if not (entry := self._cache.get(key)):
+            self._cache.put(key, entry := {"pooled": self._pooled(view)})
+        return entry["pooled"]
+
+    def _pooled(self, view: View) -> Floats:
+        """The picture's embedding, the blade's texture, and the margin at two depths."""
+        assert self._embedder is not None
+        cover = view.cover[view.shown]
+        shares = np.array([cover, np.sqrt(cover * (1 - cover))]) + 1e-6
+        blade, margin = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+        picture, middle, last = self._embedder.embed(view.picture, view.shown)
+        parts = [picture, blade @ middle, margin @ middle, margin @ last]
+        return np.concatenate(parts).astype(np.float16)
 
 
-def _pooled(embedder: Embedder, view: View) -> Floats:
-    """The parts of a vector that the network gives: margin, class token and texture."""
-    cover = view.cover[view.shown]
-    shares = np.array([cover, np.sqrt(cover * (1 - cover))]) + 1e-6
-    blade, margin = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
-    middle, last = embedder.tokens(view.picture, view.shown, LAYERS)
-    parts = [margin @ middle[1:], margin @ last[1:], last[0], blade @ middle[1:]]
-    return np.concatenate(parts).astype(np.float16)
+def _is_blank(rgb: Pixels) -> bool:
+    small = cv2.resize(rgb, (_BLANK_SIDE, _BLANK_SIDE), interpolation=cv2.INTER_LINEAR)
+    return bool(small.std(axis=(0, 1)).max() < _BLANK_SPREAD)
 
 
 @contextmanager

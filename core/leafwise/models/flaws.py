@@ -4,16 +4,10 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Ints, Mask, Pixels
-from leafwise.models.vectors import Kind
+from leafwise.models.layout import Kind
 from leafwise.segmentation import Segmentation
 
-FLAWS = {
-    "cluttered": "The background is cluttered: mark the leaf, or lay it on plain paper.",
-    "cut_off": "The leaf is cut off by the edge of the photo: fit all of it in.",
-    "too_small": "The leaf is too small in the photo: move closer.",
-    "blurred": "The photo is blurred: hold still and focus on the leaf.",
-}
-
+# Set by eye on Leafsnap's field photos.
 SMALLEST_LEAF = 48  # pixels along its longer side
 CUT_SHARE = 0.15  # of the leaf's length, lying on the photo's edge
 BLURRED_EDGE = 0.035  # the edge's width as a share of the leaf's length

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from leafwise.arrays import Floats
-from leafwise.models.pose import Pose
+from leafwise.models.views.pose import Pose
 
 Path = NDArray[np.complex128]  # points along the edge, as x + iy
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from leafwise.errors import UnavailableError
-from leafwise.models.extractor import EXTRACTOR_VERSION
-from leafwise.models.vectors import Vectors
+from leafwise.models.catalogue import FIRST
+from leafwise.models.layout import EMBEDDED, FORM, Vectors
+from leafwise.models.model import Model
 
 __all__ = ["CHECKLIST", "Starter", "load_starter"]
 
@@ -20,6 +20,7 @@ CREDIT = (
     "(Mallah, Cope and Orwell, 2013; doi:10.24432/C5RG76)"
 )
 LICENCE = "CC BY 4.0"
+MADE_BY = FIRST
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,25 @@ class Starter:
     licence: str = LICENCE
 
 
-def load_starter(version: str = EXTRACTOR_VERSION) -> Starter:
-    """The starter's descriptors. Raises UnavailableError if another extractor made them."""
+def load_starter(model: Model) -> Starter:
+    """The starter in a model's layout. A silhouette has no scene, so one file serves them all.
+
+    Its embeddings hold only for the backbone that made them. With any other, the outlines remain.
+    """
     with np.load(DESCRIPTORS) as stored:
-        if (made_by := str(stored["version"])) != version:
-            raise UnavailableError(
-                f"The starter library was made by extractor {made_by}, not {version}. "
-                "Make it again with `leafwise build-starter`.",
-                "starter_outdated",
-            )
-        return Starter(stored["names"].tolist(), stored["vectors"])
+        names, shipped = stored["names"].tolist(), stored["vectors"]
+    embedded = (model.backbone, model.tuning.views.cut_out) == (
+        MADE_BY.backbone,
+        MADE_BY.tuning.views.cut_out,
+    )
+    kept = MADE_BY.layout.margin.stop if embedded else FORM.stop
+    vectors = np.zeros((len(names), model.layout.size), np.float16)
+    vectors[:, :kept], vectors[:, EMBEDDED] = shipped[:, :kept], embedded
+    return Starter(names, vectors)
 
 
 def save_starter(names: Sequence[str], vectors: Vectors, path: Path = DESCRIPTORS) -> None:
     partial = path.with_name(f"{path.name}.partial")
     with partial.open("wb") as file:
-        np.savez_compressed(file, version=EXTRACTOR_VERSION, names=names, vectors=vectors)
+        np.savez_compressed(file, version=MADE_BY.version, names=names, vectors=vectors)
     partial.replace(path)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, or_, select
 
-from leafwise_db.library import regions, revisions
-from leafwise_db.schema.tables import Descriptor, IndexVersion, Specimen
+from leafwise_db.library import models, regions, revisions
+from leafwise_db.schema.tables import Descriptor, Specimen
 from leafwise_db.state import Transaction
 
 
@@ -60,7 +60,7 @@ def vectors(tx: Transaction, ids: Collection[int]) -> dict[int, bytes]:
 
 
 def extractors_in_use(tx: Transaction) -> set[str]:
-    return set(tx.scalars(select(IndexVersion.extractor).where(IndexVersion.active)))
+    return set(models.in_use(tx))
 
 
 def outdated(
@@ -71,17 +71,16 @@ def outdated(
     region_id: int | None = None,
     everything: bool = False,
 ) -> list[int]:
-    """The specimens that lack a descriptor by this extractor, or an embedding that can be had."""
-    query = select(Specimen.id).where(Specimen.state != "withdrawn").order_by(Specimen.id)
+    """The specimens that have a photo, and lack a descriptor by this model or its embedding."""
+    pictured = (Specimen.folder.is_not(None), Specimen.state != "withdrawn")
+    query = select(Specimen.id).where(*pictured).order_by(Specimen.id)
     if region_id is not None:
         query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
     has = select(Descriptor.id).where(
         Descriptor.specimen_id == Specimen.id, Descriptor.extractor == extractor
     )
     lacking = ~(has.where(Descriptor.embedded) if embeds else has).exists()
-    if everything:
-        lacking = or_(lacking, Specimen.folder.is_not(None))
-    return list(tx.scalars(query.where(lacking)))
+    return list(tx.scalars(query if everything else query.where(lacking)))
 
 
 def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> None:
@@ -105,7 +104,6 @@ def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> No
         revisions.change(tx, Specimen.id.in_(replaced))
 
 
-def prune(tx: Transaction, current: str) -> None:
-    """Delete the descriptors of extractors that no index uses any more."""
-    used = {current, *tx.scalars(select(IndexVersion.extractor))}
-    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(used)))
+def prune(tx: Transaction) -> None:
+    """Delete the descriptors of models that no index and no job uses any more."""
+    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(models.kept(tx))))

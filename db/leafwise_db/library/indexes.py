@@ -6,6 +6,7 @@ means keeping its new specimens out: they become `held`, until an index with the
 
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
 from itertools import islice
 
 from sqlalchemy import bindparam, select, update
@@ -13,7 +14,7 @@ from sqlalchemy import bindparam, select, update
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import revisions
+from leafwise_db.library import descriptors, revisions
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, Specimen
 from leafwise_db.state import Transaction
@@ -92,6 +93,10 @@ def activate(tx: Transaction, index: IndexVersion) -> None:
     if current is not None and current is not index:
         if index.id < current.id:
             hold(tx, index.region_id, _own(tx, index.region_id, "live") - members)
+        if index.extractor != current.extractor and descriptors.outdated(
+            tx, index.extractor, embeds=False
+        ):
+            queues.add_once(tx, "reindex", GLOBAL, timedelta())  # for leaves that came meanwhile
         current.active = False
         tx.flush()
     _set_state(tx, _own(tx, index.region_id, "held") & members, "live")
@@ -149,14 +154,18 @@ def queue_reindex(
     everything: bool = False,
     features: Sequence[str] | None = None,
     study: str | None = None,
+    model: str | None = None,
 ) -> Job:
     """`features` names the outline features to fit on: none for all, None for as before."""
+    if model is not None and region_id != GLOBAL:
+        raise InputError("A model serves the whole library, so name no region with it.")
     if study is not None:
         job = queues.get(tx, study)
         if job.kind != "study" or job.state != "done" or job.report is None:
             raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
         features = job.report["selected"]
-    payload = {"everything": everything, "features": None if features is None else list(features)}
+    chosen = None if features is None else list(features)
+    payload = {"everything": everything, "features": chosen, "model": model}
     return queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=payload)
 
 

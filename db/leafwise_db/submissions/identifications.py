@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from leafwise.errors import ConflictError, NotFoundError
 from leafwise.hint import Hint
+from leafwise.organs import Organ, organ_of_each
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions, species, specimens
@@ -38,6 +39,7 @@ class Question:
     region: str | None = None
     lat: float | None = None
     lon: float | None = None
+    organs: Sequence[str] = ()  # one for all photos, or one for each
 
 
 @dataclass
@@ -63,6 +65,10 @@ def hint_for(position: int, hint: Hint | None) -> Document | None:
     return hint.model_dump(mode="json") if hint and hint.photo == position else None
 
 
+def organs_of(identification: Identification) -> list[Organ]:
+    return organ_of_each(identification.job.payload.get("organs"), len(identification.photos))
+
+
 def submit(
     state: State,
     caller: Caller,
@@ -73,8 +79,10 @@ def submit(
 ) -> Job:
     with state.read() as tx:
         region_id = regions.resolve(tx, question.region, question.lat, question.lon)
+    organs = organ_of_each(question.organs, max(len(photos), 1))
 
     def record(tx: Transaction, job: Job) -> None:
+        job.payload = job.payload | {"organs": organs}
         tx.add(
             Identification(
                 id=job.id,
@@ -90,6 +98,8 @@ def submit(
         )
 
     fields = {**asdict(question), "hint": hint}
+    if not question.organs:  # so that a repeat of a request to Leafwise 0.1 is known for one
+        del fields["organs"]
     submission = uploads.Submission("identify", caller, region_id, photos, fields, idempotency_key)
     return uploads.accept(state, submission, record)
 
@@ -100,6 +110,7 @@ def refine(
     """Ask again with a hint. The new identification has its own copy of the photos."""
 
     def record(tx: Transaction, job: Job) -> None:
+        job.payload = job.payload | {"organs": organs_of(old)}
         photos = [
             IdentificationPhoto(
                 position=photo.position,

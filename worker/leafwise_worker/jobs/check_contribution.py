@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from leafwise.errors import InputError
 from leafwise.imaging import NEAR_DUPLICATE_BITS
 from leafwise.index.verdicts import Answer
-from leafwise.models.extractor import Description
-from leafwise.models.flaws import FLAWS
+from leafwise.models.description import FLAWS, Description
 from leafwise.names import near_misses
 from leafwise_db.jobs import leases
 from leafwise_db.library import regions, revisions, species, species_lists
@@ -18,7 +17,6 @@ from leafwise_db.submissions import contributions, uploads
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.identify import decode
 from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
-from leafwise_worker.search.extractors import current_version
 
 # The most useful contributions are those that the library gets wrong, so mere disagreement is no
 # concern. It is one when the library is sure, or leans one way and all but rules the label out.
@@ -44,10 +42,11 @@ def run(context: Context, lease: leases.Lease) -> None:
         except InputError:
             continue
         leaves.append(leaf)
-        descriptions.append(described.get(searcher.extractor) or described[current_version()])
+        if searcher.model in described:
+            descriptions.append(described[searcher.model])
     answer = None
     if descriptions and not searcher.is_empty:
-        answer = searcher.answer(descriptions, _PLAUSIBLE_RANKS)
+        answer = context.searchers.recogniser(searcher).answer(descriptions, _PLAUSIBLE_RANKS)
 
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         contribution = tx.get_one(Contribution, job_id)

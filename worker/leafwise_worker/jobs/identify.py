@@ -14,7 +14,7 @@ from sqlalchemy import Row, bindparam, select, update
 from leafwise.errors import ConflictError, InputError
 from leafwise.hint import Hint
 from leafwise.imaging import Photo, encode_working, read_photo
-from leafwise.models.extractor import Description
+from leafwise.organs import organ_of_each
 from leafwise_db.jobs import leases, tallies
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job
@@ -49,7 +49,7 @@ _RECORD_PHOTO = update(IdentificationPhoto).where(
 @dataclass(frozen=True)
 class Outcome:
     result: Document
-    descriptions: list[Description]
+    outlines: list[list[list[float]]]  # of the leaf in each photo; empty where none was traced
 
 
 class Stopwatch:
@@ -81,6 +81,7 @@ def identify(
     context: Context,
     photos: Sequence[Photo],
     hints: Sequence[Hint | None],
+    organs: Sequence[str],
     region_id: int,
     top_k: int,
     stopwatch: Stopwatch | None = None,
@@ -91,19 +92,22 @@ def identify(
         searcher = context.searchers.get(region_id)
     if searcher.is_empty:
         raise ConflictError("The library has no leaves. Import a leaf set first.", "empty_library")
-    extractor = context.extractors.get(searcher.extractor)
-    descriptions = [extractor.query(photo, hint) for photo, hint in zip(photos, hints, strict=True)]
+    recogniser = context.searchers.recogniser(searcher)
+    looks = list(map(recogniser.look, photos, hints, organs))
+    descriptions = [look.description for look in looks]
     for description in descriptions:
         for stage, seconds in description.seconds.items():
             stopwatch.seconds[stage] += seconds
     with stopwatch.timing("rank"):
-        answer = searcher.answer(descriptions, top_k)
+        answer = recogniser.answer(descriptions, top_k)
     leading = [candidate.species for candidate in answer.candidates[:2]]
     with stopwatch.timing("difference"):
-        difference = searcher.difference(*leading) if len(leading) == 2 else None
+        is_leaf = any(look.leaf.found for look in looks)
+        difference = searcher.difference(*leading) if is_leaf and len(leading) == 2 else None
     result = {
         "verdict": answer.verdict,
         "reason": answer.reason,
+        "reason_code": answer.reason_code,
         "genus": answer.genus,
         "difference": difference,
         "hint_would_help": answer.hint_would_help,
@@ -115,7 +119,7 @@ def identify(
             for each in answer.candidates
         ],
     }
-    return Outcome(result, descriptions)
+    return Outcome(result, [look.leaf.outline() for look in looks])
 
 
 def run(context: Context, lease: leases.Lease) -> None:
@@ -130,6 +134,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked]
         photos = decode(context, files)
     hints = [hint_from(row.hint) for row in asked]
+    organs = organ_of_each(lease.job.payload.get("organs"), len(photos))
 
     def store() -> None:
         with stopwatch.timing("store"):
@@ -142,7 +147,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
         with ThreadPoolExecutor(1) as beside:
             stored = beside.submit(store)
-            outcome = identify(context, photos, hints, region_id, asked[0].top_k, stopwatch)
+            outcome = identify(context, photos, hints, organs, region_id, asked[0].top_k, stopwatch)
             stored.result()
         _record(context, lease, asked, photos, outcome, stopwatch)
     except (leases.LeaseLostError, InputError, ConflictError):
@@ -180,9 +185,9 @@ def _record(
             "at": row.position,
             "width": row.width or photo.width,
             "height": row.height or photo.height,
-            "outline": description.segmentation.outline(),
+            "outline": outline,
         }
-        for row, photo, description in zip(asked, photos, outcome.descriptions, strict=True)
+        for row, photo, outline in zip(asked, photos, outcome.outlines, strict=True)
     ]
     counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", outcome.result["verdict"]): 1}
     with leases.finishing(context.state, lease) as tx:

@@ -1,18 +1,25 @@
 """Making a specimen of a photo: its descriptors, and its pictures in the store."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
+from leafwise.arrays import Mask
 from leafwise.errors import InputError
+from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import Photo, encode_mask, encode_thumbnail, encode_working, fingerprint
-from leafwise.models.extractor import Description
-from leafwise_db.library import descriptors, specimens
+from leafwise.models.description import Description
+from leafwise.models.extractor import Look
+from leafwise.models.model import Model
+from leafwise_db.library import specimens
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Document
 from leafwise_db.storage.store import Store
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.identify import hint_from
-from leafwise_worker.search.extractors import EXTRACTORS, current_version, stored_form
+from leafwise_worker.search.extractors import stored_form
 
 
 @dataclass(frozen=True)
@@ -29,36 +36,46 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def describe(context: Context, photo: Photo, hint: Document | None, version: str) -> Description:
-    description = context.extractors.get(version).reference(photo, hint_from(hint))
-    if description.vector is None:
-        raise InputError("No leaf was found in the photo.", "no_leaf")
-    return description
+def describe(
+    context: Context, model: Model, photo: Photo, hint: Document | None, provenance: Document
+) -> Look:
+    look = context.extractors.get(model).look(
+        photo, hint_from(hint), provenance.get("organ", "auto")
+    )
+    if look.description.vector is None:
+        raise InputError(NO_LEAF, "no_leaf")
+    return look
 
 
-def store_views(store: Store, folder: str, photo: Photo, description: Description) -> None:
-    mask = description.segmentation.mask
-    thumbnail = encode_thumbnail(photo, description.segmentation.whole)
+def _seen(look: Look) -> tuple[Mask, Mask]:
+    """The blade and the whole leaf. Where no outline was traced, all of the photo counts."""
+    leaf = look.leaf
+    return (leaf.mask, leaf.whole) if leaf.found else (np.ones_like(leaf.mask),) * 2
+
+
+def store_views(store: Store, folder: str, photo: Photo, look: Look) -> None:
+    mask, whole = _seen(look)
     store.put(specimens.picture_path(folder, "mask"), encode_mask(mask))
-    store.put(specimens.picture_path(folder, "thumbnail"), thumbnail)
+    store.put(specimens.picture_path(folder, "thumbnail"), encode_thumbnail(photo, whole))
 
 
 def ingest(
     context: Context, photo: Photo, origin: Origin, folder: str
-) -> tuple[NewSpecimen, dict[str, Description]]:
-    """Describe a leaf for every extractor in use, so that a re-index under way cannot miss it."""
-    with context.state.read() as tx:
-        versions = {current_version()} | descriptors.extractors_in_use(tx) & set(EXTRACTORS)
-    described = {version: describe(context, photo, origin.hint, version) for version in versions}
-    description = described[current_version()]
+) -> tuple[NewSpecimen, dict[Model, Description]]:
+    """Describe a photo for every model in use, so that a re-index under way need not."""
+    first, *others = context.extractors.in_use()
+    looks = {first: describe(context, first, photo, origin.hint, origin.provenance)}
+    for model in others:
+        with suppress(InputError):  # that model's re-index reports it
+            looks[model] = describe(context, model, photo, origin.hint, origin.provenance)
     working = encode_working(photo)
     context.state.store.put(specimens.picture_path(folder, "photo"), working)
-    store_views(context.state.store, folder, photo, description)
+    store_views(context.state.store, folder, photo, looks[first])
     specimen = NewSpecimen(
         **vars(origin),
-        descriptors=[stored_form(version, each) for version, each in described.items()],
+        descriptors=[stored_form(model, look.description) for model, look in looks.items()],
         copy_digest=digest_of(working),
-        fingerprint=fingerprint(photo, description.segmentation.mask),
+        fingerprint=fingerprint(photo, _seen(looks[first])[0]),
         folder=folder,
     )
-    return specimen, described
+    return specimen, {model: look.description for model, look in looks.items()}

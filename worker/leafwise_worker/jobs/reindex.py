@@ -1,29 +1,42 @@
-"""Extracting again what is outdated, in chunks, while the old index serves; then one swap."""
+"""Describing again what is outdated, in chunks, while the old index serves; then one swap.
 
+An admin's order may name a model to move to. A job without an order only catches up: it describes
+what the library's model lacks, or the `specimens` that it names, and ends with an ordinary refit.
+"""
+
+from collections.abc import Iterable
 from datetime import timedelta
 
 from sqlalchemy import select
 
-from leafwise.errors import InputError, NotFoundError
+from leafwise.errors import InputError, LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
+from leafwise.models.lookup import find_model
+from leafwise.models.model import Model
 from leafwise_db.jobs import leases, queues
-from leafwise_db.library import descriptors, revisions, specimens
-from leafwise_db.schema.tables import GLOBAL, Job, Specimen
-from leafwise_db.state import State
+from leafwise_db.library import descriptors, models, revisions, specimens
+from leafwise_db.library.revisions import Extracted
+from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
+from leafwise_db.state import State, Transaction
 from leafwise_worker import starter
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, refit
 from leafwise_worker.jobs.ingest import describe, store_views
-from leafwise_worker.search.extractors import current_version, stored_form
+from leafwise_worker.search.extractors import stored_form
 from leafwise_worker.search.selected_features import columns
 
 
 def queue_if_outdated(state: State, *, embeds: bool) -> None:
-    """After an upgrade, or once the weights have arrived, bring the library up to date."""
+    """Once the weights have arrived, bring the library up to date."""
     with state.write() as tx:
         revisions.lock(tx)
         under_way = select(Job.id).where(Job.kind == "reindex", Job.state.not_in(queues.FINAL))
-        if not tx.scalar(under_way) and descriptors.outdated(tx, current_version(), embeds=embeds):
+        version = models.current(tx)
+        if (
+            version
+            and not tx.scalar(under_way)
+            and descriptors.outdated(tx, version, embeds=embeds)
+        ):
             queues.add_once(tx, "reindex", GLOBAL, timedelta())
 
 
@@ -31,48 +44,112 @@ def run(context: Context, lease: leases.Lease) -> None:
     (_conclude if lease.job.step else _plan)(context, lease)
 
 
+def _is_order(job: Job) -> bool:
+    return "everything" in job.payload
+
+
+def _target(context: Context, job: Job) -> Model:
+    """Moving to another model takes its weights: outlines alone would be no move."""
+    extractors, name = context.extractors, job.payload.get("model")
+    try:
+        if name is None:
+            current = extractors.current()
+            if not (current.successor and _is_order(job) and job.region_id == GLOBAL):
+                return current
+            return find_model(current.successor, context.state.settings)
+        model = find_model(name, context.state.settings)
+        with context.state.read() as tx:
+            is_move = model.version != models.current(tx)
+        if is_move:
+            extractors.require(model)
+    except UnavailableError as error:  # trying again would not help, so the job fails
+        raise LeafwiseError(str(error), error.code) from error
+    return model
+
+
+def _outdated(tx: Transaction, job: Job, *, everything: bool = False) -> list[int]:
+    return descriptors.outdated(
+        tx,
+        job.payload["version"],
+        embeds=job.payload["embeds"],
+        region_id=None if job.region_id == GLOBAL else job.region_id,
+        everything=everything,
+    )
+
+
 def _plan(context: Context, lease: leases.Lease) -> None:
-    payload, region_id = lease.job.payload, lease.job.region_id
+    payload = lease.job.payload
     columns(payload.get("features"))
-    embeds = context.extractors.embedder(look_now=True) is not None
+    model = _target(context, lease.job)
+    embeds = context.extractors.embedder(model, look_now=True) is not None
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        starter.update(tx, current_version())
-        outdated = descriptors.outdated(
-            tx,
-            current_version(),
-            embeds=embeds,
-            region_id=None if region_id == GLOBAL else region_id,
-            everything=payload.get("everything", False),
-        )
-        job.payload = payload | {"embeds": embeds}
-        items = [{"id": id_, "file": f"specimen {id_}"} for id_ in outdated]
-        leases.fan_out(tx, job, items, chunks.SIZE)
+        starter.update(tx, model)
+        job.payload = payload | {"version": model.version, "embeds": embeds}
+        outdated = _outdated(tx, job, everything=payload.get("everything", False))
+        items = [{"id": id_} for id_ in sorted({*outdated, *payload.get("specimens", ())})]
+        leases.fan_out(tx, job, [item | {"file": _file(item["id"])} for item in items], chunks.SIZE)
 
 
-def run_chunk(context: Context, lease: leases.Lease) -> None:
-    state, version = context.state, current_version()
-    context.extractors.embedder(look_now=lease.job.payload["embeds"])
+def _file(specimen_id: int) -> str:
+    return f"specimen {specimen_id}"
+
+
+def _model_of(context: Context, job: Job) -> Model:
+    if "version" not in job.payload:  # planned by Leafwise 0.1
+        return context.extractors.current()
+    return context.extractors.model(job.payload["version"], download=True)
+
+
+def _extract(
+    context: Context, job: Job, specimen_ids: Iterable[int]
+) -> tuple[dict[int, Extracted], list[Document]]:
+    state, model = context.state, _model_of(context, job)
+    if job.payload["embeds"]:
+        context.extractors.require(model)
     extracted, skipped = {}, []
-    for item in lease.job.payload["items"]:
+    for specimen_id in specimen_ids:
         with state.read() as tx:
-            specimen = tx.get_one(Specimen, item["id"])
+            specimen = tx.get_one(Specimen, specimen_id)
         if specimen.folder is None:
             continue
         try:
             photo = read_photo(state.store.get(specimens.picture_path(specimen.folder, "photo")))
-            description = describe(context, photo, specimen.hint, version)
+            look = describe(context, model, photo, specimen.hint, specimen.provenance)
         except (InputError, NotFoundError) as error:
-            skipped.append(chunks.skip(item["file"], error))
+            skipped.append(chunks.skip(_file(specimen_id), error))
             continue
-        store_views(state.store, specimen.folder, photo, description)
-        extracted[specimen.id] = stored_form(version, description)
-    with leases.holding(state, lease, changes_library=True) as (tx, job):
+        store_views(state.store, specimen.folder, photo, look)
+        extracted[specimen.id] = stored_form(model, look.description)
+    return extracted, skipped
+
+
+def run_chunk(context: Context, lease: leases.Lease) -> None:
+    items = lease.job.payload["items"]
+    extracted, skipped = _extract(context, lease.job, (item["id"] for item in items))
+    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         descriptors.replace(tx, extracted)
         leases.finish(tx, job, {"count": len(extracted), "skipped": skipped})
 
 
 def _conclude(context: Context, lease: leases.Lease) -> None:
+    job, model = lease.job, _model_of(context, lease.job)
+    job.payload = job.payload | {"version": model.version}
     with context.state.read() as tx:
-        extracted, skipped = chunks.collect(tx, lease.job.id)
-    report = {"extracted": extracted, "skipped": skipped}
-    refit.conclude(context, lease, report, rebuild=True, features=lease.job.payload.get("features"))
+        count, skipped = chunks.collect(tx, job.id)
+        failed = {each["file"] for each in skipped}
+        # Those that were on their way in while the job was planned.
+        late = [id_ for id_ in _outdated(tx, job) if _file(id_) not in failed]
+    extracted, also_skipped = _extract(context, job, late)
+    with leases.holding(context.state, lease, changes_library=True) as (tx, _):
+        descriptors.replace(tx, extracted)
+        starter.update(tx, model)
+    report = {
+        "extracted": count + len(extracted),
+        "skipped": skipped + also_skipped,
+        "model": model.id,
+    }
+    if _is_order(job):
+        features = job.payload["features"]
+        refit.conclude(context, lease, report, rebuild=model, features=features)
+    else:
+        refit.conclude(context, lease, report)

@@ -2,18 +2,18 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
-from leafwise.models.vectors import outline_of
+from leafwise.models.layout import HEADER, is_traced, outline_of
 from leafwise.study import study_library
 from leafwise_db.jobs import leases
 from leafwise_db.library import descriptors, indexes, leaf_sets, regions, species
 from leafwise_worker.context import Context
 from leafwise_worker.runtime.startup import open_install
-from leafwise_worker.search.extractors import current_version
 from leafwise_worker.search.selected_features import OUTLINE_NAMES
 
 _BLOCK = 4096
@@ -31,10 +31,11 @@ class LibraryTable:
 
 
 def _table(context: Context, region_id: int) -> LibraryTable:
+    model = context.extractors.current()
     with context.state.read() as tx:
-        serving = indexes.serving(tx, region_id)
-        extractor = serving.extractor if serving else current_version()
-        members = descriptors.live(tx, extractor, region_id)
+        if serving := indexes.serving(tx, region_id):
+            model = context.extractors.model(serving.extractor)
+        members = descriptors.live(tx, model.version, region_id)
         names = {id_: species.get(tx, id_).scientific_name for id_ in {m.species for m in members}}
         sets = {
             id_: f"{leaf_sets.get(tx, id_).name} ({id_})" if id_ > 0 else "contributions"
@@ -42,7 +43,11 @@ def _table(context: Context, region_id: int) -> LibraryTable:
         }
     if not members:
         raise InputError("The library has no leaves. Import a leaf set first.", "empty_library")
-    references = context.references(extractor, members)
+    references = context.matrices.references(model, members)
+    traced = is_traced(references.read(HEADER))
+    if not traced.any():
+        raise InputError("A study needs outlines, and no photo here is of a single leaf.")
+    references, members = references.take(traced), list(compress(members, traced))
     blocks = np.array_split(references.rows, len(members) // _BLOCK + 1)
     return LibraryTable(
         values=np.concatenate([outline_of(references.matrix[rows]) for rows in blocks]),

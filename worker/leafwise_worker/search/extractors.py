@@ -1,71 +1,103 @@
-"""The extractors that this release can run, with the model's weights if they are to be had."""
+"""The models that a process runs, with their weights if those are to be had."""
 
 import logging
 import time
+from contextlib import closing
 
 import numpy as np
 
 from leafwise.errors import UnavailableError
-from leafwise.models.embedder import Embedder, load_embedder
-from leafwise.models.extractor import EXTRACTOR_VERSION, Description, Extractor
+from leafwise.models.backbones.loading import load_embedder
+from leafwise.models.backbones.specs import Backbone, Embedder
+from leafwise.models.description import Description
+from leafwise.models.extractor import Extractor
+from leafwise.models.lookup import find_model, stored_model
+from leafwise.models.model import Model
 from leafwise.settings import Settings
+from leafwise_db.library import models
 from leafwise_db.library.revisions import Extracted
+from leafwise_db.schema import migrate
+from leafwise_db.state import State
 
 log = logging.getLogger(__name__)
 
-# Oldest first. A release that brings a new extractor keeps the one before it here: an index is
-# queried through the extractor that made it, and serves until a re-index has replaced it.
-EXTRACTORS: dict[str, type[Extractor]] = {EXTRACTOR_VERSION: Extractor}
-
 VECTOR_TYPE = np.dtype("<f2")
 _LOOK_AGAIN_SECONDS = 10
-
-
-def current_version() -> str:
-    return next(reversed(EXTRACTORS))
+_MOST_LOADED = 2  # the one that answers, and the one that a re-index moves to
 
 
 def fetch_weights(settings: Settings) -> str | None:
-    """Download the weights if need be. Returns why they cannot be had, or None."""
-    try:
-        load_embedder(settings)
-    except UnavailableError as error:
-        log.warning("Answering by outline alone: %s", error)
-        return str(error)
-    return None
+    """Download what the library's models lack. Returns why that cannot be done, or None."""
+    with closing(migrate.open_state(settings)) as state:
+        return Extractors(state).fetch()
 
 
-def stored_form(version: str, description: Description) -> Extracted:
+def stored_form(model: Model, description: Description) -> Extracted:
     if description.vector is None:
         raise ValueError("A photo without a leaf has no descriptor.")
-    return Extracted(
-        version, description.embedded, description.vector.astype(VECTOR_TYPE).tobytes()
-    )
+    vector = description.vector.astype(VECTOR_TYPE).tobytes()
+    return Extracted(model.version, description.embedded, vector)
 
 
 class Extractors:
-    """Never downloads: that is for start-up, not for a job."""
+    """Only `fetch` and `require` download: that is for start-up and re-indexes, not for a photo."""
 
-    def __init__(self, settings: Settings, *, cached: bool = False) -> None:
-        self._settings = settings
-        self._cache = settings.cache if cached else None
-        self._embedder: Embedder | None = None
-        self._looked_at = -float("inf")
+    def __init__(self, state: State, *, cached: bool = False) -> None:
+        self._state, self._settings = state, state.settings
+        self._cache = state.settings.cache if cached else None
+        self._models: dict[str, Model] = {}
+        self._embedders: dict[Backbone, Embedder] = {}
+        self._missed_at: dict[Backbone, float] = {}
 
-    def embedder(self, *, look_now: bool = False) -> Embedder | None:
-        due = look_now or time.monotonic() - self._looked_at > _LOOK_AGAIN_SECONDS
-        if self._embedder is None and due:
+    def model(self, version: str, *, download: bool = False) -> Model:
+        if version not in self._models:
+            self._models[version] = stored_model(version, self._settings, download=download)
+        return self._models[version]
+
+    def current(self, *, download: bool = False) -> Model:
+        """The library's model. Until it has an index, that is the one in the settings."""
+        with self._state.read() as tx:
+            version = models.current(tx)
+        if version is None:
+            return find_model(self._settings.model, self._settings, download=download)
+        return self.model(version, download=download)
+
+    def in_use(self, *, download: bool = False) -> list[Model]:
+        """The library's model first."""
+        with self._state.read() as tx:
+            versions = models.in_use(tx)
+        others = (self.model(version, download=download) for version in versions)
+        return list(dict.fromkeys([self.current(download=download), *others]))
+
+    def get(self, model: Model) -> Extractor:
+        return Extractor(model, self.embedder(model), self._cache)
+
+    def embedder(self, model: Model | None = None, *, look_now: bool = False) -> Embedder | None:
+        backbone = (model or self.current()).backbone
+        since = time.monotonic() - self._missed_at.get(backbone, -np.inf)
+        if backbone in self._embedders or look_now or since > _LOOK_AGAIN_SECONDS:
             try:
-                self._embedder = load_embedder(self._settings, download=False)
+                return self._load(backbone, download=False)
             except UnavailableError:
-                self._looked_at = time.monotonic()
-        return self._embedder
+                self._missed_at[backbone] = time.monotonic()
+        return None
 
-    def get(self, version: str) -> Extractor:
-        if version not in EXTRACTORS:
-            raise UnavailableError(
-                f"The index was made by extractor {version}, which this release lacks. "
-                "Upgrade this worker, or run `leafwise reindex`.",
-                "extractor_missing",
-            )
-        return EXTRACTORS[version](self.embedder(), self._cache)
+    def require(self, model: Model) -> None:
+        self._load(model.backbone, download=True)
+
+    def fetch(self) -> str | None:
+        try:
+            for model in self.in_use(download=True):
+                self.require(model)
+        except UnavailableError as error:
+            log.warning("Answering by outline alone: %s", error)
+            return str(error)
+        return None
+
+    def _load(self, backbone: Backbone, *, download: bool) -> Embedder:
+        loaded = self._embedders
+        embedder = loaded.pop(backbone, None)
+        loaded[backbone] = embedder or load_embedder(backbone, self._settings, download=download)
+        if len(loaded) > _MOST_LOADED:
+            del loaded[next(iter(loaded))]
+        return loaded[backbone]

@@ -1,13 +1,14 @@
-"""The descriptor matrix that all indexes in all of one worker's processes share.
+"""The descriptor matrices that all indexes in all of one worker's processes share.
 
-It is a memory-mapped file with a row for each descriptor id, filled from the database on demand.
+Each is a memory-mapped file with a row for each descriptor id, filled from the database on demand.
 The file has no name and dies with the worker, so it can be neither stale nor left behind.
 """
 
+import fcntl
 import mmap
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing import reduction
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwise.arrays import Ints
+from leafwise.index.references import References
+from leafwise.models.model import Model
 from leafwise_db.library import descriptors
+from leafwise_db.library.descriptors import Member
+from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
-from leafwise_worker.search.extractors import EXTRACTORS, VECTOR_TYPE
+from leafwise_worker.search.extractors import VECTOR_TYPE
 
 _FETCH = 1000
 # Two numbers follow each vector: a mark that it is complete, and one that is never used.
 _TRAILER = 2
 _COMPLETE = b"\1"
+_FILES = 8  # more sizes of descriptor than a worker meets in its life
 
 
 class SharedFile:
@@ -46,6 +52,17 @@ class SharedFile:
     def __reduce__(self) -> tuple[Callable[[Any], "SharedFile"], tuple[Any]]:
         return _inherit, (reduction.DupFd(self.descriptor),)
 
+    def claim(self, size: int) -> bool:
+        """Whether it is for descriptors of this size. The first to ask decides, in its row 0."""
+        mark = size.to_bytes(4)
+        fcntl.lockf(self.descriptor, fcntl.LOCK_EX)
+        try:
+            if not os.pread(self.descriptor, len(mark), 0):
+                os.pwrite(self.descriptor, mark, 0)
+            return os.pread(self.descriptor, len(mark), 0) == mark
+        finally:
+            fcntl.lockf(self.descriptor, fcntl.LOCK_UN)
+
     def close(self) -> None:
         os.close(self.descriptor)
 
@@ -54,11 +71,12 @@ def _inherit(duplicate: Any) -> SharedFile:
     return SharedFile(duplicate.detach())
 
 
-MatrixFiles = dict[str, SharedFile]
+MatrixFiles = list[SharedFile]
 
 
 def create_files(folder: Path) -> MatrixFiles:
-    return {version: SharedFile.create(folder) for version in EXTRACTORS}
+    """Made before any child process is, and so before it is known which models will come."""
+    return [SharedFile.create(folder) for _ in range(_FILES)]
 
 
 class Matrix:
@@ -96,3 +114,31 @@ class Matrix:
         mapped = mmap.mmap(self._file, rows * self._stride, access=mmap.ACCESS_READ)
         self._view = np.frombuffer(mapped, VECTOR_TYPE).reshape(rows, -1)[:, : self._size]
         self._present = np.pad(self._present, (0, rows - len(self._present)))
+
+
+class Matrices:
+    def __init__(self, state: State, files: MatrixFiles) -> None:
+        self._state, self._files = state, files
+        self._by_size: dict[int, Matrix] = {}
+
+    def of(self, model: Model) -> Matrix:
+        size = model.layout.size
+        if size not in self._by_size:
+            shared = next((file for file in self._files if file.claim(size)), None)
+            file = shared or SharedFile.create(self._state.settings.cache)
+            self._by_size[size] = Matrix(self._state, file, size)
+        return self._by_size[size]
+
+    def references(self, model: Model, members: Sequence[Member]) -> References:
+        table = np.array(members, np.int64).reshape(-1, len(Member._fields))
+        rows, specimens, species, groups, collections, regions = np.ascontiguousarray(table.T)
+        return References(
+            model=model,
+            matrix=self.of(model).holding(rows),
+            rows=rows,
+            specimens=specimens,
+            species=species,
+            groups=groups,
+            collections=collections,
+            local=regions != GLOBAL,
+        )

@@ -1,25 +1,23 @@
 """Each region's active index in memory, kept up with the library by its revision number."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leafwise.arrays import Floats, Ints
 from leafwise.index.fitted import Index, fit_index
-from leafwise.index.verdicts import Answer
-from leafwise.models.extractor import Description
-from leafwise.models.vectors import outline_of
+from leafwise.models.layout import HEADER, is_traced, outline_of
+from leafwise.models.model import Model
+from leafwise.recogniser import Recogniser
 from leafwise.study import tell_apart
 from leafwise_db.library import descriptors, indexes, regions, revisions, species
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion
+from leafwise_db.state import State
 from leafwise_worker.search import index_files, selected_features
-from leafwise_worker.search.extractors import current_version
-
-if TYPE_CHECKING:
-    from leafwise_worker.context import Context
+from leafwise_worker.search.extractors import Extractors
+from leafwise_worker.search.matrix import Matrices
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +28,18 @@ _CONTRAST_LEAVES = 150
 class Searcher:
     index: Index
     version: int | None  # None until the library has had its first fit
-    extractor: str
     revision: int
     genus_of: Mapping[int, str]
     listed: frozenset[int]
     _differences: dict[tuple[int, int], Document | None] = field(default_factory=dict)
 
     @property
+    def model(self) -> Model:
+        return self.index.model
+
+    @property
     def is_empty(self) -> bool:
         return not len(self.index.references.rows)
-
-    def answer(self, photos: Sequence[Description], top_k: int) -> Answer:
-        return self.index.answer(photos, top_k, genus_of=self.genus_of, local_species=self.listed)
 
     def difference(self, first: int, second: int) -> Document | None:
         """What tells the first species from the second, if a rule holds for it."""
@@ -56,19 +54,20 @@ class Searcher:
     def _outlines(self, species_id: int) -> tuple[Floats, Ints]:
         references = self.index.references
         own = np.flatnonzero(references.species == species_id)
+        own = own[is_traced(references.take(own).read(HEADER))]
         own = own[:: len(own) // _CONTRAST_LEAVES + 1]
         return outline_of(references.matrix[references.rows[own]]), references.groups[own]
 
 
 class Searchers:
-    def __init__(self, context: "Context") -> None:
-        self._context = context
+    def __init__(self, state: State, extractors: Extractors, matrices: Matrices) -> None:
+        self._state, self._extractors, self._matrices = state, extractors, matrices
         self._loaded: dict[int, Searcher] = {}
 
     def get(self, region_id: int) -> Searcher:
         # The revision is read before the specimens: a change in between is then applied twice,
         # which is harmless, and never missed.
-        with self._context.state.read() as tx:
+        with self._state.read() as tx:
             revision, number = indexes.position(tx, region_id)
             loaded = self._loaded.get(region_id)
             if loaded is not None and (loaded.revision, loaded.version) == (revision, number):
@@ -81,42 +80,46 @@ class Searchers:
         self._loaded[region_id] = loaded
         return loaded
 
+    def recogniser(self, searcher: Searcher) -> Recogniser:
+        extractor = self._extractors.get(searcher.model)
+        return Recogniser(extractor, searcher.index, searcher.genus_of, searcher.listed)
+
     def _open(self, region_id: int, version: IndexVersion | None, revision: int) -> Searcher:
         if region_id != GLOBAL and (version is None or version.region_id == GLOBAL):
             return self._caught_up(self.get(GLOBAL), region_id, revision, all_local=True)
-        state = self._context.state
-        extractor = version.extractor if version else current_version()
+        state, extractors = self._state, self._extractors
+        model = extractors.model(version.extractor) if version else extractors.current()
         arrays = index_files.read(state.store, version) if version else None
         if version is not None and arrays is not None:
-            matrix = self._context.matrix(extractor)
-            index = Index.from_arrays(arrays, matrix.holding(np.zeros(0, np.int64)))
+            matrix = self._matrices.of(model)
+            index = Index.from_arrays(arrays, model, matrix.holding(np.zeros(0, np.int64)))
             matrix.holding(index.references.rows)
-            opened = Searcher(index, version.id, extractor, version.revision, {}, frozenset())
+            opened = Searcher(index, version.id, version.revision, {}, frozenset())
             return self._caught_up(opened, region_id, revision)
         if version is not None:
             log.error("Index %d is damaged. Answering from a new fit of its library.", version.id)
             with state.write() as tx:
                 revisions.request_refit(tx, [region_id])
         with state.read() as tx:
-            members = descriptors.live(tx, extractor, region_id)
+            members = descriptors.live(tx, model.version, region_id)
         index = fit_index(
-            self._context.references(extractor, members),
+            self._matrices.references(model, members),
             outline_columns=selected_features.columns(version.features if version else None),
         )
         number = version.id if version else None
-        fitted = Searcher(index, number, extractor, revision, {}, frozenset())
+        fitted = Searcher(index, number, revision, {}, frozenset())
         return self._caught_up(fitted, region_id, revision)
 
     def _caught_up(
         self, old: Searcher, region_id: int, revision: int, *, all_local: bool = False
     ) -> Searcher:
-        with self._context.state.read() as tx:
+        with self._state.read() as tx:
             added, removed = descriptors.changes(
-                tx, old.extractor, region_id, old.revision, all_local=all_local
+                tx, old.model.version, region_id, old.revision, all_local=all_local
             )
             genus_of = species.genera(tx)
             listed = frozenset(regions.listed_species(tx, region_id))
         index = old.index.updated(
-            self._context.references(old.extractor, added), np.array(removed, np.int64)
+            self._matrices.references(old.model, added), np.array(removed, np.int64)
         )
-        return Searcher(index, old.version, old.extractor, revision, genus_of, listed)
+        return Searcher(index, old.version, revision, genus_of, listed)

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
+from leafwise.organs import Organ
 from leafwise_api.schemas.contributions import Confirmation
 from leafwise_api.schemas.fields import (
     Fields,
@@ -57,6 +58,9 @@ class IdentificationForm(PhotoForm):
         5, description="How many species. More than the library has gives them all."
     )
     lang: Language = Field("en", description="Of `common_name`.")
+    organ: list[Organ] = Field(
+        [], description="What the photos show: once for all, or once for each. Default: `auto`."
+    )
 
 
 class ContributionForm(PhotoForm, Confirmation):

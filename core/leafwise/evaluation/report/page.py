@@ -36,7 +36,7 @@ def prepare_page(path: Path) -> None:
 
 
 def write_page(
-    path: Path, report: Report, pool: LabelledPhotos, method: str, limits: Limits
+    path: Path, report: Report, labelled: LabelledPhotos, method: str, limits: Limits
 ) -> None:
     source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(
@@ -51,7 +51,7 @@ def write_page(
         tops=TOPS,
         floor=min(np.floor(lowest * 20) / 20, 0.95) if lowest > 0.5 else 0.0,
         matrix=_matrix(report),
-        mistakes=list(_mistakes(report, pool, method, limits)),
+        mistakes=list(_mistakes(report, labelled, method, limits)),
     )
     path.write_text(page, encoding="utf-8", errors="replace")
 
@@ -71,23 +71,23 @@ def _matrix(report: Report) -> Report:
 
 
 def _mistakes(
-    report: Report, pool: LabelledPhotos, method: str, limits: Limits
+    report: Report, labelled: LabelledPhotos, method: str, limits: Limits
 ) -> Iterator[Report]:
-    rows = {photo.file: row for row, photo in enumerate(pool.photos)}
-    taxa, names = pool.taxa(report["rank"])
+    rows = {photo.file: row for row, photo in enumerate(labelled.photos)}
+    taxa, names = labelled.taxa(report["rank"])
     failed = {one["file"] for one in report["failed"]}
     training = [
         row
-        for row, photo in enumerate(pool.photos)
-        if pool.set_names[photo.leaf_set] in report["train"] and photo.file not in failed
+        for row, photo in enumerate(labelled.photos)
+        if labelled.set_names[photo.leaf_set] in report["train"] and photo.file not in failed
     ]
 
     def picture(row: int | None) -> str | None:
-        return None if row is None else _picture(pool.photos[row].path, method, limits)
+        return None if row is None else _picture(labelled.photos[row].path, method, limits)
 
     def example(name: str, tested: int) -> int | None:
         others = (row for row in training if row != tested)
-        return next((row for row in others if names[taxa[pool.species[row]]] == name), None)
+        return next((row for row in others if names[taxa[labelled.species[row]]] == name), None)
 
     for mistake in report["mistakes"]:
         row, nearest = rows[mistake["file"]], rows.get(mistake["nearest"])

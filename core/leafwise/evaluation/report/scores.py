@@ -30,7 +30,7 @@ def score(trials: Trials, runs: Sequence[Run], names: Sequence[str]) -> Report:
     rates = [_top_rates(outcomes) for outcomes in scored]
     every = [outcome for outcomes in scored for outcome in outcomes]
     unknown = [outcome for run in runs for outcome in run.outcomes if not outcome.known]
-    files = [photo.file for photo in trials.pool.photos]
+    files = [photo.file for photo in trials.labelled.photos]
     report: Report = {
         "n": round(len(every) / len(runs)),
         **{top: float(np.mean([rate[top] for rate in rates])) for top in rates[0]},

@@ -81,13 +81,13 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _sizes(evaluator: Evaluator) -> str:
-    pool, (_, failures) = evaluator.pool, evaluator.features
+    labelled, (_, failures) = evaluator.labelled, evaluator.features
     rows = []
     for index, name in enumerate(SETS):
-        own = pool.rows_of([index]).tolist()
-        copies = len(own) - len({pool.photos[row].digest for row in own})
+        own = labelled.rows_of([index]).tolist()
+        copies = len(own) - len({labelled.photos[row].digest for row in own})
         failed = sum(row in failures for row in own)
-        rows.append((f"`{name}`", len(set(pool.species[own])), len(own), copies, failed))
+        rows.append((f"`{name}`", len(set(labelled.species[own])), len(own), copies, failed))
     return _table(["Set", "Species", "Photos", "Exact duplicates", "No leaf found"], rows)
 
 

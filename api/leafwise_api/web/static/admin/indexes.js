@@ -3,7 +3,7 @@
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { count, leaves, moment, number, rate } from "../lib/format.js";
-import { button, checkbox } from "../lib/forms.js";
+import { button, checkbox, field, select } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { badge, bar, blank, facts, notice } from "../lib/widgets.js";
 import { afterwards, filters, regionFilter, screen, section, tiles } from "./layout.js";
@@ -61,15 +61,29 @@ const rollBack = (region) =>
     h("p.muted", HOLDS),
   );
 
-function reindex(region) {
-  const submit = ({ everything, all }) =>
-    startJob("reindex", { region, everything: Boolean(everything), features: all ? [] : null });
+async function reindex(region) {
+  const models = region === GLOBAL ? (await api.get("models")).items : [];
+  const active = models.find((model) => model.active)?.id;
+  const choices = models.map(({ id, about }) => [id, `${id}: ${about}`]);
+  const submit = ({ everything, all, model }) =>
+    startJob("reindex", {
+      region,
+      everything: Boolean(everything),
+      features: all ? [] : null,
+      model,
+    });
   return ask(
     { title: "Re-index", label: "Start", submit },
     h(
       "p.muted",
       "The active index answers until the new one is ready. Held leaves get another chance.",
     ),
+    active &&
+      field(
+        "Model",
+        select("model", choices, active),
+        "With another model, every photo is described again. You can roll back.",
+      ),
     checkbox("everything", "Describe every photo again, not only outdated ones"),
     checkbox("all", "Go back to all outline features"),
   );
@@ -80,6 +94,7 @@ export async function indexes({ query, reload }) {
   const columns = [
     ["Index", (index) => h("a", { href: `#/indexes/${index.id}` }, `Index ${index.id}`)],
     ["Status", status],
+    ["Model", (index) => index.model],
     ["Built", (index) => moment(index.created_at)],
     ["Leaves", (index) => number(index.specimens), ".figure"],
     ["Species", (index) => number(index.species), ".figure"],
@@ -126,7 +141,7 @@ export async function oneIndex({ params, reload }) {
   return screen(
     {
       title: `Index ${index.id}`,
-      about: [status(index), " ", regionName(index.region)],
+      about: [status(index), " ", regionName(index.region), ", by ", index.model],
       back: [`#/indexes?region=${index.region ?? GLOBAL}`, "Indexes"],
       actions: activator(index, reload, ".primary"),
     },
@@ -153,7 +168,8 @@ export async function oneIndex({ params, reload }) {
     h(
       "div.card",
       facts([
-        ["Built", moment(index.created_at)],
+        ["Model", (index) => index.model],
+    ["Built", moment(index.created_at)],
         [
           "Outline features",
           index.features ? count(index.features.length, "selected feature") : "All",

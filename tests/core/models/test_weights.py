@@ -1,39 +1,62 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import huggingface_hub
 import pytest
+from huggingface_hub import constants
 
 from leafwise.errors import UnavailableError
-from leafwise.models.embedder import Embedder, load_embedder
-from leafwise.models.weights import FILE, model_folder, read_weights
+from leafwise.models.backbones import loading
+from leafwise.models.backbones.weights import FILE, checked_weights
+from leafwise.models.catalogue import DEFAULT
 from leafwise.settings import Settings
+
+WEIGHTS = DEFAULT.backbone.weights
+load_embedder = partial(loading.load_embedder, DEFAULT.backbone)
+
+
+def model_folder(settings):
+    return settings.cache / WEIGHTS.name
 
 
 def point_hub_at(monkeypatch, port):
-    monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{port}/")
+    origin = f"http://127.0.0.1:{port}"
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, origin)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", origin)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", "/nonexistent")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
 
 @pytest.fixture
 def hub(monkeypatch):
-    """Stands in for the hub: it serves `content` and counts the requests."""
+    """Stands in for the hub: it serves `content`, and counts requests and downloads."""
 
     class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
+        def do_HEAD(self):
             server.requests += 1
             self.send_response(server.status)
             self.send_header("Content-Length", str(len(server.content)))
+            self.send_header("X-Repo-Commit", WEIGHTS.revision)
+            self.send_header("ETag", f'"{WEIGHTS.sha256}"')
             self.end_headers()
-            self.wfile.write(server.content)
+
+        def do_GET(self):
+            if self.path.startswith("/api/"):
+                return self.send_error(404)
+            server.downloads += 1
+            self.do_HEAD()
+            return self.wfile.write(server.content)
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.status, server.content = 0, 200, b"not the weights"
+        server.requests, server.downloads = 0, 0
+        server.status, server.content = 200, b"not the weights"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         point_hub_at(monkeypatch, server.server_port)
         yield server
@@ -42,7 +65,7 @@ def hub(monkeypatch):
 
 @pytest.fixture
 def content(weights):
-    return read_weights(Settings(), download=True)
+    return checked_weights(WEIGHTS, Settings(), download=True).read_bytes()
 
 
 @pytest.fixture
@@ -60,14 +83,13 @@ def refusal(settings, **options):
 def test_starting_together_downloads_once_and_a_damaged_graph_is_rebuilt(content, hub, fresh):
     hub.content = content
     with ThreadPoolExecutor(3) as pool:
-        embedders = list(pool.map(load_embedder, [fresh] * 3))
-    assert all(isinstance(embedder, Embedder) for embedder in embedders)
+        list(pool.map(load_embedder, [fresh] * 3))
 
-    (graph,) = model_folder(fresh).glob("*.npz")
+    (graph,) = model_folder(fresh).rglob("*.npz")
     size = graph.stat().st_size
     graph.write_bytes(graph.read_bytes()[: size // 2])
     load_embedder(fresh, download=False)
-    assert (hub.requests, graph.stat().st_size) == (1, size)
+    assert (hub.downloads, graph.stat().st_size) == (1, size)
 
 
 def test_a_download_with_the_wrong_checksum_is_not_kept(hub, fresh):

@@ -6,8 +6,8 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.index.fitted import Index, fit_index
-from leafwise.models import vectors
-from leafwise.models.vectors import Kind
+from leafwise.models.catalogue import DEFAULT
+from leafwise.models.layout import OUTLINE, Kind
 from tests.support.descriptors import described, generated, library
 
 NONE = np.empty(0, np.int64)
@@ -113,11 +113,13 @@ def test_a_stored_index_answers_alike_and_erased_rows_can_be_removed(index, refe
         arrays = dict(stored)
     padded = np.pad(references.matrix, ((0, 0), (0, 2)))[:, :-2]
     query, gone = between(3, 10), np.arange(2, 8)
-    assert ask(Index.from_arrays(arrays, padded), query) == ask(index, query)
+    assert ask(Index.from_arrays(arrays, DEFAULT, padded), query) == ask(index, query)
 
     padded[gone] = 0
     nothing = references.take(NONE)
-    erased = Index.from_arrays(arrays, padded).updated(replace(nothing, matrix=padded), gone)
+    erased = Index.from_arrays(arrays, DEFAULT, padded).updated(
+        replace(nothing, matrix=padded), gone
+    )
     assert ask(erased, query) == ask(index.updated(nothing, gone), query)
 
 
@@ -175,9 +177,9 @@ def test_outline_columns_that_are_left_out_have_no_effect(references):
     index = fit_index(references, outline_columns=range(10))
     query = between(3, 10)
     altered = query.copy()
-    altered[vectors.OUTLINE.start + 10 : vectors.OUTLINE.stop] = 1
+    altered[OUTLINE.start + 10 : OUTLINE.stop] = 1
     assert ask(index, altered) == ask(index, query)
-    altered[vectors.OUTLINE] = 1
+    altered[OUTLINE] = 1
     assert ask(index, altered) != ask(index, query)
 
 
@@ -186,5 +188,5 @@ def test_bad_arguments_are_named(index, references):
         ask(index, leaf_of(3), top_k=0)
     with pytest.raises(InputError, match="0 to 169"):
         fit_index(references, outline_columns=[170])
-    with pytest.raises(InputError, match="another extractor"):
+    with pytest.raises(InputError, match="another model"):
         fit_index(replace(references, matrix=references.matrix[:, :-1]))

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from leafwise.index.checks import compare_libraries, score_library
-from leafwise.models import vectors
-from tests.support.descriptors import generated, library
+from tests.support.descriptors import LAYOUT, generated, library
 
 SPECIES = np.repeat(np.arange(8), 6).tolist()
 
@@ -68,5 +67,5 @@ def test_a_worse_extractor_is_noticed_on_the_same_specimens():
 def test_a_mislabelled_set_that_looks_unlike_the_rest_is_held_back_too():
     labels = np.random.default_rng(0).permutation(SPECIES * 4).tolist()
     old, new = with_more(labels, SPECIES * 4)
-    new.matrix[48:, vectors.APPEARANCE] += 1  # another camera
+    new.matrix[48:, LAYOUT.cut_out.start :] += 1  # another camera
     assert compare_libraries(old, new).worse

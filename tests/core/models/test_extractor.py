@@ -8,13 +8,14 @@ from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.features import outline_features
 from leafwise.imaging import Photo
 from leafwise.index.fitted import fit_index
+from leafwise.models.catalogue import DEFAULT
 from leafwise.models.extractor import Extractor
-from leafwise.models.pose import find_pose
-from leafwise.models.vectors import KIND, Kind, outline_of
+from leafwise.models.layout import KIND, Kind, outline_of
+from leafwise.models.views.pose import find_pose
 from leafwise.segmentation import Segmentation
 from tests.support.descriptors import library
 
-OUTLINE_ONLY = Extractor(None)
+OUTLINE_ONLY = Extractor(DEFAULT, None)
 
 
 def photo(rgb):
@@ -51,12 +52,14 @@ def mixed(extractor):
     """Two leaves of each shape: photos of some shapes, grey scans or silhouettes of the others."""
     styles = [as_photo, as_grey, as_silhouette]
     pictures = [styles[at % 3](shape, seed) for at, shape in enumerate(SHAPES) for seed in (0, 1)]
-    matrix = np.array([extractor.reference(photo(picture)).vector for picture in pictures])
+    matrix = np.array([extractor.look(photo(picture)).description.vector for picture in pictures])
     return fit_index(library(np.arange(len(matrix)) // 2, matrix))
 
 
 def ask(index, extractor, *pictures):
-    return index.answer([extractor.query(photo(each)) for each in pictures], 3, genus_of={})
+    return index.answer(
+        [extractor.look(photo(each)).description for each in pictures], 3, genus_of={}
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -99,7 +102,7 @@ def test_a_broad_leaf_is_stood_on_its_petiole(degrees):
     ],
 )
 def test_the_kind_of_picture_is_told_from_its_pixels(style, kind):
-    assert OUTLINE_ONLY.query(photo(style("oval"))).vector[KIND] == kind
+    assert OUTLINE_ONLY.look(photo(style("oval"))).description.vector[KIND] == kind
 
 
 def cut_in_half(rgb):
@@ -116,13 +119,43 @@ def cut_in_half(rgb):
     ],
 )
 def test_flaws_are_named(change, flaws):
-    assert OUTLINE_ONLY.query(photo(change(as_photo("round")))).flaws == flaws
+    assert OUTLINE_ONLY.look(photo(change(as_photo("round")))).description.flaws == flaws
 
 
-def test_a_cluttered_photo_is_answered_and_a_hint_is_asked_for(mixed, extractor):
-    answer = ask(mixed, extractor, in_foliage("lobed"))
-    assert answer.candidates and answer.hint_would_help
-    assert answer.verdict != "confident" and "cluttered" in answer.reason
+def test_a_photo_outdoors_is_described_whole_and_no_outline_is_traced(mixed, extractor):
+    described, leaf = extractor.look(photo(in_foliage("lobed")))
+    assert described.vector[KIND] == Kind.UNTRACED and not leaf.found and not described.flaws
+    assert mixed.answer([described], 3, genus_of={}).candidates
+
+
+@pytest.mark.parametrize("guess", [False, True], ids=["scene", "guessed outline"])
+@pytest.mark.parametrize("organ", ["leaf", "flower", "bark"])
+def test_only_a_leaf_is_to_be_marked(mixed, extractor, organ, guess):
+    thicket = cv2.GaussianBlur(in_foliage("lobed"), (0, 0), 5)
+    described, _ = extractor.look(photo(thicket), organ=organ, guess=guess)
+    answer = mixed.answer([described], 3, genus_of={})
+    assert answer.candidates and answer.verdict != "confident"
+    assert answer.hint_would_help == (organ == "leaf")
+    assert ("mark the leaf" in answer.reason) == (organ == "leaf" and guess)
+
+
+def test_another_organ_is_never_traced_even_on_paper(extractor):
+    described, leaf = extractor.look(photo(as_photo("star")), organ="flower")
+    assert described.vector[KIND] == Kind.UNTRACED and not leaf.found
+    blank = photo(np.full((200, 300, 3), 240))
+    assert extractor.look(blank, organ="flower").description.vector is None
+
+
+def test_a_library_does_not_learn_its_paper(extractor):
+    def scene(colour, shape, seed):
+        rgb, mask = drawn(shape, seed)
+        picture = np.where(mask[..., None], rgb, np.array(colour, np.uint8))
+        return extractor.look(photo(picture)).description.vector[DEFAULT.layout.scene].astype(float)
+
+    papers = {"oval": (250, 170, 190), "toothed": (170, 200, 250)}
+    scenes = np.array([scene(paper, s, seed) for s, paper in papers.items() for seed in range(3)])
+    swapped = scene(papers["toothed"], "oval", 0)
+    assert np.corrcoef(swapped, scenes[0])[0, 1] > 0.97 and (scenes @ swapped).argmax() == 0
 
 
 def test_a_blank_page_has_no_leaf_and_is_passed_over_among_others(mixed, extractor):
@@ -147,14 +180,13 @@ def test_without_the_model_the_outline_answers_and_the_answer_says_so(mixed):
 
 
 def test_the_stored_outline_features_are_the_papers():
-    described = OUTLINE_ONLY.reference(photo(as_photo("lobed")))
-    leaf = described.segmentation
+    described, leaf = OUTLINE_ONLY.look(photo(as_photo("lobed")))
     expected = outline_features(leaf.mask if leaf.detail is None else leaf.detail)
     np.testing.assert_allclose(outline_of(described.vector), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_a_cached_embedding_is_the_same_and_spares_the_model(embedder, extractor, tmp_path):
     leaf = photo(as_photo("fan"))
-    first = Extractor(embedder, tmp_path).query(leaf).vector
-    again = Extractor(object(), tmp_path).query(leaf).vector
-    assert first.tobytes() == again.tobytes() == extractor.query(leaf).vector.tobytes()
+    first = Extractor(DEFAULT, embedder, tmp_path).look(leaf).description.vector
+    again = Extractor(DEFAULT, object(), tmp_path).look(leaf).description.vector
+    assert first.tobytes() == again.tobytes() == extractor.look(leaf).description.vector.tobytes()

@@ -1,21 +1,16 @@
-"""What the network is shown: the leaf cut out, upright, evenly lit and centred on white."""
-
-from dataclasses import dataclass
+"""The leaf cut out, upright, evenly lit and centred on white, for the network to look at."""
 
 import cv2
 import numpy as np
 
 from leafwise.arrays import Floats, Mask, Pixels
-from leafwise.models.embedder import PATCH
-from leafwise.models.pose import Pose
-from leafwise.models.vectors import Kind
+from leafwise.models.layout import Kind
+from leafwise.models.views.pose import Pose
+from leafwise.models.views.view import View
 
-# Each view's side, in patches.
-CUT_OUT_SIDE = 18
-FRAME_SIDE = 12
+# Chosen by eye and by accuracy, from Leafsnap's lab photos to the odd half of its field photos.
 
 _FILL = 0.96  # of the side, by the leaf's length
-_LEAST_COVER = 0.005
 _LUMA = np.array([0.3, 0.6, 0.1], np.float32)
 _BRIGHTNESS = 85  # the median luma that every leaf is brought to
 _BLACK_LIFT = 8  # keeps the gain finite for a leaf photographed against the light
@@ -24,20 +19,9 @@ _LEAF_GREEN = np.array([0.8, 1.17, 0.55], np.float32)  # of luma 1
 _HIGHLIGHTS = np.interp(np.arange(256), [0, 130, 255], [0, 130, 180]).astype(np.uint8)
 
 
-@dataclass(frozen=True)
-class View:
-    picture: Pixels
-    cover: Floats  # for each patch, the share that is leaf
-
-    @property
-    def shown(self) -> Mask:
-        """The patches that the network gets. Blank ones would double its time and add little."""
-        return np.asarray(self.cover >= min(_LEAST_COVER, self.cover.max()))
-
-
-def cut_out_view(rgb: Pixels, pose: Pose, kind: Kind, side: int = CUT_OUT_SIDE) -> View:
+def cut_out_view(rgb: Pixels, pose: Pose, kind: Kind, side: int, patch: int) -> View:
     """The leaf with its petiole. Grey scans and silhouettes are painted green, like the photos."""
-    matrix, alpha = _placed(pose.whole, pose.turn, side * PATCH)
+    matrix, alpha = _placed(pose.whole, pose.turn, side * patch)
     if kind == Kind.SILHOUETTE:
         leaf = np.full((*alpha.shape, 3), _BRIGHTNESS * _LEAF_GREEN, np.uint8)
     else:
@@ -57,16 +41,7 @@ def cut_out_view(rgb: Pixels, pose: Pose, kind: Kind, side: int = CUT_OUT_SIDE) 
         )
         leaf = np.asarray(warped, np.uint8)
     ink = cv2.multiply(255 - leaf, cv2.merge([alpha] * 3), scale=1 / 255)
-    return View((255 - ink).astype(np.uint8), _cover(alpha))
-
-
-def frame_view(rgb: Pixels) -> View:
-    """The middle of a cluttered photo, where a mask cannot be trusted."""
-    length = min(rgb.shape[:2])
-    top, left = (rgb.shape[0] - length) // 2, (rgb.shape[1] - length) // 2
-    square = rgb[top : top + length, left : left + length]
-    picture = cv2.resize(square, (FRAME_SIDE * PATCH,) * 2, interpolation=cv2.INTER_AREA)
-    return View(np.asarray(picture, np.uint8), np.ones((FRAME_SIDE, FRAME_SIDE)))
+    return View.of_leaf((255 - ink).astype(np.uint8), alpha, patch)
 
 
 def _placed(mask: Mask, turn: Floats, side: int) -> tuple[Floats, Pixels]:
@@ -99,8 +74,3 @@ def _leaf_colours(crop: Pixels, whole: Mask, grey: bool) -> Pixels:
     gain = _BRIGHTNESS / float(np.median(sample @ _LUMA))
     filled = np.where(inner[..., None], colours, nearby)
     return np.asarray(cv2.LUT(cv2.convertScaleAbs(filled, alpha=gain), _HIGHLIGHTS), np.uint8)
-
-
-def _cover(alpha: Pixels) -> Floats:
-    side = len(alpha) // PATCH
-    return np.asarray(alpha.reshape(side, PATCH, side, PATCH).mean(axis=(1, 3)) / 255)

@@ -1,0 +1,1 @@
+"""The networks that embed a picture, and where their weights come from."""

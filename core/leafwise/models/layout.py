@@ -1,0 +1,95 @@
+"""Where each part of a stored descriptor lies: first what is measured, then the embeddings."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafwise.arrays import Floats, Mask
+
+Vectors = NDArray[np.float16]
+
+OUTLINE_SIZE = 170
+
+KIND = 0
+EMBEDDED = 1
+RESOLUTION = 2  # the logarithm of the leaf's length in pixels, as far as the network can see it
+HEADER = slice(0, 3)
+OUTLINE = slice(HEADER.stop, HEADER.stop + OUTLINE_SIZE)  # the 2016 paper's features
+FORM = slice(OUTLINE.stop, OUTLINE.stop + 136)
+FORM_GRID = slice(FORM.stop - 48, FORM.stop)
+
+
+class Kind(IntEnum):
+    """What a picture shows. Zero is no kind, so that an erased row is never taken for a leaf."""
+
+    PHOTO = 1
+    GREY = 2
+    SILHOUETTE = 3
+    CLUTTERED = 4  # its outline is a guess
+    UNTRACED = 5  # a plant as it stands, or another organ: it has a scene and nothing else
+    OFF_PAPER = 6  # traced on some other ground, so that its scene is like one outdoors
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A part that a model lacks has no columns. For a silhouette, all after `margin` is zeros."""
+
+    width: int  # of an embedding of a whole picture
+    token_width: int  # of a patch's token
+    has_scene: bool
+
+    @cached_property
+    def margin(self) -> slice:
+        """The cut-out's tokens along the edge, at two depths."""
+        return _after(FORM, 2 * self.token_width)
+
+    @cached_property
+    def late_margin(self) -> slice:
+        return slice(self.margin.stop - self.token_width, self.margin.stop)
+
+    @cached_property
+    def petiole(self) -> slice:
+        return _after(self.margin, 2)
+
+    @cached_property
+    def cut_out(self) -> slice:
+        return _after(self.petiole, self.width)
+
+    @cached_property
+    def texture(self) -> slice:
+        """The cut-out's tokens over the whole blade."""
+        return _after(self.cut_out, self.token_width)
+
+    @cached_property
+    def scene(self) -> slice:
+        """The picture as it was taken: the one part that every photo has."""
+        return _after(self.texture, self.width * self.has_scene)
+
+    @property
+    def size(self) -> int:
+        return int(self.scene.stop)
+
+
+def _after(part: slice, length: int) -> slice:
+    return slice(part.stop, part.stop + length)
+
+
+def on_paper(headers: Vectors) -> Mask:
+    return np.asarray(headers[:, KIND] < Kind.CLUTTERED)
+
+
+def is_traced(headers: Vectors) -> Mask:
+    return np.asarray(headers[:, KIND] != Kind.UNTRACED)
+
+
+def stored(vector: Floats) -> Vectors:
+    largest = float(np.finfo(np.float16).max)
+    return np.asarray(np.nan_to_num(vector).clip(-largest, largest), np.float16)
+
+
+def outline_of(vectors: Vectors) -> Floats:
+    """The 170 outline features of one stored vector, or of each row."""
+    return np.asarray(vectors)[..., OUTLINE].astype(np.float64)

@@ -1,0 +1,1 @@
+"""The pictures that a network is shown of a photo."""
