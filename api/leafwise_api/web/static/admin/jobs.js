@@ -9,7 +9,13 @@ import { api, regionName } from "./session.js";
 import { pagedTable, table } from "./table.js";
 
 const REFRESH_MS = 3000;
-const KINDS = { import: "Import", reindex: "Re-index", refit: "Refit", study: "Feature study" };
+const KINDS = {
+  import: "Import",
+  gather: "Gathering",
+  reindex: "Re-index",
+  refit: "Refit",
+  study: "Feature study",
+};
 const STATUSES = {
   queued: ["plain", "Queued"],
   running: ["warn", "Running"],
@@ -84,7 +90,7 @@ export async function jobs(context) {
   const empty = blank({
     symbol: "list",
     title: "No jobs",
-    text: "Imports, re-indexes and studies appear here.",
+    text: "Imports, gatherings, re-indexes and studies appear here.",
     level: "h3",
   });
   const [{ workers, queues }, list] = await Promise.all([

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { credit, leaves, moment, number } from "../lib/format.js";
 import { button } from "../lib/forms.js";
 import { go } from "../lib/router.js";
-import { badge, blank } from "../lib/widgets.js";
+import { badge, blank, link } from "../lib/widgets.js";
 import { afterwards, screen, tiles } from "./layout.js";
 import { actsIn, api, regionName } from "./session.js";
 import { specimens } from "./specimens.js";
@@ -33,8 +33,11 @@ const COLUMNS = [
 ];
 
 export async function leafSets() {
-  const text = "Upload photos of named leaves, and Leafwise learns their species.";
-  const actions = button("Upload a leaf set", uploadLeafSet, ".primary", "upload");
+  const text = "Gather or upload photos of named leaves, and Leafwise learns their species.";
+  const actions = [
+    link("#/gather", "Gather from iNaturalist", "", "download"),
+    button("Upload a leaf set", uploadLeafSet, ".primary", "upload"),
+  ];
   return screen(
     { title: "Leaf sets", about: "The collections that the library is made of.", actions },
     await pagedTable(

@@ -4,6 +4,7 @@ import { button } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { router } from "../lib/router.js";
 import { contributions } from "./contributions.js";
+import { gather } from "./gather.js";
 import { indexes, oneIndex } from "./indexes.js";
 import { jobs } from "./jobs.js";
 import { audit, keys } from "./keys.js";
@@ -22,6 +23,7 @@ const ROUTES = {
   "/": overview,
   "/review": review,
   "/contributions": contributions,
+  "/gather": gather,
   "/leaf-sets": leafSets,
   "/leaf-sets/:id": leafSet,
   "/species": speciesList,
@@ -40,7 +42,7 @@ const ROUTES = {
 const SECTIONS = [
   ["", "gauge", "Overview"],
   ["review", "inbox", "Review", "contributions"],
-  ["leaf-sets", "folder", "Leaf sets"],
+  ["leaf-sets", "folder", "Leaf sets", "gather"],
   ["species", "leaf", "Species"],
   ["wanted", "sprout", "Needs leaves"],
   ["regions", "pin", "Regions"],

@@ -1,5 +1,8 @@
+import { h } from "../lib/dom.js";
 import { number, rate } from "../lib/format.js";
+import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
+import { gather, isNewInstall } from "./gather.js";
 import { recentJobs } from "./jobs.js";
 import { screen, section, tiles } from "./layout.js";
 import { api, isGlobalAdmin, regionIn, regionName } from "./session.js";
@@ -21,7 +24,16 @@ const problems = () =>
       () => ["The service's readiness could not be read."],
     );
 
+let hasOpened = false;
+
 export async function overview() {
+  const isNew = await isNewInstall();
+  const opens = !hasOpened;
+  hasOpened = true;
+  if (isNew && opens) {
+    go("/gather", { replace: true });
+    return gather();
+  }
   const region = regionIn({});
   const [index, pending, missing, jobs] = await Promise.all([
     servingIndex(region),
@@ -38,6 +50,13 @@ export async function overview() {
     missing.length
       ? missing.map((text) => notice("warn", text))
       : notice("good", "The service is ready."),
+    isNew &&
+      notice(
+        "plain",
+        "The library has no photos yet. ",
+        h("a", { href: "#/gather" }, "Gather the trees of your place"),
+        ".",
+      ),
     tiles([
       ["To review", `${pending.items.length}${pending.next_cursor ? "+" : ""}`, "#/review"],
       ["Species", number(index?.species ?? 0), "#/species"],

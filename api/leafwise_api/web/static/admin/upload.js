@@ -5,9 +5,10 @@ import { dialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { button, checkbox, field, form, input, select } from "../lib/forms.js";
 import { go } from "../lib/router.js";
-import { api, ownRegions } from "./session.js";
+import { licencesField } from "./licences.js";
+import { api, isGlobalAdmin, ownRegions } from "./session.js";
 
-const ARCHIVE_SUFFIX = /\.(zip|tgz|tar(\.\w+)?)$/i;
+const ARCHIVE_SUFFIX = /\.(zip|tgz|tar(\.\w+)?|csv|tsv|xlsx)$/i;
 
 export function formData(values) {
   const body = new FormData();
@@ -39,6 +40,13 @@ export async function uploadLeafSet() {
   const onchange = ({ target }) =>
     (name.value ||= target.files[0]?.name.replace(ARCHIVE_SUFFIX, "") ?? "");
 
+  const regions = isGlobalAdmin()
+    ? [["", "An export's own, or else the global library"], ...ownRegions()]
+    : ownRegions();
+  const cap = input("per_species", { type: "number", min: 1, value: 100 });
+  const fetching = h("div.stack", { hidden: true }, licencesField(), field("Most a species", cap));
+  const fetch = { value: "true", onchange: ({ target }) => (fetching.hidden = !target.checked) };
+
   async function submit(values) {
     sending.hidden = false;
     const { id } = await send(request, values, progress).finally(() => (sending.hidden = true));
@@ -51,14 +59,22 @@ export async function uploadLeafSet() {
       field(
         "Archive",
         input("archive", { type: "file", required: true, onchange }),
-        "A ZIP or tar with a folder for each species, or with a manifest.",
+        "A ZIP or tar with a folder for each species, or with a manifest. " +
+          "To fetch from: a GBIF download, an iNaturalist export or a table of URLs.",
       ),
+      checkbox("fetch", "Fetch the photos that it names by URL", fetch),
+      fetching,
       field("Name", name, "If a leaf set has this name, the leaves are added to it."),
-      field("Region", select("region", ownRegions())),
+      field("Region", select("region", regions)),
       h(
         "div.pair",
         field("Credit", input("credit")),
         field("Licence", input("licence", { placeholder: "CC BY 4.0" })),
+      ),
+      field(
+        "Species column",
+        input("species_column", { maxlength: 200 }),
+        "Only if a report shows that the wrong one of a manifest was read.",
       ),
       checkbox("dry_run", "Only report what would be imported", { value: "true" }),
       sending,
