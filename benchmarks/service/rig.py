@@ -56,6 +56,7 @@ class Rig:
                 # Still counted, but out of reach.
                 key_rate_limit="1000000/minute",
                 client_rate_limit="1000000/minute",
+                trusted_proxies=1,  # so that a client can play another address
             )
             exits.callback(self.stack.close)
             self.stack.run("migrate")

@@ -53,7 +53,7 @@ def one_worker(rig):
         singles = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.photos * 2]
     alone, through = (PASSES * len(rig.photos) / sum(each) for each in zip(*turns, strict=True))
     note = f"{through:.2f} against {alone:.2f} photos a second"
-    rig.report("One worker's throughput / the bare pipeline's", through / alone, note, least=0.8)
+    rig.report("One worker's throughput / the bare pipeline's", through / alone, note, least=0.9)
     alone, through = (median(each) for each in zip(*singles, strict=True))
     what = "Upload to result when idle / the bare pipeline's time"
     rig.report(

@@ -283,9 +283,12 @@ class FaultRun:
         assert any(line["process"] == child and "job" in line for line in log_lines(worker)[seen:])
         self._replace(worker)
 
-    def finish(self, photos=0):
-        """Stream on until so many were accepted, then check what became of each."""
-        eventually(lambda: len(self._accepted) >= photos, 3600)
+    @property
+    def accepted(self):
+        return len(self._accepted)
+
+    def finish(self):
+        """End the stream, and check what became of each photo."""
         self._stop_stream()
         self._settle(list(self._accepted))
         states = Counter()
