@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -69,6 +69,10 @@ class State:
             yield tx
         for callback in tx.after_commit:
             callback()
+
+    def write_once(self) -> AbstractContextManager[Transaction]:
+        """For a write of one statement, which on PostgreSQL then takes one round trip."""
+        return self.write() if self.is_sqlite else self.read()
 
     def require_space(self, size: int = 0) -> None:
         """Refuse new work of so many bytes if it would eat into a local disk's reserve."""

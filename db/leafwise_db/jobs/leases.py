@@ -4,9 +4,9 @@ Locks are taken in one order: the library, a job, then its chunks.
 """
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
@@ -30,6 +30,10 @@ class LeaseLostError(Exception):
 class Lease:
     token: str
     job: Job  # as it was when claimed
+    # A job calls this between its photos, and its runner may answer someone else's meanwhile.
+    give_way: Callable[[], None] = lambda: None
+    # A job leaves here what is mostly waiting for a disk. Its runner may do that beside the next.
+    last_steps: list[Callable[[], None]] = field(default_factory=list)
 
 
 def _expiry(state: State) -> datetime:
@@ -55,27 +59,47 @@ def _claiming(among: ColumnElement[bool]) -> Update:
             attempts=Job.attempts + 1,
             once=None,
         )
-        .returning(Job)
-        .execution_options(synchronize_session=False, populate_existing=True)
+        .returning(*Job.__table__.columns)
     )
 
 
-# Built once, as it runs for every photo and takes longer to build than to run.
-_CLAIM_IN_QUEUE = _claiming(Job.queue == bindparam("of_queue"))
+# Built once, as they run for every photo and take longer to build than to run.
+_CLAIM_BATCH = _claiming(Job.queue == queues.BATCH)
+_CLAIM_PHOTOS = _claiming(
+    (Job.queue == queues.PHOTOS)
+    & (Job.photos <= bindparam("most_photos"))
+    & (Job.turn < bindparam("before_turn"))
+    & (Job.attempts < bindparam("below_attempts"))
+)
+# It need not wait for the disk: if a crash loses the claim, the lease is lost with it.
+_CLAIM_PHOTOS_UNSYNCED = _CLAIM_PHOTOS.returning(func.set_config("synchronous_commit", "off", True))
+_ANY = 2**62
 
 
 def claim(state: State, queue: str) -> Lease | None:
     """Take the job whose turn it is; of several, the one that has waited longest."""
+    if queue == queues.PHOTOS:
+        return _claim_photos(state, most_photos=_ANY, before_turn=_ANY, below_attempts=_ANY)
     with state.write() as tx:
-        if queue == queues.BATCH:
-            tx.get(Turn, "batch", with_for_update=True)
-            if not batch_has_room(tx):
-                return None
-        return _claim(tx, _CLAIM_IN_QUEUE, of_queue=queue)
+        tx.get(Turn, "batch", with_for_update=True)
+        return _claim(tx, _CLAIM_BATCH) if batch_has_room(tx) else None
+
+
+def claim_between(state: State, job: Job) -> Lease | None:
+    """Take a single photo whose turn falls among a job's several. Not one that has been tried
+    before, which may be what kills workers.
+    """
+    return _claim_photos(state, most_photos=1, before_turn=job.turn + job.photos, below_attempts=1)
+
+
+def _claim_photos(state: State, **among: int) -> Lease | None:
+    with state.write_once() as tx:
+        return _claim(tx, _CLAIM_PHOTOS if state.is_sqlite else _CLAIM_PHOTOS_UNSYNCED, **among)
 
 
 def claim_part_of(tx: Transaction, job_id: str, *, chunks_only: bool = False) -> Lease | None:
     """Take a given job or one of its chunks, for a command that brings its own processes."""
+    tx.flush()
     chunk = Job.parent_id == job_id
     return _claim(tx, _claiming(chunk if chunks_only else or_(chunk, Job.id == job_id)))
 
@@ -88,11 +112,13 @@ def batch_has_room(tx: Transaction) -> bool:
     return tx.execute(running).scalar_one() < max(1, workers.process_count(tx) - 1)
 
 
-def _claim(tx: Transaction, statement: Update, **among: str) -> Lease | None:
+def _claim(tx: Transaction, statement: Update, **among: int) -> Lease | None:
     token = secrets.token_hex(8)
     values = {"token": token, "moment": now(), "until": _expiry(tx.state), **among}
-    job = tx.scalar(statement, values)
-    return None if job is None else Lease(token, job)
+    row = tx.connection().execute(statement, values).first()
+    if row is None:
+        return None
+    return Lease(token, Job(**dict(zip(Job.__table__.columns.keys(), row, strict=False))))
 
 
 def renew(state: State, lease: Lease) -> None:

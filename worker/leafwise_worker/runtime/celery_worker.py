@@ -58,6 +58,7 @@ class _Child:
         """Return when the job in hand has ended."""
         self._stopping.set()
         self._working.acquire()
+        runner.wind_down()
 
     def _look(self) -> None:
         worked = False

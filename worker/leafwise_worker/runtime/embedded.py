@@ -36,6 +36,7 @@ def _work(
         worked = any(runner.run_next(context, queue) for queue in among)
         # A job takes a ring with it, or a burst would leave as many rings for nothing.
         doorbell.wait(0 if worked else runner.IDLE_SECONDS)
+    runner.wind_down()
 
 
 def supervise(

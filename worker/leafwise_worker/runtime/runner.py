@@ -4,10 +4,13 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -15,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from leafwise import logs
 from leafwise.errors import LeafwiseError, UnavailableError
 from leafwise_db.jobs import leases, queues
-from leafwise_db.schema.tables import GLOBAL
+from leafwise_db.schema.tables import GLOBAL, Job
 from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.kinds import HANDLERS, HANG_SECONDS
@@ -29,6 +32,29 @@ DRAIN_SECONDS = 40
 _OUTAGE_PAUSE = timedelta(seconds=2)
 
 
+class _Behind:
+    """Ends one job while the process begins the next, once it is enabled."""
+
+    def __init__(self) -> None:
+        self.enabled = False
+        self._thread: threading.Thread | None = None
+
+    def run(self, end: Callable[[], None]) -> None:
+        if not self.enabled:
+            end()
+            return
+        self.wait()
+        self._thread = threading.Thread(target=copy_context().run, args=(end,))
+        self._thread.start()
+
+    def wait(self) -> None:
+        if self._thread is not None:
+            self._thread.join()
+
+
+_behind = _Behind()
+
+
 def use_one_thread() -> None:
     """There is a process for each core, so native thread pools would only compete."""
     cv2.setNumThreads(1)
@@ -40,6 +66,7 @@ def warm_up(context: Context) -> None:
     use_one_thread()
     # The next photo need not wait for the store. What a crash cuts short, the sweeper deletes.
     context.state.clean_up = ThreadPoolExecutor(1).submit
+    _behind.enabled = True
     try:
         context.extractors.embedder()
         context.searchers.get(GLOBAL)
@@ -47,6 +74,11 @@ def warm_up(context: Context) -> None:
         # A job that needs them meets the fault again, and a re-index may be what mends it.
         known = isinstance(error, LeafwiseError)
         log.warning("Could not load the index: %s", error, exc_info=not known)
+
+
+def wind_down() -> None:
+    """For a process that was warmed up, before it exits."""
+    _behind.wait()
 
 
 def run_next(context: Context, queue: str) -> bool:
@@ -69,27 +101,80 @@ def run_any(context: Context, among: Collection[str]) -> bool:
 
 
 def run(context: Context, lease: leases.Lease) -> bool:
+    """False if it met an outage."""
     state, job = context.state, lease.job
-    fields = {"fields": {"job": job.id, "kind": job.kind, "attempt": job.attempts}}
+    # A process that dies takes every job that it holds with it. So that one deadly photo does not
+    # use up the attempts of another, only first attempts share a process.
+    is_first = job.attempts == 1
+    if is_first:
+        lease = replace(lease, give_way=partial(_give_way, context, job))
+
+    def work() -> None:
+        if job.parent_id is not None:
+            state.require_space()  # an import waits rather than fill the disk
+        with _alarm(HANG_SECONDS.get(job.kind, 0)):
+            HANDLERS.get(job.kind, _leave_to_newer)(context, lease)
+
     token = logs.request_id.set(job.request_id)
-    start = time.perf_counter()
     try:
-        with _renewing(state, lease):
+        attempt = _Attempt(state, lease)
+        if attempt.do(work):
+            if is_first and lease.last_steps:
+                _behind.run(attempt.end)
+            else:
+                attempt.end()
+        return not attempt.met_outage
+    finally:
+        logs.request_id.reset(token)
+
+
+def _give_way(context: Context, job: Job) -> None:
+    with suppress(UnavailableError):
+        if other := leases.claim_between(context.state, job):
+            run(context, other)
+
+
+class _Attempt:
+    """A job from its claim to its outcome, for which time its lease is renewed."""
+
+    def __init__(self, state: State, lease: leases.Lease) -> None:
+        self._state, self._lease, job = state, lease, lease.job
+        self._fields = {"fields": {"job": job.id, "kind": job.kind, "attempt": job.attempts}}
+        self._start = time.perf_counter()
+        self._ended = threading.Event()
+        self.met_outage = False
+        threading.Thread(target=self._renew, daemon=True).start()
+
+    def do(self, step: Callable[[], None]) -> bool:
+        """False if the step went wrong, which ends the attempt."""
+        went_well = False
+        try:
             try:
-                if job.parent_id is not None:
-                    state.require_space()  # an import waits rather than fill the disk
-                HANDLERS.get(job.kind, _leave_to_newer)(context, lease)
+                step()
+                went_well = True
             except leases.LeaseLostError:
                 raise
             except Exception as error:
-                _settle(state, lease, error)
-                return not isinstance(error, UnavailableError)
-        log.info("Ran %s in %.3f s", job.kind, time.perf_counter() - start, extra=fields)
-    except leases.LeaseLostError:
-        log.warning("Dropped %s: the job is no longer this worker's", job.kind, extra=fields)
-    finally:
-        logs.request_id.reset(token)
-    return True
+                self.met_outage = isinstance(error, UnavailableError)
+                _settle(self._state, self._lease, error)
+        except leases.LeaseLostError:
+            kind = self._lease.job.kind
+            log.warning("Dropped %s: the job is no longer this worker's", kind, extra=self._fields)
+        finally:
+            if not went_well:
+                self._ended.set()
+        return went_well
+
+    def end(self) -> None:
+        if all(self.do(step) for step in self._lease.last_steps):
+            self._ended.set()
+            seconds = time.perf_counter() - self._start
+            log.info("Ran %s in %.3f s", self._lease.job.kind, seconds, extra=self._fields)
+
+    def _renew(self) -> None:
+        while not self._ended.wait(self._state.settings.lease_seconds / 4):
+            with suppress(UnavailableError):
+                leases.renew(self._state, self._lease)
 
 
 def _leave_to_newer(context: Context, lease: leases.Lease) -> None:
@@ -119,19 +204,10 @@ def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
 
 
 @contextmanager
-def _renewing(state: State, lease: leases.Lease) -> Iterator[None]:
-    ended = threading.Event()
-
-    def renew() -> None:
-        while not ended.wait(state.settings.lease_seconds / 4):
-            with suppress(UnavailableError):
-                leases.renew(state, lease)
-
-    threading.Thread(target=renew, daemon=True).start()
-    # SIGALRM ends the process even while native code holds the interpreter's lock.
-    signal.alarm(HANG_SECONDS.get(lease.job.kind, 0))
+def _alarm(seconds: int) -> Iterator[None]:
+    """SIGALRM ends the process even while native code holds the interpreter's lock."""
+    of_outer_job = signal.alarm(seconds)
     try:
         yield
     finally:
-        signal.alarm(0)
-        ended.set()
+        signal.alarm(of_outer_job)
