@@ -18,7 +18,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from benchmarks.service.rig import Rig, timed
+from benchmarks.service.rig import App, Rig, timed
 from leafwise_api.http.long_polling import MAX_WAITING
 from tests.support import raw_http
 from tests.support.servers import eventually
@@ -45,8 +45,8 @@ def repeating(*actions):
             yield
         finally:
             stopped.set()
-    for each in running:
-        each.result()
+            for each in running:
+                each.result()
 
 
 def _greedy(rig, name, address=None):
@@ -102,9 +102,13 @@ def long_polls(rig):
         f"WHERE id = '{own}' RETURNING id"
     )
 
+    opening = threading.Lock()
+
     def poll():
-        with closing(raw_http.RawRequest(client, "GET", f"{raw_http.UPLOAD}/{own}?wait=25")) as one:
-            one.reply()
+        with opening:  # connections that are opened together and say nothing yet are cut off
+            request = raw_http.RawRequest(client, "GET", f"{raw_http.UPLOAD}/{own}?wait=25")
+        with closing(request):
+            request.reply()
 
     with repeating(*[poll] * MAX_WAITING):
         eventually(lambda: metric(rig.client, "leafwise_waiting_pollers") >= MAX_WAITING)
@@ -118,19 +122,25 @@ def refit(rig):
     return repeating(lambda: admin.follow(admin.post("reindex", json={})))
 
 
+def _patient_admin(rig):
+    return App(rig.stack.port, rig.stack.client().headers)
+
+
 def _apply_checklist(admin, edition):
     """Each edition gives every species another common name."""
     words = ("".join(letters) for letters in itertools.product("aeioulmnrst", repeat=5))
     rows = (f"Folium l{word},{word} {edition}" for word in itertools.islice(words, SPECIES))
     table = "\n".join(["scientific_name,common_name", *rows])
-    reply = admin.post("checklists", files={"checklist": ("list.csv", table)})
-    assert reply.ok, reply.text
+    part = raw_http.PART.replace(b"photo", b"checklist").replace(b"a.jpg", b"list.csv")
+    admin.call(
+        "POST", "/api/v1/checklists", part + table.encode() + raw_http.END, raw_http.MULTIPART
+    )
 
 
 @contextmanager
 def checklist(rig):
     """20,000-row checklists, and contributions"""
-    admin, editions, photos = rig.stack.client(), itertools.count(), itertools.cycle(rig.photos)
+    admin, editions, photos = _patient_admin(rig), itertools.count(), itertools.cycle(rig.photos)
     contributor = _greedy(rig, "contributor")
     with repeating(
         lambda: _apply_checklist(admin, next(editions)),
@@ -141,7 +151,7 @@ def checklist(rig):
 
 def species_lists(rig):
     """twelve lists of 20,000 species at once"""
-    _apply_checklist(rig.stack.client(), "listed")
+    _apply_checklist(_patient_admin(rig), "listed")
     client = _greedy(rig, "greedy")
     assert len(client.get("/v2/species").json()) >= SPECIES
     return repeating(*[lambda: client.get("/v2/species")] * 12)
