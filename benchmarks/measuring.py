@@ -79,7 +79,7 @@ def areas(folder):
         for scale, found in errors.items():
             print(
                 f"leaves of about {0.77 * size * MM:.0f} mm, scale from the {scale}: area off by "
-                f"{np.mean(np.abs(found)):.1%} on average, {max(found, key=abs):+.1%} at most"
+                f"{np.mean(np.abs(found)):.1%} on average, {max(found, key=abs):+.2%} at most"
             )
 
 

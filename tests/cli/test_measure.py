@@ -32,6 +32,13 @@ def test_json_has_each_leaf_with_its_sizes(scale):
     assert np.mean(leaf["outline"], axis=0) == pytest.approx((200 / 700, 220 / 500), abs=0.03)
 
 
+def test_the_screen_shows_a_table_for_each_file():
+    lines = [line.split() for line in run("scans", "--dpi", "127").stdout.splitlines()]
+    assert lines[0] == ["scans/a.png,", "127", "dpi"]
+    areas = [float(line[1]) for line in lines if line and line[0].isdigit()]
+    assert areas == pytest.approx(np.pi * np.array([30 * 14, 20 * 8, 10 * 6]), rel=0.02)
+
+
 def test_without_a_scale_the_sizes_are_null_and_the_user_is_told():
     result = run("scans", "--json")
     assert [leaf["area_mm2"] for leaf in json.loads(result.stdout)[0]["leaves"]] == [None] * 3

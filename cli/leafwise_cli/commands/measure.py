@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _SIZES = ("area_mm2", "length_mm", "width_mm", "perimeter_mm")
 _COLUMNS = ("file", "leaf", *_SIZES, "cut_off", "dpi", "scale", "error")
-_HEADINGS = ("File", "Leaf", "Area, mm²", "Length, mm", "Width, mm", "Perimeter, mm")
+_HEADINGS = ("Leaf", "Area, mm²", "Length, mm", "Width, mm", "Perimeter, mm")
 
 
 def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -87,15 +87,16 @@ def command(
     for page in pages:
         for note in _notes(page):
             say(f"{click.format_filename(page.file)}: {note}")
-    rows = [row for page in pages for row in _rows(page)]
     if as_json:
         print_json([asdict(page) for page in pages])
     elif not table:
-        print_table(_HEADINGS, (row[: len(_HEADINGS)] for row in rows))
+        for page in (page for page in pages if page.leaves and page.dpi):
+            sizes = (row[1 : len(_HEADINGS) + 1] for row in _rows(page))
+            print_table(_HEADINGS, sizes, f"{click.format_filename(page.file)}, {page.dpi:g} dpi")
     if table:
         table.parent.mkdir(parents=True, exist_ok=True)
         with table.open("w", encoding="utf-8", newline="") as stream:
-            write_csv(stream, _COLUMNS, rows)
+            write_csv(stream, _COLUMNS, (row for page in pages for row in _rows(page)))
         say(f"Wrote {click.format_filename(table)}")
     if any(page.error for page in pages):
         raise SystemExit(1)
@@ -113,7 +114,10 @@ def _notes(page: "Page") -> Iterator[str]:
     elif not page.leaves:
         yield "no leaf was found."
     elif page.dpi is None:
-        yield "it states no scanner's resolution, so the sizes are unknown. Give --dpi or --square."
+        yield (
+            f"{len(page.leaves)} found, but the file states no scanner's resolution, so their "
+            "sizes are unknown. Give --dpi or --square."
+        )
     for number, leaf in enumerate(page.leaves, 1):
         if leaf.cut_off:
             yield f"leaf {number} is cut off by the edge of the picture."
