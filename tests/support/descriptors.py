@@ -19,6 +19,7 @@ def generated(species, seed=0, noise=0.5, kind=Kind.PHOTO, embedded=True):
     rows = embedded * (points + 0.3)
     rows[:, OUTLINE] = (0.5 + 0.1 * points[:, OUTLINE]) ** 2
     rows[:, FORM], rows[:, LAYOUT.petiole] = 0.3 * points[:, FORM], 0.3 * points[:, LAYOUT.petiole]
+    rows[:, LAYOUT.scene] = rows[:, LAYOUT.close_up]
     if kind == Kind.SILHOUETTE:
         rows[:, LAYOUT.margin.stop :] = 0
     if kind == Kind.UNTRACED:

@@ -13,12 +13,13 @@ from leafwise.index.halves import features_in, unit, widen
 from leafwise.index.metric import Metric, fit_metric
 from leafwise.index.prototypes import Prototypes, breadth, cell_weight, cells_of
 from leafwise.index.references import References
+from leafwise.index.sides import served_by
 from leafwise.models.channels import Channel
-from leafwise.models.layout import HEADER, RESOLUTION, Vectors, on_paper
+from leafwise.models.layout import HEADER, RESOLUTION, Vectors
 
 FIT_LEAVES = 8000  # the metric is fitted to a sample of this many
 FIT_SPECIES = 1000  # and of this many species, so that each keeps enough leaves to show its spread
-_SIDE_PRIOR = 20  # leaves, below which the mean of a side says more of its species than of the side
+_CENTRE_PRIOR = 20  # leaves; the mean of fewer says more of their species than of photos at large
 
 
 class Calibration(NamedTuple):
@@ -38,7 +39,7 @@ class ChannelFit:
     lengths: Vectors  # of each reference under the metric; 0 where the channel does not serve it
     prototypes: Prototypes
     calibration: Calibration
-    sides: Floats  # what a kernel takes off an embedding outdoors, and off one on paper
+    centre: Floats  # what a kernel takes off each embedding
 
     @property
     def species(self) -> Ints:
@@ -52,7 +53,7 @@ class ChannelFit:
         outline_columns: Sequence[int],
         most: int = FIT_LEAVES,
     ) -> "ChannelFit | None":
-        served = references.take(channel.serves(references.read(HEADER)))
+        served = references.take(served_by(channel, references))
         if not len(served):
             return None
         sample = species_sample(served, FIT_SPECIES)
@@ -69,8 +70,8 @@ class ChannelFit:
             channel.emphasis(outline_columns, breadth(known)),
         )
         assumed = Calibration.assumed(channel, len(np.unique(served.species)))
-        none, sides = Prototypes.none(len(metric.offset)), _sides(channel, sample)
-        empty = cls(channel, metric, np.empty(0, np.float16), none, assumed, sides)
+        none, centre = Prototypes.none(len(metric.offset)), _centre(channel, sample)
+        empty = cls(channel, metric, np.empty(0, np.float16), none, assumed, centre)
         return empty.updated(references, np.empty(0, bool), np.unique(references.species))
 
     def updated(self, references: References, kept: Mask, changed: Ints) -> "ChannelFit":
@@ -78,7 +79,7 @@ class ChannelFit:
         lengths = np.zeros(len(references), np.float16)
         lengths[: np.count_nonzero(kept)] = self.lengths[kept]
         touched = np.flatnonzero(np.isin(references.species, changed))
-        touched = touched[self.channel.serves(references.take(touched).read(HEADER))]
+        touched = touched[served_by(self.channel, references.take(touched))]
         leaves = references.take(touched)
         cells, cell_of, counts = cells_of(leaves.species, leaves.collections)
         sums = np.zeros((len(cells), len(self.metric.offset)), np.float32)
@@ -108,7 +109,7 @@ class ChannelFit:
             "offset": self.metric.offset,
             "lengths": self.lengths,
             "calibration": np.array(self.calibration),
-            "sides": self.sides,
+            "centre": self.centre,
             **{each.name: getattr(self.prototypes, each.name) for each in fields(Prototypes)},
         }
 
@@ -118,15 +119,13 @@ class ChannelFit:
         projection, offset, lengths = map(rest.pop, ("projection", "offset", "lengths"))
         metric = Metric(projection, offset, channel.tuned.rank - len(offset))
         calibration = Calibration(*rest.pop("calibration").tolist())
-        sides = rest.pop("sides", np.zeros((2, 0), np.float32))
-        return cls(channel, metric, lengths, Prototypes(**rest), calibration, sides)
+        centre = rest.pop("centre", np.zeros(0, np.float32))
+        return cls(channel, metric, lengths, Prototypes(**rest), calibration, centre)
 
 
-def _sides(channel: Channel, sample: References) -> Floats:
+def _centre(channel: Channel, sample: References) -> Floats:
     kernel = channel.tuned.kernel
     if kernel is None:
-        return np.zeros((2, 0), np.float32)
-    looks, paper = unit(widen(sample.read(channel.embedding))), on_paper(sample.read(HEADER))
-    sums = np.array([looks[~paper].sum(axis=0), looks[paper].sum(axis=0)])
-    counts = np.array([[np.count_nonzero(~paper)], [np.count_nonzero(paper)]])
-    return np.asarray(kernel.centring * sums / (counts + _SIDE_PRIOR), np.float32)
+        return np.zeros(0, np.float32)
+    total = unit(widen(sample.read(channel.embedding))).sum(axis=0)
+    return np.asarray(kernel.centring * total / (len(sample) + _CENTRE_PRIOR), np.float32)

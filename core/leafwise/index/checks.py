@@ -11,8 +11,9 @@ from leafwise.index.fitted import fit_channels
 from leafwise.index.folds import even_sample, grouped_folds
 from leafwise.index.ranking import route_of, useful_channels
 from leafwise.index.references import References
+from leafwise.index.sides import served_by
 from leafwise.models.channels import Channel
-from leafwise.models.layout import EMBEDDED, HEADER, KIND, Kind, Vectors
+from leafwise.models.layout import EMBEDDED, HEADER, Vectors
 
 FEWEST_LEAVES = 20  # to score
 MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
@@ -176,11 +177,10 @@ def _held_out_answers(
 
 
 def _needed_channels(library: References, queries: Vectors) -> list[Channel]:
-    model, headers = library.model, library.read(HEADER)
+    model = library.model
     known = {
-        each.name: len(np.unique(library.species[each.serves(headers)])) for each in model.channels
+        each.name: len(np.unique(library.species[served_by(each, library)]))
+        for each in model.channels
     }
     needed = {each for query in queries for each in useful_channels(route_of(model, query), known)}
-    if (headers[:, KIND] == Kind.UNTRACED).any():
-        needed |= {model.channels.scene, model.channels.fused}
-    return list(needed)
+    return [*needed, model.channels.outdoors]

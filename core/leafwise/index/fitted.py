@@ -14,8 +14,10 @@ from leafwise.errors import InputError
 from leafwise.index import verdicts
 from leafwise.index.calibration import calibrated
 from leafwise.index.channel_fit import FIT_LEAVES, ChannelFit
+from leafwise.index.evidence import weigh
 from leafwise.index.ranking import Ranker, Ranking
 from leafwise.index.references import COLUMNS, References
+from leafwise.index.sides import served_by
 from leafwise.index.verdicts import Answer, Candidate
 from leafwise.models.channels import Channel
 from leafwise.models.description import Description
@@ -86,6 +88,13 @@ class Index:
             )
         changed = np.union1d(old.species[~kept], added.species)
         fits = {name: fit.updated(references, kept, changed) for name, fit in self._fits.items()}
+        # A first photo outdoors among leaves on paper, or the reverse, brings its channels.
+        touched = references.take(np.isin(references.species, changed))
+        for channel in self.model.channels:
+            if channel.name not in fits and served_by(channel, touched).any():
+                fits |= fit_channels(
+                    references, self._outline_columns, [channel], QUICK_FIT_LEAVES
+                )._fits
         return Index(references, fits, self._outline_columns, self._fitted)
 
     def rank(self, queries: Vectors) -> Ranking:
@@ -122,19 +131,12 @@ class Index:
             for at in best
         ]
         matches = [ranking.judge_of(candidates[0].species) for _, ranking in ranked]
-        closest = min(matches, key=lambda match: match.strangeness[0])
-        doubt = closest.fit.channel.tuned.doubt
+        channels = {match.fit.channel for _, ranking in ranked for match, _ in ranking.judges}
         return verdicts.judge(
             candidates,
-            verdicts.sure_genus(species, probabilities, genus_of, doubt),
-            float(closest.strangeness[0]),
-            doubt,
+            weigh(matches, species, probabilities, genus_of),
             [photo for photo, _ in ranked],
-            outline_only=all(
-                match.fit.channel is self.model.channels.outline
-                for _, ranking in ranked
-                for match, _ in ranking.judges
-            ),
+            outline_only=channels == {self.model.channels.outline},
         )
 
 

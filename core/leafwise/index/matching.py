@@ -10,14 +10,14 @@ from leafwise.index.halves import features_in, lengths_of, unit, widen
 from leafwise.index.kernel import neighbour_weights
 from leafwise.index.prototypes import cell_weight
 from leafwise.index.references import References
-from leafwise.models.layout import HEADER, Vectors, on_paper
+from leafwise.models.layout import Vectors
 from leafwise.models.tuning import Kernel
 
 
 class Match:
     """`scores` has a row for each query and a column for each of the fit's species.
 
-    `resemblance` is each query's best cosine to a shortlisted leaf's embedding as it came from the
+    So has `alike`: the best cosine to a shortlisted species' embeddings as they came from the
     network. Unlike a score, it means the same in every library. It is 1 without embeddings.
     Species that are `passed_over` are shortlisted last: another channel judges them.
     """
@@ -37,15 +37,14 @@ class Match:
         self._probes = self._directions @ widen(fit.metric.projection).T
         self._offsets = self._directions @ fit.metric.offset
         self._looks = unit(features[:, channel.looks])
-        self._on_paper = on_paper(queries)
         self._read: list[list[tuple[Ints, Floats]]] = [[] for _ in queries]
         self._collections = np.unique(prototypes.cells[:, 1])
         self._nearest: dict[int, tuple[Ints, Floats]] = {}
-        self.resemblance = np.full(len(queries), 0.0 if self._looks.size else 1.0)
+        self.alike = np.full((len(queries), len(fit.species)), not self._looks.size, np.float32)
 
         to_mean = prototypes.cosines(self._directions)
         penalty = tuned.crowding_penalty * prototypes.crowding
-        penalty = penalty - (tuned.scarcity_bonus / prototypes.leaves).astype(np.float32)
+        penalty = penalty - tuned.scarcity_bonus * prototypes.scarcity
         behind = 0 if passed_over is None else 10 * np.isin(fit.species, passed_over)
         count = min(tuned.shortlist, len(fit.species))
         shortlist = np.argpartition(behind + penalty - to_mean, count - 1, axis=1)[:, :count]
@@ -60,6 +59,10 @@ class Match:
         plain = (tuned.leaf_share + tuned.mean_share) * to_mean
         least = np.where(listed, refined - plain, np.inf).min(axis=1, keepdims=True)
         self.scores: Floats = np.where(listed, refined, plain + least) - penalty
+
+    @property
+    def resemblance(self) -> Floats:
+        return np.asarray(self.alike.max(axis=1, initial=0))
 
     @property
     def distance(self) -> Floats:
@@ -107,13 +110,12 @@ class Match:
             if self._looks.size:
                 looks = features[:, fit.channel.looks]
                 alike = self._looks[asked] @ looks.T / lengths_of(looks)
-                self.resemblance[asked] = np.maximum(self.resemblance[asked], alike.max(axis=1))
+                self.alike[asked, column] = alike.max(axis=1)
                 belongs = references.collections[leaves, None] == self._collections
                 sums[asked] += alike @ belongs
                 counts[asked] += belongs.sum(axis=0)
                 if fit.channel.tuned.kernel is not None:
-                    nearness = self._centred(self._looks[asked], self._on_paper[asked])
-                    nearness = nearness @ self._centred_leaves(leaves, looks).T
+                    nearness = self._centred(self._looks[asked]) @ self._centred(unit(looks)).T
                     for query, row in zip(asked, nearness, strict=True):
                         self._read[query].append((leaves, row))
         return to_leaves, np.exp(fit.channel.tuned.favour * sums / np.maximum(counts, 1))
@@ -122,22 +124,16 @@ class Match:
         """What the nearest of the leaves that were read say for each species."""
         fit, references = self.fit, self._references
         votes = np.zeros((len(self._read), len(fit.species)), np.float32)
-        for at, query in enumerate(self._centred(self._looks, self._on_paper)):
+        for at, query in enumerate(self._centred(self._looks)):
             leaves, nearness = map(np.concatenate, zip(*self._read[at], strict=True))
             leaves = leaves[np.argsort(-nearness)[: kernel.neighbours]]
             looks = widen(references.take(leaves).read(fit.channel.embedding))
-            weights = neighbour_weights(kernel, self._centred_leaves(leaves, looks), query)
+            weights = neighbour_weights(kernel, self._centred(unit(looks)), query)
             np.add.at(votes[at], np.searchsorted(fit.species, references.species[leaves]), weights)
         return votes
 
-    def _centred_leaves(self, leaves: Ints, looks: Floats) -> Floats:
-        references = self._references
-        return self._centred(
-            unit(looks), on_paper(references.matrix[references.rows[leaves], HEADER])
-        )
-
-    def _centred(self, looks: Floats, paper: Mask) -> Floats:
-        return unit(looks - self.fit.sides[paper.astype(np.intp)])
+    def _centred(self, looks: Floats) -> Floats:
+        return unit(looks - self.fit.centre)
 
     def _favoured(self, to_mean: Floats, listed: Mask, favour: Floats) -> Floats:
         """The cosines to means that lean towards the collections that each query resembles."""

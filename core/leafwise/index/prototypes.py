@@ -83,9 +83,10 @@ class Prototypes:
         return np.searchsorted(self.cells[:, 0], self.species)
 
     @cached_property
-    def leaves(self) -> Ints:
-        """How many each species has."""
-        return np.add.reduceat(self.counts, self.starts) if len(self.counts) else self.counts
+    def scarcity(self) -> Floats:
+        """One over each species' count of leaves, less the library's median."""
+        scarcity = 1 / np.add.reduceat(self.counts, self.starts).astype(np.float32)
+        return np.asarray(scarcity - np.median(scarcity))
 
     @cached_property
     def breadth(self) -> float:

@@ -1,12 +1,11 @@
 """From probabilities to a verdict, with its reason in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leafwise.arrays import Floats, Ints
+from leafwise.index.evidence import Evidence
 from leafwise.models.description import FLAWS, Description
 from leafwise.models.layout import KIND, Kind
-from leafwise.models.tuning import Doubt
 from leafwise.organs import may_be_leaf
 
 
@@ -42,41 +41,29 @@ def nothing_to_compare(outline_only: bool, *, empty: bool) -> Answer:
     return Answer("unknown_species", code, reason, None, [], False, outline_only)
 
 
-def sure_genus(
-    species: Ints, probabilities: Floats, genus_of: Mapping[int, str], doubt: Doubt
-) -> str | None:
-    totals: dict[str, float] = {}
-    likely = probabilities > 1e-4
-    for one, probability in zip(
-        species[likely].tolist(), probabilities[likely].tolist(), strict=True
-    ):
-        if genus := genus_of.get(one):
-            totals[genus] = totals.get(genus, 0.0) + probability
-    return next((genus for genus, total in totals.items() if total >= doubt.sure_genus), None)
-
-
 def judge(
     candidates: list[Candidate],
-    genus: str | None,
-    strangeness: float,
-    doubt: Doubt,
+    evidence: Evidence,
     photos: Sequence[Description],
-    *,
     outline_only: bool,
 ) -> Answer:
+    doubt, genus = evidence.doubt, evidence.genus
     worst = min((photo.flaws for photo in photos), key=len)
     flaws = [flaw for flaw in FLAWS if flaw in worst]
     verdict, clear = "uncertain", "One species matches clearly better than the rest."
     is_clear = candidates[0].score >= doubt.confident
-    is_confident = is_clear and not flaws and strangeness <= doubt.unusual
-    if strangeness > doubt.unusual_genus and not is_confident:
+    is_close = (
+        evidence.strangeness <= doubt.unusual and evidence.assurance >= doubt.confident_assurance
+    )
+    is_confident = is_clear and is_close and not flaws
+    if evidence.genus_assurance < doubt.genus_assurance and not is_confident:
         genus = None
-    if strangeness > doubt.unknown:
-        verdict, code = "unknown_species", "nothing_alike"
+    if evidence.strangeness > doubt.unknown or evidence.resemblance < doubt.unknown_resemblance:
+        verdict, code, genus = "unknown_species", "nothing_alike", None
         reason = "There is nothing like it in the library."
     elif is_confident:
         verdict, code, reason = "confident", "clear_match", clear
-    elif is_clear and strangeness > doubt.unusual:
+    elif is_clear and not is_close:
         code = "distant_match"
         reason = f"{clear} But the match is not close, so the library may lack this species."
     elif is_clear:
@@ -95,7 +82,14 @@ def judge(
     hint_would_help = markable and verdict != "confident"
     reason = " ".join([reason, *advice])
     return Answer(
-        verdict, code, reason, genus, candidates, hint_would_help, outline_only, strangeness
+        verdict,
+        code,
+        reason,
+        genus,
+        candidates,
+        hint_would_help,
+        outline_only,
+        evidence.strangeness,
     )
 
 

@@ -1,7 +1,7 @@
 """The models that Leafwise knows by name. To add one, add an entry."""
 
 from dataclasses import replace
-from math import ceil
+from math import ceil, inf
 
 from leafwise.models.backbones.specs import Backbone, Dinov2, OnnxEncoder, Published
 from leafwise.models.model import Model
@@ -29,6 +29,26 @@ _BASE = Dinov2(
     exact_blocks=4,
 )
 
+_SCENES = Matching(
+    rank=128,
+    shrinkage=0.5,
+    resolution_range=0,
+    shortlist=64,
+    mean_share=0.6,
+    leaf_share=0.2,
+    kernel=Kernel(),
+    crowding_penalty=0.15,
+    scarcity_bonus=0.12,
+    stranger_share=1,
+    paper_trust=1.6,
+    doubt=Doubt(
+        confident_assurance=3.0,
+        unusual=inf,
+        genus_assurance=0.9,
+        unknown=inf,
+        unknown_resemblance=0.3,
+    ),
+)
 _FIRST_TUNING = Tuning(
     views=Views(frame=12),
     fused=Matching(rank=160, shrinkage=0.3),
@@ -36,23 +56,26 @@ _FIRST_TUNING = Tuning(
     silhouette=Matching(96, 0.1, outline_emphasis=4, grid_emphasis=1, least_typical=0.16),
     outline=Matching(rank=64, shrinkage=0.25),
     scene=Matching(rank=64, shrinkage=0.9, cluttered_trust=0.7),
+    outdoors=_SCENES,  # it describes no photo so
 )
 
-_TUNING = replace(
-    _FIRST_TUNING,
+_TUNING = Tuning(
     views=Views(),
-    fused=replace(_FIRST_TUNING.fused, scene_emphasis=2, crowding_penalty=0.3),
-    scene=Matching(
-        rank=128,
-        shrinkage=0.5,
-        resolution_range=0,
-        shortlist=64,
-        mean_share=0.6,
-        leaf_share=0.2,
-        kernel=Kernel(),
-        crowding_penalty=0.15,
-        doubt=Doubt(),
+    fused=replace(
+        _FIRST_TUNING.fused,
+        close_up_emphasis=2,
+        crowding_penalty=0.3,
+        scarcity_bonus=0.09,
+        assumed_distance=0.12,
+        doubt=Doubt(confident=0.7, confident_assurance=2.73, genus_assurance=1.02),
     ),
+    silhouette=replace(
+        _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.5, genus_assurance=1.25)
+    ),
+    # By outline alone, a missing species passes for a wrong genus too often to state one.
+    outline=replace(_FIRST_TUNING.outline, doubt=Doubt(genus_assurance=inf)),
+    scene=replace(_SCENES, doubt=replace(_SCENES.doubt, unknown_resemblance=0.13)),
+    outdoors=_SCENES,
 )
 
 DEFAULT = Model(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Channel:
     embedding: slice  # the columns that a leaf's plain resemblance to another is judged on
     kinds: frozenset[Kind]
     tuned: Matching
+    is_outdoors: bool = False  # it holds the library's plants as they stand, and no other does
 
     @property
     def looks(self) -> slice:
@@ -71,21 +73,34 @@ class Channel:
         emphasis[FORM] = emphasis[layout.petiole] = tuned.form_emphasis
         emphasis[FORM_GRID] = tuned.grid_emphasis
         emphasis[layout.texture] = np.interp(breadth, (0, _BROAD), tuned.texture_emphasis)
-        emphasis[layout.scene] = tuned.scene_emphasis
+        emphasis[layout.close_up] = tuned.close_up_emphasis
         return emphasis[self.columns]
 
 
-def channels_of(layout: Layout, tuning: Tuning) -> tuple[Channel, Channel, Channel, Channel]:
-    """The fused, scene, silhouette and outline channels. Stored indexes go by their names."""
+class Channels(NamedTuple):
+    """Stored indexes go by each channel's own name."""
+
+    fused: Channel
+    scene: Channel
+    silhouette: Channel
+    outline: Channel
+    outdoors: Channel
+
+
+def channels_of(layout: Layout, tuning: Tuning) -> Channels:
     traced = frozenset(Kind) - {Kind.UNTRACED}
     photos = frozenset(Kind) - {Kind.SILHOUETTE}
     # A model without a scene puts the frame of a cluttered photo in the cut-out's place.
-    scene = layout.scene if layout.has_scene else layout.cut_out
-    everything, margin = slice(OUTLINE.start, layout.size), slice(OUTLINE.start, layout.margin.stop)
+    scene, leaf = (layout.scene, layout.close_up) if layout.has_scene else (layout.cut_out,) * 2
+    everything, margin = (
+        slice(OUTLINE.start, layout.close_up.stop),
+        slice(OUTLINE.start, layout.margin.stop),
+    )
     outline, nothing = slice(OUTLINE.start, FORM.stop), slice(OUTLINE.start, OUTLINE.start)
-    return (
-        Channel("fused", layout, everything, scene, traced & photos, tuning.fused),
+    return Channels(
+        Channel("fused", layout, everything, leaf, traced & photos, tuning.fused),
         Channel("frame", layout, scene, scene, photos, tuning.scene),
         Channel("silhouette", layout, margin, layout.late_margin, traced, tuning.silhouette),
         Channel("outline", layout, outline, nothing, traced, tuning.outline),
+        Channel("outdoors", layout, scene, scene, photos, tuning.outdoors, is_outdoors=True),
     )

@@ -109,15 +109,16 @@ class Extractor:
 
     def _add_scene(self, vector: Floats, rgb: Pixels, leaf: Segmentation) -> None:
         layout, views, patch = self.model.layout, self.model.tuning.views, self.model.backbone.patch
-        if leaf.cluttered:
-            seen = [self._embed(self._frame(rgb))]
-        elif scenes.lies_on_paper(rgb, leaf.whole):
-            close_up = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch)
-            seen = [self._embed(close_up), vector[layout.cut_out]]
+        on_paper = not leaf.cluttered and scenes.lies_on_paper(rgb, leaf.whole)
+        view = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch, on_paper=on_paper)
+        vector[layout.close_up] = self._scene(self._embed(view), vector[layout.cut_out])
+        if on_paper:
+            vector[layout.scene] = vector[layout.close_up]
+        elif leaf.cluttered:
+            vector[layout.scene] = self._scene(self._embed(self._frame(rgb)))
         else:
-            vector[KIND] = Kind.OFF_PAPER
-            seen = [self._embed(self._frame(scenes.around(rgb, leaf.whole)))]
-        vector[layout.scene] = self._scene(*seen)
+            around = self._frame(scenes.around(rgb, leaf.whole))
+            vector[KIND], vector[layout.scene] = Kind.OFF_PAPER, self._scene(self._embed(around))
 
     def _scene(self, *pooled: Floats) -> Floats:
         """The mean direction of some views' embeddings, with numbers of about unit size."""

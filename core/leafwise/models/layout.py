@@ -64,9 +64,14 @@ class Layout:
         return _after(self.cut_out, self.token_width)
 
     @cached_property
-    def scene(self) -> slice:
-        """The picture as it was taken: the one part that every photo has."""
+    def close_up(self) -> slice:
+        """The leaf in its own colours, as if on grey paper."""
         return _after(self.texture, self.width * self.has_scene)
+
+    @cached_property
+    def scene(self) -> slice:
+        """The whole picture, the one part that every photo has. On paper, the close-up."""
+        return _after(self.close_up, self.width * self.has_scene)
 
     @property
     def size(self) -> int:

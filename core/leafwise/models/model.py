@@ -2,19 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from leafwise.models.backbones.specs import Backbone
-from leafwise.models.channels import Channel, channels_of
+from leafwise.models.channels import Channels, channels_of
 from leafwise.models.layout import Layout
 from leafwise.models.tuning import Tuning
-
-
-class Channels(NamedTuple):
-    fused: Channel
-    scene: Channel
-    silhouette: Channel
-    outline: Channel
 
 
 @dataclass(frozen=True)
@@ -37,4 +29,4 @@ class Model:
 
     @cached_property
     def channels(self) -> Channels:
-        return Channels(*channels_of(self.layout, self.tuning))
+        return channels_of(self.layout, self.tuning)

@@ -5,6 +5,7 @@ of docs/recognition.md: Leafsnap's field photos for leaves on paper, and wild-tr
 """
 
 from dataclasses import dataclass
+from math import inf
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,20 @@ class Kernel:
     decay: float = 4.0
     ridge: float = 0.1
     neighbours: int = 192
-    # How much of their side's mean embedding is taken off leaves on paper, and off plants
-    # outdoors, so that one side can be compared with the other.
-    centring: float = 0.5
+    centring: float = 0.5  # how much of the library's mean embedding is taken off first
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """Where verdicts change. Strangeness is 1 for a photo like the library's own."""
+    """Where verdicts change. `leafwise.index.evidence` says how each is measured."""
 
-    confident: float = 0.88  # the least score
+    confident: float = 0.88  # the least probability
+    confident_assurance: float = -inf
     unusual: float = 1.9  # the strangeness above which no species is stated confidently
-    unknown: float = 2.5
-    sure_genus: float = 0.8  # the least sum of a genus's scores
-    unusual_genus: float = 2.5  # the strangeness above which no genus is stated
+    sure_genus: float = 0.8  # the least sum of a genus's probabilities
+    genus_assurance: float = -inf
+    unknown: float = 2.5  # the strangeness above which nothing in the library is like the photo,
+    unknown_resemblance: float = -inf  # and the resemblance below which nothing is
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Matching:
     # With one collection, and with half the species in several: texture changes most between
     # cameras, and only such species show the metric how.
     texture_emphasis: tuple[float, float] = (0.3, 1.2)
-    scene_emphasis: float = 1.0
+    close_up_emphasis: float = 1.0
     strong_directions: float = 0.08  # the power that stretches those that part species more
     resolution_range: float = 1.5  # how far the logarithm of a stranger's resolution may stray
 
@@ -72,6 +73,7 @@ class Matching:
     stranger_share: float = 0.8
     stranger_sharpness: float = 14.0
     cluttered_trust: float = 0.4  # the share of that which holds where the outline is a guess
+    paper_trust: float = 1.0  # and for a leaf on paper, which scores low against plants outdoors
 
     resemblance_share: float = 0.5  # of closeness to the library; the rest is the best score
     least_typical: float = 0.11  # copies of one scan lie closer than any photo of another leaf
@@ -80,15 +82,28 @@ class Matching:
 
 
 @dataclass(frozen=True)
+class Sides:
+    """The log-odds that a library's plants outdoors name a photo, rather than its single leaves.
+
+    To these add the logarithm of the ratio of their species.
+    """
+
+    on_paper: float = -0.5
+    off_paper: float = 2.0
+    untraced: float = 2.5
+    strange_to_leaves: float = 1.0  # times the logarithm of the photo's strangeness there
+    strange_to_plants: float = -2.0  # times its strangeness there, less 1
+
+
+@dataclass(frozen=True)
 class Tuning:
     views: Views
     fused: Matching
     silhouette: Matching  # chosen on random halves of Kew's silhouettes, too
     outline: Matching
-    scene: Matching
+    scene: Matching  # of single leaves, for a photo that has no outline
+    outdoors: Matching
+    sides: Sides = Sides()
     # The outline alone errs more often than the best channel, so it must be surer to overrule it.
     best_known_odds: float = 3.0
-    same_side_odds: float = 1.0  # for species known on paper, or outdoors, as the photo is
-    outdoor_photo_worth: float = 0.05  # in leaves on paper, when the photo to name is on paper
-    silhouette_share: float = 0.25  # the most that silhouettes get beside plants outdoors
     local_odds: float = 3.0  # how much likelier a region's own species are taken to be; not tuned

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from leafwise.errors import ConflictError
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import descriptors, revisions, species, specimens
+from leafwise_db.library import models, revisions, species, specimens
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Descriptor, Specimen
 from leafwise_db.state import Transaction
@@ -120,7 +120,7 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
     contribution.kept_until = None
     # A re-index passes over what is withdrawn.
     described = select(Descriptor.extractor).filter_by(specimen_id=leaves[0].id)
-    if descriptors.extractors_in_use(tx) - set(tx.scalars(described)):
+    if set(models.in_use(tx)) - set(tx.scalars(described)):
         specimens.describe_again(tx, leaves)
 
 

@@ -73,9 +73,9 @@ def test_a_flawed_photo_is_not_confident_and_says_why(index):
 
 
 def test_several_photos_settle_what_one_leaves_open(index):
-    assert ask(index, between(3, 10)).verdict == "uncertain"
-    answer = ask(index, between(3, 10), between(10, 17), between(24, 10))
-    assert (answer.verdict, answer.candidates[0].species) == ("confident", 10)
+    assert ask(index, between(3, 10)).candidates[0].score < 0.88
+    best = ask(index, between(3, 10), between(10, 17), between(24, 10)).candidates[0]
+    assert best.species == 10 and best.score > 0.95
 
 
 def test_a_region_raises_its_species_and_hides_none(index, references):

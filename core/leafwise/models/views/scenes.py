@@ -45,10 +45,11 @@ def around(rgb: Pixels, leaf: Mask) -> Pixels:
     return rgb[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
 
 
-def close_up_view(rgb: Pixels, leaf: Mask, side: int, patch: int) -> View:
+def close_up_view(rgb: Pixels, leaf: Mask, side: int, patch: int, *, on_paper: bool) -> View:
     """The leaf with its own colours, edge and shadow, on paper that is brought to one grey.
 
     Only the patches beside the leaf are shown. Otherwise a library would learn its paper.
+    Any other ground is painted over.
     """
     x, y, width, height = cv2.boundingRect(leaf.view(np.uint8))
     length, pixels = max(round(_CLOSE_UP_MARGIN * max(width, height)), 2), side * patch
@@ -59,8 +60,11 @@ def close_up_view(rgb: Pixels, leaf: Mask, side: int, patch: int) -> View:
     mask = cv2.warpAffine(leaf.view(np.uint8), shift, size, flags=nearest) * np.uint8(255)
     alpha = cv2.resize(mask, (pixels, pixels), interpolation=cv2.INTER_AREA)
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    paper = grey[alpha == 0] if (alpha == 0).any() else grey
-    gain = float(np.clip(_PAPER_GREY / max(float(np.median(paper)), 1), *_PAPER_GAINS))
+    if on_paper:
+        paper = grey[alpha == 0] if (alpha == 0).any() else grey
+        gain = float(np.clip(_PAPER_GREY / max(float(np.median(paper)), 1), *_PAPER_GAINS))
+    else:
+        grey, gain = np.full_like(grey, _PAPER_GREY), 1.0
     inside = cv2.GaussianBlur(alpha, (0, 0), max(pixels / length / 2, 0.7)).astype(np.float32) / 255
     blended = cv2.blendLinear(picture, cv2.merge([grey] * 3), inside, 1 - inside)
     lit = np.asarray(cv2.convertScaleAbs(blended, alpha=gain), np.uint8)
