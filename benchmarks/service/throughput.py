@@ -26,12 +26,11 @@ def one_worker(rig):
     assert fetch_weights(settings) is None
     runner.use_one_thread()
     with closing(open_install(settings)) as context:
-        searcher = context.searchers.get(GLOBAL)
-        extractor = context.extractors.get(searcher.extractor)
+        recogniser = context.searchers.recogniser(context.searchers.get(GLOBAL))
 
         def bare(photo):
             """From bytes in memory to ranked species: nothing is stored or explained."""
-            searcher.answer([extractor.query(read_photo(photo))], 5)
+            recogniser.answer([recogniser.look(read_photo(photo)).description], 5)
 
         def served(block):
             """Seconds for a block, behind one photo that fills the pipeline. Apps upload and

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from leafwise_api.http import long_polling
 from leafwise_db.jobs import leases, queues
 from leafwise_db.schema.tables import Job
+from leafwise_worker.runtime import runner
 from tests.support import leaves, world
 from tests.support.servers import eventually
 
@@ -105,3 +106,15 @@ def test_a_client_that_holds_every_long_poll_shuts_out_only_itself(tmp_path, mon
         eventually(lambda: len(room) == 5, 20)
         local.work()
         assert polite.result() == 200
+
+
+def test_a_single_photo_is_answered_between_anothers_five(tmp_path):
+    with world.outline_service(tmp_path) as local:
+        greedy = local.admin.new_key("app", "greedy")
+        send(greedy, 5)
+        five = leases.claim(local.state, queues.PHOTOS)
+        single = send(greedy.with_key(greedy.key, "polite"))
+        assert runner.run(local.context, five)
+        with local.state.read() as tx:
+            done = select(Job.id).filter_by(kind="identify", state="done").order_by(Job.finished_at)
+            assert tx.scalars(done).all() == [single, five.job.id]

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -85,6 +85,7 @@ def identify(
     region_id: int,
     top_k: int,
     stopwatch: Stopwatch | None = None,
+    between_photos: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """The one way from photos to an answer, for a job and for the command line."""
     stopwatch = stopwatch or Stopwatch()
@@ -93,7 +94,11 @@ def identify(
     if searcher.is_empty:
         raise ConflictError("The library has no leaves. Import a leaf set first.", "empty_library")
     recogniser = context.searchers.recogniser(searcher)
-    looks = list(map(recogniser.look, photos, hints, organs))
+    looks = []
+    for position, asked in enumerate(zip(photos, hints, organs, strict=True)):
+        if position:
+            between_photos()
+        looks.append(recogniser.look(*asked))
     descriptions = [look.description for look in looks]
     for description in descriptions:
         for stage, seconds in description.seconds.items():
@@ -143,16 +148,20 @@ def run(context: Context, lease: leases.Lease) -> None:
                 working = file if row.width else _working_copy(file, photo)
                 state.store.put(identifications.photo_path(job_id, row.position), working)
 
-    try:
-        # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
-        with ThreadPoolExecutor(1) as beside:
-            stored = beside.submit(store)
-            outcome = identify(context, photos, hints, organs, region_id, asked[0].top_k, stopwatch)
-            stored.result()
-        _record(context, lease, asked, photos, outcome, stopwatch)
-    except (leases.LeaseLostError, InputError, ConflictError):
-        _discard_if_unwanted(state, job_id)
-        raise
+    # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
+    with _discarding_if_unwanted(state, job_id), ThreadPoolExecutor(1) as beside:
+        stored = beside.submit(store)
+        top_k = asked[0].top_k
+        outcome = identify(
+            context, photos, hints, organs, region_id, top_k, stopwatch, lease.give_way
+        )
+        stored.result()
+
+    def record() -> None:
+        with _discarding_if_unwanted(state, job_id):
+            _record(context, lease, asked, photos, outcome, stopwatch)
+
+    lease.last_steps.append(record)
 
 
 def _working_copy(file: bytes, photo: Photo) -> bytes:
@@ -162,12 +171,17 @@ def _working_copy(file: bytes, photo: Photo) -> bytes:
     return encode_working(photo)
 
 
-def _discard_if_unwanted(state: State, job_id: str) -> None:
+@contextmanager
+def _discarding_if_unwanted(state: State, job_id: str) -> Iterator[None]:
     """A worker that was frozen may store its copy long after the job was deleted or had failed."""
-    with state.write() as tx:
-        job = tx.get(Job, job_id)
-        if job is None or job.state == "failed":
-            trash.discard(tx, identifications.folder(job_id))
+    try:
+        yield
+    except (leases.LeaseLostError, InputError, ConflictError):
+        with state.write() as tx:
+            job = tx.get(Job, job_id)
+            if job is None or job.state == "failed":
+                trash.discard(tx, identifications.folder(job_id))
+        raise
 
 
 def _record(

@@ -9,6 +9,7 @@ import signal
 import threading
 import time
 from multiprocessing.process import BaseProcess
+from typing import cast
 
 from leafwise import logs
 from leafwise.settings import Settings
@@ -36,7 +37,6 @@ def _work(settings: Settings, files: MatrixFiles) -> None:
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     logs.configure(settings)
-    os.nice(_NICENESS)
     runner.use_one_thread()
     context = Context(State(settings), files)
     worked_at = time.monotonic()
@@ -64,6 +64,9 @@ class BatchProcess:
             needed = queues.BATCH in queues.with_work(tx) and leases.batch_has_room(tx)
         if needed:
             self._process = spawn(_work, state.settings, self._context.files)
+            # From here, so that its seconds of importing yield too.
+            niceness = os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS
+            os.setpriority(os.PRIO_PROCESS, cast("int", self._process.pid), niceness)
 
     def stop(self, seconds: float) -> None:
         """Give it so long to finish the job in hand."""
