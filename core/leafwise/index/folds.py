@@ -23,7 +23,7 @@ def even_sample(references: References, most: int) -> Ints:
     return order[np.lexsort((keys[order], turns))[:most]]
 
 
-def grouped_folds(references: References) -> Ints:
+def grouped_folds(references: References, count: int = FOLDS) -> Ints:
     """Each leaf's fold, or −1 if its species has no leaf in another.
 
     The groups of each species and collection are dealt out in turn.
@@ -34,9 +34,9 @@ def grouped_folds(references: References) -> Ints:
     cells = cells_of(species, references.collections)[1]
     heads, places = lined_up(cells, references.groups, keys)
     starts = np.searchsorted(cells[heads], cells[heads])
-    folds = (np.arange(len(heads)) - starts + keys[heads][starts] % FOLDS)[places] % FOLDS
+    folds = (np.arange(len(heads)) - starts + keys[heads][starts] % count)[places] % count
     testable = np.zeros(len(references), bool)
-    for fold in range(FOLDS):
+    for fold in range(count):
         testable |= (folds == fold) & np.isin(species, species[folds != fold])
     return np.where(testable, folds, -1)
 

@@ -53,6 +53,7 @@ class Match:
         to_leaves, favour = self._read_leaves(listed)
         refined = tuned.leaf_share * to_leaves
         refined += tuned.mean_share * self._favoured(to_mean, listed, favour)
+        refined -= tuned.resemblance_penalty * (self.resemblance[:, None] - self.alike)
         if tuned.kernel is not None:
             refined += tuned.kernel.share * self._votes(tuned.kernel)
         # The rest get the least that any shortlisted species gained, which keeps them behind.

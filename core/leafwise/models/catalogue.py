@@ -66,6 +66,7 @@ _TUNING = Tuning(
         close_up_emphasis=2,
         crowding_penalty=0.3,
         scarcity_bonus=0.09,
+        resemblance_penalty=0.6,
         assumed_distance=0.12,
         doubt=Doubt(confident=0.7, confident_assurance=2.73, genus_assurance=1.02),
     ),
@@ -74,7 +75,7 @@ _TUNING = Tuning(
     ),
     # By outline alone, a missing species passes for a wrong genus too often to state one.
     outline=replace(_FIRST_TUNING.outline, doubt=Doubt(genus_assurance=inf)),
-    scene=replace(_SCENES, doubt=replace(_SCENES.doubt, unknown_resemblance=0.13)),
+    scene=replace(_SCENES, doubt=replace(_SCENES.doubt, unknown_resemblance=0.25)),
     outdoors=_SCENES,
 )
 

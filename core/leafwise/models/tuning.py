@@ -61,6 +61,8 @@ class Matching:
     shortlist: int = 6  # the species whose leaves are read
     mean_share: float = 0.6  # of a score is the cosine to the species' mean,
     leaf_share: float = 0.4  # and this much that to its nearest leaf
+    # Of the shortfall in plain resemblance, which holds for species that the metric has not seen.
+    resemblance_penalty: float = 0.0
     kernel: Kernel | None = None
     crowding_penalty: float = 0.2  # species amid many others would catch every unusual leaf
     scarcity_bonus: float = 0.0  # over its count of leaves: a mean of few is far from any leaf

@@ -53,9 +53,9 @@ def test_organs_of_one_plant_settle_what_each_leaves_open(wild):
         return outdoors([first, second], 5).mean(axis=0)
 
     index, flower, bark = fit_index(wild), halfway(1003, 1004), halfway(2005, 2003)
-    assert max(best(index, flower).score, best(index, bark).score) < 0.88
     together = best(index, flower, bark)
-    assert together.species == 3 and together.score > 0.95
+    assert ask(index, flower).candidates[1].score > 2 * ask(index, flower, bark).candidates[1].score
+    assert together.species == 3 and together.score > max(best(index, flower).score, best(index, bark).score)
 
 
 def test_a_missing_species_is_not_confident_and_a_known_one_is(wild):
