@@ -5,7 +5,7 @@ from leafwise.segmentation.methods import METHODS, find_leaves, segment, segment
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.segmenter import FIRST_SEGMENTER, SEGMENTER, Segmenter
 
-SEGMENTER_VERSION = FIRST_SEGMENTER.version
+SEGMENTER_VERSION = SEGMENTER.version
 
 __all__ = [
     "FIRST_SEGMENTER",
