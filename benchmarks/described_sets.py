@@ -1,4 +1,7 @@
-"""The public leaf sets as descriptors, through the cache that `leafwise evaluate` keeps."""
+"""The public leaf sets as descriptors, through the cache that `leafwise evaluate` keeps.
+
+LEAFWISE_MODEL names the model.
+"""
 
 import os
 import sys
@@ -6,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from leafwise.evaluation.descriptions import Library
 
+from leafwise.described import DescribedPhotos
 from leafwise.leafsets.labelled_photos import open_labelled
+from leafwise.models.lookup import find_model
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
 
@@ -23,24 +27,23 @@ def data_folder():
 @dataclass
 class DescribedSets:
     names: tuple[str, ...]
-    library: Library
+    library: DescribedPhotos
 
     def rows(self, *names):
-        return self.library.pool.rows_of(map(self.names.index, names))
+        return self.library.photos.rows_of(map(self.names.index, names))
 
     def references(self, *names):
         rows = self.rows(*names)
         return self.library.references(rows[~np.isin(rows, list(self.library.failures))])
 
 
-def describe(*names, queries=()):
-    """The named sets as references, and those in `queries` as queries."""
-    every = (*names, *queries)
-    with open_labelled([data_folder() / name for name in every]) as pool:
-        training, testing = np.arange(len(names)), np.arange(len(names), len(every))
-        with progress_bar("Describing") as progress:
-            rows = pool.rows_of(training), pool.rows_of(testing)
-            library = Library(pool, *rows, Settings(), progress)
+def describe(*names):
+    settings = Settings()
+    with (
+        open_labelled([data_folder() / name for name in names]) as photos,
+        progress_bar("Describing") as progress,
+    ):
+        library = DescribedPhotos(photos, find_model(settings.model, settings), settings, progress)
     if library.why_no_weights:
         sys.exit(library.why_no_weights)
-    return DescribedSets(every, library)
+    return DescribedSets(names, library)

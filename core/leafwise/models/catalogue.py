@@ -68,7 +68,9 @@ _TUNING = Tuning(
         scarcity_bonus=0.09,
         resemblance_penalty=0.6,
         assumed_distance=0.12,
-        doubt=Doubt(confident=0.7, confident_assurance=2.73, genus_assurance=1.02),
+        doubt=Doubt(
+            confident=0.7, confident_assurance=2.73, genus_assurance=1.02, unknown_resemblance=0.5
+        ),
     ),
     silhouette=replace(
         _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.5, genus_assurance=1.25)

@@ -39,7 +39,7 @@ class Doubt:
     genus_assurance: float = -inf
     unknown: float = 2.5  # the strangeness above which nothing in the library is like the photo,
     unknown_resemblance: float = -inf  # and the resemblance below which nothing is
-    suspect: float = 3.0  # the log-odds against a specimen's label from which an audit lists it
+    suspect: float = 3.0  # the doubt of a specimen's label from which an audit lists it
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Libraries of plants outdoors, alone and beside leaves on paper."""
 
-
 import numpy as np
 import pytest
 
@@ -55,7 +54,9 @@ def test_organs_of_one_plant_settle_what_each_leaves_open(wild):
     index, flower, bark = fit_index(wild), halfway(1003, 1004), halfway(2005, 2003)
     together = best(index, flower, bark)
     assert ask(index, flower).candidates[1].score > 2 * ask(index, flower, bark).candidates[1].score
-    assert together.species == 3 and together.score > max(best(index, flower).score, best(index, bark).score)
+    assert together.species == 3 and together.score > max(
+        best(index, flower).score, best(index, bark).score
+    )
 
 
 def test_a_missing_species_is_not_confident_and_a_known_one_is(wild):

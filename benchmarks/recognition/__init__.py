@@ -1,0 +1,1 @@
+"""The accuracy, calibration and robustness figures of docs/recognition.md."""
