@@ -29,7 +29,6 @@ from leafwise.sources.photo_tables import (
     NOT_A_URL,
     PhotoTable,
     find_photo_table,
-    open_photo_table,
 )
 from leafwise.sources.records import Place, RemotePhoto, Species, SpeciesFacts
 
@@ -57,7 +56,6 @@ __all__ = [
     "estimate",
     "find_photo_table",
     "listed_species",
-    "open_photo_table",
     "parse_licences",
     "place_named",
     "place_near",

@@ -3,17 +3,15 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.leafsets.darwin_core import find_darwin_core, open_files
+from leafwise.leafsets.darwin_core import find_darwin_core
 from leafwise.leafsets.files import named_as_table
 from leafwise.leafsets.organs import organ_of
 from leafwise.leafsets.records import Skipped
-from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
 from leafwise.sources.addresses import parse_target, web_link
 from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal
@@ -91,17 +89,10 @@ class PhotoTable:
             self.examples.append(Skipped(place, reason))
 
 
-@contextmanager
-def open_photo_table(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[PhotoTable | None]:
-    """The photos that a table, folder or archive names by URL; None if it names none that way."""
-    with open_files(path, limits) as files:
-        yield find_photo_table(files)
-
-
 def find_photo_table(
     files: Mapping[str, Path], species_column: str | None = None
 ) -> PhotoTable | None:
-    """As `open_photo_table`, for files that are already listed or unpacked."""
+    """The photos that these files name by URL; None if they name none that way."""
     if archive := find_darwin_core(files):
         rows = occurrence_rows(archive)
         return PhotoTable(rows) if rows else None

@@ -75,7 +75,7 @@ def read_species(source: Path | bytes, column: str | None = None) -> tuple[list[
         reasons = Counter(each.reason for each in checklist.skipped)
     if not rows:
         raise InputError("The list names no species.", "not_a_checklist")
-    notes = [f"Left out of the list {n:,} times: {why}" for why, n in reasons.most_common(5)]
+    notes = [f"Rows left out of the list: {n:,}. {why}" for why, n in reasons.most_common(5)]
     return [name for name, _ in rows.most_common(MAX_SPECIES)], [*checklist.notes, *notes]
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.sources import ALREADY_HELD, confirm_licences, open_photo_table, parse_licences
+from leafwise.leafsets.darwin_core import open_files
+from leafwise.sources import ALREADY_HELD, confirm_licences, find_photo_table, parse_licences
 from tests.support.leaves import photo, write_folder, zipped
 from tests.support.needs import data_folder
 
@@ -11,7 +12,8 @@ SITE = "http://photos.test"
 
 
 def read(path, **keywords):
-    with open_photo_table(path) as table:
+    with open_files(path) as files:
+        table = find_photo_table(files)
         return list(table.photos(**keywords)), table
 
 
@@ -54,7 +56,8 @@ def test_a_set_with_its_own_photos_is_no_photo_table(tmp_path):
     table = f"file,species,url\nphotos/1.jpg,Acer rubrum,{SITE}/1.jpg\n".encode()
     write_folder(tmp_path, {"manifest.csv": table, "photos/1.jpg": photo()})
     for path in (tmp_path, tmp_path / "manifest.csv", tmp_path / "photos/1.jpg"):
-        with open_photo_table(path) as found:
+        with open_files(path) as files:
+            found = find_photo_table(files)
             assert found is None
 
 
