@@ -1,10 +1,11 @@
 """From a 12 MP JPEG to a ranking on one core: Leafwise, a plain script and the paper's pipeline.
 
-    python -m benchmarks.identification_speed --torch-python PYTHON
+    python -m benchmarks.identification_speed --torch-python PYTHON [--model dinov2-base]
 
-PYTHON is an interpreter with torch, transformers, Pillow and scikit-learn. The three take turns on
-each photo, and times are CPU times. The library is leafsnap-lab with leafsnap-regional. The photos
-are Leafsnap's field photos, enlarged to 12 MP with sensor noise, since no data set has that size.
+PYTHON is an interpreter with torch, torchvision, transformers, Pillow and scikit-learn. The three
+take turns on each photo, and times are CPU times. The library is leafsnap-lab with
+leafsnap-regional for Leafsnap's field photos, and wild-trees for photos on the tree. The photos are
+enlarged to 12 MP with sensor noise, since no data set has that size.
 """
 
 import argparse
@@ -18,8 +19,6 @@ from unittest import mock
 
 import cv2
 import numpy as np
-from leafwise.models.embedder import load_embedder
-from leafwise.models.vectors import outline_of
 from threadpoolctl import threadpool_limits
 
 from benchmarks.described_sets import data_folder, describe
@@ -27,13 +26,16 @@ from leafwise.evaluation import NearestLeaf
 from leafwise.features import outline_features
 from leafwise.imaging import read_photo
 from leafwise.index.fitted import fit_index
+from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.extractor import Extractor
+from leafwise.models.layout import HEADER, is_traced, outline_of
+from leafwise.recogniser import Recogniser
 from leafwise.segmentation import segment
 from leafwise.settings import Settings
 
 
-def phone_photos(folder, count):
-    sources = sorted((data_folder() / "leafsnap-field-800").glob("*/*"))
+def phone_photos(folder, name, count):
+    sources = sorted((data_folder() / name).glob("*/*"))
     noise = np.random.default_rng(0).normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
     for number, source in enumerate(sources[:: len(sources) // count][:count]):
         picture = cv2.imread(str(source))
@@ -55,15 +57,16 @@ def timed(stages, name, function, *arguments, **options):
 
 
 def leafwise_pipeline(references):
-    extractor, index = Extractor(load_embedder(Settings())), fit_index(references)
+    extractor = Extractor(references.model, load_embedder(references.model.backbone, Settings()))
+    recogniser = Recogniser(extractor, fit_index(references), {})
 
     def run(path):
         stages = {}
         photo = timed(stages, "decode", read_photo, path)
         with mock.patch("time.perf_counter", time.process_time):
-            description = extractor.query(photo)
+            description = recogniser.look(photo).description
         stages |= description.seconds
-        timed(stages, "rank", index.answer, [description], 5, genus_of={})
+        timed(stages, "rank", recogniser.answer, [description], 5)
         return stages
 
     return run
@@ -99,22 +102,18 @@ def report(times):
         total = np.median([sum(stages.values()) for stages in runs])
         stages = ", ".join(
             f"{stage} {1000 * np.median([run.get(stage, 0) for run in runs]):.1f}"
-            for stage in runs[0]
+            for stage in max(runs, key=len)
         )
         print(f"{name:18} {1000 * total:5.0f} ms  {total / ours:4.1f}×  ({stages})")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--torch-python", required=True, help="an interpreter that has torch")
-    parser.add_argument("--photos", type=int, default=20)
-    options = parser.parse_args()
-    sets = describe("leafsnap-lab", "leafsnap-regional")
-    references = sets.references("leafsnap-lab", "leafsnap-regional")
+def compare(options, photo_set, *library_sets):
+    references = describe(*library_sets).references(*library_sets)
     cv2.setNumThreads(1)
     threadpool_limits(1)
     sizes = (len(references), len(set(references.species)))
-    command = [options.torch_python, Path(__file__).with_name("plain_script.py"), *map(str, sizes)]
+    script = Path(__file__).with_name("plain_script.py")
+    command = [options.torch_python, script, f"facebook/{options.model}", *map(str, sizes)]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -125,21 +124,33 @@ def main():
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         ) as script,
     ):
-        photos = list(phone_photos(Path(folder), options.photos))
+        photos = list(phone_photos(Path(folder), photo_set, options.photos))
         megabytes = np.median([path.stat().st_size for path in photos]) / 1e6
         pipelines = {
             "Leafwise": leafwise_pipeline(references),
             "plain script": plain_pipeline(script),
-            "paper's pipeline": paper_pipeline(references),
         }
+        if is_traced(references.read(HEADER)).mean() > 0.5:
+            pipelines["paper's pipeline"] = paper_pipeline(references)
         for run in pipelines.values():
             run(photos[0])
         times = {name: [] for name in pipelines}
         for path in photos:
             for name, run in pipelines.items():
                 times[name].append(run(path))
-    print(f"Medians of {len(photos)} photos of {megabytes:.1f} MB, against {sizes[0]} leaves")
+    print(f"{photo_set}: medians of {len(photos)} photos of {megabytes:.1f} MB")
     report(times)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--torch-python", required=True, help="an interpreter that has torch")
+    parser.add_argument("--photos", type=int, default=20)
+    parser.add_argument("--model", choices=["dinov2-small", "dinov2-base"], default="dinov2-small")
+    options = parser.parse_args()
+    os.environ["LEAFWISE_MODEL"] = options.model
+    compare(options, "leafsnap-field-800", "leafsnap-lab", "leafsnap-regional")
+    compare(options, "on-tree", "wild-trees")
 
 
 if __name__ == "__main__":

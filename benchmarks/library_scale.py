@@ -1,6 +1,6 @@
-"""Time and memory of large libraries, on generated descriptors in 430 species.
+"""Time and memory of large libraries, on generated descriptors.
 
-    python -m benchmarks.library_scale [--leaves 36000 360000]
+    python -m benchmarks.library_scale [--species 500 5000 20000] [--each 10] [--outdoors]
 
 Each size is measured in a fresh process on one thread, which holds what a worker's does: the
 model, the memory-mapped matrix, the indexes, and the work of one refit. Times are CPU times.
@@ -14,13 +14,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import psutil
-from leafwise.models.embedder import load_embedder
 from threadpoolctl import threadpool_limits
 
 from leafwise.drawing import SHAPES, draw_leaf
@@ -28,35 +26,42 @@ from leafwise.imaging import Photo, read_photo
 from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import Index, fit_index
 from leafwise.index.references import References
-from leafwise.models import vectors
+from leafwise.models.backbones.loading import load_embedder
+from leafwise.models.catalogue import DEFAULT
 from leafwise.models.extractor import Extractor
+from leafwise.models.layout import OUTLINE
 from leafwise.settings import Settings
 
-SPECIES = 430
 REGIONS = 50
 LOCAL_LEAVES = 100
 QUERIES = 10
 
 
-def generate(path, count):
-    """Write leaves scattered about one real descriptor. Row r is of species r mod 430."""
+def load_extractor():
+    return Extractor(DEFAULT, load_embedder(DEFAULT.backbone, Settings()))
+
+
+def generate(path, count, species, organ):
+    """Write leaves scattered about one real descriptor. Row r is of species r mod `species`."""
     rng = np.random.default_rng(0)
     picture = draw_leaf(SHAPES[0])[0]
     photo = Photo(picture, None, *picture.shape[1::-1])
-    real = Extractor(load_embedder(Settings())).reference(photo).vector.astype(np.float32)
-    spread = 0.1 * np.abs(real) + 0.02
-    spread[: vectors.OUTLINE.start] = 0
-    means = real + 0.3 * spread * rng.standard_normal((SPECIES, len(real)), np.float32)
+    real = load_extractor().look(photo, organ=organ).description.vector.astype(np.float32)
+    spread = (0.5 * np.abs(real) + 0.02) * (real != 0)
+    spread[: OUTLINE.start] = 0
+    means = real + 0.5 * spread * rng.standard_normal((species, len(real)), np.float32)
     with path.open("wb") as file:
-        for _ in range(count // SPECIES + 1):
+        for _ in range(count // species + 1):
             rows = means + spread * rng.standard_normal(means.shape, np.float32)
-            rows[:, vectors.OUTLINE] = np.abs(rows[:, vectors.OUTLINE])
+            rows[:, OUTLINE] = np.abs(rows[:, OUTLINE])
             file.write(rows.astype(np.float16).tobytes())
 
 
-def references_of(matrix, rows, collection=0):
+def references_of(matrix, rows, species, collection=0):
     collections = np.full(len(rows), collection)
-    return References(matrix, rows, rows, rows % SPECIES, rows, collections, collections > 0)
+    return References(
+        DEFAULT, matrix, rows, rows, rows % species, rows, collections, collections > 0
+    )
 
 
 def seconds(function, *arguments, **options):
@@ -69,8 +74,8 @@ def megabytes():
     return psutil.Process().memory_info().rss / 1e6
 
 
-def identify(extractor, index, jpeg):
-    describing, description = seconds(lambda: extractor.query(read_photo(jpeg)))
+def identify(extractor, index, jpeg, organ):
+    describing, (description, _) = seconds(lambda: extractor.look(read_photo(jpeg), organ=organ))
     ranking, _ = seconds(index.answer, [description], 5, genus_of={})
     return ranking, ranking + describing
 
@@ -81,38 +86,41 @@ def reloaded(index):
     np.savez(stored, **index.to_arrays())
     stored.seek(0)
     with np.load(stored) as arrays:
-        return Index.from_arrays(dict(arrays), index.references.matrix)
+        return Index.from_arrays(dict(arrays), DEFAULT, index.references.matrix)
 
 
-def measure(path, leaves):
+def measure(path, species, leaves, organ):
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    matrix = np.memmap(path, np.float16, "r").reshape(-1, Extractor.size)
-    library = references_of(matrix, np.arange(leaves))
+    matrix = np.memmap(path, np.float16, "r").reshape(-1, DEFAULT.layout.size)
+    library = references_of(matrix, np.arange(leaves), species)
     local = [
-        references_of(matrix, leaves + LOCAL_LEAVES * region + np.arange(LOCAL_LEAVES), region + 1)
+        references_of(
+            matrix, leaves + LOCAL_LEAVES * region + np.arange(LOCAL_LEAVES), species, region + 1
+        )
         for region in range(REGIONS)
     ]
-    extractor = Extractor(load_embedder(Settings()))
+    extractor = load_extractor()
     grown = library.joined(local[0])
     fitting, index = seconds(fit_index, grown)
     checking, _ = seconds(lambda: (compare_libraries(library, grown), score_library(grown)))
 
     pictures = (draw_leaf(SHAPES[seed % len(SHAPES)], seed, 1280)[0] for seed in range(QUERIES))
     jpegs = [cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes() for picture in pictures]
-    ranking, whole = np.median([identify(extractor, index, jpeg) for jpeg in jpegs], axis=0)
-    adding, _ = seconds(index.updated, local[1].take(np.arange(3)), np.empty(0, int))
+    ranking, whole = np.median([identify(extractor, index, jpeg, organ) for jpeg in jpegs], axis=0)
+    none = np.empty(0, int)
+    adding = np.median([seconds(index.updated, local[1].take([at]), none)[0] for at in range(5)])
     one, peak = megabytes(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
     # A fit's size does not depend on its values, so every region gets its own copy of one.
-    description = replace(extractor.query(read_photo(jpegs[0])), seconds={})
+    description = extractor.look(read_photo(jpegs[0]), organ=organ).description
     regions = [reloaded(index).updated(own, local[0].specimens) for own in local[1:]]
     for region in regions:
         region.answer([description], 5, genus_of={})
     return {
         "ranking, ms": 1000 * ranking,
         "ranking, % of identifying a 1,280 px photo": 100 * ranking / whole,
-        "adding three leaves, ms": 1000 * adding,
+        "adding a leaf, ms": 1000 * adding,
         "fit, s": fitting,
         "fit, comparison and scores, s": fitting + checking,
         "peak memory with one index, MB": peak,
@@ -124,18 +132,26 @@ def measure(path, leaves):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--leaves", type=int, nargs="+", default=[36_000, 360_000])
+    parser.add_argument("--species", type=int, nargs="+", default=[500, 5000, 20_000])
+    parser.add_argument("--each", type=int, default=10, help="photos of a species")
+    parser.add_argument("--outdoors", action="store_true", help="in place of leaves on paper")
     parser.add_argument("--matrix", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    organ = "habit" if options.outdoors else "auto"
     if options.matrix:
-        print(json.dumps(measure(options.matrix, options.leaves[0])))
+        species = options.species[0]
+        print(json.dumps(measure(options.matrix, species, species * options.each, organ)))
         return
+    results = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix"
-        generate(path, max(options.leaves) + REGIONS * LOCAL_LEAVES)
-        command = [sys.executable, "-m", __spec__.name, "--matrix", path, "--leaves"]
-        results = [json.loads(subprocess.check_output([*command, str(n)])) for n in options.leaves]
-    print(f"{'leaves':44}", *(f"{count:9,}" for count in options.leaves))
+        for species in options.species:
+            generate(path, species * options.each + REGIONS * LOCAL_LEAVES, species, organ)
+            command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--matrix", path]
+            results.append(
+                json.loads(subprocess.check_output([*command, "--species", str(species)]))
+            )
+    print(f"{'species':44}", *(f"{count:9,}" for count in options.species))
     for name in results[0]:
         print(f"{name:44}", *(f"{result[name]:9.2f}" for result in results))
 

@@ -1,7 +1,7 @@
 """The baseline: what a user would write with Pillow, transformers and scikit-learn.
 
-It needs torch and transformers, so `identification_speed` runs it in another environment. It reads
-a photo's path from each line of standard input, and answers with the CPU seconds of each stage.
+It needs torch, torchvision and transformers, so `identification_speed` runs it apart.
+It reads a photo's path from each line of standard input, and answers with each stage's CPU seconds.
 """
 
 import json
@@ -14,15 +14,15 @@ from PIL import Image, ImageOps
 from sklearn.neighbors import KNeighborsClassifier
 from transformers import AutoModel, BitImageProcessor
 
-MODEL = "facebook/dinov2-small"
 
-
-def main(leaves, species):
+def main(name, leaves, species):
     torch.set_num_threads(1)
-    processor = BitImageProcessor.from_pretrained(MODEL)
-    model = AutoModel.from_pretrained(MODEL).eval()
+    processor = BitImageProcessor.from_pretrained(name)
+    model = AutoModel.from_pretrained(name).eval()
     # The time of a nearest-neighbour search does not depend on the library's values.
-    library = np.random.default_rng(0).normal(size=(leaves, 384)).astype(np.float32)
+    library = (
+        np.random.default_rng(0).normal(size=(leaves, model.config.hidden_size)).astype(np.float32)
+    )
     classifier = KNeighborsClassifier(5).fit(library, np.arange(leaves) % species)
     for line in sys.stdin:
         marks = [time.process_time()]
@@ -40,4 +40,4 @@ def main(leaves, species):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

@@ -23,7 +23,7 @@ from leafwise.recogniser import Recogniser
 
 
 def _outcomes(index, photos):
-    """Rows of species, and whether it is known, confident, right, given a genus, and the right one."""
+    """Each photo's species, and whether it is known, confident, right, and given which genus."""
     genera = dict(enumerate(sets().library.photos.genus_names))
     for species, photo in photos:
         if photo and (answer := index.answer([photo], 1, genus_of=genera)).candidates:

@@ -30,7 +30,11 @@ _REFUSALS = {
     409: ("The present state rules this out.", "not_done", "The identification has no result."),
     413: ("The request or a file is past a limit.", "request_too_large", "It is over 100 MB."),
     415: ("A file is not a photo that can be read.", "not_an_image", "The file is not an image."),
-    422: ("A value cannot be used.", "invalid_request", "limit: Input should be an integer."),
+    422: (
+        "A value cannot be used.",
+        "invalid_request",
+        "The field 'limit' must be a whole number.",
+    ),
     429: ("A rate limit, or a full queue.", "rate_limited", "Try again in 12 s."),
     500: ("A fault in Leafwise.", "internal_error", "Give the operator the request id."),
     503: ("Something it needs is down.", "database_unavailable", "Try again shortly."),

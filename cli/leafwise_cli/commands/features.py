@@ -26,16 +26,15 @@ def command(
 ) -> None:
     """Measure a leaf: the 363 features of Reul et al. (2016)."""
     from leafwise.features import CLASSES, feature_names
-    from leafwise.features.photo import finest_mask, leaf_features
+    from leafwise.features.photo import finest_mask, leaf_features, paper_leaf
     from leafwise.features.steps import draw_steps
     from leafwise.imaging import read_photo
-    from leafwise.segmentation import segment
     from leafwise.settings import Settings
 
     if steps and steps.exists() and steps.samefile(photo):
         raise click.UsageError("--steps would overwrite the photo. Name another file.")
     decoded = read_photo(photo, Settings().limits)
-    leaf = segment(decoded, method)
+    leaf = paper_leaf(decoded, method)
     features = leaf_features(decoded, leaf, classes or CLASSES)
     if steps:
         steps.parent.mkdir(parents=True, exist_ok=True)

@@ -74,5 +74,7 @@ def _greet(state: State, host: str, port: int, origin: str) -> None:
         "Send a drawn sample leaf:\n"
         f"  {curl} -F {shlex.quote(f'photo=@{sample}')} {route}\n"
         "Then ask for the result, with the id from the reply:\n"
-        f"  {curl} '{route}/ID?wait=25'\n"
+        f"  {curl} '{route}/ID?wait=25'\n\n"
+        "It knows only 100 outlines so far. For the trees of your place, open the console, or run\n"
+        "  leafwise gather --region munich --near 48.14,11.58\n"
     )

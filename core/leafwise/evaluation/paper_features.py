@@ -16,7 +16,7 @@ from leafwise.features.photo import photo_features
 from leafwise.leafsets import Skipped
 from leafwise.leafsets.labelled_photos import LabelledPhoto, open_labelled
 from leafwise.limits import Limits
-from leafwise.segmentation import SEGMENTER
+from leafwise.segmentation import FIRST_SEGMENTER
 from leafwise.settings import Settings
 
 
@@ -68,7 +68,7 @@ def columns_of(classes: Sequence[str]) -> Ints:
 
 def feature_cache(folder: Path, method: str = "auto") -> ArrayCache:
     """Features by the SHA-256 of the photo."""
-    return ArrayCache(folder, f"features-{FEATURES_VERSION}-{method}-{SEGMENTER.version}")
+    return ArrayCache(folder, f"features-{FEATURES_VERSION}-{method}-{FIRST_SEGMENTER.version}")
 
 
 def measure_photos(

@@ -8,7 +8,7 @@ from leafwise.errors import InputError
 from leafwise.features import CLASSES, extract
 from leafwise.imaging import Photo, read_photo
 from leafwise.limits import DEFAULT_LIMITS, Limits
-from leafwise.segmentation import Segmentation, segment
+from leafwise.segmentation import FIRST_SEGMENTER, Segmentation, segment
 
 NO_LEAF = "No leaf was found in the photo."
 
@@ -22,7 +22,12 @@ def photo_features(
 ) -> dict[str, Floats]:
     """Find the leaf in a photo, remove its petiole, and measure it."""
     decoded = read_photo(photo if isinstance(photo, bytes) else Path(photo), limits)
-    return leaf_features(decoded, segment(decoded, method), classes)
+    return leaf_features(decoded, paper_leaf(decoded, method), classes)
+
+
+def paper_leaf(photo: Photo, method: str = "auto") -> Segmentation:
+    """Always by the first segmenter, so that tables of features stay comparable across releases."""
+    return segment(photo, method, segmenter=FIRST_SEGMENTER)
 
 
 def leaf_features(

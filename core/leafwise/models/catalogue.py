@@ -49,6 +49,9 @@ _SCENES = Matching(
         unknown_resemblance=0.3,
     ),
 )
+_OUTDOORS = replace(
+    _SCENES, mean_share=0.4, leaf_share=0.1, doubt=replace(_SCENES.doubt, confident_assurance=2.7)
+)
 _FIRST_TUNING = Tuning(
     views=Views(frame=12),
     fused=Matching(rank=160, shrinkage=0.3),
@@ -56,7 +59,7 @@ _FIRST_TUNING = Tuning(
     silhouette=Matching(96, 0.1, outline_emphasis=4, grid_emphasis=1, least_typical=0.16),
     outline=Matching(rank=64, shrinkage=0.25),
     scene=Matching(rank=64, shrinkage=0.9, cluttered_trust=0.7),
-    outdoors=_SCENES,  # it describes no photo so
+    outdoors=_OUTDOORS,  # unused: it traces every photo
 )
 
 _TUNING = Tuning(
@@ -68,9 +71,7 @@ _TUNING = Tuning(
         scarcity_bonus=0.09,
         resemblance_penalty=0.6,
         assumed_distance=0.12,
-        doubt=Doubt(
-            confident=0.7, confident_assurance=2.73, genus_assurance=1.02, unknown_resemblance=0.5
-        ),
+        doubt=Doubt(confident_assurance=2.75, genus_assurance=1.06, unknown_resemblance=0.5),
     ),
     silhouette=replace(
         _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.5, genus_assurance=1.25)
@@ -78,7 +79,15 @@ _TUNING = Tuning(
     # By outline alone, a missing species passes for a wrong genus too often to state one.
     outline=replace(_FIRST_TUNING.outline, doubt=Doubt(genus_assurance=inf)),
     scene=replace(_SCENES, doubt=replace(_SCENES.doubt, unknown_resemblance=0.25)),
-    outdoors=_SCENES,
+    outdoors=_OUTDOORS,
+)
+
+_BASE_TUNING = replace(
+    _TUNING,
+    # Unlike small, it makes little of a cut-out whose blank patches are left out.
+    views=Views(frame=20, cut_out_share=0),
+    fused=replace(_TUNING.fused, outline_emphasis=4, form_emphasis=6, grid_emphasis=6),
+    outdoors=replace(_OUTDOORS, doubt=replace(_OUTDOORS.doubt, confident_assurance=2.85)),
 )
 
 DEFAULT = Model(
@@ -107,7 +116,7 @@ CATALOGUE = (
         version="dinov2-base@2",
         about="More accurate outdoors, at about three times the time. A 346 MB download.",
         backbone=_BASE,
-        tuning=replace(_TUNING, views=Views(frame=20)),
+        tuning=_BASE_TUNING,
     ),
     FIRST,
 )

@@ -21,6 +21,7 @@ from leafwise.models.flaws import find_flaws, picture_kind
 from leafwise.models.form import blade_form, petiole_length
 from leafwise.models.layout import EMBEDDED, FORM, KIND, OUTLINE, RESOLUTION, Kind, stored
 from leafwise.models.model import Model
+from leafwise.models.paper_bias import paper_bias
 from leafwise.models.views import scenes
 from leafwise.models.views.cut_out import cut_out_view
 from leafwise.models.views.pose import find_pose
@@ -78,7 +79,7 @@ class Extractor:
         else:
             with _timed(seconds, "embed"):
                 vector[KIND] = Kind.UNTRACED
-                vector[self.model.layout.scene] = self._scene(self._embed(self._frame(photo.rgb)))
+                vector[self.model.layout.scene] = self._direction(self._frame(photo.rgb))
         return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf)
 
     def _describe_leaf(
@@ -111,20 +112,19 @@ class Extractor:
         layout, views, patch = self.model.layout, self.model.tuning.views, self.model.backbone.patch
         on_paper = not leaf.cluttered and scenes.lies_on_paper(rgb, leaf.whole)
         view = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch, on_paper=on_paper)
-        vector[layout.close_up] = self._scene(self._embed(view), vector[layout.cut_out])
+        seen = self._direction(view) + views.cut_out_share * _sized(vector[layout.cut_out])
+        vector[layout.close_up] = _sized(seen)
         if on_paper:
-            vector[layout.scene] = vector[layout.close_up]
+            bias = views.paper_bias * layout.width**0.5 * paper_bias(self.model.version)
+            vector[layout.scene] = _sized(vector[layout.close_up] - bias)
         elif leaf.cluttered:
-            vector[layout.scene] = self._scene(self._embed(self._frame(rgb)))
+            vector[layout.scene] = self._direction(self._frame(rgb))
         else:
-            around = self._frame(scenes.around(rgb, leaf.whole))
-            vector[KIND], vector[layout.scene] = Kind.OFF_PAPER, self._scene(self._embed(around))
+            vector[KIND] = Kind.OFF_PAPER
+            vector[layout.scene] = self._direction(self._frame(scenes.around(rgb, leaf.whole)))
 
-    def _scene(self, *pooled: Floats) -> Floats:
-        """The mean direction of some views' embeddings, with numbers of about unit size."""
-        rows = np.array([each[: self.model.layout.width] for each in pooled], np.float64)
-        total = (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).sum(axis=0)
-        return np.asarray(total / (np.sqrt(np.mean(total**2)) + 1e-9))
+    def _direction(self, view: View) -> Floats:
+        return _sized(self._embed(view)[: self.model.layout.width].astype(np.float64))
 
     def _frame(self, rgb: Pixels) -> View:
         backbone, side = self.model.backbone, self.model.tuning.views.frame
@@ -149,6 +149,11 @@ class Extractor:
         picture, middle, last = self._embedder.embed(view.picture, view.shown)
         parts = [picture, blade @ middle, margin @ middle, margin @ last]
         return np.concatenate(parts).astype(np.float16)
+
+
+def _sized(embedding: Floats) -> Floats:
+    """Its direction, in numbers of about unit size."""
+    return np.asarray(embedding / (np.sqrt(np.mean(embedding**2)) + 1e-9))
 
 
 def _is_blank(rgb: Pixels) -> bool:

@@ -10,11 +10,13 @@ from math import inf
 
 @dataclass(frozen=True)
 class Views:
-    """How large the network sees each picture, in patches along a side."""
+    """What the network sees, with sizes in patches along a side. Descriptors depend on these."""
 
     cut_out: int = 18
     frame: int = 22  # a frame that is not square has about as many patches in all
     close_up: int = 14  # the leaf as it lies on its paper
+    cut_out_share: float = 1.0  # of the cut-out's embedding, in the close-up's
+    paper_bias: float = 0.4  # how much of it is taken off a scene on paper
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,10 @@ class Sides:
     To these add the logarithm of the ratio of their species.
     """
 
-    on_paper: float = -0.5
-    off_paper: float = 2.0
-    untraced: float = 2.5
-    strange_to_leaves: float = 1.0  # times the logarithm of the photo's strangeness there
+    on_paper: float = -0.9
+    off_paper: float = 2.5
+    untraced: float = 2.3
+    strange_to_leaves: float = 1.5  # times the logarithm of the photo's strangeness there
     strange_to_plants: float = -2.0  # times its strangeness there, less 1
 
 

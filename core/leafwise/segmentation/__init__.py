@@ -5,13 +5,10 @@ from leafwise.segmentation.methods import METHODS, find_leaves, segment, segment
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.segmenter import FIRST_SEGMENTER, SEGMENTER, Segmenter
 
-SEGMENTER_VERSION = SEGMENTER.version
-
 __all__ = [
     "FIRST_SEGMENTER",
     "METHODS",
     "SEGMENTER",
-    "SEGMENTER_VERSION",
     "Segmentation",
     "Segmenter",
     "find_leaves",

@@ -11,7 +11,7 @@ from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job, Turn
 from leafwise_db.state import State
 from leafwise_db.storage import trash
-from leafwise_db.submissions import identifications
+from leafwise_db.submissions import identifications, reviews
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,8 @@ def tidy(state: State) -> None:
     if _take_turn(state, "empty", SWEEP_EVERY):
         with state.write() as tx:
             identifications.expire(tx)
+        with state.write() as tx:
+            reviews.delete_expired(tx)
         trash.empty(state)
     if _take_turn(state, "tidy", TIDY_EVERY):
         with state.write() as tx:

@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 from leafwise import evaluate, feature_table
 from leafwise.errors import InputError
 from leafwise.evaluation import paper_features
-from leafwise.segmentation import SEGMENTER
 from tests.support.drawn_sets import BLANK, SPECIES, drawn_photo, drawn_set
 
 MODELS = ["default", "reul2016", "reul2016-full", "reul2016-svm"]
@@ -164,7 +162,7 @@ def test_features_are_cached_by_content_and_version(train, monkeypatch):
     (moved / "Salix alba/0.png").write_bytes(drawn_photo("oval", 77))
     feature_table(moved)
     assert measured == ["0.png"]
-    monkeypatch.setattr(paper_features, "SEGMENTER", replace(SEGMENTER, version="next"))
+    monkeypatch.setattr(paper_features, "FEATURES_VERSION", "next")
     feature_table(moved)
     assert len(measured) == 14
 

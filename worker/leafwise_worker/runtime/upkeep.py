@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from leafwise.errors import UnavailableError
 from leafwise_db.jobs import queues, sweeper, workers
+from leafwise_db.library import models
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import reindex
 from leafwise_worker.runtime import runner
@@ -26,6 +27,7 @@ class Upkeep:
         self._batch = BatchProcess(context)
         self._processes = processes
         self._weights_problem = weights_problem
+        self._models, self._fetched_at = self._models_in_use(), time.monotonic()
         self._name = workers.new_name()
         self._library_checked = False
         self._stopped = False
@@ -40,7 +42,7 @@ class Upkeep:
             (lambda: sweeper.sweep(self._state), 1, 0),
             (self._tidy, 5, 0),
             (self._staff_batch, 1, 0),
-            (self._fetch_weights, _WEIGHTS_RETRY_SECONDS, _WEIGHTS_RETRY_SECONDS),
+            (self._fetch_weights, 2, 2),
         ):
             threading.Thread(target=self._repeat, args=(chore, every, first), daemon=True).start()
 
@@ -96,7 +98,16 @@ class Upkeep:
             self._library_checked = True
         sweeper.tidy(self._state)
 
+    def _models_in_use(self) -> set[str]:
+        with self._state.read() as tx:
+            return set(models.in_use(tx))
+
     def _fetch_weights(self) -> None:
-        if self._weights_problem is not None:
-            self._weights_problem = fetch_weights(self._state.settings)
-            self._library_checked = self._weights_problem is not None
+        """Those that are still missing, and those of a model that a re-index has begun on."""
+        wanted, waited = self._models_in_use(), time.monotonic() - self._fetched_at
+        if wanted - self._models or (self._weights_problem and waited > _WEIGHTS_RETRY_SECONDS):
+            problem = fetch_weights(self._state.settings)
+            if self._weights_problem and not problem:
+                self._library_checked = False
+            self._weights_problem, self._fetched_at = problem, time.monotonic()
+        self._models = wanted
