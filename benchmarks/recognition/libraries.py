@@ -92,8 +92,9 @@ def mixed():
     own = [pair for pair in photos if pair[0] in references.species[is_kew]]
     print(f"species held only as silhouettes, among Leafsnap's photos: {rates(hits(index, own))}")
 
-    third = references.species % 3 == 0
-    halves = [[pair for pair in photos if (pair[0] % 3 == 0) == own] for own in (True, False)]
+    thirds = np.unique(sets().references(LAB, REGIONAL, KEW, FIELD).species)[::3]
+    third = np.isin(references.species, thirds)
+    halves = [[pair for pair in photos if (pair[0] in thirds) == own] for own in (True, False)]
     index = fit_index(references.take(~is_kew & (third | ~is_regional)))
     for label, half in zip(("with", "without"), halves, strict=True):
         alone = rates(hits(index_of(LAB), half))
@@ -103,7 +104,7 @@ def mixed():
     lab = sets().references(LAB)
     order = np.argsort(lab.species, kind="stable")
     turn = np.arange(len(lab)) - np.searchsorted(lab.species[order], lab.species[order])
-    index = fit_index(lab.take(order[(turn < 2) | (lab.species[order] % 3 > 0)]))
+    index = fit_index(lab.take(order[(turn < 2) | ~np.isin(lab.species[order], thirds)]))
     those, others = (rates(hits(index, half)) for half in halves)
     print(f"a third cut to 2 lab leaves; those: {those}, the others: {others}")
     index = fit_index(lab.take(order[turn == 0]))

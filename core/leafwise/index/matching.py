@@ -1,17 +1,20 @@
 """Scoring queries in one channel: all species by their means, the best ones by their leaves."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.channel_fit import ChannelFit
-from leafwise.index.halves import features_in, lengths_of, unit, widen
+from leafwise.index.halves import features_in, unit, widen
 from leafwise.index.kernel import neighbour_weights
 from leafwise.index.prototypes import cell_weight
 from leafwise.index.references import References
 from leafwise.models.layout import Vectors
 from leafwise.models.tuning import Kernel
+
+_LEAVES_AT_ONCE = 1024
 
 
 class Match:
@@ -99,27 +102,39 @@ class Match:
         fit, references = self.fit, self._references
         to_leaves = np.zeros(listed.shape, np.float32)
         sums, counts = np.zeros((2, len(listed), len(self._collections)))
-        columns = np.flatnonzero(listed.any(axis=0))
-        members = fit.members(references, fit.species[columns])
-        for column, leaves in zip(columns, members, strict=True):
-            asked = np.flatnonzero(listed[:, column])
+        for asked, columns, members in self._batches(listed):
+            leaves, sizes = np.concatenate(members), [len(each) for each in members]
+            starts, cells = np.cumsum([0, *sizes[:-1]]), np.ix_(asked, columns)
             features = fit.features_of(references, leaves)
             cosines = self._cosines(features, leaves, asked)
-            to_leaves[asked, column] = cosines.max(axis=0)
+            to_leaves[cells] = np.maximum.reduceat(cosines, starts).T
             if asked[0] == 0:
-                self._nearest[int(fit.species[column])] = leaves, cosines[:, 0]
+                own = zip(members, np.split(cosines[:, 0], starts[1:]), strict=True)
+                self._nearest.update(zip(fit.species[columns].tolist(), own, strict=True))
             if self._looks.size:
-                looks = features[:, fit.channel.looks]
-                alike = self._looks[asked] @ looks.T / lengths_of(looks)
-                self.alike[asked, column] = alike.max(axis=1)
+                looks = unit(features[:, fit.channel.looks])
+                alike = self._looks[asked] @ looks.T
+                self.alike[cells] = np.maximum.reduceat(alike, starts, axis=1)
                 belongs = references.collections[leaves, None] == self._collections
                 sums[asked] += alike @ belongs
                 counts[asked] += belongs.sum(axis=0)
                 if fit.channel.tuned.kernel is not None:
-                    nearness = self._centred(self._looks[asked]) @ self._centred(unit(looks)).T
+                    nearness = self._centred(self._looks[asked]) @ self._centred(looks).T
                     for query, row in zip(asked, nearness, strict=True):
                         self._read[query].append((leaves, row))
         return to_leaves, np.exp(fit.channel.tuned.favour * sums / np.maximum(counts, 1))
+
+    def _batches(self, listed: Mask) -> Iterator[tuple[Ints, list[int], list[Ints]]]:
+        """Queries, species that just they have listed, and the leaves of each, to read at once."""
+        columns = np.flatnonzero(listed.any(axis=0))
+        members = self.fit.members(self._references, self.fit.species[columns])
+        batches: dict[tuple[bytes, int], dict[int, Ints]] = defaultdict(dict)
+        read = 0
+        for column, leaves in zip(columns.tolist(), members, strict=True):
+            read += len(leaves)
+            batches[listed[:, column].tobytes(), read // _LEAVES_AT_ONCE][column] = leaves
+        for batch in batches.values():
+            yield np.flatnonzero(listed[:, next(iter(batch))]), [*batch], [*batch.values()]
 
     def _votes(self, kernel: Kernel) -> Floats:
         """What the nearest of the leaves that were read say for each species."""
@@ -139,12 +154,14 @@ class Match:
     def _favoured(self, to_mean: Floats, listed: Mask, favour: Floats) -> Floats:
         """The cosines to means that lean towards the collections that each query resembles."""
         prototypes, favoured = self.fit.prototypes, to_mean.copy()
-        for column in np.flatnonzero(listed.any(axis=0)):
-            own = prototypes.of(int(prototypes.species[column]))
-            if own.stop - own.start > 1:
-                asked = np.flatnonzero(listed[:, column])
-                collections = np.searchsorted(self._collections, prototypes.cells[own, 1])
-                weights = favour[asked][:, collections] * cell_weight(prototypes.counts[own])
-                means = unit(weights @ widen(prototypes.means[own]))
-                favoured[asked, column] = (means * self._directions[asked]).sum(axis=1)
+        several = np.diff(prototypes.starts, append=len(prototypes.counts)) > 1
+        for column in np.flatnonzero(listed.any(axis=0) & several):
+            own, asked = (
+                prototypes.of(int(prototypes.species[column])),
+                np.flatnonzero(listed[:, column]),
+            )
+            collections = np.searchsorted(self._collections, prototypes.cells[own, 1])
+            weights = favour[asked][:, collections] * cell_weight(prototypes.counts[own])
+            means = unit(weights @ widen(prototypes.means[own]))
+            favoured[asked, column] = (means * self._directions[asked]).sum(axis=1)
         return favoured

@@ -74,7 +74,7 @@ _TUNING = Tuning(
         doubt=Doubt(confident_assurance=2.75, genus_assurance=1.06, unknown_resemblance=0.5),
     ),
     silhouette=replace(
-        _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.5, genus_assurance=1.25)
+        _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.65, genus_assurance=1.25)
     ),
     # By outline alone, a missing species passes for a wrong genus too often to state one.
     outline=replace(_FIRST_TUNING.outline, doubt=Doubt(genus_assurance=inf)),
