@@ -21,6 +21,8 @@ def _cell(value: object) -> object:
         return f"{value:.0%}"
     if isinstance(value, list):
         return ", ".join(map(str, value))
+    if isinstance(value, dict) and "job" in value:
+        return f"{value['kind']} {value['leaf_set'] or ''}".strip()
     if isinstance(value, dict):
         return value.get("scientific_name") or value.get("reason") or value.get("detail")
     return value
@@ -47,10 +49,20 @@ def say_index(index: Document | None) -> None:
     """What became of the fit at the end of an import or a re-index."""
     if index is None:
         return
+    check = index["check"]
     if index["status"] == "active":
         say(f"Index {index['id']} is active, with {index['specimens']} leaves.")
-        return
-    say(
-        f"Index {index['id']} was held back, and {index['check']['held']} new leaves with it. "
-        f"{index['check']['reason']} To use it anyway: leafwise indexes activate {index['id']}"
-    )
+    else:
+        say(f"Index {index['id']} was held back. {check['reason']}")
+        say_batches("It would have added", check["added"])
+        say(f"To use it anyway: leafwise indexes activate {index['id']}")
+    say_batches("Still held, and left out", check["left_out"])
+
+
+def say_batches(label: str, batches: Sequence[Document]) -> None:
+    def named(batch: Document) -> str:
+        source = "contributions" if batch["name"] is None else f"the set {batch['name']!r}"
+        return f"{batch['leaves']} {'leaf' if batch['leaves'] == 1 else 'leaves'} from {source}"
+
+    if batches:
+        say(f"{label}: {'; '.join(map(named, batches))}.")

@@ -1,22 +1,32 @@
-"""A library that changes under a running service: PostgreSQL, Redis, gunicorn and Celery."""
+"""A library that changes under a running service: PostgreSQL, Redis, S3, gunicorn and Celery."""
+
+from contextlib import closing
 
 import pytest
 
 from leafwise.drawing import SHAPES
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
-from tests.support.servers import eventually
+from tests.support.servers import S3, eventually
+
+
+@pytest.fixture(scope="module")
+def s3():
+    with closing(S3()) as server:
+        yield server
 
 
 @pytest.fixture
-def stack(make_stack, postgres, redis_server, weights):
+def stack(make_stack, postgres, redis_server, s3, weights):
     stack = make_stack(
         database_url=postgres.new_database(),
         broker_url=redis_server.url,
+        storage_url=s3.new_store(),
         starter=False,
         lease_seconds=4,
         refit_delay_seconds=1,
     )
+    stack.env |= s3.env
     stack.api()
     return stack
 
@@ -58,6 +68,21 @@ def test_local_leaves_mend_an_answer_in_their_region_only_until_withdrawn(stack)
     assert answer("here")[0][0] == before[0][0]
     eventually(lambda: settled(admin))
     assert answer("here") == before
+
+    def answering_species():
+        return set(names(phone.identify(query, region="here")))
+
+    known = answering_species()
+    for shape in SHAPES[4:6]:
+        admin.import_set(files([shape], [0]), NAMES[shape])
+        assert answering_species() == known | {NAMES[shape]}
+        assert admin.post("indexes/rollback", expect=200).json()["id"] == 1
+        assert answering_species() == known
+    index = admin.follow(admin.post("reindex"))["report"]["index"]
+    assert [batch["name"] for batch in index["check"]["left_out"]] == [
+        NAMES[s] for s in SHAPES[4:6]
+    ]
+    assert answering_species() == known
 
 
 def test_killing_the_worker_during_an_import_and_a_reindex_loses_and_repeats_nothing(stack):

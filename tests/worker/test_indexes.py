@@ -57,6 +57,11 @@ def test_a_worse_library_is_held_back_with_its_leaves_until_an_admin_activates_i
     assert admin.identify(query)["results"][0]["score"] == pytest.approx(before[0]["score"], 0.01)
     assert admin.get("accuracy").json()["top1"] > 0.9
 
+    again = admin.follow(admin.post("reindex"))["report"]["index"]
+    assert (again["status"], again["specimens"]) == ("active", 48)
+    named = [batch["name"] for batch in held["check"]["added"] + again["check"]["left_out"]]
+    assert named == ["muddled"] * 2
+
     admin.delete(f"specimens/{admin.items('specimens', state='live')[0]['id']}")
     local.refit()
     assert admin.get("accuracy").json()["specimens"] == 47

@@ -50,7 +50,7 @@ def load_again(context: Context) -> None:
     model = context.extractors.current(download=True)
     with context.state.write() as tx:
         revisions.lock(tx)
-        if tx.scalar(_PHOTOLESS.where(Specimen.state != "withdrawn").limit(1)):
+        if tx.scalar(_PHOTOLESS.where(Specimen.stage != "withdrawn").limit(1)):
             raise ConflictError("The starter library is already loaded.")
         lease = _add(tx, model)
     _fit(context, lease)
@@ -74,13 +74,14 @@ def _add(tx: Transaction, model: Model) -> leases.Lease | None:
         for at, (name, extracted) in enumerate(zip(starter.names, _shipped(model), strict=True))
     ]
     revisions.add(tx, labelled, GLOBAL, leaf_set_id=leaf_set.id)
-    return leases.claim_part_of(tx, queues.add(tx, "refit", queues.BATCH).id)
+    job = queues.add(tx, "refit", queues.BATCH, payload={"name": SET_NAME})
+    return leases.claim_part_of(tx, job.id)
 
 
 def update(tx: Transaction, model: Model) -> None:
     """Starter specimens have no photo to extract from: their descriptors ship with a release."""
     has = select(Descriptor.id).filter_by(specimen_id=Specimen.id, extractor=model.version).exists()
-    ids = dict(tx.execute(_PHOTOLESS.where(Specimen.state != "withdrawn", ~has)).all())
+    ids = dict(tx.execute(_PHOTOLESS.where(Specimen.stage != "withdrawn", ~has)).all())
     if ids:
         shipped = {_digest(at): each for at, each in enumerate(_shipped(model))}
         descriptors.replace(tx, {id_: shipped[digest] for digest, id_ in ids.items()})

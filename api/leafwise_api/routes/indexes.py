@@ -25,7 +25,10 @@ def listing(query: RegionPaging) -> schemas.IndexPage:
     """List indexes with their scores, newest first"""
     with state().read() as tx:
         page = indexes.listing(tx, query.window, visible_regions(tx, query.region))
-        return schemas.IndexPage.of(page, schemas.Index.of)
+        reply = schemas.IndexPage.of(page, schemas.Index.of)
+        if query.region:
+            reply.standing = schemas.Standing.of(tx, own_region(tx, query.region))
+        return reply
 
 
 @blueprint.on("GET /indexes/<id:id>", "admin", schemas.Accuracy)
@@ -53,10 +56,10 @@ def activate(id: int) -> schemas.Index:
 
 
 @blueprint.on("POST /indexes/rollback", "admin", schemas.Index, refusals=[409])
-def roll_back(body: schemas.InRegion) -> schemas.Index:
-    """Go back to the index before, holding the leaves that came after it"""
+def roll_back(body: schemas.Rollback) -> schemas.Index:
+    """Go back to the index that was active before, holding the leaves that are not its own"""
     with change(region=body.region) as tx:
-        return schemas.Index.of(indexes.roll_back(tx, own_region(tx, body.region)))
+        return schemas.Index.of(indexes.roll_back(tx, own_region(tx, body.region), body.seen))
 
 
 @blueprint.on("GET /models", "admin", ModelList)
@@ -80,6 +83,8 @@ def reindex(body: schemas.Reindex) -> Reply:
             features=body.features,
             study=body.study,
             model=body.model,
+            held_sets=body.held_sets,
+            held_contributions=body.held_contributions,
         )
     return accepted("jobs.read", Accepted(id=job.id, status="queued"))
 

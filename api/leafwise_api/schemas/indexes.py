@@ -9,6 +9,7 @@ from leafwise_api.schemas.fields import (
     Body,
     Count,
     Fields,
+    Id,
     Moment,
     Name,
     Page,
@@ -20,13 +21,19 @@ from leafwise_api.schemas.fields import (
     example,
 )
 from leafwise_api.schemas.species import Species
-from leafwise_db.library import indexes, regions, species
+from leafwise_db.library import activations, holdings, indexes, regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
 
 class InRegion(Body):
     region: RegionSlug | None = None
+
+
+class Rollback(InRegion):
+    seen: Id | None = Field(
+        None, description="Refuse unless this index is still the active one.", examples=[None]
+    )
 
 
 class RegionQuery(Fields):
@@ -42,6 +49,64 @@ class Reindex(InRegion):
     model: Text | None = Field(
         None, description="Move the whole library to this one of `GET /models`.", examples=[None]
     )
+    held_sets: list[Id] = Field(
+        [], max_length=1000, description="Check these sets' held leaves again.", examples=[[]]
+    )
+    held_contributions: bool = Field(False, description="Check held contributions again.")
+
+
+class Batch(BaseModel):
+    """Leaves of one set, or with no set, contributed ones."""
+
+    leaf_set: Serial | None
+    name: str | None = example("Herbarium 2024")
+    leaves: Count
+
+    @classmethod
+    def every(cls, batches: list[holdings.Batch]) -> list[Self]:
+        return [cls(**batch._asdict()) for batch in batches]
+
+
+class Switch(BaseModel):
+    """What making an index active would do to the region's own leaves."""
+
+    index: Serial | None = Field(description="Null: the global index would answer in the region.")
+    model: str | None = example("dinov2-small")
+    leaving: list[Batch]
+    returning: list[Batch]
+
+    @classmethod
+    def to(cls, tx: Transaction, region_id: int, index_id: int | None) -> Self:
+        leaving, returning = activations.consequences(tx, region_id, index_id)
+        return cls(
+            index=index_id,
+            model=id_of(indexes.get(tx, index_id).extractor) if index_id else None,
+            leaving=Batch.every(leaving),
+            returning=Batch.every(returning),
+        )
+
+
+class Standing(BaseModel):
+    """Where a region stands."""
+
+    active: Serial | None = Field(description="The index that answers there.")
+    rollback: Switch | None = Field(description="Null if there is nothing to go back to.")
+    held: list[Batch]
+
+    @classmethod
+    def of(cls, tx: Transaction, region_id: int) -> Self:
+        step = activations.previous(tx, region_id)
+        return cls(
+            active=indexes.position(tx, region_id)[1],
+            rollback=Switch.to(tx, region_id, step.index_id) if step else None,
+            held=Batch.every(holdings.batches(tx, region_id, holdings.KEPT_OUT)),
+        )
+
+
+class IndexOrigin(BaseModel):
+    job: str = example("9f2c1e0b7a5d4c3e8b6a1f0d2c4e6a8b")
+    kind: str = example("import", "That job's kind.")
+    leaf_set: str | None = example("Herbarium 2024")
 
 
 class IndexCheck(BaseModel):
@@ -55,6 +120,8 @@ class IndexCheck(BaseModel):
     new_top1: Share | None = None
     standard_error: float | None = None
     held: int = Field(0, description="New leaves that were kept out with it.")
+    added: list[Batch] = Field([], description="What it has that the index before had not.")
+    left_out: list[Batch] = Field([], description="Held leaves that it was fitted without.")
 
 
 class Index(BaseModel):
@@ -71,6 +138,7 @@ class Index(BaseModel):
     top1: Share | None = Field(description="Within the library, so higher than on new photos.")
     top5: Share | None
     check: IndexCheck
+    made_by: IndexOrigin | None
     created_at: Moment
     activated_at: Moment | None
 
@@ -91,13 +159,14 @@ class Index(BaseModel):
             top1=score.get("top1"),
             top5=score.get("top5"),
             check=index.check,
+            made_by=index.origin,
             created_at=index.created_at,
             activated_at=index.activated_at,
         )
 
 
 class IndexPage(Page[Index]):
-    pass
+    standing: Standing | None = Field(None, description="Given when one region is listed.")
 
 
 class SpeciesAccuracy(BaseModel):
@@ -117,6 +186,7 @@ class Accuracy(Index):
     n: Count
     by_species: list[SpeciesAccuracy]
     confused: list[ConfusedPair]
+    activation: Switch | None = Field(description="Null if it is active.")
 
     @classmethod
     def of_index(cls, tx: Transaction, index: tables.IndexVersion) -> Self:
@@ -134,4 +204,10 @@ class Accuracy(Index):
             ConfusedPair(species=named(true), mistaken_for=named(given), count=count)
             for true, given, count in score["confused"]
         ]
-        return cls(**dict(Index.of(index)), n=score["n"], by_species=by_species, confused=confused)
+        return cls(
+            **dict(Index.of(index)),
+            n=score["n"],
+            by_species=by_species,
+            confused=confused,
+            activation=None if index.active else Switch.to(tx, index.region_id, index.id),
+        )

@@ -2,11 +2,11 @@
 
 import click
 
-from leafwise_api.schemas.indexes import Accuracy, Index
+from leafwise_api.schemas.indexes import Accuracy, Index, Switch
 from leafwise_cli.install import changing, reading, region_option, run_job
 from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
-from leafwise_db.library import indexes, regions
+from leafwise_cli.replies import print_document, print_list, say_batches
+from leafwise_db.library import activations, indexes, regions
 from leafwise_db.paging import EVERYTHING
 
 _SHOWN = 20
@@ -25,7 +25,7 @@ def list_(region: str | None, as_json: bool) -> None:
     with reading() as tx:
         page = indexes.listing(tx, EVERYTHING, [regions.resolve(tx, region)] if region else None)
         replies = [Index.of(each) for each in page.rows]
-    print_list(replies, "id region status specimens species top1 top5 check", as_json)
+    print_list(replies, "id region status made_by specimens species top1 top5 check", as_json)
 
 
 @command.command()
@@ -48,17 +48,31 @@ def accuracy(region: str | None, as_json: bool) -> None:
 def activate(index_id: int) -> None:
     """Let an index answer, even one that was held back."""
     with changing(id=index_id) as tx:
-        indexes.activate(tx, indexes.get(tx, index_id))
+        index = indexes.get(tx, index_id)
+        switch = None if index.active else Switch.to(tx, index.region_id, index_id)
+        indexes.activate(tx, index)
+    _say_switch(index_id, switch)
+
+
+def _say_switch(index_id: int, switch: Switch | None) -> None:
     say(f"Index {index_id} is active.")
+    if switch is None or not (switch.leaving or switch.returning):
+        say("The same leaves answer as before.")
+        return
+    say_batches("Now held", [each.model_dump() for each in switch.leaving])
+    say_batches("Now answering", [each.model_dump() for each in switch.returning])
 
 
 @command.command()
 @region_option
 def rollback(region: str | None) -> None:
-    """Go back to the index before, and hold the leaves that came after it."""
+    """Go back to the index that was active before, and hold the leaves that are not its own."""
     with changing(region=region) as tx:
-        index = indexes.roll_back(tx, regions.resolve(tx, region))
-    say(f"Index {index.id} is active.")
+        region_id = regions.resolve(tx, region)
+        step = activations.previous(tx, region_id)
+        switch = Switch.to(tx, region_id, step.index_id) if step else None
+        index = indexes.roll_back(tx, region_id)
+    _say_switch(index.id, switch)
 
 
 @command.command()

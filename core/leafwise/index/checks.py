@@ -48,12 +48,15 @@ class Comparison:
     reason: str
 
 
-def score_library(references: References) -> LibraryScore | None:
+def score_library(
+    references: References, outline_columns: Sequence[int] | None = None
+) -> LibraryScore | None:
     """Accuracy on grouped folds, or None if too few leaves have another group of their species."""
     tests, folds = _test_folds(references)
     if len(tests) < FEWEST_LEAVES:
         return None
-    given = _held_out_answers(references, None, tests, folds, np.unique(references.species), 5)
+    species = np.unique(references.species)
+    given = _held_out_answers(references, outline_columns, tests, folds, species, 5)
     right = given[:, 0] == tests.species
     totals, hits = Counter(tests.species.tolist()), Counter(tests.species[right].tolist())
     wrong = ~right & (given[:, 0] >= 0)

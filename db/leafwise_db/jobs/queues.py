@@ -126,7 +126,7 @@ def has_open_chunks(tx: Transaction, job_id: str) -> bool:
 
 
 def cancel(tx: Transaction, job_id: str) -> Job:
-    """Stop a job. What it has done stays done, and it can be resumed for a week."""
+    """Stop a job. It can be resumed for a week, and until then an import's leaves are held."""
     job = get(tx, job_id, lock=True)
     if job.state in FINAL:
         raise ConflictError("The job has already ended.", "job_ended")

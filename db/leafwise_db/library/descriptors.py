@@ -1,12 +1,12 @@
 """Reading the library as an index needs it, and replacing descriptors that are outdated."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, or_, select
 
 from leafwise_db.library import models, regions, revisions
-from leafwise_db.schema.tables import Descriptor, Specimen
+from leafwise_db.schema.tables import Activation, Descriptor, Specimen, answering
 from leafwise_db.state import Transaction
 
 
@@ -33,34 +33,58 @@ def members(tx: Transaction, extractor: str, *conditions: ColumnElement[bool]) -
     return [Member._make(row) for row in rows]
 
 
+def _in_fit(region_id: int, offered: ColumnElement[bool] | None) -> ColumnElement[bool]:
+    answers = and_(Specimen.region_id.in_(regions.scope(region_id)), answering.ANSWERS)
+    if offered is None:
+        return answers
+    return or_(and_(Specimen.region_id == region_id, answering.IS_FILED, offered), answers)
+
+
 def live(
-    tx: Transaction, extractor: str, region_id: int, *, with_held: bool = False
+    tx: Transaction, extractor: str, region_id: int, offered: ColumnElement[bool] | None = None
 ) -> list[Member]:
-    """What answers in a region; on request also the leaves of its own that are held back."""
-    wanted = and_(Specimen.region_id.in_(regions.scope(region_id)), Specimen.state == "live")
-    if with_held:
-        wanted = or_(wanted, and_(Specimen.region_id == region_id, Specimen.state == "held"))
-    return members(tx, extractor, wanted)
+    """What answers in a region, and those of its own leaves that are `offered` for a check."""
+    return members(tx, extractor, _in_fit(region_id, offered))
+
+
+def live_ids(
+    tx: Transaction, region_id: int, offered: ColumnElement[bool] | None = None
+) -> set[int]:
+    """As `live`, whichever models have described them."""
+    return set(tx.scalars(select(Specimen.id).where(_in_fit(region_id, offered))))
 
 
 def changes(
-    tx: Transaction, extractor: str, region_id: int, since: int, *, all_local: bool = False
+    tx: Transaction,
+    extractor: str,
+    region_id: int,
+    since: int,
+    present: Iterable[int],
+    *,
+    opening: bool = False,
 ) -> tuple[list[Member], list[int]]:
-    """What to add to an index made at a revision, and the specimens to remove from it first."""
-    changed = and_(Specimen.region_id.in_(regions.scope(region_id)), Specimen.revision > since)
-    if all_local:
-        changed = or_(changed, Specimen.region_id == region_id)
-    added = members(tx, extractor, changed, Specimen.state == "live")
-    return added, list(tx.scalars(select(Specimen.id).where(changed)))
+    """What to add to an index that was right at a revision, and the specimens to remove first.
+
+    An activation changes what answers and touches no specimen. After one, and on `opening` an
+    index, the specimens that are `present` in it are therefore compared with all that answer.
+    """
+    scope = regions.scope(region_id)
+    changed = and_(Specimen.region_id.in_(scope), Specimen.revision > since)
+    removed = set(tx.scalars(select(Specimen.id).where(changed)))
+    steps = select(Activation.id).where(Activation.region_id.in_(scope))
+    if opening or tx.scalar(steps.where(Activation.revision > since).limit(1)):
+        had, wanted = set(map(int, present)), live_ids(tx, region_id)
+        removed |= had - wanted
+        if lacking := wanted - had - removed:
+            stale = lacking | removed
+            every = live(tx, extractor, region_id)
+            return [each for each in every if each.specimen in stale], sorted(removed)
+    return members(tx, extractor, changed, answering.ANSWERS), sorted(removed)
 
 
 def vectors(tx: Transaction, ids: Collection[int]) -> dict[int, bytes]:
     rows = tx.execute(select(Descriptor.id, Descriptor.vector).where(Descriptor.id.in_(ids)))
     return dict(rows.all())
-
-
-def extractors_in_use(tx: Transaction) -> set[str]:
-    return set(models.in_use(tx))
 
 
 def outdated(
@@ -72,7 +96,7 @@ def outdated(
     everything: bool = False,
 ) -> list[int]:
     """The specimens that have a photo, and lack a descriptor by this model or its embedding."""
-    pictured = (Specimen.folder.is_not(None), Specimen.state != "withdrawn")
+    pictured = (Specimen.folder.is_not(None), Specimen.stage != "withdrawn")
     query = select(Specimen.id).where(*pictured).order_by(Specimen.id)
     if region_id is not None:
         query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
@@ -86,7 +110,7 @@ def outdated(
 def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> None:
     """Store new descriptors by specimen. An embedded one never gives way to one that is not."""
     revisions.lock(tx)
-    present = select(Specimen.id).where(Specimen.id.in_(extracted), Specimen.state != "withdrawn")
+    present = select(Specimen.id).where(Specimen.id.in_(extracted), Specimen.stage != "withdrawn")
     replaced = []
     for specimen_id in tx.scalars(present).all():
         new = extracted[specimen_id]

@@ -1,22 +1,15 @@
-"""Index versions: which one answers in each region, holding back, rolling back and pruning.
+"""Index versions: which one serves a region, what each holds, pruning, and orders for new ones."""
 
-Workers add new specimens to whatever index is active. So keeping an index from answering also
-means keeping its new specimens out: they become `held`, until an index with them is activated.
-"""
-
-import zlib
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
-from itertools import islice
+from itertools import groupby
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, insert, select
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import descriptors, revisions
-from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, Specimen
+from leafwise_db.library import activations, revisions
+from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, LeafSet, MemberRun
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -29,13 +22,19 @@ _SERVING = (
 _POSITION = select(Install.revision, _SERVING.with_only_columns(IndexVersion.id).scalar_subquery())
 
 
-def pack(specimen_ids: Iterable[int]) -> bytes:
-    """An index's members: decimal ids with spaces between, deflated."""
-    return zlib.compress(" ".join(map(str, sorted(specimen_ids))).encode())
+def add(tx: Transaction, index: IndexVersion, specimen_ids: Iterable[int]) -> None:
+    tx.add(index)
+    tx.flush()
+    numbered = enumerate(sorted(specimen_ids))
+    runs = [list(run) for _, run in groupby(numbered, key=lambda pair: pair[1] - pair[0])]
+    rows = [{"index_id": index.id, "first_id": run[0][1], "last_id": run[-1][1]} for run in runs]
+    if rows:
+        tx.execute(insert(MemberRun), rows)
 
 
-def member_ids(index: IndexVersion) -> set[int]:
-    return set(map(int, zlib.decompress(index.members).split()))
+def member_ids(tx: Transaction, index_id: int) -> set[int]:
+    runs = tx.execute(select(MemberRun.first_id, MemberRun.last_id).filter_by(index_id=index_id))
+    return {id_ for first, last in runs for id_ in range(first, last + 1)}
 
 
 def get(tx: Transaction, index_id: int) -> IndexVersion:
@@ -67,84 +66,46 @@ def require_serving(tx: Transaction, region_id: int) -> IndexVersion:
     return index
 
 
-def _own(tx: Transaction, region_id: int, state: str) -> set[int]:
-    return set(tx.scalars(select(Specimen.id).filter_by(region_id=region_id, state=state)))
-
-
-def _set_state(tx: Transaction, ids: Collection[int], state: str) -> None:
-    rest = iter(ids)
-    while batch := list(islice(rest, 10_000)):  # a statement takes only so many values
-        revisions.change(tx, Specimen.id.in_(batch), state=state)
-
-
-def hold(tx: Transaction, region_id: int, specimen_ids: Collection[int]) -> int:
-    """Keep a region's own specimens among these from answering. Returns how many."""
-    revisions.lock(tx)
-    held = _own(tx, region_id, "live").intersection(specimen_ids)
-    _set_state(tx, held, "held")
-    return len(held)
-
-
 def activate(tx: Transaction, index: IndexVersion) -> None:
-    """Let an index answer. Going back to an older one holds the leaves that came after it."""
+    """An admin's choice: from now on this index's own leaves answer, and no others."""
     revisions.lock(tx)
-    current = active(tx, index.region_id)
-    members = member_ids(index)
-    if current is not None and current is not index:
-        if index.id < current.id:
-            hold(tx, index.region_id, _own(tx, index.region_id, "live") - members)
-        if index.extractor != current.extractor and descriptors.outdated(
-            tx, index.extractor, embeds=False
-        ):
-            queues.add_once(tx, "reindex", GLOBAL, timedelta())  # for leaves that came meanwhile
-        current.active = False
-        tx.flush()
-    _set_state(tx, _own(tx, index.region_id, "held") & members, "live")
-    index.active, index.activated_at = True, now()
-    if index.region_id == GLOBAL:
-        revisions.request_refit(tx, revisions.fitted_regions(tx))
+    tx.refresh(index)
+    if not index.active:
+        activations.activate(tx, index.region_id, index)
 
 
-def deactivate(tx: Transaction, region_id: int) -> None:
-    """Let the global index answer in a region again."""
-    tx.execute(update(IndexVersion).filter_by(region_id=region_id).values(active=False))
-
-
-def roll_back(tx: Transaction, region_id: int) -> IndexVersion:
-    """Before a region's first index, the global one answered there."""
+def roll_back(tx: Transaction, region_id: int, seen: int | None = None) -> IndexVersion:
+    """Returns the index that serves now. `seen` is the one that the admin means to leave."""
     revisions.lock(tx)
-    current = active(tx, region_id)
-    earlier = select(IndexVersion).where(
-        IndexVersion.region_id == region_id,
-        IndexVersion.id < (current.id if current else 0),
-        IndexVersion.activated_at.is_not(None),
-    )
-    previous = tx.scalar(earlier.order_by(IndexVersion.id.desc()).limit(1))
-    if previous is None and current is not None and region_id != GLOBAL:
-        hold(tx, region_id, _own(tx, region_id, "live"))
-        deactivate(tx, region_id)
-        return require_serving(tx, region_id)
-    if previous is None:
-        raise ConflictError("There is no earlier index to go back to.", "no_earlier_index")
-    activate(tx, previous)
-    return previous
+    if seen not in (None, current := position(tx, region_id)[1]):
+        raise ConflictError(
+            f"Index {current} has become active meanwhile. Nothing was changed.", "index_changed"
+        )
+    activations.roll_back(tx, region_id)
+    return require_serving(tx, region_id)
 
 
 def prune(tx: Transaction, region_id: int, keep: int) -> None:
+    """Keep the newest inactive indexes, and however old it is, the one that a rollback needs."""
     inactive = select(IndexVersion).filter_by(region_id=region_id, active=False)
-    for index in tx.scalars(inactive.order_by(IndexVersion.id.desc()).offset(keep)).all():
-        _delete(tx, index)
+    step = activations.previous(tx, region_id)
+    needed = step.index_id if step and keep else None
+    old = tx.scalars(inactive.order_by(IndexVersion.id.desc()).offset(keep))
+    pruned = [index for index in old if index.id != needed]
+    activations.forget(tx, region_id, [index.id for index in pruned])
+    _delete(tx, pruned)
 
 
 def drop_all(tx: Transaction, region_id: int) -> None:
     queues.drop_once(tx, "refit", region_id)
-    for index in tx.scalars(select(IndexVersion).filter_by(region_id=region_id)).all():
-        _delete(tx, index)
+    activations.forget(tx, region_id)
+    _delete(tx, tx.scalars(select(IndexVersion).filter_by(region_id=region_id)).all())
 
 
-def _delete(tx: Transaction, index: IndexVersion) -> None:
-    trash.discard(tx, index.file)
-    tx.delete(index)
+def _delete(tx: Transaction, indexes: Iterable[IndexVersion]) -> None:
+    for index in indexes:
+        trash.discard(tx, index.file)
+        tx.delete(index)
 
 
 def queue_reindex(
@@ -155,8 +116,16 @@ def queue_reindex(
     features: Sequence[str] | None = None,
     study: str | None = None,
     model: str | None = None,
+    held_sets: Collection[int] = (),
+    held_contributions: bool = False,
 ) -> Job:
-    """`features` names the outline features to fit on: none for all, None for as before."""
+    """`features` names the outline features to fit on: none for all, None for as before.
+
+    Held leaves stay out, but for those named here, which are checked again.
+    """
+    own_sets = tx.scalars(select(LeafSet.id).filter_by(region_id=region_id))
+    if strangers := set(held_sets).difference(own_sets):
+        raise InputError(f"The region has no leaf set {min(strangers)}.", "unknown_leaf_set")
     if model is not None and region_id != GLOBAL:
         raise InputError("A model serves the whole library, so name no region with it.")
     if study is not None:
@@ -165,7 +134,13 @@ def queue_reindex(
             raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
         features = job.report["selected"]
     chosen = None if features is None else list(features)
-    payload = {"everything": everything, "features": chosen, "model": model}
+    payload = {
+        "everything": everything,
+        "features": chosen,
+        "model": model,
+        "held_sets": list(held_sets),
+        "held_contributions": held_contributions,
+    }
     return queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=payload)
 
 

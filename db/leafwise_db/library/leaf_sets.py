@@ -14,7 +14,7 @@ from leafwise.leafsets import Exported, stream_archive
 from leafwise.sources import DEFAULT_CAP, DEFAULT_LICENCES
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions, revisions, specimens
+from leafwise_db.library import holdings, regions, revisions, specimens
 from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions import contributions
@@ -117,18 +117,25 @@ def drop_if_unused(tx: Transaction, leaf_set_id: int, job_id: str) -> bool:
 
 
 def accepted_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen | None:
-    """The leaf of a region that has this very photo. One that waits for review does not count."""
+    """The leaf of a region that has this very photo.
+
+    One that waits for review does not count, nor does one that a stopped import left unchecked.
+    """
     known = [digest for digest in digests if digest]
     same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
-    accepted = (Specimen.region_id == region_id, Specimen.state.in_(revisions.ACCEPTED))
-    return tx.scalar(select(Specimen).where(same, *accepted).limit(1))
+    accepted = (Specimen.region_id == region_id, Specimen.stage == "filed")
+    return tx.scalar(select(Specimen).where(same, *accepted, ~holdings.ABANDONED).limit(1))
 
 
 def supersede_contribution(tx: Transaction, region_id: int, leaf: revisions.NewSpecimen) -> None:
-    """Make way for a leaf whose photo waits for review. With no photo left, that is a duplicate."""
+    """Make way for a leaf whose photo waits for review, or was left by a stopped import."""
     while sent := revisions.find_copy(tx, region_id, leaf.digest, leaf.copy_digest):
+        # The same file, imported into the same set again, is stored in the same place.
+        folders = [sent.folder] if sent.folder and sent.folder != leaf.folder else []
+        revisions.withdraw(tx, Specimen.id == sent.id, folders)
+        if sent.contribution_id is None:
+            continue
         contribution = tx.get_one(Contribution, sent.contribution_id)
-        revisions.withdraw(tx, Specimen.id == sent.id, filter(None, [sent.folder]))
         if contribution.status == "pending" and not contributions.pictured(tx, contribution.id):
             reason = "This is a duplicate: an admin has since added the very same photo."
             contributions.close(tx, contribution, "rejected", reason)
@@ -138,7 +145,7 @@ def fetched_urls(tx: Transaction, region_id: int, species_id: int | None = None)
     """Where a region's downloaded photos came from."""
     query = select(Specimen.file).where(
         Specimen.region_id == region_id,
-        Specimen.state.in_(revisions.ACCEPTED),
+        Specimen.stage == "filed",
         Specimen.file.ilike("http%://%"),
     )
     return list(tx.scalars(query.filter_by(species_id=species_id) if species_id else query))

@@ -100,7 +100,7 @@ def set_area(region: Region, area: Document | None) -> None:
 def retire(tx: Transaction, region: Region) -> None:
     """Free an empty region's slug. The row stays for the results that were given there."""
     in_use = select(Specimen.id).where(
-        Specimen.region_id == region.id, Specimen.state != "withdrawn"
+        Specimen.region_id == region.id, Specimen.stage != "withdrawn"
     )
     has_sets = select(LeafSet.id).where(LeafSet.region_id == region.id)
     if tx.scalar(in_use.limit(1)) or tx.scalar(has_sets.limit(1)):

@@ -8,10 +8,19 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
 from leafwise_db.jobs import queues
-from leafwise_db.schema.tables import GLOBAL, Descriptor, Document, IndexVersion, Install, Specimen
+from leafwise_db.schema.tables import (
+    GLOBAL,
+    Descriptor,
+    Document,
+    IndexVersion,
+    Install,
+    Job,
+    Specimen,
+)
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
+# The values of `Specimen.state` for a leaf that is in the library.
 ACCEPTED = ("live", "held")
 
 
@@ -69,7 +78,7 @@ def find_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen
     """The specimen of a region that has this very photo."""
     known = [digest for digest in digests if digest]
     same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
-    present = (Specimen.region_id == region_id, Specimen.state != "withdrawn")
+    present = (Specimen.region_id == region_id, Specimen.stage != "withdrawn")
     return tx.scalar(select(Specimen).where(same, *present).limit(1))
 
 
@@ -81,13 +90,18 @@ def add(
     leaf_set_id: int | None = None,
     contribution_id: str | None = None,
 ) -> None:
-    """Add specimens with their species. A contribution's stay pending until it is accepted."""
+    """Add specimens with their species.
+
+    A contribution's wait for review, and an import job's for its index. Others answer at once.
+    """
     if not labelled:
         return
-    revision = advance(tx)
+    revision, job_id = advance(tx), _importer(tx, leaf_set_id)
     rows = [
         Specimen(
-            state="pending" if contribution_id else "live",
+            stage="pending" if contribution_id else "filed",
+            accepted_revision=None if contribution_id or job_id else revision,
+            job_id=job_id,
             revision=revision,
             species_id=species_id,
             region_id=region_id,
@@ -117,27 +131,44 @@ def add(
     )
 
 
+def _importer(tx: Transaction, leaf_set_id: int | None) -> str | None:
+    """The job whose chunk is storing leaves in this set."""
+    if leaf_set_id is None:
+        return None
+    running = select(Job.parent_id, Job.payload).where(
+        Job.state == "running", Job.kind.in_(("import_chunk", "gather_chunk"))
+    )
+    chunks = tx.execute(running).all()
+    return next((job for job, payload in chunks if payload.get("leaf_set") == leaf_set_id), None)
+
+
 def _group_number(group: str) -> int:
     return int.from_bytes(hashlib.sha256(group.encode(errors="replace")).digest()[:7])
 
 
 def change(tx: Transaction, which: ColumnElement[bool], **values: object) -> set[int]:
     """Change specimens so that workers notice. Returns the regions that were touched."""
-    statement = update(Specimen).where(which, Specimen.state != "withdrawn")
+    statement = update(Specimen).where(which, Specimen.stage != "withdrawn")
     return set(
         tx.scalars(statement.values(revision=advance(tx), **values).returning(Specimen.region_id))
     )
 
 
+def accept(tx: Transaction, which: ColumnElement[bool], species_id: int) -> None:
+    """Let specimens answer from now on, and have a refit check them."""
+    values = {"accepted_revision": advance(tx), "species_id": species_id}
+    request_refit(tx, change(tx, which, stage="filed", **values))
+
+
 def withdraw(tx: Transaction, which: ColumnElement[bool], folders: Iterable[str]) -> None:
     """Take specimens out of every index for good, and their folders out of the store."""
     lock(tx)
-    accepted = select(Specimen.region_id).where(which, Specimen.state.in_(ACCEPTED)).distinct()
+    accepted = select(Specimen.region_id).where(which, Specimen.stage == "filed").distinct()
     request_refit(tx, tx.scalars(accepted).all())
     ids = select(Specimen.id).where(which)
     tx.execute(delete(Descriptor).where(Descriptor.specimen_id.in_(ids)))
     emptied = dict.fromkeys(("leaf_set_id", "copy_digest", "fingerprint", "folder", "hint"))
-    change(tx, which, state="withdrawn", provenance={}, file="", digest="", **emptied)
+    change(tx, which, stage="withdrawn", provenance={}, file="", digest="", **emptied)
     for folder in folders:
         trash.discard(tx, folder)
 
@@ -145,7 +176,9 @@ def withdraw(tx: Transaction, which: ColumnElement[bool], folders: Iterable[str]
 def fingerprints(tx: Transaction, region_ids: Collection[int]) -> list[tuple[int, int]]:
     rows = tx.execute(
         select(Specimen.id, Specimen.fingerprint).where(
-            Specimen.region_id.in_(region_ids), Specimen.fingerprint.is_not(None)
+            Specimen.region_id.in_(region_ids),
+            Specimen.fingerprint.is_not(None),
+            Specimen.stage != "withdrawn",  # a rejected one is not emptied at once
         )
     )
     return [(specimen_id, value) for specimen_id, value in rows if value is not None]

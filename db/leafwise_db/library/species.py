@@ -163,7 +163,7 @@ def _in_use(query: Select[Species]) -> Select[Species]:
     """Those that have leaves or are on a list, and not those left by a removed set."""
     in_use = or_(
         Species.listed,
-        Species.id.in_(select(Specimen.species_id).where(Specimen.state.in_(revisions.ACCEPTED))),
+        Species.id.in_(select(Specimen.species_id).where(Specimen.stage == "filed")),
         Species.id.in_(select(RegionSpecies.species_id)),
     )
     return query.where(in_use, Species.merged_into_id.is_(None))

@@ -78,7 +78,7 @@ def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
 def remove(tx: Transaction, specimen: Specimen) -> None:
     revisions.withdraw(tx, Specimen.id == specimen.id, filter(None, [specimen.folder]))
     rest = select(Specimen.id).where(
-        Specimen.contribution_id == Contribution.id, Specimen.state != "withdrawn"
+        Specimen.contribution_id == Contribution.id, Specimen.stage != "withdrawn"
     )
     tx.execute(
         update(Contribution)
@@ -96,7 +96,7 @@ def listing(
     region_ids: Iterable[int] | None = None,
     state: str | None = None,
 ) -> paging.Page[Specimen]:
-    query = select(Specimen).where(Specimen.state.in_([state] if state else revisions.ACCEPTED))
+    query = select(Specimen).where(Specimen.state == state if state else Specimen.stage == "filed")
     if species_id is not None:
         query = query.where(Specimen.species_id == species.get(tx, species_id).id)
     if leaf_set_id is not None:

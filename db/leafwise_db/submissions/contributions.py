@@ -159,7 +159,7 @@ def accept(
     named = relabel or contribution.species_id or contribution.species_name
     chosen = species.find_or_create(tx, named, new_species)
     own = Specimen.contribution_id == contribution.id
-    revisions.request_refit(tx, revisions.change(tx, own, state="live", species_id=chosen.id))
+    revisions.accept(tx, own, chosen.id)
     contribution.status, contribution.species_id, contribution.reason = "accepted", chosen.id, None
 
 
@@ -169,7 +169,7 @@ def close(tx: Transaction, contribution: Contribution, status: str, reason: str)
     if contribution.kept_until:
         # Only what is not withdrawn gets emptied. The same photo may have come again by now.
         kept = update(Specimen).where(own, Specimen.folder.is_not(None))
-        tx.execute(kept.values(state="pending", digest=Specimen.folder))
+        tx.execute(kept.values(stage="pending", digest=Specimen.folder))
     revisions.withdraw(tx, own, [folder(contribution.id)])
     contribution.status, contribution.reason, contribution.provenance = status, reason, {}
     contribution.kept_until = None

@@ -91,8 +91,8 @@ def _standing(tx: Transaction, contribution: Contribution) -> str:
     return f"It was {status} by {who}, at {contribution.reviewed_at:%H:%M UTC on %Y-%m-%d}."
 
 
-def _take_out(tx: Transaction, contribution: Contribution, state: str) -> None:
-    touched = revisions.change(tx, Specimen.contribution_id == contribution.id, state=state)
+def _take_out(tx: Transaction, contribution: Contribution, stage: str) -> None:
+    touched = revisions.change(tx, Specimen.contribution_id == contribution.id, stage=stage)
     if contribution.status == "accepted":
         revisions.request_refit(tx, touched)
 
@@ -116,7 +116,7 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
                 f"The same photo has come in again since, as specimen {copy.id}.", "not_pending"
             )
     for leaf in leaves:
-        leaf.state = "pending"
+        leaf.stage = "pending"
     contribution.kept_until = None
     # A re-index passes over what is withdrawn.
     described = select(Descriptor.extractor).filter_by(specimen_id=leaves[0].id)

@@ -1,8 +1,10 @@
 """Fitting a region's index again, and activating it unless it is worse than the one in use."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement
 
 from leafwise.errors import UnavailableError
 from leafwise.index.checks import compare_libraries, score_library
@@ -10,9 +12,9 @@ from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
 from leafwise.models.model import Model
 from leafwise_db.jobs import leases, queues
-from leafwise_db.library import descriptors, indexes, models, revisions
+from leafwise_db.library import activations, descriptors, holdings, indexes, models, revisions
 from leafwise_db.library.descriptors import Member
-from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion
+from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Job, answering
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 from leafwise_worker.context import Context
@@ -21,20 +23,35 @@ from leafwise_worker.search.selected_features import columns
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A fit that is in the store but not yet in the database."""
+class Order:
+    """What an import or a re-index proposes. If it is held back, nothing changes."""
 
+    offered: ColumnElement[bool]  # leaves that do not answer yet
+    model: Model | None = None  # of a re-index
+    features: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An index that is in the store but not yet in the database."""
+
+    version: IndexVersion
+    specimens: Collection[int]
+
+
+@dataclass(frozen=True)
+class Fit:
     region_id: int
-    replaces: int | None
+    revision: int
+    after: int  # the region's last activation
     # None: the region has no leaves of its own, so the global index should answer there.
-    version: IndexVersion | None
-    newcomers: frozenset[int] = frozenset()
+    new: Stored | None
     # If the fit is held back: the old library fitted again without what has been withdrawn.
-    fallback: IndexVersion | None = None
+    fallback: Stored | None = None
 
     @property
-    def versions(self) -> list[IndexVersion]:
-        return [each for each in (self.fallback, self.version) if each is not None]
+    def stored(self) -> list[Stored]:
+        return [each for each in (self.fallback, self.new) if each is not None]
 
 
 def _unchecked(reason: str) -> Document:
@@ -51,28 +68,29 @@ def _model_for(context: Context, tx: Transaction, region_id: int) -> Model:
     return context.extractors.model(version)
 
 
-def _prepare(
-    context: Context, region_id: int, rebuild: Model | None, features: list[str] | None
-) -> Fit:
-    """`rebuild` is the model of a re-index, which gives held leaves another chance."""
+def _prepare(context: Context, region_id: int, order: Order | None) -> Fit:
+    offered, rebuild = (order.offered, order.model) if order else (None, None)
+    features = order.features if order else None
     with context.state.read() as tx:
-        revision = revisions.install(tx).revision
+        revision, after = revisions.install(tx).revision, activations.last_change(tx, region_id)
         own, serving = indexes.active(tx, region_id), indexes.serving(tx, region_id)
         model = old_model = rebuild or _model_for(context, tx, region_id)
-        members = descriptors.live(tx, model.version, region_id, with_held=rebuild is not None)
+        # A leaf that this model has yet to describe is the index's own too, or it would be held.
+        specimens = descriptors.live_ids(tx, region_id, offered)
+        members = descriptors.live(tx, model.version, region_id, offered)
+        specimens.update(member.specimen for member in members)
         fitted, old = set(), []
         if serving is not None:
             with suppress(UnavailableError):  # a model that is gone leaves nothing to compare with
                 old_model = context.extractors.model(serving.extractor)
-                fitted = indexes.member_ids(serving)
+                fitted = indexes.member_ids(tx, serving.id)
                 live = descriptors.live(tx, serving.extractor, region_id)
                 old = [member for member in live if member.specimen in fitted]
     old_features = serving.features if serving else None
     features = old_features if features is None else features or None
-    replaces = own.id if own else None
     is_distinct = any(each.region != GLOBAL for each in members) or (own and own.features)
     if region_id != GLOBAL and not rebuild and not is_distinct:
-        return Fit(region_id, replaces, None)
+        return Fit(region_id, revision, after, None)
 
     references = context.matrices.references(model, members)
     if serving is None or not old:
@@ -83,17 +101,14 @@ def _prepare(
         old_references = context.matrices.references(old_model, old)
         check = _compare(old_references, references, old_features, features)
 
-    def version(model: Model, members: Sequence[Member], names: list[str] | None) -> IndexVersion:
-        return _fit(context, region_id, revision, model, members, names)
-
-    new = version(model, members, features)
+    new = _fit(context, region_id, revision, model, members, features)
     new.check = check
     fallback = None
-    if check["worse"] and own is not None and len(old) < len(fitted):
-        fallback = version(old_model, old, old_features)
-        fallback.check = _unchecked("Not compared: a withdrawal is never held back.")
-    newcomers = frozenset(member.specimen for member in members) - fitted
-    return Fit(region_id, replaces, new, newcomers, fallback)
+    if check["worse"] and order is None and own is not None and not fitted <= specimens:
+        version = _fit(context, region_id, revision, old_model, old, old_features)
+        version.check = _unchecked("Not compared: a withdrawal is never held back.")
+        fallback = Stored(version, fitted & specimens)
+    return Fit(region_id, revision, after, Stored(new, specimens), fallback)
 
 
 def _compare(
@@ -124,7 +139,7 @@ def _fit(
     references = context.matrices.references(model, members)
     index = fit_index(references, outline_columns=columns(features))
     file, digest = index_files.write(context.state.store, index)
-    score = score_library(references)
+    score = score_library(references, columns(features))
     return IndexVersion(
         region_id=region_id,
         extractor=model.version,
@@ -133,7 +148,6 @@ def _fit(
         digest=digest,
         specimen_count=len(members),
         species_count=len({member.species for member in members}),
-        members=indexes.pack(member.specimen for member in members),
         features=features,
         score=None
         if score is None
@@ -147,54 +161,59 @@ def _fit(
     )
 
 
-def _commit(tx: Transaction, fit: Fit) -> Document | None:
-    if fit.version is None:
-        indexes.deactivate(tx, fit.region_id)
+def _commit(tx: Transaction, job: Job, fit: Fit, order: Order | None) -> Document | None:
+    region_id, own = fit.region_id, indexes.active(tx, fit.region_id)
+    if fit.new is None:
+        if own is not None:
+            activations.activate(tx, region_id, None, fit.revision)
         return None
-    if revisions.install(tx).revision == fit.version.revision:
-        queues.drop_once(tx, "refit", fit.region_id)
-    for version in fit.versions:
-        tx.add(version)
-        tx.flush()
-    if fit.version.check["worse"]:
-        held = indexes.hold(tx, fit.region_id, fit.newcomers)
-        fit.version.check = fit.version.check | {"held": held}
-        if fit.fallback is not None:
-            indexes.activate(tx, fit.fallback)
-    else:
-        indexes.activate(tx, fit.version)
-    indexes.prune(tx, fit.region_id, tx.state.settings.kept_indexes)
+    version, is_current = fit.new.version, revisions.install(tx).revision == fit.revision
+    for each in fit.stored:
+        each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": job.payload.get("name")}
+        indexes.add(tx, each.version, each.specimens)
+    inside = answering.is_member(version.id)
+    added = holdings.batches(tx, region_id, inside, ~answering.is_member(own.id if own else None))
+    left_out = holdings.batches(tx, region_id, ~inside, holdings.KEPT_OUT)
+    worse = version.check["worse"]
+    if not worse or order is None:
+        if is_current:
+            queues.drop_once(tx, "refit", region_id)
+        # Confirming the old index ends the turn of the leaves that made this fit worse.
+        old = fit.fallback.version if fit.fallback else own
+        activations.activate(tx, region_id, old if worse else version, fit.revision)
+    held = holdings.batches(tx, region_id, inside, answering.IS_HELD) if worse else []
+    version.check = version.check | {
+        "held": sum(batch.leaves for batch in held),
+        "added": [batch._asdict() for batch in added],
+        "left_out": [batch._asdict() for batch in left_out],
+    }
+    indexes.prune(tx, region_id, tx.state.settings.kept_indexes)
     descriptors.prune(tx)
     return {
-        "id": fit.version.id,
-        "status": indexes.status(fit.version),
-        "specimens": fit.version.specimen_count,
-        "species": fit.version.species_count,
-        "check": fit.version.check,
+        "id": version.id,
+        "status": indexes.status(version),
+        "specimens": version.specimen_count,
+        "species": version.species_count,
+        "check": version.check,
     }
 
 
 def conclude(
-    context: Context,
-    lease: leases.Lease,
-    report: Document,
-    *,
-    rebuild: Model | None = None,
-    features: list[str] | None = None,
+    context: Context, lease: leases.Lease, report: Document, order: Order | None = None
 ) -> None:
     """End a job with a new fit of its region. The swap and the report commit together.
 
     A move to another model goes on to the regions with an index of their own, and ends after them.
     """
+    if lease.job.kind in ("import", "gather"):
+        order = Order(holdings.imported_by(lease.job))
     with context.state.read() as tx:
-        moves = rebuild is not None and rebuild.version != models.current(tx)
+        moves = order and order.model and order.model.version != models.current(tx)
         regions = sorted(revisions.fitted_regions(tx)) if moves else []
-    first = _swap(
-        context, lease, lease.job.region_id, rebuild, features, None if regions else report
-    )
+    first = _swap(context, lease, lease.job.region_id, order, None if regions else report)
     if regions:
         for region_id in regions if first and first["status"] == "active" else ():
-            _swap(context, lease, region_id, None, None, None)
+            _swap(context, lease, region_id, None, None)
         with leases.holding(context.state, lease) as (tx, job):
             leases.finish(tx, job, report | {"index": first})
 
@@ -203,19 +222,17 @@ def _swap(
     context: Context,
     lease: leases.Lease,
     region_id: int,
-    rebuild: Model | None,
-    features: list[str] | None,
+    order: Order | None,
     report: Document | None,
 ) -> Document | None:
     """With a report, the job ends in the same commit."""
     while True:
-        fit = _prepare(context, region_id, rebuild, features)
+        fit = _prepare(context, region_id, order)
         try:
             with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-                active = indexes.active(tx, fit.region_id)
                 # Otherwise another fit or a rollback came first, and the check is against that.
-                if (active.id if active else None) == fit.replaces:
-                    outcome = _commit(tx, fit)
+                if activations.last_change(tx, region_id) == fit.after:
+                    outcome = _commit(tx, job, fit, order)
                     if report is not None:
                         leases.finish(tx, job, report | {"index": outcome})
                     return outcome
@@ -226,8 +243,8 @@ def _swap(
 
 
 def _abandon(context: Context, fit: Fit) -> None:
-    for version in fit.versions:
-        trash.try_delete(context.state, version.file)
+    for each in fit.stored:
+        trash.try_delete(context.state, each.version.file)
 
 
 def run(context: Context, lease: leases.Lease) -> None:

@@ -14,7 +14,7 @@ from leafwise.imaging import read_photo
 from leafwise.models.lookup import find_model
 from leafwise.models.model import Model
 from leafwise_db.jobs import leases, queues
-from leafwise_db.library import descriptors, models, revisions, specimens
+from leafwise_db.library import descriptors, holdings, models, revisions, specimens
 from leafwise_db.library.revisions import Extracted
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
@@ -148,8 +148,11 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
         "skipped": skipped + also_skipped,
         "model": model.id,
     }
+    order = None
     if _is_order(job):
-        features = job.payload["features"]
-        refit.conclude(context, lease, report, rebuild=model, features=features)
-    else:
-        refit.conclude(context, lease, report)
+        payload = job.payload
+        offered = holdings.chosen(
+            payload.get("held_sets", ()), contributions=payload.get("held_contributions", False)
+        )
+        order = refit.Order(offered, model, payload["features"])
+    refit.conclude(context, lease, report, order)

@@ -22,12 +22,16 @@ from leafwise_worker.search.matrix import Matrices
 log = logging.getLogger(__name__)
 
 _CONTRAST_LEAVES = 150
+# A metric learns a wrong label too, and goes on placing that leaf with its old species. So after a
+# relabelling a worker fits again by itself, unless that would keep a photo waiting too long.
+_REFIT_LEAVES = 4000
 
 
 @dataclass(frozen=True)
 class Searcher:
     index: Index
     version: int | None  # None until the library has had its first fit
+    columns: list[int] | None  # of the outline features that it was fitted on
     revision: int
     genus_of: Mapping[int, str]
     listed: frozenset[int]
@@ -86,40 +90,43 @@ class Searchers:
 
     def _open(self, region_id: int, version: IndexVersion | None, revision: int) -> Searcher:
         if region_id != GLOBAL and (version is None or version.region_id == GLOBAL):
-            return self._caught_up(self.get(GLOBAL), region_id, revision, all_local=True)
+            return self._caught_up(self.get(GLOBAL), region_id, revision, opening=True)
         state, extractors = self._state, self._extractors
         model = extractors.model(version.extractor) if version else extractors.current()
+        columns = selected_features.columns(version.features if version else None)
         arrays = index_files.read(state.store, version) if version else None
         if version is not None and arrays is not None:
             matrix = self._matrices.of(model)
             index = Index.from_arrays(arrays, model, matrix.holding(np.zeros(0, np.int64)))
             matrix.holding(index.references.rows)
-            opened = Searcher(index, version.id, version.revision, {}, frozenset())
-            return self._caught_up(opened, region_id, revision)
+            opened = Searcher(index, version.id, columns, version.revision, {}, frozenset())
+            return self._caught_up(opened, region_id, revision, opening=True)
         if version is not None:
             log.error("Index %d is damaged. Answering from a new fit of its library.", version.id)
             with state.write() as tx:
                 revisions.request_refit(tx, [region_id])
         with state.read() as tx:
             members = descriptors.live(tx, model.version, region_id)
-        index = fit_index(
-            self._matrices.references(model, members),
-            outline_columns=selected_features.columns(version.features if version else None),
-        )
+        index = fit_index(self._matrices.references(model, members), outline_columns=columns)
         number = version.id if version else None
-        fitted = Searcher(index, number, revision, {}, frozenset())
+        fitted = Searcher(index, number, columns, revision, {}, frozenset())
         return self._caught_up(fitted, region_id, revision)
 
     def _caught_up(
-        self, old: Searcher, region_id: int, revision: int, *, all_local: bool = False
+        self, old: Searcher, region_id: int, revision: int, *, opening: bool = False
     ) -> Searcher:
+        had = old.index.references
         with self._state.read() as tx:
             added, removed = descriptors.changes(
-                tx, old.model.version, region_id, old.revision, all_local=all_local
+                tx, old.model.version, region_id, old.revision, had.specimens, opening=opening
             )
             genus_of = species.genera(tx)
             listed = frozenset(regions.listed_species(tx, region_id))
         index = old.index.updated(
             self._matrices.references(old.model, added), np.array(removed, np.int64)
         )
-        return Searcher(index, old.version, revision, genus_of, listed)
+        if added and len(had) <= _REFIT_LEAVES:
+            labels = dict(zip(had.specimens.tolist(), had.species.tolist(), strict=True))
+            if any(labels.get(each.specimen, each.species) != each.species for each in added):
+                index = fit_index(index.references, outline_columns=old.columns)
+        return Searcher(index, old.version, old.columns, revision, genus_of, listed)

@@ -1,6 +1,8 @@
 """The schema, one module a subject. Change it only together with a migration."""
 
+from leafwise_db.schema.tables import answering
 from leafwise_db.schema.tables.access import AuditEntry, Key
+from leafwise_db.schema.tables.activations import Activation, MemberRun
 from leafwise_db.schema.tables.base import Base, Document
 from leafwise_db.schema.tables.gatherings import GatheredPhoto
 from leafwise_db.schema.tables.jobs import Job, Tally, Trash, Turn, Worker
@@ -20,6 +22,7 @@ from leafwise_db.schema.tables.submissions import Contribution, Identification, 
 
 __all__ = [
     "GLOBAL",
+    "Activation",
     "AuditEntry",
     "Base",
     "Contribution",
@@ -33,6 +36,7 @@ __all__ = [
     "Job",
     "Key",
     "LeafSet",
+    "MemberRun",
     "Region",
     "RegionSpecies",
     "Species",
@@ -42,4 +46,5 @@ __all__ = [
     "Trash",
     "Turn",
     "Worker",
+    "answering",
 ]

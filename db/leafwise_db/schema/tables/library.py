@@ -1,6 +1,7 @@
 """The library: its regions, species, leaves and indexes."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -22,7 +23,6 @@ class Install(Base):
     revision: Mapped[int] = mapped_column(default=0)
     starter_loaded: Mapped[bool] = mapped_column(default=False)
     welcomed: Mapped[bool] = mapped_column(default=False)
-    model: Mapped[str | None]  # the model that the library is meant to be on
 
 
 class Region(Base):
@@ -96,19 +96,19 @@ class LeafSet(Base):
 class Specimen(Base):
     """One labelled leaf.
 
-    It is `pending` until its contribution is accepted, and `held` while a check or a rollback
-    keeps it out of the index. A `withdrawn` row is emptied but stays, so that workers learn of it.
+    It is `pending` until its contribution is accepted, and `filed` while it is in the library,
+    whether it answers or not. A `withdrawn` row is emptied but stays, so that workers learn of it.
     """
 
     __tablename__ = "specimens"
     __table_args__ = (
-        one_of("state", "pending", "live", "held", "withdrawn"),
-        unique_where("uq_specimens_photo", "state <> 'withdrawn'", "region_id", "digest"),
+        one_of("stage", "pending", "filed", "withdrawn"),
+        unique_where("uq_specimens_photo", "stage <> 'withdrawn'", "region_id", "digest"),
         IDS_NEVER_REUSED,
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    state: Mapped[str]
+    stage: Mapped[str]
     revision: Mapped[int] = mapped_column(index=True)  # the library's, at its last change
     species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"), index=True)
     region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
@@ -124,6 +124,11 @@ class Specimen(Base):
     folder: Mapped[str | None]  # in the photo store; starter specimens have none
     hint: Mapped[Document | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+    accepted_revision: Mapped[int | None]  # the library's; None for an import's leaf
+    job_id: Mapped[str | None]  # of the import that puts it up for a check
+
+    if TYPE_CHECKING:
+        state: Mapped[str]  # computed in `answering`
 
     leaf_set: Mapped[LeafSet | None] = relationship()
     region: Mapped[Region] = relationship()
@@ -155,12 +160,12 @@ class IndexVersion(Base):
     digest: Mapped[str]
     specimen_count: Mapped[int]
     species_count: Mapped[int]
-    members: Mapped[bytes] = mapped_column(deferred=True)  # see indexes.pack
     features: Mapped[list[str] | None]
     check: Mapped[Document]
     score: Mapped[Document | None] = mapped_column(deferred=True)
     active: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
     activated_at: Mapped[datetime | None]
+    origin: Mapped[Document | None]  # the job that made it, which may be gone by now
 
     region: Mapped[Region] = relationship()

@@ -5,11 +5,16 @@ import { h, svg } from "../lib/dom.js";
 import { count, number, rate } from "../lib/format.js";
 import { button } from "../lib/forms.js";
 import { bar } from "../lib/widgets.js";
+import { inWords } from "./feature_words.js";
 import { startJob } from "./indexes.js";
 import { card, section, tiles } from "./layout.js";
 import { table } from "./table.js";
 
 const MOST_FEATURES = 12;
+const ABOUT_FEATURES =
+  "A feature is important if many good rules use it. In a name such as hocs.area_r3_b9, r3 is the radius of a circle moved along the margin, and b0 to b9 say how much of it the leaf covers, from least to most.";
+const ABOUT_RULES =
+  "Each rule tests the features on its left and names the species on its right. J is how much the rule tells, in bits: it grows with the share of leaves that the rule covers, and with how far it beats a guess. So a rule at J 0.066 tells twice as much as one at 0.033. The percentage is how often the rule is right.";
 const SHAPES = new Set(["svg", "g", "path", "rect", "circle", "text", "title"]);
 
 /** Copies only shapes and text, so that nothing else in the picture can reach the page. */
@@ -33,12 +38,14 @@ function network(markup) {
   return h("div.network", { tabindex: 0, role: "group", "aria-label": "Rule network" }, picture);
 }
 
+const explained = (name) => [h("code", name), h("small", inWords(name))];
+
 function bars(items, note = () => null) {
   const most = Math.max(...items.map(({ importance }) => importance)) || 1;
   const row = (item) =>
     h(
       "li",
-      h("span", h("code", item.name), note(item)),
+      h("span", explained(item.name), note(item)),
       bar(item.importance / most),
       h("span", item.importance.toFixed(1)),
     );
@@ -75,7 +82,7 @@ function selection({ id, region, report }) {
 
 function collectionBound({ collections_compared: compared, collection_bound: bound }) {
   const columns = [
-    ["Feature", (each) => h("code", each.name)],
+    ["Feature", (each) => [h("code", each.name), h("div.muted", inWords(each.name))]],
     ["Collection", (each) => each.collection],
     ["Explains there", (each) => rate(each.within), ".figure"],
     ["Elsewhere", (each) => rate(each.across), ".figure"],
@@ -106,12 +113,12 @@ export function findings(job) {
       card(
         "Most important features",
         used.length
-          ? bars(used.slice(0, MOST_FEATURES))
+          ? [bars(used.slice(0, MOST_FEATURES)), h("p.muted", ABOUT_FEATURES)]
           : h("p.muted", "The rules use no feature."),
       ),
       h("div.stack", card("Importance by class", bars(report.classes, classNote)), selection(job)),
     ),
-    section("From features to species", network(report.network_svg)),
+    section("From features to species", h("p.muted", ABOUT_RULES), network(report.network_svg)),
     collectionBound(report),
   ];
 }

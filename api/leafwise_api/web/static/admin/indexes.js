@@ -2,10 +2,11 @@
 
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { count, leaves, moment, number, rate } from "../lib/format.js";
+import { count, moment, number, rate } from "../lib/format.js";
 import { button, checkbox, field, select } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { badge, bar, blank, facts, notice } from "../lib/widgets.js";
+import { batchText, consequences, listed } from "./batches.js";
 import { afterwards, filters, regionFilter, screen, section, tiles } from "./layout.js";
 import { api, GLOBAL, regionIn, regionName } from "./session.js";
 import { speciesLink } from "./species.js";
@@ -16,19 +17,28 @@ const STATUSES = {
   held_back: ["warn", "Held back"],
   retired: ["plain", "Retired"],
 };
-const HOLDS = "Leaves that came after it are held out of the index, not deleted.";
+const MAKERS = { import: "Import", gather: "Gathering", reindex: "Re-index", refit: "Refit" };
 const MOST_ROWS = 30;
 
 const status = (index) => badge(...STATUSES[index.status]);
 
-/** What the comparison with the index before found. */
-export function checkNotice({ check }) {
-  const held = check.held > 0 && ` Held out with it: ${leaves(check.held)}.`;
+/** The job that made an index, and for a refit, the leaves that caused it. */
+function madeBy({ made_by: maker, check }) {
+  if (!maker) return "Not recorded";
+  const what = MAKERS[maker.kind] + (maker.leaf_set ? ` of “${maker.leaf_set}”` : "");
+  // A refit's job is not kept for long.
+  if (maker.kind !== "refit") return h("a", { href: `#/jobs/${maker.job}` }, what);
+  return maker.leaf_set || !check.added.length ? what : `${what}, with ${listed(check.added)}`;
+}
+
+/** What the comparison with the index before found. An older job's report names no leaves. */
+export function checkNotice({ check: { worse, reason, added = [], left_out: held = [] } }) {
   return notice(
-    check.worse ? "warn" : "plain",
-    check.worse && h("strong", "It was held back. "),
-    check.reason,
-    held,
+    worse ? "warn" : "plain",
+    worse && h("strong", "It was held back. "),
+    reason,
+    worse && added.length > 0 && ` New in it: ${listed(added)}.`,
+    held.length > 0 && ` Left out, since they were held: ${listed(held)}.`,
   );
 }
 
@@ -37,47 +47,60 @@ export async function startJob(path, body, shownUnder = "jobs") {
   go(`/${shownUnder}/${(await api.post(path, body)).id}`);
 }
 
-function activator(index, reload, style) {
-  const text =
-    index.status === "held_back"
-      ? `It scored worse than the index before. ${index.check.reason}`
-      : HOLDS;
-  const submit = () => api.post(`indexes/${index.id}/activate`);
-  const asking = () =>
-    ask({ title: `Let index ${index.id} answer?`, label: "Activate", submit }, h("p.muted", text));
-  return (
-    !index.active &&
-    button("Activate", () => afterwards(asking(), `Index ${index.id} is active.`, reload), style)
+const standingIn = async (region) => (await api.get("indexes", { region, limit: 1 })).standing;
+
+async function activate(id) {
+  const index = await api.get(`indexes/${id}`);
+  if (index.active) return true;
+  return ask(
+    {
+      title: `Let index ${id} answer?`,
+      label: "Activate",
+      submit: () => api.post(`indexes/${id}/activate`),
+    },
+    index.check.worse &&
+      notice("warn", `It scored worse than the index before. ${index.check.reason}`),
+    consequences(index.activation),
   );
 }
 
-const rollBack = (region) =>
-  ask(
+const activator = ({ id, active }, reload, style) =>
+  !active &&
+  button("Activate", () => afterwards(activate(id), `Index ${id} is active.`, reload), style);
+
+async function rollBack(region) {
+  const { active, rollback } = await standingIn(region);
+  if (!rollback) throw new Error("There is no earlier index to go back to.");
+  return ask(
     {
-      title: "Go back to the index before?",
+      title: `Go back to ${rollback.index ? `index ${rollback.index}` : "the global index"}?`,
       label: "Roll back",
-      submit: () => api.post("indexes/rollback", { region }),
+      submit: () => api.post("indexes/rollback", { region, seen: active }),
     },
-    h("p.muted", HOLDS),
+    rollback.index &&
+      h("p.muted", `It was active before index ${active}. Its model is ${rollback.model}.`),
+    consequences(rollback),
   );
+}
 
 async function reindex(region) {
+  const { held } = await standingIn(region);
   const models = region === GLOBAL ? (await api.get("models")).items : [];
   const active = models.find((model) => model.active)?.id;
   const choices = models.map(({ id, about }) => [id, `${id}: ${about}`]);
-  const submit = ({ everything, all, model }) =>
+  const boxOf = (batch) => `held-${batch.leaf_set ?? "contributions"}`;
+  const submit = ({ everything, all, model, ...ticked }) =>
     startJob("reindex", {
       region,
       everything: Boolean(everything),
       features: all ? [] : null,
       model,
+      held_sets: held.filter((b) => b.leaf_set && ticked[boxOf(b)]).map((b) => b.leaf_set),
+      held_contributions: Boolean(ticked["held-contributions"]),
     });
   return ask(
     { title: "Re-index", label: "Start", submit },
-    h(
-      "p.muted",
-      "The active index answers until the new one is ready. Held leaves get another chance.",
-    ),
+    h("p.muted", "The active index answers until the new one is ready."),
     active &&
       field(
         "Model",
@@ -86,14 +109,18 @@ async function reindex(region) {
       ),
     checkbox("everything", "Describe every photo again, not only outdated ones"),
     checkbox("all", "Go back to all outline features"),
+    held.length > 0 && h("p.muted", "Held leaves stay out, unless you have them checked again:"),
+    held.map((batch) => checkbox(boxOf(batch), batchText(batch))),
   );
 }
 
 export async function indexes({ query, reload }) {
   const region = regionIn(query);
+  const { rollback, held } = await standingIn(region);
   const columns = [
     ["Index", (index) => h("a", { href: `#/indexes/${index.id}` }, `Index ${index.id}`)],
     ["Status", status],
+    ["Made by", madeBy],
     ["Model", (index) => index.model],
     ["Built", (index) => moment(index.created_at)],
     ["Leaves", (index) => number(index.specimens), ".figure"],
@@ -107,7 +134,8 @@ export async function indexes({ query, reload }) {
       ? "The first one is built when a leaf set is imported."
       : "The global index answers here until the region has leaves of its own.";
   const actions = [
-    button("Roll back", () => afterwards(rollBack(region), "Rolled back.", reload), "", "undo"),
+    rollback &&
+      button("Roll back", () => afterwards(rollBack(region), "Rolled back.", reload), "", "undo"),
     button("Re-index", () => reindex(region), ".primary", "layers"),
   ];
   return screen(
@@ -117,6 +145,7 @@ export async function indexes({ query, reload }) {
       actions,
     },
     filters(regionFilter(region)),
+    held.length > 0 && notice("warn", h("strong", "Held, and not answering: "), `${listed(held)}.`),
     await pagedTable(
       "indexes",
       { region },
@@ -168,8 +197,9 @@ export async function oneIndex({ params, reload }) {
     h(
       "div.card",
       facts([
-        ["Model", (index) => index.model],
-    ["Built", moment(index.created_at)],
+        ["Made by", madeBy(index)],
+        ["Model", index.model],
+        ["Built", moment(index.created_at)],
         [
           "Outline features",
           index.features ? count(index.features.length, "selected feature") : "All",

@@ -1,0 +1,58 @@
+"""Naming leaves to people by their set, and the held ones that a job may put up for a check."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, false, func, or_, select
+
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import Job, LeafSet, Specimen, answering
+from leafwise_db.state import Transaction
+
+
+class Batch(NamedTuple):
+    """Leaves of one set, or contributed ones."""
+
+    leaf_set: int | None
+    name: str | None
+    leaves: int
+
+
+def _by_import(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(Job.id).where(Job.id == Specimen.job_id, condition).correlate(Specimen).exists()
+
+
+# Held, and not merely waiting for the end of its import.
+KEPT_OUT = and_(answering.IS_HELD, ~_by_import(Job.state.not_in(queues.FINAL)))
+# Left by an import that was cancelled or failed before its check.
+ABANDONED = and_(_by_import(Job.state == "failed"), answering.IS_HELD)
+
+
+def batches(tx: Transaction, region_id: int, *conditions: ColumnElement[bool]) -> list[Batch]:
+    """A region's own leaves that meet the conditions, the largest batch first."""
+    rows = tx.execute(
+        select(LeafSet.id, LeafSet.name, func.count())
+        .select_from(Specimen)
+        .outerjoin(LeafSet)
+        .where(Specimen.region_id == region_id, answering.IS_FILED, *conditions)
+        .group_by(LeafSet.id, LeafSet.name)
+        .order_by(func.count().desc(), func.coalesce(LeafSet.id, 0))
+    )
+    return [Batch._make(row) for row in rows]
+
+
+def imported_by(job: Job) -> ColumnElement[bool]:
+    """A job's own leaves, and what a stopped one downloaded for its set, so as to fetch it once."""
+    if job.kind != "gather" and not job.payload.get("fetch"):
+        return Specimen.job_id == job.id
+    downloaded = (
+        Specimen.leaf_set_id == job.payload.get("leaf_set"),
+        Specimen.file.ilike("http%://%"),
+    )
+    return or_(Specimen.job_id == job.id, and_(*downloaded, ABANDONED))
+
+
+def chosen(leaf_set_ids: Collection[int], *, contributions: bool) -> ColumnElement[bool]:
+    """The held leaves that an admin gives another chance."""
+    contributed = Specimen.contribution_id.is_not(None) if contributions else false()
+    return and_(or_(Specimen.leaf_set_id.in_(leaf_set_ids), contributed), KEPT_OUT)
