@@ -159,8 +159,8 @@ def test_the_identification_can_be_deleted_through_the_native_api(service, clien
 @pytest.mark.parametrize(
     ("images", "options", "status", "words"),
     [
-        ([LEAF], {"organs": ["flower"]}, 400, "'leaf' or 'auto', not 'flower'"),
-        ([LEAF, LEAF], {"query": {"organs": ["leaf", "bark"]}}, 400, "not 'bark'"),
+        ([LEAF], {"organs": ["petal"]}, 400, "drawing, not 'petal'"),
+        ([LEAF, LEAF], {"query": {"organs": ["leaf", "root"]}}, 400, "not 'root'"),
         ([LEAF, LEAF], {"organs": ["leaf"]}, 400, "as many organs"),
         ([], {"query": {"images": "leaf.jpg"}}, 400, "URLs are not fetched"),
         ([LEAF] * 6, {}, 400, "1 to 5"),

@@ -11,6 +11,7 @@ from tests.browser.site import LAN_HOST
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
+from tests.support.thickets import thicket
 
 
 def saved(image, kind="JPEG", **options):
@@ -74,6 +75,7 @@ def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdr
     admin.go("Review")
     admin.sees("Field group · CC BY 4.0")
     admin.sees_picture("Photo 1")
+    expect(admin.control("Accept")).to_be_enabled()
     admin.page.keyboard.press("a")
     admin.sees("Nothing to review")
     (contribution,) = phone.api.items("contributions")
@@ -89,7 +91,7 @@ def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdr
     phone.page.get_by_role("link", name=NAMES["oval"]).tap()
     phone.press("Delete")
     phone.confirm("Delete")
-    phone.sees("No leaves yet")
+    phone.sees("No plants yet")
     for copy in (first["id"], second["id"]):
         phone.api.get(f"identifications/{copy}", expect=404)
 
@@ -125,6 +127,20 @@ def test_an_unsure_answer_is_put_in_plain_words(phone, site):
     phone.leads_with("61%")
     phone.sees("This species has no picture yet")
     phone.sees(f"Beside Folium alterum, a leaf of {NAMES['oval']} has a more toothed margin.")
+
+
+def test_each_photo_may_name_its_organ_and_only_a_leaf_can_be_marked(phone):
+    phone.choose(thicket(1), leaves.photo("oval", 45))
+    phone.field("What photo 1 shows").select_option(label="Flower")
+    with phone.page.expect_response(lambda reply: reply.status == 202) as accepted:
+        phone.page.get_by_role("button", name="Identify").tap()
+    result = phone.api.get(f"identifications/{accepted.value.json()['id']}", wait=25).json()
+
+    assert [each["organ"] for each in result["photos"]] == ["flower", "auto"]
+    phone.sees("Your leaf")
+    expect(phone.page.locator("main a[href*=outline]")).to_be_hidden()
+    phone.press("Photo 2")
+    expect(phone.control("Correct the outline")).to_be_visible()
 
 
 def test_a_sixth_photo_is_left_out_and_a_file_that_is_no_photo_is_named_as_such(phone):

@@ -6,11 +6,19 @@ from flask import Response, g, request
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise_api.http.cached_lists import by_revision
-from leafwise_api.plantnet import IDENTIFICATION_HEADER, PREFIX, schemas, synchronous, translation
+from leafwise_api.plantnet import (
+    IDENTIFICATION_HEADER,
+    PREFIX,
+    organs,
+    schemas,
+    synchronous,
+    translation,
+)
 from leafwise_api.routes.blueprint import Reply, Routes
 from leafwise_api.schemas.monitoring import Health
 from leafwise_api.service import state
 from leafwise_db.library import regions, species_lists
+from leafwise_db.library.organs import of_specimens
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import GLOBAL, Document, Region
 from leafwise_db.state import Transaction
@@ -37,35 +45,31 @@ def _project(tx: Transaction, region: Region) -> Document:
     }
 
 
-def _organs(images: int) -> list[str]:
-    given = request.form.getlist("organs") or request.args.getlist("organs")
-    organs = [organ.strip().lower() for organ in given if organ.strip()]
-    if other := next((organ for organ in organs if organ not in ("leaf", "auto")), None):
-        raise InputError(
-            f"Leafwise knows only leaves: an organ must be 'leaf' or 'auto', not {other[:40]!r}."
-        )
-    if organs and images and len(organs) != images:
-        raise InputError(f"Send as many organs as images ({images}), or none.")
-    return organs or ["auto"] * images
-
-
 @blueprint.on(
     "POST /identify/<project>", "key_in_query", schemas.PlantNetIdentification, refusals=[409, 415]
 )
 def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetForm) -> Reply:
-    """Identify a plant by its leaves, and wait for the answer
+    """Identify a plant by its photos, and wait for the answer
 
-    A photo without a leaf gives 404 with the message `Species not found`.
+    A photo without a plant gives 404 with the message `Species not found`.
     """
     if not form.images:
         raise InputError("Send 1 to 5 photos as files named `images`. URLs are not fetched.")
-    organs = _organs(len(form.images))
-    question = Question(query.nb_results, query.lang, _slug(project))
+    given = request.form.getlist("organs") or request.args.getlist("organs")
+    stated = organs.of_each(given, len(form.images))
+    native = [organs.NATIVE[organ] for organ in stated]
+    question = Question(query.nb_results, query.lang, _slug(project), organs=native)
     result = synchronous.identify([image.stream for image in form.images], question)
     if not result.results and not query.no_reject:
         raise NotFoundError("Species not found")  # clients match these words
     filenames = [image.filename for image in form.images]
-    reply = translation.identification(result, project, query, organs, filenames, g.requests_left)
+    pictured = {}
+    if query.include_related_images:
+        with state().read() as tx:
+            pictured = of_specimens(tx, [s.id for each in result.results for s in each.similar])
+    reply = translation.identification(
+        result, project, query, stated, filenames, pictured, g.requests_left
+    )
     return reply, 200, {IDENTIFICATION_HEADER: result.id}
 
 

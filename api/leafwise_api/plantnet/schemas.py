@@ -1,10 +1,11 @@
 """What Pl@ntNet's clients send and read."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, RootModel
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, RootModel, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
+from leafwise_api.plantnet.organs import NATIVE
 from leafwise_api.schemas.fields import (
     Count,
     Credit,
@@ -22,7 +23,7 @@ from leafwise_api.schemas.fields import (
 )
 from leafwise_api.schemas.forms.photo_forms import Photos
 
-Organ = Literal["leaf", "auto"]
+Organ = Annotated[str, WithJsonSchema({"type": "string", "enum": list(NATIVE)})]
 # A repeated field, of which APIFlask passes on only the first value: the view reads them all.
 Organs = Annotated[
     Any,
@@ -41,7 +42,7 @@ class IdentifyQuery(_Query):
     nb_results: TopK = Field(10, alias="nb-results", description="How many species.")
     include_related_images: bool = Field(False, alias="include-related-images")
     no_reject: bool = Field(
-        False, alias="no-reject", description="Without a leaf, give empty `results` and not 404."
+        False, alias="no-reject", description="Without a plant, give empty `results` and not 404."
     )
 
 
@@ -98,7 +99,7 @@ class PlantNetSizes(_Reply):
 
 
 class PlantNetImage(_Reply):
-    organ: Literal["leaf"]
+    organ: Organ = example("leaf", "`other` where it is not known.")
     author: Credit
     license: Licence
     citation: str = example("Example Herbarium, CC BY 4.0")
@@ -123,17 +124,17 @@ class PlantNetResult(_Reply):
 class PlantNetQuestion(_Reply):
     project: str = example("all")
     images: list[str] = example(["6f1c0e0a8f5d4b6e9a7c3d2b1e0f9a8c-0"])
-    organs: list[Organ]
+    organs: list[Organ] = example(["leaf"])
     include_related_images: bool = example(True)
     no_reject: bool
 
 
 class PlantNetOrgan(_Reply):
-    """Leafwise takes every photo for a leaf. The score is 1 if it found one there, and else 0."""
+    """The organ that was sent, or `leaf` if one was traced. Else it is `other`, with score 0."""
 
     image: str = example("6f1c0e0a8f5d4b6e9a7c3d2b1e0f9a8c-0")
     filename: str = example("leaf.jpg")
-    organ: Literal["leaf"]
+    organ: Organ = example("leaf")
     score: float = example(1.0)
 
 

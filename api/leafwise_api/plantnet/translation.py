@@ -1,9 +1,10 @@
 """Leafwise's replies in Pl@ntNet's words."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 
+from leafwise_api.plantnet import organs
 from leafwise_api.plantnet.schemas import IdentifyQuery, PlantNetIdentification
 from leafwise_api.schemas.identifications import Identification, Result
 from leafwise_api.schemas.specimens import PublicSpecimen
@@ -20,23 +21,31 @@ def identification(
     result: Identification,
     project: str,
     query: IdentifyQuery,
-    organs: Sequence[str],
+    stated: Sequence[str],
     filenames: Sequence[str | None],
+    pictured: Mapping[int, str],
     requests_left: int | None,
 ) -> PlantNetIdentification:
+    """`stated` has the organ of each photo, and `pictured` that of each related specimen."""
     images = [f"{result.id}-{position}" for position in range(len(filenames))]
-    results = [_result(each, query) for each in result.results]
+    results = [_result(each, query, pictured) for each in result.results]
     reply = {
         "query": {
             "project": project,
             "images": images,
-            "organs": organs,
+            "organs": stated,
             "include_related_images": query.include_related_images,
             "no_reject": query.no_reject,
         },
         "predicted_organs": [
-            {"image": image, "filename": name, "organ": "leaf", "score": bool(photo.outline)}
-            for image, name, photo in zip(images, filenames, result.photos, strict=True)
+            {
+                "image": image,
+                "filename": name,
+                **organs.predicted(organ, traced=bool(photo.outline)),
+            }
+            for image, name, organ, photo in zip(
+                images, filenames, stated, result.photos, strict=True
+            )
         ],
         "language": query.lang,
         "prefered_referential": project,
@@ -48,7 +57,7 @@ def identification(
     return PlantNetIdentification.model_validate(reply)
 
 
-def _result(result: Result, query: IdentifyQuery) -> Document:
+def _result(result: Result, query: IdentifyQuery, pictured: Mapping[int, str]) -> Document:
     named = result.species
     gbif = named.outside_ids.get("gbif")
     return {
@@ -60,7 +69,9 @@ def _result(result: Result, query: IdentifyQuery) -> Document:
             "common_names": in_language(named.common_names, query.lang),
         },
         "gbif": {"id": gbif} if gbif else None,
-        "images": list(map(_image, result.similar)) if query.include_related_images else None,
+        "images": [_image(each, pictured[each.id]) for each in result.similar]
+        if query.include_related_images
+        else None,
     }
 
 
@@ -72,11 +83,11 @@ def _taxon(name: str, authorship: str = "") -> Document:
     }
 
 
-def _image(specimen: PublicSpecimen) -> Document:
+def _image(specimen: PublicSpecimen, organ: str) -> Document:
     """From what anyone may know of a specimen, so with no collector, place or day of collection."""
     added, small = specimen.added_at, specimen.thumbnail_url
     return {
-        "organ": "leaf",
+        "organ": organs.UNKNOWN if organ == "auto" else organ,
         "author": specimen.credit,
         "license": specimen.licence,
         "citation": ", ".join(

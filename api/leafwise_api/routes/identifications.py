@@ -26,7 +26,7 @@ def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
     Poll the `Location` of the reply for the result.
     """
     question = identifications.Question(
-        form.top_k, form.lang, form.region, form.lat, form.lon, form.organ
+        form.top_k, form.lang, form.region, form.lat, form.lon, form.organs
     )
     job = identifications.submit(
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, PlainValidator, model_validator
 
 from leafwise.hint import Hint
 from leafwise.models.description import REASON_CODES
+from leafwise.organs import Organ
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
@@ -87,6 +88,12 @@ class IdentifiedPhoto(BaseModel):
         "the photo was judged as a whole.",
         examples=[[[0.5, 0.1], [0.8, 0.5], [0.5, 0.9], [0.2, 0.5]]],
     )
+    leaves: list[list[list[float]]] = Field(
+        description="The outlines of all leaves found, the largest first. The answer is about the "
+        "one in `outline`.",
+        examples=[[[[0.5, 0.1], [0.8, 0.5], [0.5, 0.9], [0.2, 0.5]]]],
+    )
+    organ: Organ = example("auto", "As it was sent.")
     width: int | None = example(3024, "Of the upright photo as it was sent.")
     height: int | None = example(4032)
     url: Link | None = Field(description="A signed link to the working copy, until it expires.")
@@ -144,9 +151,13 @@ class Identification(Answer):
     ) -> Self:
         job = identification.job
         kept = job.state == "done" and not identification.expired
+        organs = identifications.organs_of(identification)
+        leaves = identifications.leaves_of(identification)
         photos = [
             IdentifiedPhoto(
                 outline=photo.outline or [],
+                leaves=leaves[photo.position],
+                organ=organs[photo.position],
                 width=photo.width,
                 height=photo.height,
                 url=links.to(f"identifications/{job.id}/{photo.position}") if kept else None,

@@ -8,7 +8,7 @@ import click
 
 from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
-from leafwise.organs import ORGANS, organ_of_each
+from leafwise.organs import ORGANS, Organ, organ_of_each
 from leafwise_api.schemas.fields import Failure
 from leafwise_api.schemas.identifications import IdentifiedFiles, IdentifiedPhoto
 from leafwise_cli.install import region_option, working
@@ -74,7 +74,7 @@ def _identify(
     context: "Context",
     paths: tuple[Path, ...],
     hint: Hint | None,
-    organs: Sequence[str],
+    organs: Sequence[Organ],
     region_id: int,
     top: int,
     lang: str,
@@ -94,11 +94,15 @@ def _identify(
         found = [
             IdentifiedPhoto(
                 outline=outline,
+                leaves=leaves,
+                organ=organ,
                 width=photo.width,
                 height=photo.height,
                 url=None,
             )
-            for photo, outline in zip(photos, outcome.outlines, strict=True)
+            for photo, organ, outline, leaves in zip(
+                photos, organs, outcome.outlines, result["leaves"], strict=True
+            )
         ]
     with context.state.read() as tx:
         return IdentifiedFiles.of(tx, file, region_id, result, found, lang)

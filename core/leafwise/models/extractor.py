@@ -4,8 +4,9 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,7 +28,7 @@ from leafwise.models.views.cut_out import cut_out_view
 from leafwise.models.views.pose import find_pose
 from leafwise.models.views.view import View
 from leafwise.organs import may_be_leaf
-from leafwise.segmentation import FIRST_SEGMENTER, SEGMENTER, Segmentation, segment
+from leafwise.segmentation import FIRST_SEGMENTER, SEGMENTER, Segmentation, segment, segment_all
 
 _SEGMENTERS = {each.version: each for each in (FIRST_SEGMENTER, SEGMENTER)}
 _VISIBLE_LENGTHS = (30, 250)  # of a leaf, in pixels, as far as the network can tell them apart
@@ -35,9 +36,14 @@ _BLANK_SPREAD = 4.0  # grey levels' deviation, below which a frame shows nothing
 _BLANK_SIDE = 64
 
 
-class Look(NamedTuple):
+@dataclass(frozen=True)
+class Look:
     description: Description
     leaf: Segmentation  # not `found` if no outline was traced
+    leaves: list[Segmentation]  # all that were traced, the largest first
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.description, self.leaf))
 
 
 class Extractor:
@@ -63,24 +69,28 @@ class Extractor:
         seconds: dict[str, float] = {}
         guess |= not (self.model.sees_scenes and self.embeds)
         with _timed(seconds, "segment"):
-            if guess or hint is not None or may_be_leaf(organ):
-                segmenter = _SEGMENTERS[self.model.segmenter]
-                leaf = segment(photo, hint=hint, segmenter=segmenter, guess=guess)
+            segmenter = _SEGMENTERS[self.model.segmenter]
+            leaves: list[Segmentation] = []
+            if hint is not None:
+                leaf = segment(photo, hint=hint, segmenter=segmenter)
+            elif guess or may_be_leaf(organ):
+                leaf, leaves = segment_all(photo, segmenter=segmenter, guess=guess)
             else:
                 nothing = np.zeros(photo.rgb.shape[:2], bool)
                 leaf = Segmentation(nothing, nothing, cluttered=True)
+        leaves = (leaves or [leaf]) if leaf.found else []
         vector = np.zeros(self.model.layout.size)
         vector[EMBEDDED] = self.embeds
         flaws: tuple[str, ...] = ()
         if leaf.found:
             flaws = self._describe_leaf(vector, photo.rgb, leaf, seconds)
         elif guess or not leaf.cluttered or _is_blank(photo.rgb):
-            return Look(Description(None, self.embeds, (), organ, seconds), leaf)
+            return Look(Description(None, self.embeds, (), organ, seconds), leaf, leaves)
         else:
             with _timed(seconds, "embed"):
                 vector[KIND] = Kind.UNTRACED
                 vector[self.model.layout.scene] = self._direction(self._frame(photo.rgb))
-        return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf)
+        return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf, leaves)
 
     def _describe_leaf(
         self, vector: Floats, rgb: Pixels, leaf: Segmentation, seconds: dict[str, float]

@@ -69,6 +69,12 @@ def organs_of(identification: Identification) -> list[Organ]:
     return organ_of_each(identification.job.payload.get("organs"), len(identification.photos))
 
 
+def leaves_of(identification: Identification) -> list[list[list[list[float]]]]:
+    """For each photo, the outlines of its leaves. Leafwise 0.1 stored only the one it judged."""
+    judged = [[photo.outline] if photo.outline else [] for photo in identification.photos]
+    return (identification.result or {}).get("leaves") or judged
+
+
 def submit(
     state: State,
     caller: Caller,

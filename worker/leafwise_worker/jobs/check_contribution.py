@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from leafwise.errors import InputError
 from leafwise.imaging import NEAR_DUPLICATE_BITS
 from leafwise.index.verdicts import Answer
 from leafwise.models.description import FLAWS, Description
+from leafwise.models.layout import HEADER, KIND, Kind, is_traced
 from leafwise.names import near_misses
+from leafwise.organs import Organ, may_be_leaf, organ_of_each
 from leafwise_db.jobs import leases
-from leafwise_db.library import regions, revisions, species, species_lists
+from leafwise_db.library import regions, revisions, species
 from leafwise_db.library.revisions import NewSpecimen
-from leafwise_db.schema.tables import Contribution, Document
+from leafwise_db.schema.tables import Contribution, Document, Identification, Job
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
-from leafwise_db.submissions import contributions, uploads
+from leafwise_db.submissions import contributions, identifications, uploads
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.identify import decode
 from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
+from leafwise_worker.search.searchers import Searcher
 
 # The most useful contributions are those that the library gets wrong, so mere disagreement is no
 # concern. It is one when the library is sure, or leans one way and all but rules the label out.
@@ -30,12 +35,15 @@ def run(context: Context, lease: leases.Lease) -> None:
     state, job_id = context.state, lease.job.id
     with state.read() as tx:
         contribution = tx.get_one(Contribution, job_id)
+        organs = _organs(tx, lease.job, contribution)
     searcher = context.searchers.get(contribution.region_id)
     hints = lease.job.payload["hints"]
     files = [state.store.get(uploads.staged_path(job_id, at)) for at in range(len(hints))]
     leaves, descriptions = [], []
     for at, photo in enumerate(decode(context, files)):
         name, provenance = contribution.species_name, contribution.provenance
+        if organs[at] != "auto":
+            provenance = provenance | {"organ": organs[at]}
         origin = Origin(name, "", digest_of(files[at]), job_id, provenance, hints[at])
         try:
             leaf, described = ingest(context, photo, origin, f"{contributions.folder(job_id)}/{at}")
@@ -44,17 +52,19 @@ def run(context: Context, lease: leases.Lease) -> None:
         leaves.append(leaf)
         if searcher.model in described:
             descriptions.append(described[searcher.model])
-    answer = None
+    answer, known_alike = None, set[int]()
     if descriptions and not searcher.is_empty:
         answer = context.searchers.recogniser(searcher).answer(descriptions, _PLAUSIBLE_RANKS)
+        known_alike = _known_alike(searcher, descriptions)
 
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         contribution = tx.get_one(Contribution, job_id)
         if contribution.status == "checking":
             concerns = [
-                *_flaws(descriptions, hints),
+                *_flaws(descriptions),
                 *_near_duplicates(tx, contribution, leaves),
-                *_doubts(tx, contribution, answer),
+                *_new_name(tx, contribution),
+                *_disagreement(tx, contribution, answer, known_alike),
             ]
             contribution.suggestions = [
                 {"species": each.species, "score": each.score}
@@ -66,14 +76,28 @@ def run(context: Context, lease: leases.Lease) -> None:
         leases.finish(tx, job)
 
 
+def _organs(tx: Transaction, job: Job, contribution: Contribution) -> list[Organ]:
+    """As they were sent with the photos, or with the identification that was confirmed."""
+    confirmed = contribution.identification_id
+    if confirmed and (identification := tx.get(Identification, confirmed)):
+        return identifications.organs_of(identification)
+    return organ_of_each(job.payload.get("organs"), len(job.payload["hints"]))
+
+
 def _concern(code: str, detail: str) -> Document:
     return {"code": code, "detail": detail}
 
 
-def _flaws(descriptions: Sequence[Description], hints: Sequence[object]) -> Iterator[Document]:
-    for flaw in dict.fromkeys(flaw for each in descriptions for flaw in each.flaws):
-        if flaw != "cluttered" or not all(hints):
-            yield _concern(flaw, FLAWS[flaw])
+def _is_single_leaf(photo: Description) -> bool:
+    """Else it shows a plant as it stands, which may well run out of the frame or out of focus."""
+    is_outdoors = photo.vector is None or photo.vector[KIND] in (Kind.UNTRACED, Kind.OFF_PAPER)
+    return may_be_leaf(photo.organ) and not is_outdoors
+
+
+def _flaws(descriptions: Sequence[Description]) -> Iterator[Document]:
+    leaves = filter(_is_single_leaf, descriptions)
+    for flaw in dict.fromkeys(flaw for each in leaves for flaw in each.flaws):
+        yield _concern(flaw, FLAWS[flaw])
 
 
 def _near_duplicates(
@@ -88,19 +112,36 @@ def _near_duplicates(
             return
 
 
-def _doubts(
-    tx: Transaction, contribution: Contribution, answer: Answer | None
-) -> Iterator[Document]:
-    named = species.find(tx, contribution.species_id or contribution.species_name)
-    if named is None and (near := near_misses(contribution.species_name, species.known_names(tx))):
+def _new_name(tx: Transaction, contribution: Contribution) -> Iterator[Document]:
+    """Only an admin adds a species. An app's contribution waits for one in any case."""
+    name = contribution.species_name
+    if contribution.species_id or species.find_in_use(tx, name):
+        return
+    if near := near_misses(name, species.known_names(tx)):
         yield _concern("near_miss", f"The name is new, and may be a misspelling of {near[0]}.")
+    elif contribution.trusted:
+        yield _concern("new_species", "The name is new, and an admin decides whether to add it.")
+
+
+def _known_alike(searcher: Searcher, descriptions: Sequence[Description]) -> set[int]:
+    """The species that the library knows from photos of this sort: single leaves, or plants."""
+    references = searcher.index.references
+    traced = is_traced(references.read(HEADER))
+    alike = np.isin(traced, [_is_single_leaf(each) for each in descriptions])
+    return set(references.species[alike].tolist())
+
+
+def _disagreement(
+    tx: Transaction, contribution: Contribution, answer: Answer | None, known_alike: set[int]
+) -> Iterator[Document]:
     if answer is None or not answer.candidates:
         return
+    named = species.find(tx, contribution.species_id or contribution.species_name)
     best = answer.candidates[0]
     if named is not None and best.species == named.id:
         return
     disagrees = answer.verdict == "confident"
-    if named and named.id in species_lists.leaf_counts(tx, regions.scope(contribution.region_id)):
+    if named and named.id in known_alike:
         score = next((each.score for each in answer.candidates if each.species == named.id), None)
         disagrees |= score is None or (best.score >= _LEANING and score < _RULED_OUT)
     if disagrees:

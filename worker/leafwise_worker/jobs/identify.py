@@ -109,6 +109,11 @@ def identify(
     with stopwatch.timing("difference"):
         is_leaf = any(look.leaf.found for look in looks)
         difference = searcher.difference(*leading) if is_leaf and len(leading) == 2 else None
+    outlines = [look.leaf.outline() for look in looks]
+    leaves = [
+        [outline if leaf is look.leaf else leaf.outline() for leaf in look.leaves]
+        for look, outline in zip(looks, outlines, strict=True)
+    ]
     result = {
         "verdict": answer.verdict,
         "reason": answer.reason,
@@ -123,8 +128,9 @@ def identify(
             {"species": each.species, "score": each.score, "similar": each.similar}
             for each in answer.candidates
         ],
+        "leaves": leaves,
     }
-    return Outcome(result, [look.leaf.outline() for look in looks])
+    return Outcome(result, outlines)
 
 
 def run(context: Context, lease: leases.Lease) -> None:

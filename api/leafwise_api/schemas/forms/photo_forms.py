@@ -1,9 +1,10 @@
 """Photos to identify or to contribute."""
 
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from apiflask.fields import UploadFile
-from pydantic import BeforeValidator, Field
+from flask import request
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from leafwise.errors import InputError
 from leafwise.hint import Hint, parse_hint
@@ -29,6 +30,12 @@ Photos = Annotated[
         json_schema_extra={"minItems": 1, "maxItems": MAX_PHOTOS},
     ),
 ]
+# A repeated field, of which APIFlask passes on only the first value: `organs` reads them all.
+Organs = Annotated[
+    Any,
+    PlainValidator(lambda first: first, list[Organ]),
+    Field(description="What the photos show: once for all, or once for each. Default: `auto`."),
+]
 
 
 class PhotoForm(Fields):
@@ -49,6 +56,11 @@ class PhotoForm(Fields):
         return [file.stream for file in self.photo]
 
     @property
+    def organs(self) -> list[str]:
+        """They are checked with the number of photos, so that both faults have one code."""
+        return [organ or "auto" for organ in request.form.getlist("organ")]
+
+    @property
     def parsed_hint(self) -> Hint | None:
         return None if self.hint is None else parse_hint(self.hint, max(1, len(self.photo)))
 
@@ -58,9 +70,7 @@ class IdentificationForm(PhotoForm):
         5, description="How many species. More than the library has gives them all."
     )
     lang: Language = Field("en", description="Of `common_name`.")
-    organ: list[Organ] = Field(
-        [], description="What the photos show: once for all, or once for each. Default: `auto`."
-    )
+    organ: Organs = None
 
 
 class ContributionForm(PhotoForm, Confirmation):

@@ -1,4 +1,4 @@
-// The likeliest species. Each opens to show the user's leaf beside its nearest references.
+// The likeliest species. Each opens to show the user's photo beside its nearest references.
 
 import { attribution } from "../lib/attribution.js";
 import { fill, h } from "../lib/dom.js";
@@ -7,8 +7,11 @@ import { button, named } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { bar, link, noPicture, picture } from "../lib/widgets.js";
 import { closeUp } from "./leaf_picture.js";
+import { isTraced } from "./organs.js";
 
 function comparison(record, { species, similar }, canContribute) {
+  const withLeaf = record.result.photos.findIndex(isTraced);
+  const what = withLeaf < 0 ? "photo" : "leaf";
   const reference = h("figure");
   const switches = similar.map((specimen, at) =>
     named(
@@ -20,7 +23,7 @@ function comparison(record, { species, similar }, canContribute) {
   function show(at) {
     fill(
       reference,
-      picture(similar[at].thumbnail_url, `A leaf of ${species.scientific_name}`),
+      picture(similar[at].thumbnail_url, `A ${what} of ${species.scientific_name}`),
       h("figcaption", "From the library", attribution(similar[at])),
     );
     switches.forEach((each, other) => each.setAttribute("aria-pressed", other === at));
@@ -28,16 +31,12 @@ function comparison(record, { species, similar }, canContribute) {
 
   if (similar.length) show(0);
   else fill(reference, noPicture("This species has no picture yet"));
-  const withLeaf = record.result.photos.findIndex(({ outline }) => outline.length);
-  const own = h(
-    "figure",
-    withLeaf < 0 ? noPicture() : closeUp(record, withLeaf),
-    h("figcaption", "Your leaf"),
-  );
+  const yours = `Your ${what}`;
+  const own = h("figure", closeUp(record, Math.max(withLeaf, 0), yours), h("figcaption", yours));
   const confirm = `#/leaf/${record.id}/contribute?species=${species.id}`;
   return h(
     "div.stack.comparison",
-    h("div.pair", own, reference),
+    h(withLeaf < 0 ? "div.pair.whole" : "div.pair", own, reference),
     h(
       "div.spread",
       canContribute && link(confirm, "This is it", "", "check"),

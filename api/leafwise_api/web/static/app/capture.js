@@ -1,22 +1,23 @@
 // The first screen: take or pick photos, and ask.
 
 import { fill, h } from "../lib/dom.js";
-import { button, form, named } from "../lib/forms.js";
+import { button, form, named, select } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { go } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 import { loading } from "../lib/widgets.js";
 import { viewfinder } from "./illustration.js";
 import { preview } from "./leaf_picture.js";
+import { ORGANS } from "./organs.js";
 import { enqueue } from "./outbox.js";
 import { question, questionFields } from "./question.js";
 import { shrink } from "./shrink.js";
 
 const MOST_PHOTOS = 5;
 const TIPS = [
-  ["leaf", "One whole leaf, laid flat"],
-  ["picture", "On plain paper, in even light"],
-  ["box", "From above, filling the frame"],
+  ["leaf", "Leaves, flowers, fruit or bark"],
+  ["box", "Close up, filling the frame"],
+  ["picture", "On the tree, in the hand or on paper"],
 ];
 
 // Outside the screen, so that a look at another tab of the app loses nothing.
@@ -71,7 +72,12 @@ export function capture({ signal }) {
       sources.firstChild.focus();
     };
     const remover = named(`Remove photo ${at + 1}`, button("", remove, ".square", "close"));
-    return h("li", preview(photo.preview, `Photo ${at + 1}`), remover);
+    const onchange = ({ target }) => (photo.organ = target.value);
+    const organ = named(
+      `What photo ${at + 1} shows`,
+      select(null, ORGANS, photo.organ, { onchange }),
+    );
+    return h("li", preview(photo.preview, `Photo ${at + 1}`), remover, organ);
   }
 
   function draw() {
@@ -92,7 +98,7 @@ export function capture({ signal }) {
             h("ul.chosen", chosen.map(tile)),
             h(
               "small",
-              `${chosen.length} of ${MOST_PHOTOS}. More leaves of the same plant make the answer surer.`,
+              `${chosen.length} of ${MOST_PHOTOS}. Other parts of the same plant make the answer surer.`,
             ),
           ],
     );
@@ -124,7 +130,7 @@ export function capture({ signal }) {
     h(
       "div.stack.tight.intro",
       h("h1", "Which plant is this?"),
-      h("p.muted", "Photograph a leaf to find its species."),
+      h("p.muted", "Photograph it as it stands to find its species."),
     ),
     stage,
     h("div.stack.controls", sources, asking, gallery, camera),

@@ -9,6 +9,7 @@ import { settleSpecies, speciesSearch } from "../lib/species_search.js";
 import { toast } from "../lib/toast.js";
 import { backLink } from "../lib/widgets.js";
 import { preview } from "./leaf_picture.js";
+import { isTraced } from "./organs.js";
 import * as records from "./records.js";
 import { api } from "./session.js";
 
@@ -56,7 +57,7 @@ export function contribute(record, { query }) {
     const { id } = await sender.post(`identifications/${record.remote}/confirm`, label);
     save("credit", { credit, licence });
     await records.update(record.id, () => ({ contribution: id }));
-    toast("Thank you. Your leaf has been sent.");
+    toast("Thank you. Your contribution has been sent.");
     go("/contributions", { replace: true });
   }
 
@@ -66,14 +67,14 @@ export function contribute(record, { query }) {
     h(
       "div.stack.tight",
       backLink(`#/leaf/${record.id}`, "Result"),
-      h("h1", "Contribute this leaf"),
+      h("h1", `Contribute this ${record.result.photos.every(isTraced) ? "leaf" : "plant"}`),
     ),
     h(
       "div.lede",
       preview(record.previews[0]),
       h(
         "p.muted",
-        "If you know the species, your leaf makes the next answer better. You can withdraw it at any time.",
+        "If you know the species, your photos make the next answer better. You can withdraw them at any time.",
       ),
     ),
     form(

@@ -78,7 +78,7 @@ export async function contributions({ signal, reload }) {
     );
   const standing = items.filter(stands);
   const text =
-    "When you know a leaf's species, confirm it on its result. It then helps everyone who asks after you.";
+    "When you know a plant's species, confirm it on its result. It then helps everyone who asks after you.";
   return h(
     "div.stack.narrow",
     h("h1", "Your contributions"),
@@ -86,8 +86,8 @@ export async function contributions({ signal, reload }) {
       ? h("ul.entries", items.map(row))
       : blank(
           { symbol: "heart", title: "Nothing contributed yet", text },
-          link("#/", "Identify a leaf", ".primary"),
+          link("#/", "Identify a plant", ".primary"),
         ),
-    standing.length > 1 && withdrawer("Withdraw all", "Withdraw all your leaves?", standing),
+    standing.length > 1 && withdrawer("Withdraw all", "Withdraw all your contributions?", standing),
   );
 }

@@ -6,6 +6,7 @@ import { hintOf, markingTools } from "../lib/marks.js";
 import { go } from "../lib/router.js";
 import { backLink } from "../lib/widgets.js";
 import { outlined } from "./leaf_picture.js";
+import { isTraced } from "./organs.js";
 import * as records from "./records.js";
 import { api, randomId } from "./session.js";
 
@@ -50,7 +51,7 @@ export function editor(record, { params, signal }) {
     h(
       "div.stack.tight.intro",
       backLink(`#/leaf/${record.id}`, "Result"),
-      h("h1", "Correct the outline"),
+      h("h1", isTraced(record.result.photos[at]) ? "Correct the outline" : "Mark a leaf"),
     ),
     h("div.frame", drawing.surface),
     h("div.stack.controls", controls, drawing.keys),

@@ -1,4 +1,4 @@
-// The leaves photographed on this device, those that wait to be sent among them.
+// The plants photographed on this device, those that wait to be sent among them.
 
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
@@ -25,7 +25,7 @@ function row({ id, at, state, previews, result }) {
       preview(previews[0]),
       h(
         "div",
-        result ? headline(result) : "Unidentified leaf",
+        result ? headline(result) : "Unidentified plant",
         h("small", moment(at)),
         badge(tone, word),
       ),
@@ -40,10 +40,10 @@ export async function history({ signal, reload }) {
     const end = (cursor ?? 0) + PAGE;
     return { items: all.slice(end - PAGE, end), next_cursor: end < all.length ? end : null };
   };
-  const text = "The leaves you photograph appear here, also those taken without a connection.";
+  const text = "The plants you photograph appear here, also those taken without a connection.";
   const empty = blank(
-    { symbol: "clock", title: "No leaves yet", text },
-    link("#/", "Identify a leaf", ".primary"),
+    { symbol: "clock", title: "No plants yet", text },
+    link("#/", "Identify a plant", ".primary"),
   );
   return h(
     "div.stack.narrow",

@@ -1,4 +1,4 @@
-// One photographed leaf, in whatever state it is: waiting, under way, failed or identified.
+// One photographed plant, in whatever state it is: waiting, under way, failed or identified.
 
 import { confirmFirst } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
@@ -19,11 +19,11 @@ const gone = () =>
   blank(
     {
       symbol: "leaf",
-      title: "This leaf is not on this device",
+      title: "This plant is not on this device",
       text: "It may have been deleted.",
       level: "h1",
     },
-    link("#/", "Identify a leaf", ".primary"),
+    link("#/", "Identify a plant", ".primary"),
   );
 
 /** Reads the result again, for links that have not expired. Offline, the stored one stands. */
@@ -46,7 +46,7 @@ function deleter(record) {
     ? "The photos and the result go from this device and from the server. Your contribution stays until you withdraw it."
     : "The photos and the result go from this device and from the server.";
   const remove = async () => {
-    if (!(await confirmFirst("Delete this leaf?", text, "Delete", () => discard(record.id))))
+    if (!(await confirmFirst("Delete this identification?", text, "Delete", () => discard(record.id))))
       return;
     toast("Deleted.");
     go("/history", { replace: true });
@@ -65,7 +65,7 @@ function retrier(record) {
 
 function unfinished(record) {
   const { state, error } = record;
-  const another = link("#/", "Another leaf", ".primary", "camera");
+  const another = link("#/", "Another plant", ".primary", "camera");
   const screen = (style, title, ...rest) =>
     h(
       `div.blank.unfinished${style}`,

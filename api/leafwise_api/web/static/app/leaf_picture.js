@@ -1,8 +1,9 @@
-// The user's own photo, with the outline that was found in it.
+// The user's own photo, with the outline that was found in it, if any.
 
 import { pictureAddress } from "../lib/api.js";
 import { h, svg } from "../lib/dom.js";
 import { noPicture } from "../lib/widgets.js";
+import { isTraced } from "./organs.js";
 
 const MARGIN = 1.12;
 
@@ -19,14 +20,14 @@ function layers(record, at) {
   return [layer(record.previews[at]), layer(pictureAddress(url))];
 }
 
-const pixels = ({ outline, width, height }) => outline.map(([x, y]) => [x * width, y * height]);
+const pixels = (outline, { width, height }) => outline.map(([x, y]) => [x * width, y * height]);
 
 /** The whole photo, dimmed outside the leaf. Its units are the photo's pixels. */
 export function outlined(record, at) {
   const photo = record.result.photos[at];
   const { width, height } = photo;
-  const path = photo.outline.length > 0 && `M${pixels(photo).join("L")}z`;
-  const label = `Photo ${at + 1}, ${path ? "with the outline found" : "where no leaf was found"}`;
+  const path = isTraced(photo) && `M${pixels(photo.outline, photo).join("L")}z`;
+  const label = `Photo ${at + 1}${path ? ", with the outline found" : ""}`;
   return svg(
     "svg.outlined",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
@@ -40,18 +41,24 @@ export function outlined(record, at) {
 export const backdrop = (record, at) =>
   record.previews[at] && h("img.backdrop", { src: record.previews[at], alt: "" });
 
-/** A square around the leaf, framed like the references beside it. */
-export function closeUp(record, at) {
-  const points = pixels(record.result.photos[at]);
+function squareAround(photo) {
+  const points = pixels(photo.outline, photo);
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
     const values = points.map((point) => point[axis]);
     return [Math.min(...values), Math.max(...values)];
   });
   const side = Math.max(right - left, bottom - top) * MARGIN;
-  const viewBox = `${(left + right - side) / 2} ${(top + bottom - side) / 2} ${side} ${side}`;
-  return svg(
-    "svg.picture",
-    { viewBox, role: "img", "aria-label": "Your leaf" },
-    layers(record, at),
-  );
+  return [(left + right - side) / 2, (top + bottom - side) / 2, side, side];
+}
+
+function middleSquare({ width, height }) {
+  const side = Math.min(width, height);
+  return [(width - side) / 2, (height - side) / 2, side, side];
+}
+
+/** A square around the leaf, or else of the photo, framed like the references beside it. */
+export function closeUp(record, at, label) {
+  const photo = record.result.photos[at];
+  const viewBox = (isTraced(photo) ? squareAround : middleSquare)(photo).join(" ");
+  return svg("svg.picture", { viewBox, role: "img", "aria-label": label }, layers(record, at));
 }

@@ -15,14 +15,14 @@ let wanted = false;
 let timer;
 let pause = FIRST_PAUSE_SECONDS;
 
-/** `photos` are from shrink.js. Resolves to the record's id. */
+/** `photos` are from shrink.js, each perhaps with an `organ`. Resolves to the record's id. */
 export async function enqueue(photos, fields) {
   const id = randomId();
   await records.add({
     id,
     at: Date.now(),
     state: "waiting",
-    photos: photos.map(({ bytes, type }) => ({ bytes, type })),
+    photos: photos.map(({ bytes, type, organ }) => ({ bytes, type, organ })),
     previews: photos.map(({ preview }) => preview),
     fields,
     copies: [],
@@ -54,6 +54,8 @@ async function send(id) {
   const body = new FormData();
   for (const { bytes, type } of record.photos)
     body.append("photo", new Blob([bytes], { type }), "photo");
+  if (record.photos.some(({ organ }) => organ))
+    for (const { organ } of record.photos) body.append("organ", organ ?? "auto");
   for (const [name, value] of Object.entries(record.fields)) body.append(name, value);
   const sender = api();
   const { id: remote } = await sender.post("identifications", body, id);

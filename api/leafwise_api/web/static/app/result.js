@@ -1,4 +1,4 @@
-// An identified leaf: the outline, the verdict and the species.
+// An identified plant: its photos, the verdict and the species.
 
 import { fill, h } from "../lib/dom.js";
 import { latin } from "../lib/format.js";
@@ -7,17 +7,18 @@ import { icon } from "../lib/icons.js";
 import { link, notice } from "../lib/widgets.js";
 import { candidates } from "./candidates.js";
 import { backdrop, outlined, preview } from "./leaf_picture.js";
+import { isTraced, mayBeLeaf } from "./organs.js";
 import { regionName } from "./question.js";
 
 export const VERDICTS = {
   confident: ["good", "Confident", "check"],
   uncertain: ["warn", "Not sure", "question"],
   unknown_species: ["warn", "No good match", "question"],
-  no_leaf: ["bad", "No leaf", "alert"],
+  no_leaf: ["bad", "No plant", "alert"],
 };
 
 export function headline({ verdict, genus, results }) {
-  if (verdict === "no_leaf") return "Where is the leaf?";
+  if (verdict === "no_leaf") return "Where is the plant?";
   if (verdict === "unknown_species") return "Probably not in the library";
   const name = latin(results[0].species.scientific_name);
   if (verdict === "confident") return name;
@@ -27,13 +28,7 @@ export function headline({ verdict, genus, results }) {
 function photos(record) {
   const { photos: all, hint_would_help: urgent, verdict } = record.result;
   const frame = h("div.frame");
-  const style = urgent || verdict === "no_leaf" ? ".primary" : "";
-  const correct = link(
-    "",
-    verdict === "no_leaf" ? "Mark the leaf" : "Correct the outline",
-    style,
-    "pen",
-  );
+  const marking = h("div.stack");
   const switches = all.map((_, at) =>
     named(
       `Photo ${at + 1}`,
@@ -43,12 +38,17 @@ function photos(record) {
 
   function show(at) {
     fill(frame, backdrop(record, at), outlined(record, at));
-    correct.href = `#/leaf/${record.id}/outline/${at}`;
+    const traced = isTraced(all[at]);
+    const usual = traced ? "" : ".quiet";
+    const style = urgent || verdict === "no_leaf" ? ".primary" : usual;
+    const text = traced ? "Correct the outline" : "Mark a leaf";
+    const editor = link(`#/leaf/${record.id}/outline/${at}`, text, style, "pen");
+    fill(marking, editor).hidden = !(all[at].url && mayBeLeaf(all[at]));
     switches.forEach((each, other) => each.setAttribute("aria-pressed", other === at));
   }
 
   show(0);
-  return h("div.photos", frame, all.length > 1 && h("div.thumbs", switches), all[0].url && correct);
+  return h("div.photos", frame, all.length > 1 && h("div.thumbs", switches), marking);
 }
 
 function difference({ difference: found, results: [first, second] }) {
@@ -97,7 +97,7 @@ export function result(record, deleter) {
       record.contribution &&
         notice(
           "good",
-          "You contributed this leaf. ",
+          "You contributed this. ",
           h("a", { href: "#/contributions" }, "See your contributions"),
         ),
       results.length > 0 && [
@@ -107,7 +107,7 @@ export function result(record, deleter) {
       difference(record.result),
       canContribute && link(`#/leaf/${record.id}/contribute`, "It is another species", "", "pen"),
       results.length > 0 && h("small", "Never eat or use a plant on the strength of this answer."),
-      h("div.spread", link("#/", "Another leaf", ".primary", "camera"), deleter),
+      h("div.spread", link("#/", "Another plant", ".primary", "camera"), deleter),
     ),
   );
 }

@@ -53,7 +53,7 @@ export const welcome =
       reload();
     };
     const text =
-      "Name a plant from a photo of its leaf. To begin, scan the QR code or open the link from whoever runs this service.";
+      "Name a plant from a photo of its leaves, flowers, fruit or bark. To begin, scan the QR code or open the link from whoever runs this service.";
     const attributes = {
       required: true,
       autocomplete: "off",
