@@ -1,17 +1,23 @@
 """What the views of one API process share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from flask import current_app, g, request
+from sqlalchemy import select
 
 from leafwise_api.http.links import Links
 from leafwise_api.http.long_polling import WaitingRoom
 from leafwise_api.http.rate_limits import RateLimits
-from leafwise_db.access import audit
+from leafwise_db.access import audit, audited
+from leafwise_db.access.journal import Subject
 from leafwise_db.access.keys import Caller
+from leafwise_db.schema.tables import Region
 from leafwise_db.state import State, Transaction
+
+# A route's address says what it is about: /leaf-sets/3 is a row of the table `leaf_sets`.
+_KINDS = {kind.key.table.name.replace("_", "-"): kind for kind in audited.KINDS}
 
 
 @dataclass(frozen=True)
@@ -42,19 +48,35 @@ def links(tx: Transaction) -> Links:
 @contextmanager
 def change(**detail: object) -> Iterator[Transaction]:
     """A transaction that writes. An admin's goes into the audit log."""
-    with state().write() as tx:
+    with state().write() as tx, _recording(tx, detail, _subject(tx)):
         yield tx
-        if caller().role == "admin":
-            _audit(tx, detail)
 
 
-def audit_upload(**detail: object) -> None:
+def audit_upload(contribution: str, **detail: object) -> None:
     """Log an admin's contribution, which `uploads.accept` commits by itself."""
     if caller().role == "admin":
-        with state().write() as tx:
-            _audit(tx, detail)
+        detail = {"contribution": contribution, **detail}
+        with state().write() as tx, _recording(tx, detail, (audited.CONTRIBUTION, contribution)):
+            pass
 
 
-def _audit(tx: Transaction, detail: dict[str, object]) -> None:
-    given = {name: value for name, value in detail.items() if value is not None}
-    audit.record(tx, f"key {caller().key_id}", f"{request.method} {request.path}", given)
+def route_title(endpoint: str | None) -> str:
+    return audit.title_of(current_app.view_functions[endpoint or ""].__doc__)
+
+
+def _recording(
+    tx: Transaction, detail: dict[str, object], subject: Subject | None
+) -> AbstractContextManager[None]:
+    if caller().role != "admin":
+        return nullcontext()
+    action, title = f"{request.method} {request.path}", route_title(request.endpoint)
+    return audit.recording(tx, caller().key_id, action, title, detail, subject)
+
+
+def _subject(tx: Transaction) -> Subject | None:
+    arguments = request.view_args or {}
+    kind = _KINDS.get(request.path.removeprefix("/api/v1/").partition("/")[0])
+    id_ = arguments.get("id")
+    if kind is audited.REGION and "slug" in arguments:
+        id_ = tx.scalar(select(Region.id).filter_by(slug=arguments["slug"]))
+    return None if kind is None or id_ is None else (kind, id_)

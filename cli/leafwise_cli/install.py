@@ -1,7 +1,7 @@
 """How commands reach the install that the settings name, whether or not its service runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -16,8 +16,6 @@ from leafwise_db.state import State, Transaction
 
 if TYPE_CHECKING:
     from leafwise_worker.context import Context
-
-ACTOR = "command line"
 
 region_option = click.option("--region", metavar="SLUG", help="Default: the global library.")
 
@@ -44,13 +42,14 @@ def changing(*, with_library: bool = True, **detail: object) -> Iterator[Transac
     """A change under the library's lock, entered in the audit log."""
     with closing(open_state(with_library=with_library)) as state, state.write() as tx:
         revisions.lock(tx)
-        yield tx
-        _record(tx, detail)
+        with _recording(tx, detail):
+            yield tx
 
 
-def _record(tx: Transaction, detail: Document) -> None:
-    action = click.get_current_context().command_path
-    audit.record(tx, ACTOR, action, {k: v for k, v in detail.items() if v is not None})
+def _recording(tx: Transaction, detail: Document) -> AbstractContextManager[None]:
+    context = click.get_current_context()
+    title = audit.title_of(context.command.help)
+    return audit.recording(tx, None, context.command_path, title, detail)
 
 
 @contextmanager
@@ -72,8 +71,8 @@ def run_job(label: str, queue: Callable[[Transaction], Job], **detail: object) -
     from leafwise_worker.runtime import inline
 
     def queue_and_record(tx: Transaction) -> Job:
-        _record(tx, detail)
-        return queue(tx)
+        with _recording(tx, detail):
+            return queue(tx)
 
     with working() as context, progress_bar(label) as progress:
         return inline.run_job(context, queue_and_record, cpu_count(), progress)

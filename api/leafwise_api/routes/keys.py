@@ -1,13 +1,16 @@
 """Keys, and the log of what admins did with theirs."""
 
 import segno
-from flask import request
+from flask import current_app, request
+from werkzeug.exceptions import HTTPException
 
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import keys as schemas
 from leafwise_api.schemas.fields import Paging
-from leafwise_api.service import caller, change, state
+from leafwise_api.service import caller, change, route_title, state
 from leafwise_db.access import audit, keys
+from leafwise_db.schema.tables import AuditEntry, Key
+from leafwise_db.state import Transaction
 
 blueprint = Routes("keys", __doc__)
 
@@ -31,10 +34,20 @@ def listing(query: Paging) -> schemas.KeyPage:
 def create(body: schemas.NewKey) -> schemas.CreatedKey:
     """Create a key"""
     with change(**body.model_dump()) as tx:
-        key, secret = keys.create(tx, body.role, body.name, body.regions or ())
-        link = keys.app_link(request.url_root, secret) if key.role == "app" else None
-        qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
-        return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link, qr_code)
+        return _revealed(tx, *keys.create(tx, body.role, body.name, body.regions or ()))
+
+
+@blueprint.on("POST /keys/<id:id>/rotate", "global_admin", schemas.CreatedKey, refusals=[409])
+def rotate(id: int) -> schemas.CreatedKey:
+    """Replace a key's secret; the old one stops, and its users keep what is theirs"""
+    with change() as tx:
+        return _revealed(tx, *keys.rotate(tx, id))
+
+
+def _revealed(tx: Transaction, key: Key, secret: str) -> schemas.CreatedKey:
+    link = keys.app_link(request.url_root, secret) if key.role == "app" else None
+    qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
+    return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link, qr_code)
 
 
 @blueprint.on("DELETE /keys/<id:id>", "global_admin")
@@ -48,4 +61,16 @@ def revoke(id: int) -> None:
 def audit_log(query: Paging) -> schemas.AuditPage:
     """What admins did, newest first"""
     with state().read() as tx:
-        return schemas.AuditPage.of(audit.entries(tx, query.window), schemas.AuditEntry.of)
+        page = audit.entries(tx, query.window)
+        return schemas.AuditPage.of(page, lambda it: schemas.AuditEntry.of(tx, it, _title(it)))
+
+
+def _title(entry: AuditEntry) -> str:
+    """An entry of the first release has none, but its request may still lead to a route."""
+    if entry.title:
+        return entry.title
+    method, _, path = entry.action.partition(" ")
+    try:
+        return route_title(current_app.url_map.bind("").match(path, method)[0])
+    except HTTPException:
+        return entry.action

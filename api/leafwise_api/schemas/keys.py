@@ -13,6 +13,7 @@ from leafwise_api.schemas.fields import (
     Text,
     example,
 )
+from leafwise_db.access import audit
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -69,15 +70,42 @@ class CreatedKey(Key):
         return cls(**dict(key), key=secret, link=link, qr_code=qr_code)
 
 
+class FieldChange(BaseModel):
+    field: str = example("name")
+    old: str | None = example("Bayern")
+    new: str | None = example("Bavaria")
+
+
+class AuditedThing(BaseModel):
+    kind: str = example(
+        "region", "A key, region, leaf set, species, contribution, index, specimen or job."
+    )
+    id: int | str | None = example(2, "Null where it stands for many, which `name` counts.")
+    name: str = example("Bayern", "As it was called then.")
+    event: Literal["created", "changed", "removed", "unchanged"] = example("changed")
+    changes: list[FieldChange]
+
+
 class AuditEntry(BaseModel):
     at: Moment
     actor: str = example("key 1")
-    action: str = example("POST /api/v1/regions")
-    detail: dict[str, Any] = example({"slug": "bavaria"})
+    actor_name: str = example("Herbarium desk")
+    action: str = example("PATCH /api/v1/regions/bavaria")
+    title: str = example("Change a region's name, area or species list", "The action in words.")
+    detail: dict[str, Any] = example({"fields": ["name"]}, "What was asked for.")
+    things: list[AuditedThing] = Field(description="What it was done to. Old entries have none.")
 
     @classmethod
-    def of(cls, entry: tables.AuditEntry) -> Self:
-        return cls(at=entry.at, actor=entry.actor, action=entry.action, detail=entry.detail)
+    def of(cls, tx: Transaction, entry: tables.AuditEntry, title: str) -> Self:
+        return cls(
+            at=entry.at,
+            actor=entry.actor,
+            actor_name=audit.actor_name(tx, entry),
+            action=entry.action,
+            title=title,
+            detail=entry.detail,
+            things=entry.things or [],
+        )
 
 
 class AuditPage(Page[AuditEntry]):

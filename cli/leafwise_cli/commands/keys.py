@@ -12,7 +12,7 @@ from leafwise_db.paging import EVERYTHING
 
 @click.group()
 def command() -> None:
-    """Create, list and revoke API keys."""
+    """Create, list, rotate and revoke API keys."""
 
 
 @command.command()
@@ -21,14 +21,37 @@ def command() -> None:
 @click.option("--region", "slugs", metavar="SLUG", multiple=True, help="Limit it; repeatable.")
 @json_option
 def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
-    """Print a new key. Only its hash is kept."""
+    """Create a key. It is printed once, and only its hash is kept."""
     with changing(with_library=False, role=role, name=name) as tx:
         key, secret = keys.create(tx, role, name, slugs)
         reply = CreatedKey.with_secret(Key.of(tx, key), secret)
+    _reveal(reply, as_json)
+
+
+@command.command()
+@click.argument("key")
+@json_option
+def rotate(key: str, as_json: bool) -> None:
+    """Replace a key's secret. The old one stops, and its users keep what is theirs.
+
+    KEY is its id, or the key itself. The new one is printed once.
+    """
+    key_id = _id_in(key)
+    with changing(with_library=False, id=key_id) as tx:
+        rotated, secret = keys.rotate(tx, key_id or key)
+        reply = CreatedKey.with_secret(Key.of(tx, rotated), secret)
+    _reveal(reply, as_json)
+
+
+def _reveal(reply: CreatedKey, as_json: bool) -> None:
     if as_json:
         print_document(reply)
     else:
-        click.echo(secret)
+        click.echo(reply.key)
+
+
+def _id_in(key: str) -> int | None:
+    return int(key) if key.isdecimal() and len(key) <= 18 else None
 
 
 @command.command("list")
@@ -43,8 +66,14 @@ def list_(as_json: bool) -> None:
 @command.command()
 @click.argument("key")
 def revoke(key: str) -> None:
-    """Revoke a key, given as its id or as the key itself."""
-    key_id = int(key) if key.isdecimal() and len(key) <= 18 else None
+    """Revoke a key. KEY is its id, or the key itself."""
+    key_id = _id_in(key)
     with changing(with_library=False, id=key_id) as tx:
         revoked = keys.revoke(tx, key_id or key)
+        was_last = keys.can_manage_keys(revoked) and not keys.any_manages_keys(tx)
     say(f"Key {revoked.id} is revoked.")
+    if was_last:
+        say(
+            "No admin key for all regions is left, so nobody can manage keys in the console. "
+            "Make one with `leafwise keys create --role admin`."
+        )

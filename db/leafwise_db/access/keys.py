@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from leafwise.errors import ForbiddenError, InputError, NotFoundError
+from leafwise.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.library import regions
 from leafwise_db.schema.columns import now
@@ -64,17 +64,21 @@ def create(
     """A new key and its secret, which is not stored."""
     if region_slugs and role == "app":
         raise InputError("Only contributor and admin keys can be limited to regions.")
-    secret = f"lw_{secrets.token_hex(24)}"
     key = Key(
-        digest=_digest(secret),
-        prefix=secret[:9],
         role=role,
         name=name,
         region_ids=sorted({regions.get(tx, slug).id for slug in region_slugs}) or None,
     )
+    secret = _give_secret(key)
     tx.add(key)
     tx.flush()
     return key, secret
+
+
+def _give_secret(key: Key) -> str:
+    secret = f"lw_{secrets.token_hex(24)}"
+    key.digest, key.prefix = _digest(secret), secret[:9]
+    return secret
 
 
 def app_link(origin: str, secret: str) -> str:
@@ -102,6 +106,22 @@ def revoke(tx: Transaction, reference: int | str) -> Key:
     key = get(tx, reference)
     key.revoked_at = key.revoked_at or now()
     return key
+
+
+def rotate(tx: Transaction, reference: int | str) -> tuple[Key, str]:
+    """Replace a key's secret. Ownership goes by the id, so its users keep what is theirs."""
+    key = get(tx, reference)
+    if key.revoked_at:
+        raise ConflictError("This key is revoked. Create a new one.", "key_revoked")
+    return key, _give_secret(key)
+
+
+def can_manage_keys(key: Key) -> bool:
+    return key.role == "admin" and not key.region_ids
+
+
+def any_manages_keys(tx: Transaction) -> bool:
+    return any(map(can_manage_keys, tx.scalars(select(Key).where(Key.revoked_at.is_(None)))))
 
 
 def listing(tx: Transaction, window: paging.Window) -> paging.Page[Key]:
