@@ -123,4 +123,4 @@ def test_the_console(visit, site, inspect):
     inspect(admin, "New species")
     admin.go("Keys")
     admin.press("Audit log")
-    inspect(admin, f"name: {MARKUP}")
+    inspect(admin, f"Region “{MARKUP}” was created")

@@ -1,15 +1,15 @@
-"""Health, readiness and metrics. They need no key and tell nothing about users."""
+"""Health, readiness and metrics, which need no key and name no user, and the admins' overview."""
 
-from apiflask import APIBlueprint
 from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from leafwise_api.metrics import Metrics
+from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import monitoring as schemas
-from leafwise_api.service import service, state
-from leafwise_db import health
+from leafwise_api.service import caller, service, state
+from leafwise_db import attention, health
 
-blueprint = APIBlueprint("monitoring", __name__, tag="Monitoring")
+blueprint = Routes("monitoring", "How the service is doing.", prefix="")
 
 
 @blueprint.get("/healthz")
@@ -34,3 +34,11 @@ def readyz() -> tuple[schemas.Readiness, int]:
 def metrics() -> Response:
     """Metrics for Prometheus"""
     return Response(generate_latest(Metrics(service())), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@blueprint.on("GET /api/v1/overview", "admin", schemas.Overview)
+def overview() -> schemas.Overview:
+    """What needs attention, and how each of the key's regions stands"""
+    with state().read() as tx:
+        standings = attention.standings(tx, caller().region_ids)
+    return schemas.Overview.of(standings, attention.matters(state(), standings))

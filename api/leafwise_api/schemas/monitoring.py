@@ -1,12 +1,16 @@
-"""Health and readiness."""
+"""Health, readiness, and what needs an admin's attention."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from leafwise_api.schemas.fields import (
+    Count,
+    RegionOrGlobal,
     example,
 )
+from leafwise_db import attention
+from leafwise_db.library import regions
 
 
 class Health(BaseModel):
@@ -19,3 +23,56 @@ class Readiness(BaseModel):
         description="By name: database, store, space, broker, workers, weights or library.",
         examples=[{"workers": "No worker is running. Photos are accepted, and wait."}],
     )
+
+
+class Matter(BaseModel):
+    code: attention.Code = example("index_held_back")
+    detail: str = example("Index 7 was held back, because it scored worse than the active one.")
+    region: str | None = example("bavaria", "A slug or `global`; null for the whole service.")
+    index: int | None = example(7)
+    job: str | None = example(None)
+
+
+class RegionStanding(BaseModel):
+    region: RegionOrGlobal
+    name: str = example("Bavaria")
+    to_review: Count
+    index: int | None = example(6, "Its own active index, which the next three describe.")
+    species: int | None = example(40)
+    specimens: int | None = example(812)
+    top1: float | None = example(0.91, "Within the library.")
+
+    @classmethod
+    def of(cls, standing: attention.Standing) -> Self:
+        index = standing.index
+        return cls(
+            region=regions.slug_of(standing.region),
+            name=standing.region.name,
+            to_review=standing.to_review,
+            index=index and index.id,
+            species=index and index.species_count,
+            specimens=index and index.specimen_count,
+            top1=index and (index.score or {}).get("top1"),
+        )
+
+
+class Overview(BaseModel):
+    matters: list[Matter] = Field(description="What needs attention, the gravest first.")
+    regions: list[RegionStanding]
+
+    @classmethod
+    def of(cls, standings: list[attention.Standing], matters: list[attention.Matter]) -> Self:
+        slugs = {each.region.id: regions.slug_of(each.region) or "global" for each in standings}
+        return cls(
+            matters=[
+                Matter(
+                    code=matter.code,
+                    detail=matter.detail,
+                    region=matter.region_id and slugs[matter.region_id],
+                    index=matter.index_id,
+                    job=matter.job_id,
+                )
+                for matter in matters
+            ],
+            regions=[RegionStanding.of(each) for each in standings],
+        )

@@ -5,10 +5,13 @@ import { count, moment, number } from "../lib/format.js";
 import { isUnderWay } from "../lib/api.js";
 import { badge, bar, blank, notice } from "../lib/widgets.js";
 import { filter, filters, screen, section, tiles } from "./layout.js";
+import { reloadOnChange } from "./refreshing.js";
 import { api, regionName } from "./session.js";
 import { pagedTable, table } from "./table.js";
 
-const REFRESH_MS = 3000;
+export { reloadOnChange };
+
+const QUEUES = { photos: "Waiting for an answer", batch: "Batches waiting" };
 const KINDS = {
   import: "Import",
   gather: "Gathering",
@@ -47,23 +50,6 @@ export const JOB_COLUMNS = [
   ],
 ];
 
-export async function recentJobs() {
-  const { items } = await api.get("jobs", { limit: 5 });
-  return items.length > 0 && table(JOB_COLUMNS, items);
-}
-
-/** Draws the screen again once `read()` gives something else than it does now. */
-export async function reloadOnChange(read, { signal, reload }) {
-  const first = JSON.stringify(await read());
-  if (signal.aborted) return;
-  const look = async () => {
-    // A failed look changes nothing; the next one may succeed.
-    if (!document.hidden && first !== (await read().then(JSON.stringify, () => first))) reload();
-  };
-  const timer = setInterval(look, REFRESH_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
-}
-
 const WORKER_COLUMNS = [
   ["Worker", (worker) => h("code", worker.name)],
   [
@@ -84,7 +70,8 @@ export async function jobs(context) {
       api.get("jobs", { kind, limit: 10 }),
       api.get("workers"),
     ]);
-    return [items, workers.map(({ name }) => name), queues.map(({ waiting }) => waiting)];
+    const states = workers.map(({ name, weights_problem: problem }) => [name, problem]);
+    return [items, states, queues.map((it) => [it.waiting, Math.floor(it.oldest_seconds / 10)])];
   };
   await reloadOnChange(snapshot, context);
   const empty = blank({
@@ -98,7 +85,7 @@ export async function jobs(context) {
     pagedTable("jobs", { kind }, JOB_COLUMNS, empty),
   ]);
   const queueTile = ({ name, waiting, oldest_seconds: oldest }) => [
-    `Waiting in “${name}”${waiting ? `, the oldest for ${count(Math.round(oldest), "second")}` : ""}`,
+    `${QUEUES[name]}${waiting ? `, the oldest for ${count(Math.round(oldest), "second")}` : ""}`,
     number(waiting),
   ];
   return screen(

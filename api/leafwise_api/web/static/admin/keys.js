@@ -1,26 +1,33 @@
-// Keys, and the log of what admins did with theirs.
+// Keys: making, replacing and revoking them.
 
-import { ask, confirmFirst, dialog } from "../lib/dialog.js";
+import { ask, dialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { button, checkbox, copyable, field, input, select } from "../lib/forms.js";
+import { toast } from "../lib/toast.js";
 import { badge, blank, link, notice } from "../lib/widgets.js";
-import { afterwards, screen } from "./layout.js";
-import { api, regionName, session } from "./session.js";
+import { screen } from "./layout.js";
+import { api, regionName, session, useRotated } from "./session.js";
 import { pagedTable } from "./table.js";
+
+export { audit } from "./audit.js";
 
 const ROLES = [
   ["app", "App: public; its leaves are reviewed"],
   ["contributor", "Contributor: its leaves are trusted"],
   ["admin", "Admin: manages the library"],
 ];
+const ROLE_NAMES = { app: "App", contributor: "Contributor", admin: "Admin" };
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
-function reveal({ key, link: address, qr_code: code }) {
+const nameOf = ({ id, name }) => name || `Key ${id}`;
+
+function reveal({ key, link: address, qr_code: code }, remark) {
   const unreachable = address && LOOPBACK.test(new URL(address).hostname);
   return dialog("The new key", (close) =>
     h(
       "div.stack",
+      remark && notice("warn", remark),
       h(
         "p.muted",
         code && "Scan the code with a phone to open the app, ready to use. ",
@@ -50,12 +57,21 @@ async function create() {
     boxes,
   );
   const onchange = ({ target }) => (limits.hidden = target.value === "app" || !boxes.length);
-  let created;
-  const submit = async (values) => {
+  let created, remark;
+  const submit = async (values, cancelled) => {
     const regions = limits.hidden
       ? []
       : [...limits.querySelectorAll(":checked")].map(({ value }) => value);
-    created = await api.post("keys", { ...values, regions: regions.length ? regions : null });
+    const key = await api.post("keys", { ...values, regions: regions.length ? regions : null });
+    if (cancelled.aborted) {
+      try {
+        await api.delete(`keys/${key.id}`);
+        return toast("The key had already been made. It is revoked.");
+      } catch {
+        remark = "The key had already been made, and could not be revoked.";
+      }
+    }
+    created = key;
   };
   await ask(
     { title: "New key", label: "Create", submit },
@@ -63,35 +79,86 @@ async function create() {
     field("Role", select("role", ROLES, "app", { onchange })),
     limits,
   );
-  if (created) await reveal(created);
+  if (created) await reveal(created, remark);
 }
 
-function revoke({ id, name, prefix }) {
-  const text =
-    id === session.me.id
-      ? "This is the key you are signed in with. You will be signed out."
-      : "Every app and person that uses it is locked out at once.";
-  return confirmFirst(`Revoke ${name || prefix}?`, text, "Revoke", () => api.delete(`keys/${id}`));
+/** The old secret stops at once, so the new one is shown even if the dialog was closed. */
+async function rotate(key) {
+  let rotated;
+  const submit = async () => {
+    rotated = await api.post(`keys/${key.id}/rotate`);
+    if (key.id === session.me.id) useRotated(rotated);
+  };
+  await ask(
+    { title: `Replace the secret of ${nameOf(key)}?`, label: "Replace", submit, danger: true },
+    h(
+      "p.muted",
+      "The old secret stops at once. Those who are given the new one keep their identifications ",
+      "and contributions.",
+      key.id === session.me.id && " This tab stays signed in.",
+    ),
+  );
+  if (rotated) await reveal(rotated);
+}
+
+const managesKeys = (key) => key.role === "admin" && !key.regions && !key.revoked_at;
+
+async function revoke(key) {
+  const isLast = managesKeys(key) && (await api.all("keys")).filter(managesKeys).length === 1;
+  let prefersRotation = false;
+  const instead = button("Replace its secret instead", () => {
+    prefersRotation = true;
+    instead.closest("dialog").close();
+  });
+  const submit = () => api.delete(`keys/${key.id}`);
+  const isRevoked = await ask(
+    { title: `Revoke ${nameOf(key)}?`, label: "Revoke", submit, danger: true },
+    isLast &&
+      notice(
+        "bad",
+        "This is the last admin key for all regions. After it, a new one can be made only on the ",
+        "server, with ",
+        h("code", "leafwise keys create --role admin"),
+        ".",
+      ),
+    h(
+      "p.muted",
+      key.id === session.me.id
+        ? "This is the key you are signed in with. You will be signed out."
+        : "Every app and person that uses it is locked out at once, and can no longer reach or " +
+            "withdraw what they sent.",
+      " This cannot be undone. If the key has leaked or is lost, give it a new secret.",
+    ),
+    h("div", instead),
+  );
+  if (isRevoked) toast("Revoked.");
+  else if (prefersRotation) await rotate(key);
 }
 
 export async function keys({ reload }) {
   const tools = (key) =>
     key.revoked_at
       ? badge("plain", "Revoked")
-      : button("Revoke", () => afterwards(revoke(key), "Revoked.", reload), ".quiet.danger");
+      : [
+          button("New secret", () => rotate(key).then(reload), ".quiet"),
+          button("Revoke", () => revoke(key).then(reload), ".quiet.danger"),
+        ];
   const columns = [
     [
       "Key",
       (key) =>
         h(
           "div",
-          key.name || `Key ${key.id}`,
+          nameOf(key),
           key.id === session.me.id && [" ", badge("good", "Yours")],
           h("small", h("code", `${key.prefix}…`)),
         ),
     ],
-    ["Role", (key) => key.role],
-    ["Regions", (key) => key.regions?.map(regionName).join(", ") ?? "All"],
+    ["Role", (key) => ROLE_NAMES[key.role]],
+    [
+      "Regions",
+      ({ regions }) => (regions ? regions.map(regionName).join(", ") || "None left" : "All"),
+    ],
     ["Created", (key) => moment(key.created_at)],
     ["Actions", tools, ".tools"],
   ];
@@ -102,24 +169,5 @@ export async function keys({ reload }) {
   return screen(
     { title: "Keys", about: "A new app key comes with a QR code that sets up a phone.", actions },
     await pagedTable("keys", {}, columns, blank({ symbol: "key", title: "No keys" })),
-  );
-}
-
-export async function audit() {
-  const detail = (entry) =>
-    Object.entries(entry.detail)
-      .filter(([, value]) => value !== null && value !== "")
-      .map(
-        ([name, value]) => `${name}: ${typeof value === "object" ? JSON.stringify(value) : value}`,
-      )
-      .join(", ");
-  const columns = [
-    ["Action", (entry) => h("div", h("code", entry.action), h("small", detail(entry)))],
-    ["By", (entry) => entry.actor],
-    ["When", (entry) => moment(entry.at)],
-  ];
-  return screen(
-    { title: "Audit log", about: "What admins did, newest first.", back: ["#/keys", "Keys"] },
-    await pagedTable("audit", {}, columns, blank({ symbol: "list", title: "Nothing yet" })),
   );
 }

@@ -3,66 +3,94 @@ import { number, rate } from "../lib/format.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
 import { gather, isNewInstall } from "./gather.js";
-import { recentJobs } from "./jobs.js";
+import { JOB_COLUMNS } from "./jobs.js";
 import { screen, section, tiles } from "./layout.js";
-import { api, isGlobalAdmin, regionIn, regionName } from "./session.js";
+import { reloadOnChange } from "./refreshing.js";
+import { api, GLOBAL, isGlobalAdmin, loadRegions, regionName, session } from "./session.js";
+import { table } from "./table.js";
 
-const COUNTED = 50;
+const see = (href, text) => h("a", { href }, text);
+const workers = () => see("#/jobs", "See the workers");
+const doctor = () => ["On the server, run ", h("code", "leafwise doctor"), "."];
 
-/** Null while no index answers there. */
-const servingIndex = (region) =>
-  api.get("accuracy", { region }).catch((error) => {
-    if (![404, 409].includes(error.status)) throw error;
-    return null;
-  });
+// By a matter's code: its tone, and the way to its remedy. The others are outages.
+const MATTERS = {
+  workers: ["bad", workers],
+  weights: ["warn", workers],
+  broker: ["warn", doctor],
+  library: ["warn", () => see("#/leaf-sets", "Add leaves")],
+  photos_stuck: ["bad", workers],
+  index_held_back: ["warn", ({ index }) => see(`#/indexes/${index}`, "See why, and decide")],
+  job_failed: ["warn", ({ job }) => see(`#/jobs/${job}`, "See the job")],
+  older_model: ["plain", () => see("#/indexes", "Re-index")],
+  contributions_waiting: ["plain", ({ region }) => see(`#/review?region=${region}`, "Review them")],
+};
 
-const problems = () =>
-  fetch("readyz")
-    .then((reply) => reply.json())
-    .then(
-      ({ missing }) => Object.values(missing),
-      () => ["The service's readiness could not be read."],
-    );
+function matter(each) {
+  const [tone, remedy] = MATTERS[each.code] ?? ["bad", doctor];
+  const where = each.region && [h("strong", `${regionName(each.region)}:`), " "];
+  return notice(tone, where, each.detail, " ", remedy(each));
+}
+
+const ofIndex = (show) => (standing) => (standing.index ? show(standing) : "–");
+
+const REGION_COLUMNS = [
+  [
+    "Region",
+    ({ region, index }) =>
+      h(
+        "div",
+        see(`#/indexes?region=${region ?? GLOBAL}`, regionName(region)),
+        !index && h("small", region ? "Uses the global index" : "No index yet"),
+      ),
+  ],
+  ["Species", ofIndex(({ species }) => number(species)), ".figure"],
+  ["Leaves in the index", ofIndex(({ specimens }) => number(specimens)), ".figure"],
+  ["Right at first, within the library", ofIndex(({ top1 }) => rate(top1)), ".figure"],
+  ["To review", ({ to_review: waiting }) => number(waiting), ".figure"],
+];
+
+const figures = ({ index, species, specimens, top1, to_review: waiting }) =>
+  tiles([
+    ["To review", number(waiting), "#/review"],
+    index && ["Species", number(species), "#/species"],
+    index && ["Leaves in the index", number(specimens), "#/leaf-sets"],
+    index && ["Right at first, within the library", rate(top1), "#/indexes"],
+  ]);
+
+const read = () =>
+  Promise.all([api.get("overview"), api.get("jobs", { limit: 5 }), isNewInstall()]);
 
 let hasOpened = false;
 
-export async function overview() {
-  const isNew = await isNewInstall();
+export async function overview(context) {
+  const [{ matters, regions }, jobs, isNew] = await reloadOnChange(read, context);
   const opens = !hasOpened;
   hasOpened = true;
   if (isNew && opens) {
     go("/gather", { replace: true });
     return gather();
   }
-  const region = regionIn({});
-  const [index, pending, missing, jobs] = await Promise.all([
-    servingIndex(region),
-    api.get("contributions", { status: "pending", limit: COUNTED }),
-    problems(),
-    recentJobs(),
-  ]);
+  const isKnown = ({ region }) => !region || session.regions.some(({ slug }) => slug === region);
+  if (!regions.every(isKnown)) await loadRegions();
   const actions = [
     isGlobalAdmin() && link("#/keys", "Invite a phone", "", "key"),
     link("#/leaf-sets", "Add leaves", ".primary", "upload"),
   ];
+  const isOne = regions.length === 1;
   return screen(
-    { title: "Overview", about: regionName(region), actions },
-    missing.length
-      ? missing.map((text) => notice("warn", text))
-      : notice("good", "The service is ready."),
+    { title: "Overview", about: isOne && regionName(regions[0].region), actions },
+    matters.length
+      ? section("Needs attention", h("div.stack.tight", matters.map(matter)))
+      : notice("good", "The service is ready, and nothing needs attention."),
     isNew &&
       notice(
         "plain",
         "The library has no photos yet. ",
-        h("a", { href: "#/gather" }, "Gather the trees of your place"),
+        see("#/gather", "Gather the trees of your place"),
         ".",
       ),
-    tiles([
-      ["To review", `${pending.items.length}${pending.next_cursor ? "+" : ""}`, "#/review"],
-      ["Species", number(index?.species ?? 0), "#/species"],
-      ["Leaves in the index", number(index?.specimens ?? 0), "#/leaf-sets"],
-      ["Right at first, within the library", rate(index?.top1), "#/indexes"],
-    ]),
-    jobs && section("Latest jobs", jobs),
+    isOne ? figures(regions[0]) : section("Regions", table(REGION_COLUMNS, regions)),
+    jobs.items.length > 0 && section("Latest jobs", table(JOB_COLUMNS, jobs.items)),
   );
 }

@@ -1,16 +1,34 @@
 // Who is signed in, and the regions that their key acts in.
 
 import { Api, keyIn } from "../lib/api.js";
-import { load, save } from "../lib/saved.js";
+import { load, onSavedElsewhere, save } from "../lib/saved.js";
 
 const NAME = "admin_key";
+// A tab cannot empty another's storage, and one that is asleep hears no event. So a sign-out
+// leaves a mark for all tabs, and each remembers which mark it signed in under.
+const SIGNED_OUT = "admin_signed_out";
 
 export const GLOBAL = "global";
 export const api = new Api(null);
 /** `me` is the key's document, or null; `regions` are all of them, by name. */
 export const session = { me: null, regions: [] };
 
-export const savedKey = () => load(NAME, "sessionStorage") ?? load(NAME);
+const isSignedOutSince = () => load(SIGNED_OUT) !== load(SIGNED_OUT, "sessionStorage");
+
+export function savedKey() {
+  if (isSignedOutSince()) save(NAME, null, "sessionStorage");
+  return load(NAME, "sessionStorage") ?? load(NAME);
+}
+
+// Loading the page again also clears what it showed.
+const followSignOut = () => session.me && isSignedOutSince() && location.reload();
+onSavedElsewhere(SIGNED_OUT, followSignOut);
+addEventListener("pageshow", followSignOut);
+document.addEventListener("visibilitychange", followSignOut);
+
+addEventListener("key-refused", ({ detail: key }) => {
+  if (key === api.key) session.me = null;
+});
 
 export async function loadRegions() {
   session.regions = (await api.all("regions")).sort((a, b) => a.name.localeCompare(b.name));
@@ -18,18 +36,32 @@ export async function loadRegions() {
 
 /** The key stays with this tab, unless it is to be remembered. */
 export async function signIn(text, remember = false) {
+  session.me = null;
   const key = keyIn(text);
+  const mark = load(SIGNED_OUT);
   const me = await new Api(key).get("me");
   if (me.role !== "admin")
     throw new Error(`This key's role is ${me.role}. The console needs an admin key.`);
-  api.key = save(NAME, key, remember ? "localStorage" : "sessionStorage");
+  api.key = key;
   await loadRegions();
+  if (mark !== load(SIGNED_OUT)) throw new Error("You signed out in another tab.");
+  save(SIGNED_OUT, mark, "sessionStorage");
+  save(NAME, key, "sessionStorage");
+  if (remember) save(NAME, key);
   session.me = me;
 }
 
+/** Stay signed in under the new secret of one's own key. */
+export function useRotated({ key }) {
+  if (load(NAME) === api.key) save(NAME, key);
+  api.key = save(NAME, key, "sessionStorage");
+}
+
+/** In every tab. But a key that was refused has no session, and other tabs may have good keys. */
 export function signOut() {
+  if (session.me || load(NAME) === savedKey()) save(NAME, null);
+  if (session.me) save(SIGNED_OUT, `${Date.now()} ${Math.random()}`);
   save(NAME, null, "sessionStorage");
-  save(NAME, null);
   api.key = session.me = null;
 }
 

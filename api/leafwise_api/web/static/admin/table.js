@@ -1,11 +1,13 @@
 // Tables, which become stacks of labelled values on a phone.
 // A column is `[heading, cell(item), style]`; the style is ".figure" or ".tools", if any.
 
+import { address } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { paged } from "../lib/paged.js";
 import { api } from "./session.js";
 
-const PAGE = 50;
+const PAGE = 48; // fills the rows of a grid
+const MOST = 1000;
 
 function frame(columns, body) {
   const heading = ([text, , style = ""]) =>
@@ -21,12 +23,16 @@ const row = (columns) => (item) =>
 
 export const table = (columns, items) => frame(columns, h("tbody", items.map(row(columns))));
 
-/** A table of one of the API's lists. */
+/** One of the API's lists. `layout` is what `paged` takes to draw it. */
+export function pagedList(path, query, layout) {
+  const fetchPage = (cursor, missing) =>
+    api.get(path, { ...query, cursor, limit: Math.min(MOST, Math.max(PAGE, missing)) });
+  return paged({ ...layout, fetchPage, name: address(path, query) });
+}
+
 export function pagedTable(path, query, columns, empty) {
   const holder = h("tbody");
-  const fetchPage = (cursor) => api.get(path, { ...query, cursor, limit: PAGE });
-  return paged({
-    fetchPage,
+  return pagedList(path, query, {
     draw: row(columns),
     holder,
     frame: frame(columns, holder),

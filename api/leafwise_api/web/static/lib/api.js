@@ -4,6 +4,9 @@ const ROOT = "api/v1/";
 const TIMEOUT_MS = 45_000;
 const UPLOAD_TIMEOUT_MS = 300_000;
 const UNREACHABLE = "Leafwise cannot be reached. Check your connection.";
+const UNCERTAIN = "This may have been done all the same, so look before you try again.";
+const DOWN = "Leafwise is not answering. It may be stopped or starting.";
+const WITHOUT_DOCUMENT = { 413: "It is too large to send.", 502: DOWN, 503: DOWN, 504: DOWN };
 
 export class ApiError extends Error {
   /** `status` is 0 if no reply came. `retryAfter` is in seconds. */
@@ -18,11 +21,13 @@ export class ApiError extends Error {
   }
 }
 
-export const unreachable = () => new ApiError(0, "unreachable", UNREACHABLE);
+/** A change whose reply is lost `mayHaveArrived`. */
+export const unreachable = (mayHaveArrived = false) =>
+  new ApiError(0, "unreachable", mayHaveArrived ? `${UNREACHABLE} ${UNCERTAIN}` : UNREACHABLE);
 
 /** A refusal may come from a proxy, and then it is no problem document. */
 export function refusal(status, problem, retryAfter) {
-  const plain = status === 413 ? "It is too large to send." : `The server answered ${status}.`;
+  const plain = WITHOUT_DOCUMENT[status] ?? `The server answered ${status}.`;
   return new ApiError(status, problem?.code, problem?.detail ?? plain, Number(retryAfter) || 0);
 }
 
@@ -58,7 +63,7 @@ export class Api {
       body: isForm ? body : JSON.stringify(body),
       signal: blob ? null : AbortSignal.timeout(isForm ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
     };
-    const lost = () => Promise.reject(unreachable());
+    const lost = () => Promise.reject(unreachable(method !== "GET" && !once && navigator.onLine));
     const reply = await fetch(address(path, query), options).catch(lost);
     if (reply.status === 204) return null;
     if (reply.ok) return (blob ? reply.blob() : reply.json()).catch(lost);

@@ -1,5 +1,6 @@
 import { h, uniqueId } from "./dom.js";
 import { button, form, named } from "./forms.js";
+import { toast } from "./toast.js";
 
 /** A modal dialog. `content` is called with the function that closes it. */
 export function dialog(title, content, style = "") {
@@ -23,19 +24,38 @@ export function dialog(title, content, style = "") {
   });
 }
 
-/** A form in a dialog, which stays open if `submit` fails. Resolves to whether it was sent. */
+/**
+ * A form in a dialog, which stays open if `submit` fails. Resolves to whether it was sent.
+ * Closing it cannot call back a request that is on its way, so that one's outcome is awaited.
+ * `submit` gets the fields, and a signal that aborts when the dialog closes.
+ */
 export async function ask({ title, label, submit, danger = false }, ...fields) {
+  const closed = new AbortController();
   let sent = false;
+  let underWay = null;
   await dialog(title, (close) => {
     const finish = async (values) => {
-      await submit(values);
+      try {
+        await (underWay = submit(values, closed.signal));
+      } finally {
+        underWay = null;
+      }
       sent = true;
       close();
     };
     const style = danger ? ".primary.danger" : ".primary";
     return form({ label, style, submit: finish, beside: button("Cancel", close) }, fields);
   });
-  return sent;
+  closed.abort();
+  if (!underWay) return sent;
+  toast("It was already sent. Waiting for the server…");
+  try {
+    await underWay;
+    return true;
+  } catch (error) {
+    if (error.name !== "AbortError") toast(error.message, { bad: true });
+    return false;
+  }
 }
 
 /** Asks before something that cannot be undone. */

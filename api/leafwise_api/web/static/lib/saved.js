@@ -20,3 +20,7 @@ export function save(name, value, area = "localStorage") {
   }
   return value;
 }
+
+/** Calls `listener` when another tab saves this setting. */
+export const onSavedElsewhere = (name, listener) =>
+  addEventListener("storage", ({ key }) => key === `leafwise.${name}` && listener());

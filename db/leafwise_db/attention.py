@@ -1,0 +1,164 @@
+"""What an admin should see to: the service's faults, and what waits in each region."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import undefer
+
+from leafwise.models.catalogue import DEFAULT, FIRST
+from leafwise_db import health
+from leafwise_db.access.audited import job_name
+from leafwise_db.jobs import queues
+from leafwise_db.library import indexes, models
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import GLOBAL, Contribution, IndexVersion, Job, Region, Specimen
+from leafwise_db.state import State, Transaction
+
+STUCK_AFTER = timedelta(seconds=30)
+FAILURES_SHOWN_FOR = timedelta(days=7)
+_MOST_FAILURES = 10
+
+Code = Literal[
+    "database",
+    "store",
+    "space",
+    "broker",
+    "workers",
+    "weights",
+    "library",
+    "photos_stuck",
+    "index_held_back",
+    "job_failed",
+    "older_model",
+    "contributions_waiting",
+]
+
+
+@dataclass(frozen=True)
+class Matter:
+    code: Code
+    detail: str
+    region_id: int | None = None  # None for the service as a whole
+    index_id: int | None = None
+    job_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    region: Region
+    index: IndexVersion | None  # its own active one
+    to_review: int
+
+
+def standings(tx: Transaction, region_ids: frozenset[int] | None) -> list[Standing]:
+    """Of these regions or of all, the global library first."""
+    query = select(Region).where((Region.id == GLOBAL) | Region.slug.is_not(None))
+    if region_ids is not None:
+        query = query.where(Region.id.in_(region_ids))
+    scored = select(IndexVersion).filter_by(active=True).options(undefer(IndexVersion.score))
+    active = {each.region_id: each for each in tx.scalars(scored)}
+    pending = select(Contribution.region_id, func.count()).filter_by(status="pending")
+    waiting = dict(tx.execute(pending.group_by(Contribution.region_id)).all())
+    return [
+        Standing(region, active.get(region.id), waiting.get(region.id, 0))
+        for region in tx.scalars(query.order_by(Region.id != GLOBAL, Region.name))
+    ]
+
+
+def matters(state: State, regions: list[Standing]) -> list[Matter]:
+    """The gravest first."""
+    faults = [
+        Matter(check.name, check.problem)  # type: ignore[arg-type]
+        for check in health.checks(state)
+        if check.problem
+    ]
+    ids = [each.region.id for each in regions]
+    with state.read() as tx:
+        return [
+            *faults,
+            *_stuck_photos(tx),
+            *_held_back(tx, ids),
+            *_failed_jobs(tx, ids),
+            *_older_model(tx, regions),
+            *_waiting(regions),
+        ]
+
+
+def _stuck_photos(tx: Transaction) -> Iterator[Matter]:
+    stuck = select(func.sum(Job.photos)).where(
+        Job.state.in_(("queued", "running")),
+        Job.queue == queues.PHOTOS,
+        Job.created_at < now() - STUCK_AFTER,
+    )
+    if count := tx.scalar(stuck):
+        photos = "1 photo has" if count == 1 else f"{count:,} photos have"
+        seconds = STUCK_AFTER.total_seconds()
+        yield Matter("photos_stuck", f"{photos} waited over {seconds:.0f} seconds for an answer.")
+
+
+def _held_back(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
+    never_active = select(IndexVersion).where(
+        IndexVersion.region_id.in_(region_ids), IndexVersion.activated_at.is_(None)
+    )
+    newest = {
+        index.region_id: index
+        for index in tx.scalars(never_active.order_by(IndexVersion.id))
+        if indexes.status(index) == "held_back"
+    }
+    for index in newest.values():
+        if _is_unsettled(tx, index):
+            detail = f"Index {index.id} was held back, because it scored worse than the active one."
+            yield Matter("index_held_back", detail, index.region_id, index_id=index.id)
+
+
+def _is_unsettled(tx: Transaction, index: IndexVersion) -> bool:
+    """Leaves that it would bring in are still held, or nothing has happened since it was made."""
+    own = Specimen.region_id == index.region_id
+    held = set(tx.scalars(select(Specimen.id).where(own, Specimen.state == "held")))
+    if held and held & indexes.member_ids(tx, index.id):
+        return True
+    changed = select(Specimen.id).where(own, Specimen.revision > index.revision)
+    newer = select(IndexVersion.id).where(
+        IndexVersion.region_id == index.region_id, IndexVersion.id > index.id
+    )
+    return not tx.scalar(select(changed.exists() | newer.exists()))
+
+
+def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
+    """The last try of each piece of work, if it failed. A cancelled job is no failure."""
+    recent = select(
+        Job.id, Job.kind, Job.region_id, Job.payload["name"].as_string().label("name"), Job.error
+    ).where(
+        Job.kind.in_(queues.LIBRARY_KINDS),
+        Job.region_id.in_(region_ids),
+        Job.finished_at > now() - FAILURES_SHOWN_FOR,
+    )
+    last: dict[object, Row[Any]] = {}
+    for job in tx.execute(recent.order_by(Job.finished_at.desc())):
+        last.setdefault((job.kind, job.region_id, job.name), job)
+    failed = [job for job in last.values() if job.error and job.error["code"] != "cancelled"]
+    for job in failed[:_MOST_FAILURES]:
+        detail = f"{job_name(job.kind, job.name)} failed. {job.error['detail']}"
+        yield Matter("job_failed", detail, job.region_id, job_id=job.id)
+
+
+def _older_model(tx: Transaction, regions: list[Standing]) -> Iterator[Matter]:
+    is_wanted = tx.state.settings.model == FIRST.id
+    is_own = any(each.region.id == GLOBAL for each in regions)
+    if not is_wanted and is_own and models.current(tx) == FIRST.version:
+        yield Matter(
+            "older_model",
+            f"The library is on the older model {FIRST.id}. A re-index with {DEFAULT.id} moves it "
+            "on, and can be rolled back.",
+            GLOBAL,
+        )
+
+
+def _waiting(regions: list[Standing]) -> Iterator[Matter]:
+    for each in regions:
+        if count := each.to_review:
+            wait = "1 contribution waits" if count == 1 else f"{count:,} contributions wait"
+            yield Matter("contributions_waiting", f"{wait} for review.", each.region.id)
