@@ -33,6 +33,9 @@ def calibrated(
     trial = ChannelFit.fit(fit.channel, rest, outline_columns, FIT_LEAVES)
     if trial is None:
         return fit
+    tests = tests.take(np.isin(tests.species, trial.species))  # the rest may change a side
+    if len(tests) < FEWEST_LEAVES:
+        return fit
     match = Match(trial, rest, tests.read(slice(None)))
     scores = match.scores
     own = np.arange(len(tests)), np.searchsorted(trial.species, tests.species)

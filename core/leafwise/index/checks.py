@@ -6,18 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafwise.arrays import Ints, Mask
-from leafwise.index.fitted import fit_channels
+from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.folds import even_sample, grouped_folds
-from leafwise.index.ranking import route_of, useful_channels
+from leafwise.index.held_out import held_out_rankings
 from leafwise.index.references import References
-from leafwise.index.sides import served_by
-from leafwise.models.channels import Channel
-from leafwise.models.layout import EMBEDDED, HEADER, Vectors
+from leafwise.models.layout import HEADER, is_traced
 
 FEWEST_LEAVES = 20  # to score
 MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
-FOLD_FIT_LEAVES = 4000
 TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
@@ -25,7 +21,7 @@ CONFUSED_PAIRS = 50
 # Labels given at random lie halfway.
 CREDIBLE_PLACE = 0.3
 CREDIBILITY_LEAVES = 300
-_SCORES_AT_ONCE = 2_000_000
+ABLE_LEAD = 0.4  # of a library's top-1 over chance, for its word on labels to count by itself
 
 
 @dataclass(frozen=True)
@@ -108,25 +104,44 @@ def compare_libraries(
     # resembles. The first costs a few points on the old collection's own leaves, to gain many on
     # strangers' photos; the second can hide wrong labels. So fits that weigh all leaves alike give
     # a second opinion: credible leaves must pass one of the two, and others both.
-    if comparison.worse == _credible(added, old, old_columns, species):
-        return compared(_as_one_collection(old), _as_one_collection(new))
-    return comparison
+    places = _label_places(added, old, old_columns, species)
+    if comparison.worse == (places.mean() < CREDIBLE_PLACE):
+        comparison = compared(_as_one_collection(old), _as_one_collection(new))
+    return comparison if comparison.worse else _unless_contradicted(comparison, added, old, places)
+
+
+def _unless_contradicted(
+    comparison: Comparison, added: References, old: References, places: Floats
+) -> Comparison:
+    """Wrong labels may spare the old leaves, and still mislead the photos that resemble them.
+
+    Only a library that knows its own leaves can say so, and only of photos of its own kind.
+    """
+    tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
+    mostly_traced = is_traced(old.read(HEADER)).mean() > 0.5
+    judged = places[is_traced(tests.read(HEADER)) == mostly_traced]
+    by_chance = 1 / len(np.unique(old.species))
+    is_able = (comparison.old or 0) > by_chance + ABLE_LEAD
+    if not is_able or len(judged) < FEWEST_LEAVES or judged.mean() < CREDIBLE_PLACE:
+        return comparison
+    reason = f"The library contradicts the labels of the new leaves. {comparison.reason}"
+    return replace(comparison, worse=True, reason=reason)
 
 
 def _as_one_collection(references: References) -> References:
     return replace(references, collections=np.zeros_like(references.collections))
 
 
-def _credible(
+def _label_places(
     added: References, old: References, columns: Sequence[int] | None, species: Ints
-) -> bool:
+) -> Floats:
+    """How far down the old library's ranking some new leaves' labels stand, from 0 to 1."""
     tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
     ranked = _held_out_answers(
         old, columns, tests, np.zeros(len(tests), int), species, len(species)
     )
     own = ranked == tests.species[:, None]
-    places = np.where(own.any(axis=1), own.argmax(axis=1) / (len(species) - 1), 0.5)
-    return bool(places.mean() < CREDIBLE_PLACE)
+    return np.asarray(np.where(own.any(axis=1), own.argmax(axis=1) / (len(species) - 1), 0.5))
 
 
 def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:
@@ -161,29 +176,9 @@ def _held_out_answers(
     depth: int,
 ) -> Ints:
     """Each test leaf's likeliest candidates, padded with −1, from fits without its fold."""
-    headers = tests.read(HEADER)
-    _, firsts, kinds = np.unique(headers[:, : EMBEDDED + 1], True, True, axis=0)
     given = np.full((len(tests), depth), -1, np.int64)
-    for fold in np.unique(folds):
-        rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
-        needed = _needed_channels(rest, headers[firsts])
-        index = fit_channels(rest, outline_columns, needed, FOLD_FIT_LEAVES, calibrate=False)
-        for kind in np.unique(kinds[folds == fold]):
-            alike = np.flatnonzero((folds == fold) & (kinds == kind))
-            for part in np.array_split(alike, len(alike) * len(candidates) // _SCORES_AT_ONCE + 1):
-                ranking = index.rank(tests.take(part).read(slice(None)))
-                if ranking.judges:
-                    allowed = np.isin(ranking.species, candidates)
-                    best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
-                    given[part, : best.shape[1]] = ranking.species[allowed][best]
+    for places, ranking in held_out_rankings(library, tests, folds, outline_columns):
+        allowed = np.isin(ranking.species, candidates)
+        best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
+        given[places, : best.shape[1]] = ranking.species[allowed][best]
     return given
-
-
-def _needed_channels(library: References, queries: Vectors) -> list[Channel]:
-    model = library.model
-    known = {
-        each.name: len(np.unique(library.species[served_by(each, library)]))
-        for each in model.channels
-    }
-    needed = {each for query in queries for each in useful_channels(route_of(model, query), known)}
-    return [*needed, model.channels.outdoors]

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from leafwise.index.checks import compare_libraries, score_library
+from leafwise.models.layout import Kind
 from tests.support.descriptors import LAYOUT, generated, library
 
 SPECIES = np.repeat(np.arange(8), 6).tolist()
@@ -69,3 +70,20 @@ def test_a_mislabelled_set_that_looks_unlike_the_rest_is_held_back_too():
     old, new = with_more(labels, SPECIES * 4)
     new.matrix[48:, LAYOUT.cut_out.start :] += 1  # another camera
     assert compare_libraries(old, new).worse
+
+
+def test_wrong_labels_are_held_back_even_where_the_old_leaves_do_not_suffer():
+    labels = [(one + 3) % 8 for one in SPECIES]
+    matrix = np.vstack([generated(SPECIES, noise=0.2), generated(SPECIES, 1, noise=3)])
+    new = library(SPECIES + labels, matrix, collections=[0] * 48 + [1] * 48)
+    comparison = compare_libraries(new.take(np.arange(48)), new)
+    assert comparison.worse and comparison.new == comparison.old
+    assert "contradicts" in comparison.reason
+
+
+def test_photos_outdoors_that_leaves_on_paper_cannot_vouch_for_are_let_in():
+    bark = generated([100 + one for one in SPECIES], kind=Kind.UNTRACED)
+    new = library(
+        SPECIES * 2, np.vstack([generated(SPECIES), bark]), collections=[0] * 48 + [1] * 48
+    )
+    assert not compare_libraries(new.take(np.arange(48)), new).worse

@@ -114,3 +114,15 @@ def test_among_many_species_a_leaf_joins_without_measuring_the_rest_again(monkey
     first, last = (index.to_arrays()["fused.crowding"] for index in (whole, again))
     assert (np.delete(last, 30) == np.delete(first, 30)).all()
     assert last[30] == pytest.approx(first[30], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_mixture_of_kinds_can_be_fitted_and_scored(seed):
+    """Holding leaves out may move a species to the other side."""
+    random = np.random.default_rng(seed)
+    species = np.repeat(range(20), 3).tolist()
+    kinds = random.choice([Kind.UNTRACED, Kind.UNTRACED, Kind.OFF_PAPER, Kind.PHOTO], len(species))
+    rows = [generated([one], at, kind=kinds[at]) for at, one in enumerate(species)]
+    references = library(species, np.vstack(rows))
+    assert best(fit_index(references), rows[0][0]).species == 0
+    assert score_library(references).top5 > 0.5
