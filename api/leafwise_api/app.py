@@ -27,6 +27,7 @@ from leafwise_api.routes import (
     regions,
     species,
     specimens,
+    suspects,
 )
 from leafwise_api.routes.blueprint import IdConverter
 from leafwise_api.service import Service
@@ -40,6 +41,7 @@ ROUTES = (
     leaf_sets,
     gatherings,
     specimens,
+    suspects,
     indexes,
     jobs,
     keys,

@@ -26,6 +26,8 @@ def say_notes(report: Document) -> None:
     for note in report["notes"]:
         say(note)
     say_index(report.get("index"))
+    if count := report.get("suspects"):
+        say(f"The library contradicts {count} of the new photos. See: leafwise specimens audit")
 
 
 def print_findings(report: Document) -> None:

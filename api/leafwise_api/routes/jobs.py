@@ -20,7 +20,7 @@ def _own(tx: Transaction, job_id: str) -> Job:
 
 @blueprint.on("GET /jobs", "admin", schemas.JobPage)
 def listing(query: schemas.JobQuery) -> schemas.JobPage:
-    """List imports, gatherings, re-indexes, refits and studies, newest first"""
+    """List imports, gatherings, re-indexes, refits, studies and audits, newest first"""
     with state().read() as tx:
         page = queues.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
         return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))

@@ -6,19 +6,21 @@ from leafwise.errors import InputError
 from leafwise.hint import parse_hint
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.specimens import Specimen
+from leafwise_api.schemas.suspects import Suspect
 from leafwise_cli.install import changing, reading, run_job
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_list, say_index
-from leafwise_db.library import regions, revisions, species, specimens
+from leafwise_cli.replies import print_document, print_list, say_index
+from leafwise_db.library import regions, revisions, species, specimens, suspects
 from leafwise_db.paging import EVERYTHING
+from leafwise_db.state import Transaction
 
 id_argument = click.argument("specimen_id", metavar="ID", type=click.IntRange(1, 10**18))
 
 
 @click.group()
 def command() -> None:
-    """List, relabel, correct and remove single leaves."""
+    """List, audit, relabel, correct and remove single leaves."""
 
 
 @command.command("list")
@@ -39,6 +41,45 @@ def list_(name: str | None, region: str | None, state: str | None, as_json: bool
         links = Links(tx)
         replies = [Specimen.of(each, links) for each in page.rows]
     print_list(replies, "id species state region leaf_set file", as_json)
+
+
+@command.command()
+@click.option("--region", metavar="SLUG", help="Only its own specimens. Default: all.")
+@json_option
+def audit(region: str | None, as_json: bool) -> None:
+    """List the specimens that the rest of the library contradicts, the most doubtful first."""
+
+    def within(tx: Transaction) -> list[int] | None:
+        return [regions.resolve(tx, region)] if region else None
+
+    report = run_job("Auditing", lambda tx: suspects.queue_audit(tx, within(tx)), region=region)
+    with reading() as tx:
+        links, rows = Links(tx), suspects.listing(tx, EVERYTHING, within(tx)).rows
+        found = [Suspect.of(tx, each, links) for each in rows]
+    listed = [
+        {
+            "specimen": each.specimen.id,
+            "file": each.specimen.file,
+            "species": each.specimen.species.scientific_name,
+            "looks_like": each.looks_like.scientific_name,
+            "reason": each.reason,
+        }
+        for each in found
+    ]
+    say(f"Photos examined: {report['examined']}.")
+    if as_json:
+        print_document({"suspects": listed})
+    else:
+        print_list(listed, "specimen file species reason", title="Suspects")
+
+
+@command.command()
+@id_argument
+def keep(specimen_id: int) -> None:
+    """Stand by a suspect's label, so that audits pass it over until it is relabelled."""
+    with changing(id=specimen_id) as tx:
+        suspects.keep(tx, specimens.get(tx, specimen_id))
+    say(f"Kept specimen {specimen_id}.")
 
 
 @command.command()

@@ -23,7 +23,7 @@ PHOTOS = "photos"  # someone is waiting for these
 BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
-LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study")
+LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit")
 KINDS = ("identify", "check", *LIBRARY_KINDS, "import_chunk", "gather_chunk", "reindex_chunk")
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)

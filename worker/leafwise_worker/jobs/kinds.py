@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from leafwise_db.jobs import leases
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import check_contribution, identify, refit, reindex, study
+from leafwise_worker.jobs import audit, check_contribution, identify, refit, reindex, study
 from leafwise_worker.jobs.imports import gathering, leaf_set, photos
 
 HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
@@ -18,6 +18,7 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "reindex_chunk": reindex.run_chunk,
     "refit": refit.run,
     "study": study.run,
+    "audit": audit.run,
 }
 
 # Past this, a job that decodes strangers' photos is taken to hang in native code.

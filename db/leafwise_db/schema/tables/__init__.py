@@ -19,6 +19,7 @@ from leafwise_db.schema.tables.library import (
     Specimen,
 )
 from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
+from leafwise_db.schema.tables.suspects import Suspect
 
 __all__ = [
     "GLOBAL",
@@ -42,6 +43,7 @@ __all__ = [
     "Species",
     "SpeciesName",
     "Specimen",
+    "Suspect",
     "Tally",
     "Trash",
     "Turn",

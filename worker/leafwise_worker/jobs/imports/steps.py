@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from leafwise.names import near_misses, parse_name
 from leafwise_db.jobs import leases, queues
 from leafwise_db.library import leaf_sets, species
-from leafwise_db.schema.tables import Document, Job
+from leafwise_db.schema.tables import Document, Job, Specimen
 from leafwise_db.state import Transaction
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import chunks, refit
+from leafwise_worker.jobs import audit, chunks, refit
 
 
 def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
@@ -65,7 +65,13 @@ def outcome(tx: Transaction, job: Job) -> Document:
 
 def conclude(context: Context, lease: leases.Lease, report: Document) -> None:
     if report["imported"]:
-        refit.conclude(context, lease, report)
+        # Before the fit, which may hold mislabelled specimens back.
+        new = (
+            Specimen.leaf_set_id == report["leaf_set"],
+            Specimen.created_at >= lease.job.created_at,
+        )
+        suspects = audit.examine(context, lease, *new)["suspects"]
+        refit.conclude(context, lease, report | {"suspects": suspects})
         return
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         if "leaf_set" in report and leaf_sets.drop_if_unused(tx, report["leaf_set"], job.id):

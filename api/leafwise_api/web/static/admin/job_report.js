@@ -1,4 +1,4 @@
-// The report of an import, a gathering, a re-index or a refit.
+// The report of an import, a gathering, a re-index, a refit or an audit.
 
 import { h } from "../lib/dom.js";
 import { latin, number } from "../lib/format.js";
@@ -54,7 +54,7 @@ export function report({ report: found }) {
   const { new_species: fresh, near_misses: near = [], notes = [], index } = found;
   const figure = (label, value) => value !== undefined && [label, number(value)];
   return [
-    verdict(found),
+    found.examined === undefined && verdict(found),
     tiles([
       found.dry_run
         ? figure(found.by_species ? "Photos, at most" : "Would be imported", found.would_import)
@@ -64,6 +64,8 @@ export function report({ report: found }) {
       figure("Minutes, roughly", found.minutes),
       figure("Already there", found.already_there || undefined),
       figure("Described again", found.extracted),
+      figure("Examined", found.examined),
+      found.suspects !== undefined && ["Suspects", number(found.suspects), "#/suspects"],
       figure("Skipped", found.skipped?.length),
       figure("New species", fresh?.length),
       index && [`Leaves in index ${index.id}`, number(index.specimens), `#/indexes/${index.id}`],

@@ -18,6 +18,7 @@ import { api, isGlobalAdmin, regionName, savedKey, session, signIn, signOut } fr
 import { signInScreen } from "./sign_in.js";
 import { speciesList, wanted } from "./species.js";
 import { studies } from "./studies.js";
+import { suspects } from "./suspects.js";
 
 const ROUTES = {
   "/": overview,
@@ -28,6 +29,7 @@ const ROUTES = {
   "/leaf-sets/:id": leafSet,
   "/species": speciesList,
   "/species/:id": oneSpecies,
+  "/suspects": suspects,
   "/wanted": wanted,
   "/regions": regions,
   "/indexes": indexes,
@@ -44,6 +46,7 @@ const SECTIONS = [
   ["review", "inbox", "Review", "contributions"],
   ["leaf-sets", "folder", "Leaf sets", "gather"],
   ["species", "leaf", "Species"],
+  ["suspects", "question", "Label audit"],
   ["wanted", "sprout", "Needs leaves"],
   ["regions", "pin", "Regions"],
   ["indexes", "layers", "Indexes"],

@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+from tests.support import leaves
+from tests.support.leaves import NAMES
+
+
+def press(admin, key):
+    expect(admin.control("Keep")).to_be_enabled()
+    admin.page.keyboard.press(key)
+
+
+def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
+    site.admin.create_region("audited")
+    planted = {f"{NAMES['oval']}/planted.jpg": leaves.photo("star", 20)}
+    contents = leaves.files(("oval", "star", "palmate"), range(10, 16)) | planted
+    leaf_set = site.admin.import_set(contents, "audited", region="audited")["leaf_set"]
+    [suspect] = site.admin.items("suspects", region="audited")
+    path = f"specimens/{suspect['specimen']['id']}"
+    admin.page.goto(f"{site.origin}/admin#/suspects?region=audited")
+    admin.sees(f"It looks like {NAMES['star']}")
+    admin.sees_picture(NAMES["star"])
+
+    press(admin, "k")
+    admin.sees("No suspects")
+    admin.press("Undo")
+    press(admin, "l")
+    admin.sees("No suspects")
+    assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["star"]
+
+    site.admin.request("PATCH", path, 200, json={"species": NAMES["palmate"]})
+    admin.press("Run the audit")
+    admin.sees("1 suspect among 19 photos.")
+    press(admin, "r")
+    admin.confirm("Remove")
+    admin.sees("No suspects")
+    site.admin.get(path, expect=404)
+    site.admin.delete(f"leaf-sets/{leaf_set}")

@@ -1,0 +1,45 @@
+"""Finding the specimens that the rest of their library contradicts."""
+
+import numpy as np
+from sqlalchemy import ColumnElement
+
+from leafwise.index.audit import find_suspects
+from leafwise_db.jobs import leases
+from leafwise_db.library import suspects
+from leafwise_db.schema.tables import Document, Specimen, Suspect
+from leafwise_worker.context import Context
+
+
+def examine(context: Context, lease: leases.Lease, *which: ColumnElement[bool]) -> Document:
+    """Judge each of these specimens by all that answers in its region, and record the suspects."""
+    with context.state.read() as tx:
+        by_region = suspects.examinable(tx, *which)
+    examined: set[int] = set()
+    found = []
+    for region_id, ids in by_region.items():
+        library = context.searchers.get(region_id).index.references
+        among = np.isin(library.specimens, ids)
+        if among.any():
+            examined.update(library.specimens[among].tolist())
+            found += find_suspects(library, among)
+    rows = [
+        Suspect(
+            specimen_id=each.specimen,
+            species_id=each.species,
+            looks_like_id=each.looks_like,
+            reason=each.reason,
+            doubt=round(each.doubt * 1000),
+        )
+        for each in found
+    ]
+    with leases.holding(context.state, lease, changes_library=True) as (tx, _):
+        return {"examined": len(examined), "suspects": suspects.record(tx, examined, rows)}
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    regions = lease.job.payload["regions"]
+    report = examine(
+        context, lease, *([] if regions is None else [Specimen.region_id.in_(regions)])
+    )
+    with leases.holding(context.state, lease) as (tx, job):
+        leases.finish(tx, job, report)
