@@ -94,6 +94,14 @@ def test_a_confirmation_gives_each_specimen_its_organ(admin):
     admin.delete(f"contributions/{made['id']}")
 
 
+def test_a_contribution_takes_an_organ(admin):
+    made = admin.contribute(thicket(53), OUTDOORS, organ="fruit")
+
+    [own] = [each for each in admin.items("specimens") if each["contribution"] == made["id"]]
+    admin.delete(f"contributions/{made['id']}")
+    assert own["provenance"]["organ"] == "fruit"
+
+
 def test_a_trusted_photo_outdoors_raises_no_concern(admin):
     made = admin.contribute(thicket(52), OUTDOORS)
     admin.delete(f"contributions/{made['id']}")

@@ -31,7 +31,7 @@ def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
         caller(),
         form.photos,
         contributions.Label(form.species, form.credit, form.licence),
-        Question(region=form.region, lat=form.lat, lon=form.lon),
+        Question(region=form.region, lat=form.lat, lon=form.lon, organs=form.organs),
         form.parsed_hint,
         idempotency_key,
     )

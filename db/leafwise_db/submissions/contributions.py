@@ -12,6 +12,7 @@ from sqlalchemy import or_, select, update
 from leafwise.errors import ConflictError, ForbiddenError, NotFoundError
 from leafwise.hint import Hint
 from leafwise.names import parse_name
+from leafwise.organs import organ_of_each
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, revisions, species
@@ -47,8 +48,11 @@ def submit(
         region_id = regions.resolve(tx, place.region, place.lat, place.lon)
     hints = [identifications.hint_for(position, hint) for position in range(len(photos))]
     fields = {**asdict(label), **asdict(place), "hints": hints}
+    if not place.organs:  # so that a repeat of a request to Leafwise 0.1 is known for one
+        del fields["organs"]
+    organs = organ_of_each(place.organs, max(len(photos), 1))
     submission = uploads.Submission("check", caller, region_id, photos, fields, idempotency_key)
-    return _accept(state, submission, label, hints, (place.lat, place.lon))
+    return _accept(state, submission, label, hints, organs, (place.lat, place.lon))
 
 
 def confirm(state: State, caller: Caller, identification: Identification, label: Label) -> str:
@@ -71,7 +75,8 @@ def confirm(state: State, caller: Caller, identification: Identification, label:
     submission = uploads.Submission("check", caller, region_id, photos, asdict(label), once)
     hints = [photo.hint for photo in identification.photos]
     position = (identification.lat, identification.lon)
-    return _accept(state, submission, label, hints, position, identification.id).id
+    organs = identifications.organs_of(identification)
+    return _accept(state, submission, label, hints, organs, position, identification.id).id
 
 
 def _name_of(tx: Transaction, reference: int | str) -> tuple[str, int | None]:
@@ -92,6 +97,7 @@ def _accept(
     submission: uploads.Submission,
     label: Label,
     hints: Sequence[Document | None],
+    organs: Sequence[str],
     position: tuple[float | None, float | None],
     identification_id: str | None = None,
 ) -> Job:
@@ -104,7 +110,7 @@ def _accept(
         provenance["locality"] = ", ".join(str(identifications.coarse(x)) for x in position)
 
     def record(tx: Transaction, job: Job) -> None:
-        job.payload = {"hints": hints}
+        job.payload = {"hints": hints, "organs": organs}
         tx.add(
             Contribution(
                 id=job.id,

@@ -44,6 +44,7 @@ class PhotoForm(Fields):
     lat: Latitude | None = Field(None, description="With `lon`, picks the region.")
     lon: Longitude | None = None
     hint: RawHint = None
+    organ: Organs = None
 
     @property
     def photos(self) -> list[IO[bytes]]:
@@ -70,7 +71,6 @@ class IdentificationForm(PhotoForm):
         5, description="How many species. More than the library has gives them all."
     )
     lang: Language = Field("en", description="Of `common_name`.")
-    organ: Organs = None
 
 
 class ContributionForm(PhotoForm, Confirmation):

@@ -18,6 +18,7 @@ const KINDS = {
   reindex: "Re-index",
   refit: "Refit",
   study: "Feature study",
+  audit: "Label audit",
 };
 const STATUSES = {
   queued: ["plain", "Queued"],
