@@ -35,3 +35,4 @@ def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
     admin.sees("No suspects")
     site.admin.get(path, expect=404)
     site.admin.delete(f"leaf-sets/{leaf_set}")
+    site.admin.delete("regions/audited")

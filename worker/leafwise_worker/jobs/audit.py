@@ -1,23 +1,34 @@
 """Finding the specimens that the rest of their library contradicts."""
 
 import numpy as np
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, and_, true
 
 from leafwise.index.audit import find_suspects
+from leafwise.index.references import References
 from leafwise_db.jobs import leases
-from leafwise_db.library import suspects
+from leafwise_db.library import descriptors, indexes, suspects
 from leafwise_db.schema.tables import Document, Specimen, Suspect
 from leafwise_worker.context import Context
 
 
+def _library(context: Context, region_id: int, offered: ColumnElement[bool]) -> References:
+    """What answers in a region, with those of its own that do not: an import's, or the held."""
+    model = context.extractors.current()
+    with context.state.read() as tx:
+        if serving := indexes.serving(tx, region_id):
+            model = context.extractors.model(serving.extractor)
+        members = descriptors.live(tx, model.version, region_id, offered)
+    return context.matrices.references(model, members)
+
+
 def examine(context: Context, lease: leases.Lease, *which: ColumnElement[bool]) -> Document:
-    """Judge each of these specimens by all that answers in its region, and record the suspects."""
+    """Judge each of these specimens by the rest of its region's library; record the suspects."""
     with context.state.read() as tx:
         by_region = suspects.examinable(tx, *which)
     examined: set[int] = set()
     found = []
     for region_id, ids in by_region.items():
-        library = context.searchers.get(region_id).index.references
+        library = _library(context, region_id, and_(true(), *which))
         among = np.isin(library.specimens, ids)
         if among.any():
             examined.update(library.specimens[among].tolist())

@@ -65,7 +65,6 @@ def outcome(tx: Transaction, job: Job) -> Document:
 
 def conclude(context: Context, lease: leases.Lease, report: Document) -> None:
     if report["imported"]:
-        # Before the fit, which may hold mislabelled specimens back.
         new = (
             Specimen.leaf_set_id == report["leaf_set"],
             Specimen.created_at >= lease.job.created_at,

@@ -12,7 +12,7 @@ import { filters, regionFilter, screen } from "./layout.js";
 import { api, regionName } from "./session.js";
 
 const BATCH = 100;
-const REFERENCES = 4;
+const REFERENCES = 3;
 const ALIASES = { arrowright: "n", arrowleft: "p" };
 // A press that comes sooner after a photo was meant for the one before.
 const LOOK_MS = 500;
