@@ -27,7 +27,7 @@ def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
     admin.sees("No suspects")
     assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["star"]
 
-    site.admin.request("PATCH", path, 200, json={"species": NAMES["palmate"]})
+    site.admin.request("PATCH", path, 200, json={"species": NAMES["oval"]})
     admin.press("Run the audit")
     admin.sees("1 suspect among 19 photos.")
     press(admin, "r")
