@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import undefer
 
 from leafwise.models.catalogue import DEFAULT, FIRST
@@ -136,7 +136,7 @@ def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
         Job.region_id.in_(region_ids),
         Job.finished_at > now() - FAILURES_SHOWN_FOR,
     )
-    last: dict[object, Row[Any]] = {}
+    last: dict[object, Any] = {}
     for job in tx.execute(recent.order_by(Job.finished_at.desc())):
         last.setdefault((job.kind, job.region_id, job.name), job)
     failed = [job for job in last.values() if job.error and job.error["code"] != "cancelled"]

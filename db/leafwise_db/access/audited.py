@@ -12,7 +12,6 @@ from sqlalchemy import Row, case, func, select
 from sqlalchemy.orm import InstrumentedAttribute, aliased
 
 from leafwise_db.schema.tables import (
-    Base,
     Contribution,
     IndexVersion,
     Job,
@@ -154,8 +153,8 @@ JOB = Kind(
 KINDS = (KEY, REGION, LEAF_SET, SPECIES, CONTRIBUTION, INDEX, SPECIMEN, JOB)
 
 # For each watched table: the kind of thing that it is part of, and the column with that one's id.
-WATCHED: dict[type[Base], tuple[Kind, InstrumentedAttribute[Any]]] = {
-    **{kind.key.class_: (kind, kind.key) for kind in KINDS},  # type: ignore[dict-item]
+WATCHED: dict[Any, tuple[Kind, InstrumentedAttribute[Any]]] = {
+    **{kind.key.class_: (kind, kind.key) for kind in KINDS},
     RegionSpecies: (REGION, RegionSpecies.region_id),
 }
 

@@ -41,7 +41,7 @@ export const JOB_COLUMNS = [
       h("a", { href: `#/${job.kind === "study" ? "studies" : "jobs"}/${job.id}` }, jobTitle(job)),
   ],
   ["Region", (job) => regionName(job.region)],
-  ["Started", (job) => moment(job.created_at)],
+  ["Created", (job) => moment(job.created_at)],
   [
     "Status",
     (job) =>
