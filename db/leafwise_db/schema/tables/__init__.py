@@ -1,6 +1,6 @@
 """The schema, one module a subject. Change it only together with a migration."""
 
-from leafwise_db.schema.tables import answering
+from leafwise_db.schema.tables import answering, observations, packs
 from leafwise_db.schema.tables.access import AuditEntry, Key
 from leafwise_db.schema.tables.activations import Activation, MemberRun
 from leafwise_db.schema.tables.base import Base, Document
@@ -49,4 +49,6 @@ __all__ = [
     "Turn",
     "Worker",
     "answering",
+    "observations",
+    "packs",
 ]

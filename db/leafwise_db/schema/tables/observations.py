@@ -1,0 +1,1 @@
+"""Trees that people chose to put on record."""

@@ -1,0 +1,1 @@
+"""Which regions offer a pack, and what was built for them."""
