@@ -60,6 +60,13 @@ class Settings(BaseSettings):
     inaturalist_url: str = "https://api.inaturalist.org/v1"
     # Hosts on loopback or a private network that photos may be fetched from, with commas between.
     fetch_private_hosts: str = ""
+    # Where people reach the service, for links in what is exported from the command line.
+    public_url: str | None = None
+    map_tiles_url: str | None = None
+    map_tiles_credit: str = ""
+    # Where onnxruntime-web comes from once packs are on: a registry, or its tarball as a file.
+    npm_registry: str = "https://registry.npmjs.org"
+    onnxruntime_web: Folder | None = None
 
     log_format: Literal["auto", "json", "text"] = "auto"
 
