@@ -17,7 +17,7 @@ from typing import IO, Any, TextIO
 from leafwise import charsets
 from leafwise.errors import InputError, TooLargeError
 
-__all__ = ["Sheet", "SheetStream", "read_sheet", "stream_sheet", "write_csv"]
+__all__ = ["Sheet", "SheetStream", "csv_line", "read_sheet", "stream_sheet", "write_csv"]
 
 HeaderTest = Callable[[list[str]], bool]
 _Record = tuple[int, list[str]]
@@ -121,9 +121,13 @@ def open_binary(source: Path | bytes) -> IO[bytes]:
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV in which no text runs as a formula. `read_sheet` takes the guard off again."""
-    writer = csv.writer(stream)
-    for row in chain([header], rows):
-        writer.writerow([_guard(cell) if isinstance(cell, str) else cell for cell in row])
+    stream.writelines(map(csv_line, chain([header], rows)))
+
+
+def csv_line(row: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow([_guard(cell) if isinstance(cell, str) else cell for cell in row])
+    return line.getvalue()
 
 
 def _guard(cell: str) -> str:

@@ -118,9 +118,9 @@ def remove_synonym(id: int, query: schemas.SynonymQuery) -> schemas.CountedSpeci
 @blueprint.on("POST /species/<id:id>/merge", "global_admin", schemas.CountedSpecies)
 def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
     """Merge a species into another"""
-    with change(into=body.into) as tx:
+    with change(into=body.target) as tx:
         revisions.lock(tx)
-        species.merge(tx, species.get(tx, id), species.require(tx, body.into))
+        species.merge(tx, species.get(tx, id), species.require(tx, body.target))
     return _reply(id)
 
 

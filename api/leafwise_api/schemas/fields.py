@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
+    TypeAdapter,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -34,9 +36,17 @@ TopK = Annotated[int, Field(ge=1), AfterValidator(lambda k: min(k, _MAX_TOP_K))]
 RegionSlug = Annotated[
     str, Field(max_length=63, description="A region's slug, or `global`.", examples=["global"])
 ]
+# Released clients send an id here too. The document offers text alone, with a field for ids beside
+# it, since generators make an empty class of "a number or text".
 SpeciesReference = Annotated[
     Annotated[Id, Field(strict=True)] | Name,
-    Field(description="A species' id, scientific name or synonym.", examples=["Acer rubrum"]),
+    WithJsonSchema(
+        TypeAdapter(Name).json_schema()
+        | {"description": "A scientific name or a synonym.", "examples": ["Acer rubrum"]}
+    ),
+]
+SpeciesId = Annotated[
+    Id | None, Field(exclude=True, description="A species' id, in place of its name.")
 ]
 
 # These stand in replies only.
@@ -69,6 +79,35 @@ class Fields(Body):
     @classmethod
     def _drop_empty(cls, values: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if value != ""}
+
+
+def name_or_id(field: str, name: int | str | None, species_id: int | None) -> int | str | None:
+    """What `field` or its twin `field_id` gives."""
+    if species_id is not None and name not in (None, species_id):
+        raise ValueError(f"give '{field}' or '{field}_id', not both")
+    return species_id or name
+
+
+class MayNameSpecies(Body):
+    # Once it is checked, `species` holds whichever of the two was sent.
+    species: SpeciesReference | None = None
+    species_id: SpeciesId = None
+
+    @model_validator(mode="after")
+    def _take_either(self) -> Self:
+        self.species = name_or_id("species", self.species, self.species_id)
+        return self
+
+
+class NamesSpecies(MayNameSpecies):
+    if TYPE_CHECKING:
+        species: int | str
+
+    @model_validator(mode="after")
+    def _require_either(self) -> Self:
+        if not self.species:
+            raise ValueError("give a name as 'species', or an id as 'species_id'")
+        return self
 
 
 class Wait(Fields):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from leafwise.errors import InputError
 from leafwise.leafsets import Skipped
@@ -18,9 +18,11 @@ from leafwise_api.schemas.fields import (
     Page,
     Paging,
     RegionSlug,
+    SpeciesId,
     SpeciesReference,
     Text,
     example,
+    name_or_id,
 )
 from leafwise_db import paging
 from leafwise_db.library import checklists, regions, species, species_lists
@@ -179,7 +181,18 @@ class Synonym(Body):
 
 
 class Merge(Body):
-    into: SpeciesReference
+    into: SpeciesReference | None = None
+    into_id: SpeciesId = None
+
+    @model_validator(mode="after")
+    def _require_either(self) -> Self:
+        if not self.target:
+            raise ValueError("give a name as 'into', or an id as 'into_id'")
+        return self
+
+    @property
+    def target(self) -> int | str:
+        return name_or_id("into", self.into, self.into_id) or ""
 
 
 class SkippedFile(BaseModel):

@@ -14,11 +14,11 @@ from leafwise_api.schemas.fields import (
     Licence,
     Link,
     Moment,
+    NamesSpecies,
     Page,
     RegionOrGlobal,
     RegionPaging,
     Serial,
-    SpeciesReference,
     example,
 )
 from leafwise_api.schemas.species import NewSpecies, Species
@@ -107,8 +107,7 @@ class SpecimenQuery(RegionPaging):
     state: Literal["live", "held"] | None = None
 
 
-class SpecimenChange(Body):
-    species: SpeciesReference
+class SpecimenChange(NamesSpecies):
     new_species: NewSpecies = None
 
 
