@@ -1,11 +1,13 @@
 """The web app and the admin console. Links are relative, so both work under a path prefix."""
 
 import json
+from urllib.parse import urlsplit
 
 from apiflask import APIBlueprint
 from flask import Response, abort, redirect, render_template_string
 from werkzeug import Response as BaseResponse
 
+from leafwise_api.service import state
 from leafwise_api.web import assets
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
@@ -15,6 +17,10 @@ POLICY = (
     "connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+# A worker has a policy of its own. This one loads onnxruntime-web from the phone's checked copy.
+_WORKER_POLICIES = {
+    "app/offline_worker.js": "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'"
+}
 _PAPER = "#f7f6f0"
 _FRESH = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
 _FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
@@ -34,7 +40,12 @@ def app() -> Response:
 
 @blueprint.get("/admin")
 def admin() -> Response:
-    return _page("admin")
+    page = _page("admin")
+    tiles = urlsplit((state().settings.map_tiles_url or "").replace("{s}", "*"))
+    if tiles.netloc:  # the map's tiles may come from the operator's own server
+        origin = f"{tiles.scheme or 'https'}://{tiles.netloc.rpartition('@')[2]}"
+        page.headers["Content-Security-Policy"] = POLICY.replace("img-src", f"img-src {origin}")
+    return page
 
 
 @blueprint.get("/admin/")
@@ -47,7 +58,10 @@ def asset(version: str, name: str) -> Response:
     found = assets.find(name) if version == assets.version() else None
     if found is None:
         abort(404)
-    return Response(found.content, mimetype=found.media_type, headers=_FOR_EVER)
+    response = Response(found.content, mimetype=found.media_type, headers=_FOR_EVER)
+    if name in _WORKER_POLICIES:
+        response.headers["Content-Security-Policy"] = _WORKER_POLICIES[name]
+    return response
 
 
 @blueprint.get("/sw.js")
