@@ -60,6 +60,12 @@ def audit_upload(contribution: str, **detail: object) -> None:
             pass
 
 
+def audit_unwatched(tx: Transaction, **detail: object) -> None:
+    """Log what an admin has done in this transaction by `detail` alone, naming no row."""
+    with _recording(tx, detail, None):
+        pass
+
+
 def route_title(endpoint: str | None) -> str:
     return audit.title_of(current_app.view_functions[endpoint or ""].__doc__)
 

@@ -54,6 +54,11 @@ ROUTES = [
     Route("GET /v2/species", KEY),
     Route("GET /v2/languages", KEY),
     v1("GET /me", KEY),
+    v1("GET /me/data", KEY),
+    v1("GET /me/export", KEY),
+    v1("GET /me/link", KEY),
+    v1("GET /identifications", KEY),
+    v1("DELETE /identifications?idempotency_key=lost", KEY),
     v1("GET /species", KEY),
     v1("GET /species/<id:id>", KEY),
     v1("GET /species/<id:id>/pictures", KEY),
@@ -117,6 +122,9 @@ ROUTES = [
     v1("POST /keys", GLOBAL_ADMIN, json={"role": "admin"}),
     v1("DELETE /keys/<id:id>", GLOBAL_ADMIN),
     v1("GET /audit", GLOBAL_ADMIN),
+    v1("DELETE /me", KEY),
+    v1(f"GET /senders?reference={'0' * 32}", GLOBAL_ADMIN, 404),
+    v1(f"DELETE /senders?reference={'0' * 32}", GLOBAL_ADMIN, 404),
 ]
 # These serve files that are the same for everyone.
 STATIC_BLUEPRINTS = ("pages", "docs")
@@ -275,7 +283,8 @@ def test_each_route_serves_its_callers_as_documented_and_admins_are_audited(tmp_
             if path != "/openapi.json":
                 spec[path][route.method].validate_response(_as_response(reply))
             if client is app:
-                assert not any(secret in reply.text for secret in private), route.line
+                own = [world.POSITION] if path.endswith("/me/export") else []
+                assert [secret for secret in private if secret in reply.text] == own, route.line
                 assert admin.items("audit") == entries
                 continue
             seen_by_admins += reply.text

@@ -8,6 +8,7 @@ from leafwise_db.state import Transaction
 
 PREFIX = "/api/v1/pictures"
 _HOUR = 3600
+_YEAR_2100 = 4_102_444_800
 
 
 class Links:
@@ -18,9 +19,10 @@ class Links:
     def _signature(self, path: str, expires: int) -> str:
         return hmac.new(self._secret, f"{path} {expires}".encode(), "sha256").hexdigest()[:32]
 
-    def to(self, path: str) -> str:
+    def to(self, path: str, *, lasting: bool = False) -> str:
+        """A `lasting` link is for an export, and works for as long as the picture is kept."""
         # On the hour, so that a link stays the same long enough to be cached.
-        expires = (int(time.time()) // _HOUR + 2) * _HOUR
+        expires = _YEAR_2100 if lasting else (int(time.time()) // _HOUR + 2) * _HOUR
         signature = self._signature(path, expires)
         return f"{self._origin}{PREFIX}/{path}?expires={expires}&signature={signature}"
 

@@ -6,7 +6,9 @@ from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution, Confirmation
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.schemas.forms.photo_forms import IdentificationForm
+from leafwise_api.schemas.senders import HistoryEntry, HistoryPage, HistoryQuery, UploadQuery
 from leafwise_api.service import audit_upload, caller, links, service, state
+from leafwise_db.access import keys
 from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import Identification
 from leafwise_db.submissions import contributions, identifications
@@ -19,7 +21,7 @@ def _own(identification_id: str) -> Identification:
         return identifications.get(tx, caller(), identification_id)
 
 
-@blueprint.on("POST /identifications", "any_key", Accepted, 202, refusals=[415])
+@blueprint.on("POST /identifications", "any_key", Accepted, 202, refusals=[409, 415])
 def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
     """Send photos of one plant
 
@@ -32,6 +34,19 @@ def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )
     return accepted(".read", Accepted(id=job.id, status=queues.status(job)))
+
+
+@blueprint.on("GET /identifications", "any_key", HistoryPage, refusals=[403])
+def history(query: HistoryQuery) -> HistoryPage:
+    """List your own, newest first
+
+    It needs a client id. Species have the names that they have now.
+    """
+    caller().require_client()
+    with state().read() as tx:
+        page = identifications.history(tx, keys.senders_of(tx, caller()), query.window)
+        entries = HistoryEntry.each(tx, page.rows, links(tx), query.lang)
+    return HistoryPage(items=entries, next_cursor=page.next_cursor)
 
 
 @blueprint.on("GET /identifications/<id>", "any_key", schemas.Identification)
@@ -71,7 +86,8 @@ def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Re
 def confirm(id: str, body: Confirmation) -> Reply:
     """Name the species, and so contribute the photos
 
-    Ask the user first. The reply names a contribution; confirming again gives the same one.
+    Ask the user first. The reply names a contribution. Confirming again gives the same one, with
+    the credit and licence as they are now given; another species is refused.
     """
     label = contributions.Label(body.species, body.credit, body.licence)
     contribution_id = contributions.confirm(state(), caller(), _own(id), label)
@@ -83,6 +99,16 @@ def confirm(id: str, body: Confirmation) -> Reply:
 
 @blueprint.on("DELETE /identifications/<id>", "any_key")
 def delete(id: str) -> None:
-    """Delete the photos and the result"""
+    """Delete the photos and the result, and those of its refinements"""
     with state().write() as tx:
         identifications.delete(tx, caller(), id)
+
+
+@blueprint.on("DELETE /identifications", "any_key")
+def delete_upload(query: UploadQuery) -> None:
+    """Delete an upload whose reply never came
+
+    It succeeds whether or not the upload arrived, and one that arrives later is refused.
+    """
+    with state().write() as tx:
+        identifications.delete_upload(tx, caller(), query.idempotency_key)

@@ -1,6 +1,5 @@
 """Keys, and the log of what admins did with theirs."""
 
-import segno
 from flask import current_app, request
 from werkzeug.exceptions import HTTPException
 
@@ -46,8 +45,7 @@ def rotate(id: int) -> schemas.CreatedKey:
 
 def _revealed(tx: Transaction, key: Key, secret: str) -> schemas.CreatedKey:
     link = keys.app_link(request.url_root, secret) if key.role == "app" else None
-    qr_code = link and segno.make_qr(link).svg_data_uri(scale=6, light="white")
-    return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link, qr_code)
+    return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link)
 
 
 @blueprint.on("DELETE /keys/<id:id>", "global_admin")

@@ -15,20 +15,23 @@ blueprint = Routes("pictures", __doc__, PREFIX)
 _JPEG, _PNG = _IMAGES = ("image/jpeg", "image/png")
 
 
-def _send(path: str | None) -> Response:
+def _send(path: str | None, *, is_personal: bool = True) -> Response:
+    """A person can take their picture back, so no browser may keep it."""
     if path is None:
         raise NotFoundError("The picture has been deleted.")
     content = state().store.get(path)
     media_type = _PNG if content.startswith(b"\x89PNG") else _JPEG
-    return Response(content, mimetype=media_type, headers={"Cache-Control": "private, max-age=600"})
+    caching = "no-store" if is_personal else "private, max-age=600"
+    return Response(content, mimetype=media_type, headers={"Cache-Control": caching})
 
 
 @blueprint.on("GET /specimens/<id:id>/<picture>", "signed_link", media_types=_IMAGES)
 def specimen(id: int, picture: str) -> Response:
     """A specimen's photo, thumbnail or mask"""
     with state().read() as tx:
-        folder = tx.get_one(Specimen, id).folder
-    return _send(folder and specimens.picture_path(folder, picture))
+        found = tx.get_one(Specimen, id)
+    path = found.folder and specimens.picture_path(found.folder, picture)
+    return _send(path, is_personal=found.contribution_id is not None)
 
 
 @blueprint.on("GET /identifications/<id>/<id:position>", "signed_link", media_types=_IMAGES)

@@ -6,18 +6,18 @@ from pydantic import BaseModel, Field
 
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
-    Body,
     Count,
     Credit,
     Failure,
     Fields,
     Id,
     Licence,
+    MayNameSpecies,
     Moment,
+    NamesSpecies,
     Page,
     RegionOrGlobal,
     RegionPaging,
-    SpeciesReference,
     Text,
     Token,
     example,
@@ -34,8 +34,7 @@ from leafwise_db.submissions import contributions, reviews
 ContributionStatus = Literal["checking", "pending", "accepted", "rejected", "withdrawn"]
 
 
-class Confirmation(Body):
-    species: SpeciesReference
+class Confirmation(NamesSpecies):
     credit: Text = Field("", description="Public once it is accepted.", examples=["A park visitor"])
     licence: Text = Field("", examples=["CC BY 4.0"])
 
@@ -45,12 +44,19 @@ class AcceptedContribution(BaseModel):
     status: ContributionStatus
 
 
+def _concern(stored: tables.Document, *, as_admin: bool) -> Failure:
+    """Only an admin can look a specimen up."""
+    other = f" That is specimen {stored['specimen']}." if as_admin and "specimen" in stored else ""
+    return Failure(code=stored["code"], detail=stored["detail"] + other)
+
+
 class Contribution(BaseModel):
     id: Token
     status: ContributionStatus = example("pending")
     reason: str | None = example("Waiting for review.")
     given_name: str = example("Acer rubrum")
     species: Species | None = Field(description="Null for a new species until it is accepted.")
+    identification: Token | None = Field(description="The one that was confirmed, if any.")
     region: RegionOrGlobal
     credit: Credit
     licence: Licence
@@ -62,6 +68,7 @@ class Contribution(BaseModel):
     key_id: int | None = Field(description="For admins.")
     reviewer: str | None = Field(description="For admins: the name of the key that decided.")
     reviewed_at: Moment | None
+    review_by: Moment | None = example(None, "If it is still pending then, it is rejected.")
     kept_until: Moment | None = example(None, "Until then a rejection can be undone.")
     locality: str | None = Field(description="For admins: latitude and longitude, to about 11 km.")
     created_at: Moment
@@ -80,10 +87,11 @@ class Contribution(BaseModel):
             reason=contribution.reason,
             given_name=contribution.species_name,
             species=named(contribution.species_id) if contribution.species_id else None,
+            identification=contribution.identification_id,
             region=regions.slug_of(contribution.region),
             credit=contribution.provenance.get("credit", ""),
             licence=contribution.provenance.get("licence", ""),
-            concerns=contribution.concerns,
+            concerns=[_concern(each, as_admin=as_admin) for each in contribution.concerns],
             suggestions=[
                 Suggestion(species=named(each["species"]), score=each["score"])
                 for each in contribution.suggestions
@@ -95,6 +103,7 @@ class Contribution(BaseModel):
             anonymous=contributions.is_anonymous(contribution),
             reviewer=reviews.reviewer(tx, contribution) if as_admin else None,
             reviewed_at=contribution.reviewed_at,
+            review_by=contribution.review_by if contribution.status == "pending" else None,
             kept_until=contribution.kept_until,
             key_id=contribution.key_id if as_admin else None,
             locality=contribution.provenance.get("locality") if as_admin else None,
@@ -111,11 +120,12 @@ class ContributionQuery(RegionPaging):
     sender: Text | None = Field(None, description="A contribution's `sender`.")
 
 
-class Review(Body):
+class Review(MayNameSpecies):
+    """With a species, it is accepted under that name instead."""
+
     decision: Literal["accept", "reject", "undo"] = example(
         "accept", "`undo` returns it to the queue."
     )
-    species: SpeciesReference | None = Field(None, description="Accept under this name instead.")
     reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
     new_species: NewSpecies = None
     seen: ContributionStatus | None = Field(

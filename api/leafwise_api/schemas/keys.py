@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, Self
 
+import segno
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafwise_api.schemas.fields import (
@@ -58,16 +59,18 @@ class KeyPage(Page[Key]):
     pass
 
 
+def qr_code_of(link: str) -> str:
+    return segno.make_qr(link).svg_data_uri(scale=6, light="white")
+
+
 class CreatedKey(Key):
     key: str = example("lw_3fa85f…", "The secret. It is shown only now.")
     link: str | None = Field(description="For an app key: opens the web app, ready to use.")
     qr_code: str | None = Field(description="That link as a QR code, in a data: URL.")
 
     @classmethod
-    def with_secret(
-        cls, key: Key, secret: str, link: str | None = None, qr_code: str | None = None
-    ) -> Self:
-        return cls(**dict(key), key=secret, link=link, qr_code=qr_code)
+    def with_secret(cls, key: Key, secret: str, link: str | None = None) -> Self:
+        return cls(**dict(key), key=secret, link=link, qr_code=link and qr_code_of(link))
 
 
 class FieldChange(BaseModel):
@@ -77,10 +80,14 @@ class FieldChange(BaseModel):
 
 
 class AuditedThing(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     kind: str = example(
         "region", "A key, region, leaf set, species, contribution, index, specimen or job."
     )
-    id: int | str | None = example(2, "Null where it stands for many, which `name` counts.")
+    id: str | None = example(
+        "2", "Null where it stands for many, which `name` counts, or is erased."
+    )
     name: str = example("Bayern", "As it was called then.")
     event: Literal["created", "changed", "removed", "unchanged"] = example("changed")
     changes: list[FieldChange]

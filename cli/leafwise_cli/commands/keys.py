@@ -66,7 +66,10 @@ def list_(as_json: bool) -> None:
 @command.command()
 @click.argument("key")
 def revoke(key: str) -> None:
-    """Revoke a key. KEY is its id, or the key itself."""
+    """Revoke a key. KEY is its id, or the key itself.
+
+    To replace one that has leaked or is lost, use `rotate` instead.
+    """
     key_id = _id_in(key)
     with changing(with_library=False, id=key_id) as tx:
         revoked = keys.revoke(tx, key_id or key)

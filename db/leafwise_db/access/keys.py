@@ -1,9 +1,11 @@
 """API keys, and who is behind a request."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
 from sqlalchemy import select
 
@@ -15,6 +17,10 @@ from leafwise_db.schema.tables import Key
 from leafwise_db.state import Transaction
 
 ROLES = ("app", "contributor", "admin")
+
+_RANDOM_ID = re.compile(r"(?:[0-9a-f]-?){32,}", re.I)
+# Fewer different digits than this is a placeholder, such as the nil UUID.
+_RANDOM_DIGITS = 7
 
 
 def _digest(text: str) -> str:
@@ -40,6 +46,20 @@ class Caller:
     def is_anonymous(self) -> bool:
         """An app key without a client id stands for many people who cannot be told apart."""
         return self.role == "app" and not self.client
+
+    @property
+    def has_random_client(self) -> bool:
+        """Only such an id means the same person under another key: "42" may be anyone there."""
+        digits = set(self.client) - {"-"}
+        return bool(_RANDOM_ID.fullmatch(self.client)) and len(digits) >= _RANDOM_DIGITS
+
+    def require_client(self) -> None:
+        if not self.client:
+            raise ForbiddenError(
+                "A key may be shared by many people. Send the Leafwise-Client id to say whose "
+                "data this is about.",
+                "client_id_needed",
+            )
 
     def acts_in(self, region_id: int) -> bool:
         return self.region_ids is None or region_id in self.region_ids
@@ -81,9 +101,10 @@ def _give_secret(key: Key) -> str:
     return secret
 
 
-def app_link(origin: str, secret: str) -> str:
+def app_link(origin: str, secret: str, client: str = "") -> str:
     """Opens the web app ready to use. A fragment reaches no server and so no log."""
-    return f"{origin.rstrip('/')}/#key={secret}"
+    fields = {"key": secret} | ({"client": client} if client else {})
+    return f"{origin.rstrip('/')}/#{urlencode(fields)}"
 
 
 def authenticate(tx: Transaction, secret: str, client: str = "") -> Caller | None:
@@ -91,6 +112,40 @@ def authenticate(tx: Transaction, secret: str, client: str = "") -> Caller | Non
     if key is None:
         return None
     return Caller(key.id, key.role, frozenset(key.region_ids) if key.region_ids else None, client)
+
+
+def senders_of(tx: Transaction, caller: Caller) -> list[str]:
+    """All that the caller owns by: its own sender, and its client id's under revoked keys.
+
+    So those whose key was revoked keep what is theirs once they have any other.
+    """
+    return [caller.sender, *_under_other_keys(tx, caller, revoked=True)]
+
+
+def senders_apart(tx: Transaction, caller: Caller) -> list[str]:
+    """The caller's client id under the other keys in use. Each of those reaches its own data."""
+    return _under_other_keys(tx, caller, revoked=False)
+
+
+def _under_other_keys(tx: Transaction, caller: Caller, *, revoked: bool) -> list[str]:
+    if not caller.has_random_client:
+        return []
+    which = Key.revoked_at.is_not(None) if revoked else Key.revoked_at.is_(None)
+    others = tx.scalars(select(Key.id).where(which, Key.id != caller.key_id))
+    return [replace(caller, key_id=key_id).sender for key_id in others]
+
+
+def owns(tx: Transaction, caller: Caller, sender: str | None) -> bool:
+    return sender == caller.sender or sender in senders_of(tx, caller)
+
+
+def not_found(tx: Transaction, caller: Caller, thing: str, sender: str | None) -> NotFoundError:
+    """For a thing that is not the caller's; no sender if there is none. An app takes the code
+    `not_found` to mean that the thing is gone, so it must not get that while another key has it.
+    """
+    if sender is not None and sender in senders_apart(tx, caller):
+        return NotFoundError(f"This {thing} was sent with another key. Use that one.", "other_key")
+    return NotFoundError(f"There is no such {thing}. It has been deleted, or someone else sent it.")
 
 
 def get(tx: Transaction, reference: int | str) -> Key:

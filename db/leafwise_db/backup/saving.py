@@ -23,8 +23,10 @@ from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 
 SEQUENCES = "sequences.json"
-# Below these, each folder is named for a job.
-_BY_JOB = ("uploads", "identifications", "contributions")
+# Below these, each folder is named for a row of that table.
+_TABLE_OF = dict.fromkeys(("uploads", "identifications", "contributions"), "jobs") | {
+    "observations": "observations"
+}
 
 
 @dataclass
@@ -56,7 +58,7 @@ def write(state: State, stream: IO[bytes], progress: Progress = lambda *_: None)
             writer.add_document(SEQUENCES, table_copies.last_ids(tx, tables))
             # Listed now and copied afterwards, so that the snapshot is not kept for hours.
             total = 0
-            for path in _files(tx, tables["jobs"]):
+            for path in _files(tx, tables):
                 listing.write(f"{path}\n")
                 total += 1
         listing.seek(0)
@@ -100,14 +102,15 @@ def _write_table(tx: Transaction, writer: backup_file.Writer, table: Table) -> i
     return count
 
 
-def _files(tx: Transaction, jobs: Table) -> Iterator[str]:
+def _files(tx: Transaction, tables: dict[str, Table]) -> Iterator[str]:
     """Leaves out photos that came after the snapshot: with no row, they would never expire."""
 
     @lru_cache(1)
-    def is_known(job_id: str) -> bool:
-        return tx.scalar(select(jobs.c.id).where(jobs.c.id == job_id)) is not None
+    def is_known(table: Table, id_: str) -> bool:
+        return tx.scalar(select(table.c.id).where(table.c.id == id_)) is not None
 
     for path, _written in tx.state.store.walk():
         top, _, rest = path.partition("/")
-        if top not in _BY_JOB or is_known(rest.partition("/")[0]):
+        table = tables.get(_TABLE_OF.get(top, ""))
+        if table is None or is_known(table, rest.partition("/")[0]):
             yield path

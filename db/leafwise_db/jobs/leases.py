@@ -17,7 +17,7 @@ from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Document, Job, Turn
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
-from leafwise_db.submissions import identifications
+from leafwise_db.submissions import contributions, identifications
 
 MAX_ATTEMPTS = 4
 
@@ -176,11 +176,14 @@ def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
     _end(tx, job, "failed")
     if job.kind == "identify":
         trash.discard(tx, identifications.folder(job.id))
-    tx.execute(
-        update(Contribution)
-        .where(Contribution.id == job.id, Contribution.status == "checking")
-        .values(status="rejected", reason=detail)
-    )
+    elif job.kind == "check":
+        job.payload = {}
+        trash.discard(tx, contributions.folder(job.id))
+        tx.execute(
+            update(Contribution)
+            .where(Contribution.id == job.id, Contribution.status == "checking")
+            .values(status="rejected", reason=detail, provenance={})
+        )
     tallies.add(tx, {("failures", f"{job.kind} {code}"): 1})
 
 

@@ -24,7 +24,15 @@ BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
 LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit")
-KINDS = ("identify", "check", *LIBRARY_KINDS, "import_chunk", "gather_chunk", "reindex_chunk")
+KINDS = (
+    "identify",
+    "check",
+    "forget",
+    *LIBRARY_KINDS,
+    "import_chunk",
+    "gather_chunk",
+    "reindex_chunk",
+)
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 

@@ -10,8 +10,8 @@ from leafwise_db.jobs import leases, queues, workers
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job, Turn
 from leafwise_db.state import State
-from leafwise_db.storage import trash
-from leafwise_db.submissions import identifications, reviews
+from leafwise_db.storage import remnants, trash
+from leafwise_db.submissions import deleted_uploads, identifications, reviews
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +35,16 @@ def tidy(state: State) -> None:
             identifications.expire(tx)
         with state.write() as tx:
             reviews.delete_expired(tx)
+        remnants.clear(state)
         trash.empty(state)
     if _take_turn(state, "tidy", TIDY_EVERY):
         with state.write() as tx:
             workers.forget_silent(tx)
             trash.forget_lapsed_holds(tx)
+            deleted_uploads.forget_old(tx)
             old = Job.created_at < now() - queues.RESUMABLE_FOR
-            tx.execute(delete(Job).where(Job.kind == "refit", Job.state == "done", old))
+            routine = Job.kind.in_(("refit", "pack"))
+            tx.execute(delete(Job).where(routine, Job.state == "done", old))
         _delete_orphaned_uploads(state)
 
 

@@ -16,7 +16,9 @@ from leafwise_db.schema.tables import (
     Install,
     Job,
     Specimen,
+    Suspect,
 )
+from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -56,8 +58,12 @@ def lock(tx: Transaction) -> Install:
 
 
 def advance(tx: Transaction) -> int:
+    """Packs follow every change. A build ends at once if this one does not touch its pack."""
     row = lock(tx)
     row.revision += 1
+    delay = timedelta(seconds=tx.state.settings.refit_delay_seconds)
+    for region_id in tx.scalars(select(Pack.region_id).order_by(Pack.region_id)).all():
+        queues.add_once(tx, "pack", region_id, delay)
     return row.revision
 
 
@@ -74,12 +80,16 @@ def fitted_regions(tx: Transaction) -> set[int]:
     return set(tx.scalars(select(IndexVersion.region_id).where(IndexVersion.active))) - {GLOBAL}
 
 
-def find_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen | None:
-    """The specimen of a region that has this very photo."""
+def copies(tx: Transaction, region_id: int, *digests: str | None) -> Sequence[Specimen]:
+    """The specimens of a region that have this very photo: one for each of its leaves."""
     known = [digest for digest in digests if digest]
     same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
     present = (Specimen.region_id == region_id, Specimen.stage != "withdrawn")
-    return tx.scalar(select(Specimen).where(same, *present).limit(1))
+    return tx.scalars(select(Specimen).where(same, *present)).all()
+
+
+def find_copy(tx: Transaction, region_id: int, *digests: str | None) -> Specimen | None:
+    return next(iter(copies(tx, region_id, *digests)), None)
 
 
 def add(
@@ -167,6 +177,7 @@ def withdraw(tx: Transaction, which: ColumnElement[bool], folders: Iterable[str]
     request_refit(tx, tx.scalars(accepted).all())
     ids = select(Specimen.id).where(which)
     tx.execute(delete(Descriptor).where(Descriptor.specimen_id.in_(ids)))
+    tx.execute(delete(Suspect).where(Suspect.specimen_id.in_(ids)))
     emptied = dict.fromkeys(("leaf_set_id", "copy_digest", "fingerprint", "folder", "hint"))
     change(tx, which, stage="withdrawn", provenance={}, file="", digest="", **emptied)
     for folder in folders:

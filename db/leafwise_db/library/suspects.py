@@ -41,7 +41,9 @@ def record(tx: Transaction, examined: Collection[int], found: Iterable[Suspect])
         if earlier.specimen_id in examined and earlier.specimen_id not in kept:
             tx.delete(earlier)
     tx.flush()
-    standing = [each for each in found if each.specimen_id not in kept]
+    # Some may have been withdrawn while the audit ran.
+    passed_over = kept.union(tx.scalars(select(Specimen.id).filter_by(stage="withdrawn")))
+    standing = [each for each in found if each.specimen_id not in passed_over]
     tx.add_all(standing)
     return len(standing)
 

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
@@ -35,6 +35,22 @@ def discard(tx: Transaction, path: str) -> None:
 
 def discard_later(tx: Transaction, path: str, delay: timedelta) -> None:
     tx.connection().execute(_ADD, {"path": path, "due_at": now() + delay})
+
+
+def hasten(tx: Transaction, ids: Collection[str]) -> None:
+    """Make the second pass right after the commit, for the folders named by these ids.
+
+    No worker may still be writing there. Once it is made, no row has the ids.
+    """
+    for entry in tx.scalars(select(Trash)).all():
+        if any(part in ids for part in entry.path.split("/")):
+            entry.due_at = now()
+
+    def empty_if_possible() -> None:
+        with suppress(UnavailableError):
+            empty(tx.state)
+
+    tx.after_commit.append(empty_if_possible)
 
 
 def keep(tx: Transaction, path: str) -> None:

@@ -3,25 +3,31 @@
 `reviews` has the decisions of admins.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from typing import IO
 
 from sqlalchemy import or_, select, update
 
-from leafwise.errors import ConflictError, ForbiddenError, NotFoundError
+from leafwise.errors import ConflictError, ForbiddenError
 from leafwise.hint import Hint
 from leafwise.names import parse_name
 from leafwise.organs import organ_of_each
 from leafwise_db import paging
+from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import queues
 from leafwise_db.library import regions, revisions, species
-from leafwise_db.schema.tables import Contribution, Document, Identification, Job, Specimen
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import GLOBAL, Contribution, Document, Identification, Job, Specimen
 from leafwise_db.state import State, Transaction
+from leafwise_db.storage import remnants, trash
 from leafwise_db.submissions import identifications, uploads
 
 STATUSES = ("checking", "pending", "accepted", "rejected", "withdrawn")
 _OPEN = STATUSES[:3]
+REVIEW_WITHIN = timedelta(days=180)
 
 
 @dataclass(frozen=True)
@@ -56,19 +62,15 @@ def submit(
 
 
 def confirm(state: State, caller: Caller, identification: Identification, label: Label) -> str:
-    """Contribute an identification's photos. Confirming it again adds nothing."""
-    photos = identifications.stored_photos(state, identification)
-    with state.read() as tx:
+    """Contribute an identification's photos. Confirming it again changes the credit and licence."""
+    with state.write() as tx:
+        revisions.lock(tx)
         made = select(Contribution).filter_by(identification_id=identification.id)
         earlier = tx.scalars(made).all()
         if standing := next((each for each in earlier if each.status in _OPEN), None):
-            if _name_of(tx, label.species)[0] != _species_name(tx, standing):
-                raise ConflictError(
-                    f"These photos were confirmed as {standing.species_name}. "
-                    f"Withdraw contribution {standing.id} first.",
-                    "already_confirmed",
-                )
+            _amend(tx, standing, label)
             return standing.id
+    photos = identifications.stored_photos(state, identification)
     # The key makes two confirmations that race into one.
     once = f"confirm {identification.id} {len(earlier)}"
     region_id = identification.job.region_id
@@ -88,8 +90,29 @@ def _name_of(tx: Transaction, reference: int | str) -> tuple[str, int | None]:
     return known.scientific_name, known.id
 
 
-def _species_name(tx: Transaction, contribution: Contribution) -> str:
-    return _name_of(tx, contribution.species_id or contribution.species_name)[0]
+def _amend(tx: Transaction, contribution: Contribution, label: Label) -> None:
+    given = _name_of(tx, contribution.species_name)[0]
+    filed = _name_of(tx, contribution.species_id)[0] if contribution.species_id else given
+    if _name_of(tx, label.species)[0] not in (given, filed):
+        raise ConflictError(
+            f"These photos were contributed as {filed}, and nothing was changed. To name another "
+            "species, withdraw that contribution first.",
+            "already_confirmed",
+        )
+    terms = {"credit": label.credit, "licence": label.licence}
+    changed = [text for name, text in terms.items() if text != contribution.provenance.get(name)]
+    if not changed:
+        return
+    contribution.provenance = contribution.provenance | terms
+    for leaf in pictured(tx, contribution.id):
+        revisions.change(tx, Specimen.id == leaf.id, provenance=leaf.provenance | terms)
+    remnants.clear_after(tx)
+    # What an admin accepted was the public text too. Taking text away needs no one's leave.
+    if contribution.status == "accepted" and not contribution.trusted and any(changed):
+        own = Specimen.contribution_id == contribution.id
+        revisions.request_refit(tx, revisions.change(tx, own, stage="pending"))
+        contribution.reviewed_at = contribution.reviewer_key_id = None
+        await_review(contribution)
 
 
 def _accept(
@@ -110,6 +133,8 @@ def _accept(
         provenance["locality"] = ", ".join(str(identifications.coarse(x)) for x in position)
 
     def record(tx: Transaction, job: Job) -> None:
+        if identification_id:
+            identifications.require_undeleted(tx, identification_id)
         job.payload = {"hints": hints, "organs": organs}
         tx.add(
             Contribution(
@@ -133,12 +158,23 @@ def record_check(
     contribution: Contribution,
     leaves: Sequence[revisions.NewSpecimen],
     concerns: list[Document],
+    is_same_leaf: Callable[[revisions.NewSpecimen, Specimen], bool],
 ) -> None:
-    """Keep the checked leaves, and accept them if they are trusted and raised no concern."""
+    """Keep the checked leaves, and accept them if they are trusted and raised no concern.
+
+    `is_same_leaf` is asked where the library has the very same photo, which may show several.
+    """
     fresh: dict[str, revisions.NewSpecimen] = {}
     for leaf in leaves:
-        if not revisions.find_copy(tx, contribution.region_id, leaf.digest, leaf.copy_digest):
-            fresh.setdefault(leaf.digest, leaf)
+        copies = revisions.copies(tx, contribution.region_id, leaf.digest, leaf.copy_digest)
+        if leaf.digest in fresh or any(is_same_leaf(leaf, copy) for copy in copies):
+            if leaf.folder:
+                trash.discard(tx, leaf.folder)
+            continue
+        # A region has a digest once, so further leaves of a photo go by that of its working copy.
+        digest = f"{leaf.digest} {leaf.folder}" if copies else leaf.digest
+        provenance = leaf.provenance | contribution.provenance  # it may have been amended since
+        fresh[leaf.digest] = replace(leaf, digest=digest, provenance=provenance)
     if not fresh:
         duplicate = "This is a duplicate: the very same photo has been added or sent before."
         close(tx, contribution, "rejected", duplicate if leaves else "No leaf was found.")
@@ -154,6 +190,7 @@ def record_check(
 def await_review(contribution: Contribution) -> None:
     concerns = " ".join(each["detail"] for each in contribution.concerns)
     contribution.status, contribution.reason = "pending", concerns or "Waiting for review."
+    contribution.review_by = now() + REVIEW_WITHIN
 
 
 def accept(
@@ -177,17 +214,21 @@ def close(tx: Transaction, contribution: Contribution, status: str, reason: str)
         kept = update(Specimen).where(own, Specimen.folder.is_not(None))
         tx.execute(kept.values(stage="pending", digest=Specimen.folder))
     revisions.withdraw(tx, own, [folder(contribution.id)])
+    if tx.scalar(select(Specimen.id).where(own, Specimen.accepted_revision.is_not(None)).limit(1)):
+        delay = timedelta(seconds=tx.state.settings.refit_delay_seconds)
+        queues.add_once(tx, "forget", GLOBAL, delay)
     contribution.status, contribution.reason, contribution.provenance = status, reason, {}
     contribution.kept_until = None
+    remnants.clear_after(tx)
 
 
 def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
     contribution = tx.get(Contribution, contribution_id)
     if contribution is None or not (
-        contribution.sender == caller.sender or caller.administers(contribution.region_id)
+        caller.administers(contribution.region_id) or keys.owns(tx, caller, contribution.sender)
     ):
-        raise NotFoundError(
-            "There is no such contribution. Ask with the key and client id that sent it."
+        raise keys.not_found(
+            tx, caller, "contribution", contribution.sender if contribution else None
         )
     return contribution
 
@@ -196,7 +237,7 @@ def withdraw(tx: Transaction, caller: Caller, contribution_id: str) -> Contribut
     revisions.lock(tx)
     contribution = get(tx, caller, contribution_id)
     if contribution.status != "withdrawn":
-        who = "its sender" if contribution.sender == caller.sender else "an admin"
+        who = "its sender" if keys.owns(tx, caller, contribution.sender) else "an admin"
         close(tx, contribution, "withdrawn", f"Withdrawn by {who}.")
     return contribution
 
@@ -214,7 +255,9 @@ def withdraw_all(
     if key_id:
         query = query.filter_by(key_id=key_id)
     if sender or not key_id:
-        query = query.filter_by(sender=sender or caller.sender)
+        query = query.where(
+            Contribution.sender.in_([sender] if sender else keys.senders_of(tx, caller))
+        )
     found = [each for each in tx.scalars(query) if caller.acts_in(each.region_id)]
     if not key_id and any(map(is_anonymous, found)):
         raise ConflictError(
@@ -237,10 +280,7 @@ def is_anonymous(contribution: Contribution) -> bool:
 
 def _require_identity(caller: Caller) -> None:
     if caller.is_anonymous:
-        raise ForbiddenError(
-            "An app key is shared by many people. Send the Leafwise-Client id to say whose.",
-            "client_id_needed",
-        )
+        caller.require_client()
 
 
 def listing(
@@ -255,7 +295,7 @@ def listing(
     _require_identity(caller)
     query = select(Contribution)
     if caller.role != "admin":
-        query = query.filter_by(sender=caller.sender)
+        query = query.where(Contribution.sender.in_(keys.senders_of(tx, caller)))
     elif caller.region_ids is not None:
         query = query.where(Contribution.region_id.in_(caller.region_ids))
     if sender is not None:
@@ -271,3 +311,18 @@ def pictured(tx: Transaction, contribution_id: str) -> list[Specimen]:
     """A contribution's leaves whose pictures are still in the store."""
     leaves = select(Specimen).filter_by(contribution_id=contribution_id).order_by(Specimen.id)
     return [leaf for leaf in tx.scalars(leaves) if leaf.folder]
+
+
+def sent_by(
+    tx: Transaction, senders: Collection[str], window: paging.Window
+) -> paging.Page[Contribution]:
+    query = select(Contribution).where(Contribution.sender.in_(senders))
+    return paging.page(tx, query, window, Contribution.created_at, Contribution.id)
+
+
+def made_of(tx: Transaction, identification_ids: Collection[str]) -> dict[str | None, Contribution]:
+    """By identification, the latest contribution that confirming it made."""
+    made = select(Contribution).where(Contribution.identification_id.in_(identification_ids))
+    return {
+        each.identification_id: each for each in tx.scalars(made.order_by(Contribution.created_at))
+    }

@@ -1,16 +1,18 @@
 """Identifications: submitting, refining, recording the answer, deleting and expiring."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import IO
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select, sql
 
 from leafwise.errors import ConflictError, NotFoundError
 from leafwise.hint import Hint
 from leafwise.organs import Organ, organ_of_each
+from leafwise_db import paging
+from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions, species, specimens
@@ -24,12 +26,12 @@ from leafwise_db.schema.tables import (
     Specimen,
 )
 from leafwise_db.state import State, Transaction
-from leafwise_db.storage import trash
-from leafwise_db.submissions import uploads
+from leafwise_db.storage import remnants, trash
+from leafwise_db.submissions import deleted_uploads, uploads
 
 # A tenth of a degree is about 11 km: enough for a region's records, too coarse for a garden.
 _COORDINATE_DECIMALS = 1
-_EXPIRY_BATCH = 200
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ def refine(
     """Ask again with a hint. The new identification has its own copy of the photos."""
 
     def record(tx: Transaction, job: Job) -> None:
+        require_undeleted(tx, old.id)
         job.payload = job.payload | {"organs": organs_of(old)}
         photos = [
             IdentificationPhoto(
@@ -128,7 +131,14 @@ def refine(
         ]
         tx.add(
             Identification(
-                id=job.id, top_k=old.top_k, lang=old.lang, lat=old.lat, lon=old.lon, photos=photos
+                id=job.id,
+                refines_id=old.id,
+                original_id=old.original_id or old.id,
+                top_k=old.top_k,
+                lang=old.lang,
+                lat=old.lat,
+                lon=old.lon,
+                photos=photos,
             )
         )
 
@@ -152,14 +162,31 @@ def stored_photos(state: State, identification: Identification) -> list[IO[bytes
     return [io.BytesIO(state.store.get(path)) for path in paths]
 
 
+def require_undeleted(tx: Transaction, identification_id: str) -> None:
+    """For whatever copies its photos. A deletion either comes first, or waits and sees the copy."""
+    if tx.get(Job, identification_id, with_for_update={"read": True}) is None:
+        raise NotFoundError("The identification has just been deleted.")
+
+
 def get(tx: Transaction, caller: Caller, identification_id: str) -> Identification:
     """Only its sender may know that an identification exists."""
     identification = tx.get(Identification, identification_id)
-    if identification is None or identification.job.sender != caller.sender:
-        raise NotFoundError(
-            "There is no such identification. Ask with the key and client id that sent it."
-        )
+    sender = identification.job.sender if identification else None
+    if identification is None or not keys.owns(tx, caller, sender):
+        raise keys.not_found(tx, caller, "identification", sender)
     return identification
+
+
+def history(
+    tx: Transaction, senders: Collection[str], window: paging.Window
+) -> paging.Page[Identification]:
+    """Newest first."""
+    query = select(Job).where(Job.sender.in_(senders), Job.kind == "identify")
+    jobs = paging.page(tx, query, window, Job.created_at, Job.id, descending=True)
+    ids = [job.id for job in jobs.rows]
+    rows = tx.scalars(select(Identification).where(Identification.id.in_(ids))).unique()
+    found = {each.id: each for each in rows}
+    return paging.Page([found[id_] for id_ in ids if id_ in found], jobs.next_cursor)
 
 
 def candidates(tx: Transaction, result: Document) -> list[Candidate]:
@@ -179,22 +206,63 @@ def candidates(tx: Transaction, result: Document) -> list[Candidate]:
 
 
 def delete(tx: Transaction, caller: Caller, identification_id: str) -> None:
-    tx.get(Job, identification_id, with_for_update=True)
-    identification = get(tx, caller, identification_id)
-    tx.delete(identification)
-    tx.delete(identification.job)
-    trash.discard(tx, folder(identification.id))
-    trash.discard(tx, queues.uploads_folder(identification.id))
+    """With its refinements. A contribution made of it has its own copy of the photos."""
+    delete_all(tx, Job.id == get(tx, caller, identification_id).id)
+
+
+def delete_upload(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
+    """For a sender who never got the reply: delete it if it came, and refuse it if it comes."""
+    deleted_uploads.remember(tx, caller, idempotency_key)
+    senders = keys.senders_of(tx, caller) + keys.senders_apart(tx, caller)
+    delete_all(tx, Job.sender.in_(senders), Job.idempotency_key == idempotency_key)
+
+
+def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
+    """The identifications of these jobs, and their refinements."""
+    locking = select(Job.id).where(Job.kind == "identify").order_by(Job.id).with_for_update()
+    due = list(tx.scalars(locking.where(*which)))
+    while due:
+        ids, due = due[:_BATCH], due[_BATCH:]
+        # Asked only once they are locked, so that no refinement comes in between.
+        refinements = select(Identification.id).where(Identification.refines_id.in_(ids))
+        due += set(tx.scalars(locking.where(Job.id.in_(refinements)))).difference(ids, due)
+        photos = IdentificationPhoto.identification_id.in_(ids)
+        tx.execute(sql.delete(IdentificationPhoto).where(photos))
+        tx.execute(sql.delete(Identification).where(Identification.id.in_(ids)))
+        tx.execute(sql.delete(Job).where(Job.id.in_(ids)))
+        for id_ in ids:
+            trash.discard(tx, folder(id_))
+            trash.discard(tx, queues.uploads_folder(id_))
+    remnants.clear_after(tx)
+
+
+def expires_at(tx: Transaction, identification: Identification) -> datetime | None:
+    if identification.expired:
+        return None
+    return identification.created_at + timedelta(days=tx.state.settings.photo_retention_days)
 
 
 def expire(tx: Transaction) -> None:
-    """Delete photos and places past their time. Results stay; contributions have own copies."""
+    """Of those past their time, delete all that comes from the photo or the place but the answer.
+
+    Contributions have their own copies.
+    """
     oldest = now() - timedelta(days=tx.state.settings.photo_retention_days)
-    due = select(Identification).where(
-        Identification.expired.is_(False),
-        Identification.created_at < oldest,
-        Identification.job.has(Job.state.in_(queues.FINAL)),
+    due = (
+        select(Job.id)
+        .join(Identification)
+        .where(
+            Identification.expired.is_(False),
+            Identification.created_at < oldest,
+            Job.state.in_(queues.FINAL),
+        )
     )
-    for identification in tx.scalars(due.limit(_EXPIRY_BATCH)).unique().all():
+    ids = tx.scalars(due.limit(_BATCH).with_for_update(of=Job, skip_locked=True)).all()
+    for identification in (tx.get_one(Identification, id_) for id_ in ids):
         identification.expired, identification.lat, identification.lon = True, None, None
+        identification.job.request_digest = None
+        if identification.result:
+            identification.result = identification.result | {"leaves": []}
+        for photo in identification.photos:
+            photo.hint = photo.outline = None
         trash.discard(tx, folder(identification.id))

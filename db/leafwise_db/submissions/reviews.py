@@ -23,6 +23,7 @@ KEPT_FOR = timedelta(days=7)
 # A client that does not say what it saw is taken not to know of a colleague's decision this new.
 _NEWS_FOR = timedelta(days=1)
 _BATCH = 100
+_UNREVIEWED = "Nobody reviewed it in time, so its photos have been deleted."
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,12 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
         raise ConflictError("Its region has been removed since.", "not_pending")
     leaves = contributions.pictured(tx, contribution.id)
     for leaf in leaves:
-        if copy := revisions.find_copy(tx, leaf.region_id, leaf.digest, leaf.copy_digest):
-            raise ConflictError(
-                f"The same photo has come in again since, as specimen {copy.id}.", "not_pending"
-            )
+        for copy in revisions.copies(tx, leaf.region_id, leaf.digest, leaf.copy_digest):
+            # One that was there beside it is another leaf of the photo.
+            if copy.digest == leaf.digest or copy.created_at > (contribution.reviewed_at or now()):
+                raise ConflictError(
+                    f"The same photo has come in again since, as specimen {copy.id}.", "not_pending"
+                )
     for leaf in leaves:
         leaf.stage = "pending"
     contribution.kept_until = None
@@ -125,12 +128,17 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
 
 
 def delete_expired(tx: Transaction) -> int:
-    """Delete the photos of some rejections that can no longer be undone. Returns of how many."""
-    expired = select(Contribution).where(Contribution.kept_until < now()).limit(_BATCH)
+    """Delete the photos of some rejections that can no longer be undone, and of some contributions
+    that nobody has reviewed in time. Returns of how many.
+    """
+    unreviewed = (Contribution.status == "pending") & (Contribution.review_by < now())
+    expired = select(Contribution).where(unreviewed | (Contribution.kept_until < now()))
+    expired = expired.limit(_BATCH)
     if tx.scalar(expired.with_only_columns(Contribution.id)) is None:
         return 0
     revisions.lock(tx)
     found = tx.scalars(expired).all()
     for contribution in found:
-        contributions.close(tx, contribution, "rejected", contribution.reason or "")
+        reason = _UNREVIEWED if contribution.status == "pending" else contribution.reason
+        contributions.close(tx, contribution, "rejected", reason or "")
     return len(found)

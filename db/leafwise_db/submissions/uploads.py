@@ -19,6 +19,7 @@ from leafwise_db.jobs import queues, shares
 from leafwise_db.schema.tables import Job
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
+from leafwise_db.submissions import deleted_uploads
 
 MAX_PHOTOS = shares.MAX_PHOTOS
 
@@ -64,6 +65,8 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
         for position, photo in enumerate(submission.photos):
             state.store.put(staged_path(job_id, position), photo)
         with state.write() as tx:
+            if submission.idempotency_key and submission.kind == "identify":
+                deleted_uploads.refuse_if_deleted(tx, submission.caller, submission.idempotency_key)
             job = queues.add(
                 tx,
                 submission.kind,
@@ -125,7 +128,8 @@ def _earlier(tx: Transaction, submission: Submission, digest: str | None) -> Job
             sender=submission.caller.sender, idempotency_key=submission.idempotency_key
         )
     )
-    if job is not None and job.request_digest != digest:
+    # An expired identification has no digest any more.
+    if job is not None and job.request_digest not in (None, digest):
         raise InputError(
             "This Idempotency-Key was used with another request. Use a new key for each.",
             "idempotency_key_reused",

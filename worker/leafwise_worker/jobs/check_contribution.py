@@ -1,9 +1,13 @@
 """Checking a contribution: its quality, near-duplicates, and whether the library disagrees."""
 
+import io
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
+from PIL import Image
 
+from leafwise.arrays import Mask
 from leafwise.errors import InputError
 from leafwise.imaging import NEAR_DUPLICATE_BITS
 from leafwise.index.verdicts import Answer
@@ -12,14 +16,15 @@ from leafwise.models.layout import HEADER, KIND, Kind, is_traced
 from leafwise.names import near_misses
 from leafwise.organs import Organ, may_be_leaf, organ_of_each
 from leafwise_db.jobs import leases
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.library.revisions import NewSpecimen
-from leafwise_db.schema.tables import Contribution, Document, Identification, Job
+from leafwise_db.schema.tables import Contribution, Document, Identification, Job, Specimen
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
+from leafwise_db.storage.store import Store
 from leafwise_db.submissions import contributions, identifications, uploads
 from leafwise_worker.context import Context
-from leafwise_worker.jobs.identify import decode
+from leafwise_worker.jobs.identify import decode, discarding_if_unwanted
 from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
 from leafwise_worker.search.searchers import Searcher
 
@@ -29,12 +34,19 @@ _PLAUSIBLE_RANKS = 25
 _LEANING = 0.5
 _RULED_OUT = 0.02
 _SUGGESTIONS = 3
+_SAME_LEAF = 0.5  # of the smaller outline lies within the other
 
 
 def run(context: Context, lease: leases.Lease) -> None:
+    with discarding_if_unwanted(context.state, lease.job.id, contributions.folder(lease.job.id)):
+        _check(context, lease)
+
+
+def _check(context: Context, lease: leases.Lease) -> None:
     state, job_id = context.state, lease.job.id
     with state.read() as tx:
-        contribution = tx.get_one(Contribution, job_id)
+        if (contribution := tx.get(Contribution, job_id)) is None:
+            raise leases.LeaseLostError
         organs = _organs(tx, lease.job, contribution)
     searcher = context.searchers.get(contribution.region_id)
     hints = lease.job.payload["hints"]
@@ -70,10 +82,27 @@ def run(context: Context, lease: leases.Lease) -> None:
                 {"species": each.species, "score": each.score}
                 for each in (answer.candidates[:_SUGGESTIONS] if answer else ())
             ]
-            contributions.record_check(tx, contribution, leaves, concerns)
+            is_same = partial(_is_same_leaf, state.store)
+            contributions.record_check(tx, contribution, leaves, concerns, is_same)
         else:
             trash.discard(tx, contributions.folder(job_id))
+        job.payload = {}  # the hints are the specimens' now, and go with them
         leases.finish(tx, job)
+
+
+def _is_same_leaf(store: Store, leaf: NewSpecimen, copy: Specimen) -> bool:
+    """Of one photo: whether the two outlines cover the same part of it."""
+    if leaf.folder is None or copy.folder is None:
+        return True
+    ours, theirs = _mask(store, leaf.folder), _mask(store, copy.folder)
+    if ours.shape != theirs.shape:
+        return True
+    return bool((ours & theirs).sum() > _SAME_LEAF * min(ours.sum(), theirs.sum()))
+
+
+def _mask(store: Store, folder: str) -> Mask:
+    with Image.open(io.BytesIO(store.get(specimens.picture_path(folder, "mask")))) as stored:
+        return np.asarray(stored) > 0
 
 
 def _organs(tx: Transaction, job: Job, contribution: Contribution) -> list[Organ]:
@@ -106,9 +135,8 @@ def _near_duplicates(
     own = [leaf.fingerprint for leaf in leaves if leaf.fingerprint is not None]
     for specimen_id, other in revisions.fingerprints(tx, regions.scope(contribution.region_id)):
         if any(((each ^ other) % 2**64).bit_count() <= NEAR_DUPLICATE_BITS for each in own):
-            yield _concern(
-                "near_duplicate", f"It looks like a duplicate of specimen {specimen_id}."
-            )
+            detail = "It looks like a duplicate of a photo that was sent before."
+            yield _concern("near_duplicate", detail) | {"specimen": specimen_id}
             return
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, select, update
 
-from leafwise.errors import ConflictError, InputError
+from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.hint import Hint
 from leafwise.imaging import Photo, encode_working, read_photo
 from leafwise.organs import organ_of_each
@@ -154,8 +154,9 @@ def run(context: Context, lease: leases.Lease) -> None:
                 working = file if row.width else _working_copy(file, photo)
                 state.store.put(identifications.photo_path(job_id, row.position), working)
 
+    folder = identifications.folder(job_id)
     # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
-    with _discarding_if_unwanted(state, job_id), ThreadPoolExecutor(1) as beside:
+    with discarding_if_unwanted(state, job_id, folder), ThreadPoolExecutor(1) as beside:
         stored = beside.submit(store)
         top_k = asked[0].top_k
         outcome = identify(
@@ -164,7 +165,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         stored.result()
 
     def record() -> None:
-        with _discarding_if_unwanted(state, job_id):
+        with discarding_if_unwanted(state, job_id, folder):
             _record(context, lease, asked, photos, outcome, stopwatch)
 
     lease.last_steps.append(record)
@@ -178,15 +179,15 @@ def _working_copy(file: bytes, photo: Photo) -> bytes:
 
 
 @contextmanager
-def _discarding_if_unwanted(state: State, job_id: str) -> Iterator[None]:
+def discarding_if_unwanted(state: State, job_id: str, folder: str) -> Iterator[None]:
     """A worker that was frozen may store its copy long after the job was deleted or had failed."""
     try:
         yield
-    except (leases.LeaseLostError, InputError, ConflictError):
+    except (leases.LeaseLostError, InputError, ConflictError, NotFoundError):
         with state.write() as tx:
             job = tx.get(Job, job_id)
             if job is None or job.state == "failed":
-                trash.discard(tx, identifications.folder(job_id))
+                trash.discard(tx, folder)
         raise
 
 

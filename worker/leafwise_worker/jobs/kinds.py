@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from leafwise_db.jobs import leases
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import audit, check_contribution, identify, refit, reindex, study
+from leafwise_worker.jobs import audit, check_contribution, forget, identify, refit, reindex, study
 from leafwise_worker.jobs.imports import gathering, leaf_set, photos
 
 HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
@@ -17,6 +17,7 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "reindex": reindex.run,
     "reindex_chunk": reindex.run_chunk,
     "refit": refit.run,
+    "forget": forget.run,
     "study": study.run,
     "audit": audit.run,
 }

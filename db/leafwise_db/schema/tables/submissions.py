@@ -16,6 +16,9 @@ class Identification(Base):
     __table_args__ = (Index(None, "expired", "created_at"),)
 
     id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    # For a refinement: what it asked again, and the upload that began the chain.
+    refines_id: Mapped[str | None] = mapped_column(index=True)
+    original_id: Mapped[str | None]
     top_k: Mapped[int]
     lang: Mapped[str]
     lat: Mapped[float | None]
@@ -44,6 +47,15 @@ class IdentificationPhoto(Base):
     outline: Mapped[list[list[float]] | None]
 
 
+class DeletedUpload(Base):
+    """An upload that was deleted by its idempotency key, and is refused should it still come."""
+
+    __tablename__ = "deleted_uploads"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)  # from which no sender can be told
+    until: Mapped[datetime] = mapped_column(index=True)
+
+
 class Contribution(Base):
     __tablename__ = "contributions"
     __table_args__ = (
@@ -64,6 +76,8 @@ class Contribution(Base):
     reason: Mapped[str | None]
     concerns: Mapped[list[Document]] = mapped_column(default=list)
     suggestions: Mapped[list[Document]] = mapped_column(default=list)
+    # While it is pending: when it is rejected if nobody has reviewed it.
+    review_by: Mapped[datetime | None]
     # Of the latest review. The command line has no key.
     reviewed_at: Mapped[datetime | None]
     reviewer_key_id: Mapped[int | None]

@@ -8,6 +8,7 @@ import { toast } from "../lib/toast.js";
 import { blank, contributionBadge, picture } from "../lib/widgets.js";
 import { keptTable } from "./kept_lists.js";
 import { afterwards, filter, filters, regionFilter, screen } from "./layout.js";
+import { eraser, eraseSender, mayErase } from "./senders.js";
 import { api, regionName } from "./session.js";
 
 const STATUSES = [
@@ -28,7 +29,7 @@ export async function withdrawSender({ sender }, next) {
   );
   const accepted = sent.filter(({ status }) => status === "accepted").length;
   const title = `Withdraw ${count(sent.length, "contribution")} from this sender?`;
-  const text = `Everything that this device has sent is deleted, ${number(accepted)} of them accepted. This cannot be undone.`;
+  const text = `Every leaf that this device has contributed is deleted, ${number(accepted)} of them accepted. This cannot be undone.`;
   const withdraw = async () => {
     const { withdrawn } = await api.delete("contributions", { sender });
     toast(`Withdrew ${count(withdrawn, "contribution")}.`);
@@ -51,6 +52,7 @@ export async function contributions({ query, reload }) {
     undoReview(each)
       .then(() => toast("It is waiting for review again."))
       .finally(reload);
+  const erase = async ({ sender }) => (await eraseSender(sender)) && reload();
   const columns = [
     [
       "Leaf",
@@ -69,6 +71,7 @@ export async function contributions({ query, reload }) {
           contributionBadge(each),
           each.status === "rejected" && h("small", each.reason),
           each.status !== "withdrawn" && each.reviewer && h("small", `By ${each.reviewer}`),
+          each.review_by && h("small", "Expires ", moment(each.review_by)),
           each.kept_until && h("small", "Photos kept until ", moment(each.kept_until)),
         ),
     ],
@@ -80,13 +83,21 @@ export async function contributions({ query, reload }) {
         (each.status === "accepted" || each.kept_until) &&
           button("Undo", () => undo(each), ".quiet"),
         each.photos.length > 0 && button("Withdraw", () => withdraw(each), ".quiet.danger"),
+        mayErase() &&
+          !each.anonymous &&
+          button("Erase sender", () => erase(each), ".quiet.danger"),
       ],
       ".tools",
     ],
   ];
   const empty = blank({ symbol: "inbox", title: "No contributions here" });
   return screen(
-    { title: "All contributions", about: "Oldest first.", back: ["#/review", "Review"] },
+    {
+      title: "All contributions",
+      about: "Oldest first.",
+      back: ["#/review", "Review"],
+      actions: eraser(reload),
+    },
     filters(
       filter("Status", "status", STATUSES, query.status),
       regionFilter(query.region, { withAll: true }),

@@ -7,6 +7,7 @@ import { button, checkbox, copyable, field, input, select } from "../lib/forms.j
 import { toast } from "../lib/toast.js";
 import { badge, blank, link, notice } from "../lib/widgets.js";
 import { screen } from "./layout.js";
+import { eraser } from "./senders.js";
 import { api, regionName, session, useRotated } from "./session.js";
 import { pagedTable } from "./table.js";
 
@@ -125,8 +126,8 @@ async function revoke(key) {
       "p.muted",
       key.id === session.me.id
         ? "This is the key you are signed in with. You will be signed out."
-        : "Every app and person that uses it is locked out at once, and can no longer reach or " +
-            "withdraw what they sent.",
+        : "Every app and person that uses it is locked out at once. A phone reaches what it has " +
+            "sent again only when it is given another key.",
       " This cannot be undone. If the key has leaked or is lost, give it a new secret.",
     ),
     h("div", instead),
@@ -164,6 +165,7 @@ export async function keys({ reload }) {
   ];
   const actions = [
     link("#/audit", "Audit log"),
+    eraser(reload),
     button("New key", () => create().then(reload), ".primary", "plus"),
   ];
   return screen(

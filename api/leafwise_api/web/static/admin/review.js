@@ -73,6 +73,7 @@ function details(item, keyed) {
       ),
     facts([
       ["Sent", moment(item.created_at)],
+      ["Expires", item.review_by && moment(item.review_by)],
       ["Region", regionName(item.region)],
       ["Place", item.locality],
       ["Credit", credit(item)],

@@ -1,0 +1,62 @@
+"""`leafwise senders`."""
+
+from contextlib import closing
+from dataclasses import asdict
+
+import click
+
+from leafwise_api.schemas.senders import SenderData
+from leafwise_cli.install import open_state
+from leafwise_cli.output import json_option, say
+from leafwise_cli.replies import print_document
+from leafwise_db.access import audit
+from leafwise_db.submissions import erasure, senders
+
+
+@click.group()
+def command() -> None:
+    """Count or erase one person's data.
+
+    REFERENCE is the one that their app shows under Settings, or the id of an identification,
+    contribution or observation of theirs.
+    """
+
+
+def _in_words(counts: senders.Counts) -> str:
+    return ", ".join(f"{n:,} {name[:-1] if n == 1 else name}" for name, n in asdict(counts).items())
+
+
+@command.command()
+@click.argument("reference")
+@json_option
+def show(reference: str, as_json: bool) -> None:
+    """Count what is stored of one person."""
+    with closing(open_state(with_library=False)) as state, state.read() as tx:
+        found = senders.find(tx, reference)
+        counts = senders.count(tx, found)
+    if as_json:
+        print_document(SenderData.of(found, counts))
+    else:
+        click.echo(_in_words(counts))
+
+
+@command.command()
+@click.argument("reference")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@json_option
+@click.pass_context
+def erase(context: click.Context, reference: str, yes: bool, as_json: bool) -> None:
+    """Erase one person's data, at their request. It cannot be undone."""
+    with closing(open_state(with_library=False)) as state:
+        with state.read() as tx:
+            found = senders.find(tx, reference)
+            question = f"Erase {_in_words(senders.count(tx, found))}? This cannot be undone."
+        if not yes:
+            click.confirm(question, abort=True, err=True)
+        with state.write() as tx:
+            counts, title = erasure.erase(tx, found), audit.title_of(context.command.help)
+            with audit.recording(tx, None, context.command_path, title, asdict(counts)):
+                pass
+    if as_json:
+        print_document(SenderData.of(found, counts))
+    say(f"Erased {_in_words(counts)}. Backups made before now still hold them.")

@@ -1,0 +1,63 @@
+"""Erasing a person: every row and file of theirs goes, and nothing says that they were here."""
+
+from collections.abc import Collection
+
+from sqlalchemy import delete, or_, select, update
+
+from leafwise_db.access import redaction
+from leafwise_db.jobs import queues
+from leafwise_db.library import revisions
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Contribution, Job, Specimen
+from leafwise_db.state import Transaction
+from leafwise_db.storage import remnants, trash
+from leafwise_db.submissions import contributions, identifications
+from leafwise_db.submissions.senders import Counts, count
+
+
+def erase(tx: Transaction, senders: Collection[str]) -> Counts:
+    """Returns what there was. No audit entry may watch this: it would name what is erased."""
+    revisions.lock(tx)
+    given = select(Contribution.id).where(Contribution.sender.in_(senders))
+    theirs = or_(Job.sender.in_(senders), Job.id.in_(given))
+    jobs = tx.execute(
+        select(Job.id, Job.state).where(theirs).order_by(Job.id).with_for_update()
+    ).all()
+    counts = count(tx, senders)
+    if not counts.total:
+        return counts
+    ids = {*senders, *(job.id for job in jobs), *tx.scalars(given)}
+    identifications.delete_all(tx, theirs)
+    specimen_ids = _erase_contributions(tx, senders)
+    # What is left are checks that they ordered, as an admin, of other people's observations.
+    unnamed = dict.fromkeys(("sender", "idempotency_key", "request_id", "origin"))
+    tx.execute(update(Job).where(Job.sender.in_(senders)).values(unnamed))
+    if counts.contributions or counts.observations:
+        redaction.redact(tx, ids, specimen_ids)
+    if not any(job.state == "running" for job in jobs) and not _describing_again(tx):
+        trash.hasten(tx, ids)
+    remnants.rewrite_after(tx)
+    return counts
+
+
+def _erase_contributions(tx: Transaction, senders: Collection[str]) -> set[int]:
+    """Returns the ids of their specimens. Those rows stay, blank, so that workers learn of it."""
+    theirs = Contribution.sender.in_(senders)
+    for contribution in tx.scalars(select(Contribution).where(theirs)).all():
+        contributions.close(tx, contribution, "withdrawn", "")
+        trash.discard(tx, queues.uploads_folder(contribution.id))
+    given = select(Contribution.id).where(theirs)
+    blank = update(Specimen).where(Specimen.contribution_id.in_(given))
+    blank = blank.values(
+        contribution_id=None, species_id=None, given_name="", leaf_group=0, created_at=now()
+    )
+    specimen_ids = set(tx.scalars(blank.returning(Specimen.id)))
+    tx.execute(delete(Job).where(Job.id.in_(given)))
+    tx.execute(delete(Contribution).where(theirs))
+    return specimen_ids
+
+
+def _describing_again(tx: Transaction) -> bool:
+    """A re-index writes masks and thumbnails into specimens' folders."""
+    running = select(Job.id).filter_by(state="running", kind="reindex_chunk")
+    return tx.scalar(running.limit(1)) is not None
