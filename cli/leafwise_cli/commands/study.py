@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
@@ -105,9 +105,14 @@ def _read(path: Path, *, grouped: bool = True) -> "Table":
 def _library(region: str | None, ignore: tuple[str, ...]) -> "Table":
     from leafwise.study.datasets.reading import without
     from leafwise.study.datasets.table import Table
+    from leafwise_db.library import regions
     from leafwise_worker.jobs.study import library_table
+    from leafwise_worker.runtime.startup import open_install
 
-    leaves = library_table(region)
+    with closing(open_install()) as context:
+        with context.state.read() as tx:
+            region_id = regions.resolve(tx, region)
+        leaves = library_table(context, region_id)
     table = Table.of_numbers(leaves.values, leaves.names, leaves.species, leaves.groups)
     return without(table, ignore)
 

@@ -1,6 +1,5 @@
 """Feature studies of the live library."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import compress
 
@@ -11,9 +10,8 @@ from leafwise.errors import InputError
 from leafwise.models.layout import HEADER, is_traced, outline_of
 from leafwise.study import study_library
 from leafwise_db.jobs import leases
-from leafwise_db.library import descriptors, indexes, leaf_sets, regions, species
+from leafwise_db.library import descriptors, indexes, leaf_sets, species
 from leafwise_worker.context import Context
-from leafwise_worker.runtime.startup import open_install
 from leafwise_worker.search.selected_features import OUTLINE_NAMES
 
 _BLOCK = 4096
@@ -30,7 +28,7 @@ class LibraryTable:
     groups: Ints
 
 
-def _table(context: Context, region_id: int) -> LibraryTable:
+def library_table(context: Context, region_id: int) -> LibraryTable:
     model = context.extractors.current()
     with context.state.read() as tx:
         if serving := indexes.serving(tx, region_id):
@@ -58,16 +56,8 @@ def _table(context: Context, region_id: int) -> LibraryTable:
     )
 
 
-def library_table(region: str | None = None) -> LibraryTable:
-    """The table of the install that the settings name."""
-    with closing(open_install()) as context:
-        with context.state.read() as tx:
-            region_id = regions.resolve(tx, region)
-        return _table(context, region_id)
-
-
 def run(context: Context, lease: leases.Lease) -> None:
-    table = _table(context, lease.job.region_id)
+    table = library_table(context, lease.job.region_id)
     report = study_library(
         table.values, table.names, table.species, table.collections, table.groups
     )
