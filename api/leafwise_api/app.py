@@ -84,6 +84,9 @@ def create_app(state: State) -> APIFlask:
             resources=[r"/api/.*", r"/v2/.*"],
             origins=origins,
             expose_headers=[
+                "Content-Range",
+                "ETag",
+                "Leafwise-Ignored",
                 "Location",
                 "Retry-After",
                 request_hooks.REQUEST_ID_HEADER,

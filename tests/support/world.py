@@ -69,6 +69,7 @@ def populate(local):
         "contributions": contribution["id"],
         "species": identification["results"][0]["species"]["id"],
         "regions": "south",
+        "packs": "south",
         "projects": "south",
         "identify": "south",
         "leaf-sets": admin.items("leaf-sets")[-1]["id"],
