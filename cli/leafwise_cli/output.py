@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 from rich import box
@@ -22,6 +23,17 @@ def print_json(document: object) -> None:
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+def write_whole(out: Path, parts: Iterable[bytes]) -> None:
+    """A file that was cut off would pass for a smaller one, so it gets its name only at the end."""
+    partial = out.with_name(f".{out.name}.partial")
+    try:
+        with partial.open("wb") as stream:
+            stream.writelines(parts)
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def print_table(

@@ -14,7 +14,15 @@ from leafwise_db.access.audited import job_name
 from leafwise_db.jobs import queues
 from leafwise_db.library import indexes, models
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import GLOBAL, Contribution, IndexVersion, Job, Region, Specimen
+from leafwise_db.schema.tables import (
+    GLOBAL,
+    Contribution,
+    IndexVersion,
+    Job,
+    Observation,
+    Region,
+    Specimen,
+)
 from leafwise_db.state import State, Transaction
 
 STUCK_AFTER = timedelta(seconds=30)
@@ -34,6 +42,7 @@ Code = Literal[
     "job_failed",
     "older_model",
     "contributions_waiting",
+    "observations_waiting",
 ]
 
 
@@ -51,6 +60,7 @@ class Standing:
     region: Region
     index: IndexVersion | None  # its own active one
     to_review: int
+    to_confirm: int
 
 
 def standings(tx: Transaction, region_ids: frozenset[int] | None) -> list[Standing]:
@@ -62,8 +72,12 @@ def standings(tx: Transaction, region_ids: frozenset[int] | None) -> list[Standi
     active = {each.region_id: each for each in tx.scalars(scored)}
     pending = select(Contribution.region_id, func.count()).filter_by(status="pending")
     waiting = dict(tx.execute(pending.group_by(Contribution.region_id)).all())
+    open_ = select(Observation.region_id, func.count()).filter_by(status="unconfirmed")
+    unconfirmed = dict(tx.execute(open_.group_by(Observation.region_id)).all())
     return [
-        Standing(region, active.get(region.id), waiting.get(region.id, 0))
+        Standing(
+            region, active.get(region.id), waiting.get(region.id, 0), unconfirmed.get(region.id, 0)
+        )
         for region in tx.scalars(query.order_by(Region.id != GLOBAL, Region.name))
     ]
 
@@ -162,3 +176,6 @@ def _waiting(regions: list[Standing]) -> Iterator[Matter]:
         if count := each.to_review:
             wait = "1 contribution waits" if count == 1 else f"{count:,} contributions wait"
             yield Matter("contributions_waiting", f"{wait} for review.", each.region.id)
+        if count := each.to_confirm:
+            wait = "1 observation waits" if count == 1 else f"{count:,} observations wait"
+            yield Matter("observations_waiting", f"{wait} to be confirmed.", each.region.id)

@@ -46,6 +46,8 @@ ROUTES = [
     ),
     v1("GET /pictures/specimens/<id:id>/<picture>", LINK, 403),
     v1("GET /pictures/identifications/<id>/<id:position>", LINK, 403),
+    v1("GET /pictures/observations/<id>/<id:position>", LINK, 403),
+    v1("GET /pictures/observations/<id>/<id:position>/published", LINK, 403),
     Route(
         "POST /v2/identify/<project>?include-related-images=true", KEY, {"files": {"images": LEAF}}
     ),
@@ -78,6 +80,15 @@ ROUTES = [
     v1("DELETE /identifications/<id>", SENDER),
     v1("DELETE /contributions/<id>", SENDER),
     v1("DELETE /contributions", KEY),
+    v1("GET /observations", KEY),
+    v1("POST /observations", KEY, 404, json={"identification": "gone", "lat": 49.7, "lon": 9.9}),
+    v1("GET /observations/map?region=south", LOCAL_ADMIN),
+    v1("GET /observations/export?region=south", LOCAL_ADMIN),
+    v1("GET /observations/accuracy?region=south", LOCAL_ADMIN),
+    v1("GET /observations/<id>", SENDER),
+    v1("PATCH /observations/<id>", SENDER, json={"tree_id": "7"}),
+    v1("POST /observations/<id>/contribute", LOCAL_ADMIN, 409),
+    v1("DELETE /observations/<id>", SENDER),
     v1("GET /workers", ADMIN),
     v1("GET /models", ADMIN),
     v1("GET /species/export", ADMIN),
@@ -207,7 +218,7 @@ def test_other_roles_cannot_do_an_admins_work(site, route):
 
 @routes_for(LOCAL_ADMIN, GLOBAL_ADMIN)
 def test_an_admin_of_one_region_cannot_act_in_another(site, route):
-    hidden = "/contributions/" in route.rule
+    hidden = "/contributions/" in route.rule or "/observations/<id>" in route.rule
     code = route.call(site.northern_admin, site.ids).json()["code"]
     assert code == ("not_found" if hidden else "outside_region")
 

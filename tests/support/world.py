@@ -63,10 +63,13 @@ def populate(local):
     app = admin.new_key("app", "first install")
     identification = app.identify(LEAF, lat=49.79, lon=9.96)
     contribution = app.contribute(photo(SHAPES[0], 51), SPECIES, lat=49.79, lon=9.96)
+    place = {"identification": identification["id"], "lat": 49.79, "lon": 9.96}
+    observation = app.post("observations", json=place, expect=201).json()
     answer_photos_at_once(local)
     return app, {
         "identifications": identification["id"],
         "contributions": contribution["id"],
+        "observations": observation["id"],
         "species": identification["results"][0]["species"]["id"],
         "regions": "south",
         "packs": "south",

@@ -8,7 +8,9 @@ from leafwise_api.schemas import regions as schemas
 from leafwise_api.schemas.fields import Paging
 from leafwise_api.service import caller, change, state
 from leafwise_db.library import checklists, indexes, regions, revisions
+from leafwise_db.observations import sensitive
 from leafwise_db.schema.tables import Document, Region
+from leafwise_db.state import Transaction
 
 blueprint = Routes("regions", __doc__)
 
@@ -20,6 +22,13 @@ def _move(region: Region, area: Document | None) -> None:
         regions.set_area(region, area)
     if region.area != before:
         require_global_admin()
+
+
+def _set_lists(tx: Transaction, region: Region, body: schemas.RegionChange) -> None:
+    if body.species is not None:
+        checklists.set_region_species(tx, region, body.species)
+    if body.sensitive_species is not None:
+        sensitive.set_listed(tx, region, body.sensitive_species)
 
 
 @blueprint.on("GET /regions", "any_key", schemas.RegionPage)
@@ -37,8 +46,7 @@ def create(body: schemas.NewRegion) -> Reply:
     """Create a region"""
     with change(slug=body.slug) as tx:
         region = regions.create(tx, body.slug, body.name or body.slug, body.area)
-        if body.species:
-            checklists.set_region_species(tx, region, body.species)
+        _set_lists(tx, region, body)
         return schemas.Region.of(tx, region), 201, {"Location": url_for(".read", slug=body.slug)}
 
 
@@ -51,7 +59,7 @@ def read(slug: str) -> schemas.Region:
 
 @blueprint.on("PATCH /regions/<slug>", "admin", schemas.Region)
 def update(slug: str, body: schemas.RegionChange) -> schemas.Region:
-    """Change a region's name, area or species list
+    """Change a region's name, area or lists of species
 
     Changing the area needs an admin key that is not limited to regions.
     """
@@ -62,16 +70,19 @@ def update(slug: str, body: schemas.RegionChange) -> schemas.Region:
         region.name = body.name or region.name
         if "area" in body.model_fields_set:
             _move(region, body.area)
-        if body.species is not None:
-            checklists.set_region_species(tx, region, body.species)
+        _set_lists(tx, region, body)
         return schemas.Region.of(tx, region)
 
 
 @blueprint.on("DELETE /regions/<slug>", "global_admin", refusals=[409])
 def delete(slug: str) -> None:
-    """Remove a region that has no leaves"""
+    """Remove a region that has no leaves
+
+    Its observations pass to the global library.
+    """
     with change() as tx:
         revisions.lock(tx)
         region = regions.get(tx, slug)
+        sensitive.before_removal(tx, region)
         regions.retire(tx, region)
         indexes.drop_all(tx, region.id)

@@ -37,10 +37,11 @@ class RegionStanding(BaseModel):
     region: RegionOrGlobal
     name: str = example("Bavaria")
     to_review: Count
+    to_confirm: Count = Field(description="Observations.")
     index: int | None = example(6, "Its own active index, which the next three describe.")
     species: int | None = example(40)
     specimens: int | None = example(812)
-    top1: float | None = example(0.91, "Within the library.")
+    top1: float | None = example(0.91, "The library scoring itself; not real use.")
 
     @classmethod
     def of(cls, standing: attention.Standing) -> Self:
@@ -49,6 +50,7 @@ class RegionStanding(BaseModel):
             region=regions.slug_of(standing.region),
             name=standing.region.name,
             to_review=standing.to_review,
+            to_confirm=standing.to_confirm,
             index=index and index.id,
             species=index and index.species_count,
             specimens=index and index.specimen_count,

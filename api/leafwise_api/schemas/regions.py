@@ -1,18 +1,20 @@
 """Regions."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from leafwise_api.schemas.fields import (
     Body,
     Count,
+    Id,
     Name,
     Page,
     SpeciesReference,
     example,
 )
 from leafwise_db.library import regions
+from leafwise_db.observations import sensitive
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -20,6 +22,10 @@ _AREA = {
     "type": "Polygon",
     "coordinates": [[[9.0, 47.3], [13.8, 47.3], [13.8, 50.6], [9.0, 50.6], [9.0, 47.3]]],
 }
+_Ids = Annotated[
+    list[Id] | None,
+    Field(max_length=20_000, exclude=True, description="Ids, in place of names or beside them."),
+]
 
 
 class Region(BaseModel):
@@ -29,6 +35,9 @@ class Region(BaseModel):
     area: dict[str, Any] | None = example(_AREA, "GeoJSON. Lists leave it out.")
     specimens: Count
     listed_species: Count
+    sensitive_species: list[str] = example(
+        ["Sorbus domestica"], "Exports of observations coarsen their places."
+    )
 
     @classmethod
     def of(cls, tx: Transaction, region: tables.Region, *, with_area: bool = True) -> Self:
@@ -39,6 +48,7 @@ class Region(BaseModel):
             area=region.area if with_area else None,
             specimens=regions.leaf_count(tx, region.id),
             listed_species=len(regions.listed_species(tx, region.id)),
+            sensitive_species=[each.scientific_name for each in sensitive.listed(tx, region.id)],
         )
 
 
@@ -56,6 +66,21 @@ class RegionChange(Body):
     species: list[SpeciesReference] | None = Field(
         None, max_length=20_000, description="Species that grow here; replaces the list."
     )
+    species_ids: _Ids = None
+    sensitive_species: list[SpeciesReference] | None = Field(
+        None,
+        max_length=20_000,
+        description="Species or genera whose places exports coarsen; replaces the list.",
+    )
+    sensitive_species_ids: _Ids = None
+
+    @model_validator(mode="after")
+    def _join_ids(self) -> Self:
+        if self.species_ids is not None:
+            self.species = [*(self.species or ()), *self.species_ids]
+        if self.sensitive_species_ids is not None:
+            self.sensitive_species = [*(self.sensitive_species or ()), *self.sensitive_species_ids]
+        return self
 
 
 class NewRegion(RegionChange):

@@ -7,10 +7,13 @@ import click
 
 from leafwise.errors import InputError
 from leafwise_api.schemas.regions import Region
+from leafwise_api.schemas.species import Species
 from leafwise_cli.install import changing, reading
+from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_list
-from leafwise_db.library import checklists, indexes, regions
+from leafwise_db.library import checklists, indexes, regions, species
+from leafwise_db.observations import sensitive
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import Document
 
@@ -66,6 +69,32 @@ def update(slug: str, name: str | None, area: Path | None, species: tuple[str, .
     say(f"Changed the region {slug}.")
 
 
+@command.command("sensitive")
+@click.argument("slug")
+@click.option("--add", metavar="NAME", multiple=True, help="A species or a genus; repeatable.")
+@click.option("--remove", metavar="NAME", multiple=True)
+@new_species_option
+@json_option
+def sensitive_species(
+    slug: str,
+    add: tuple[str, ...],
+    remove: tuple[str, ...],
+    new_species: bool | None,
+    as_json: bool,
+) -> None:
+    """List or change the species whose places exports coarsen."""
+    chosen = {name: settle_new_species(name, new_species) for name in add}
+    with changing(slug=slug) if add or remove else reading() as tx:
+        region = regions.get(tx, slug)
+        if add or remove:
+            ids = {each.id for each in sensitive.listed(tx, region.id)}
+            ids |= {species.find_or_create(tx, name, new).id for name, new in chosen.items()}
+            ids -= {species.require(tx, name).id for name in remove}
+            sensitive.set_listed(tx, region, sorted(ids))
+        replies = [Species.of(each) for each in sensitive.listed(tx, region.id)]
+    print_list(replies, "id scientific_name common_name", as_json)
+
+
 @command.command("list")
 @json_option
 def list_(as_json: bool) -> None:
@@ -78,10 +107,11 @@ def list_(as_json: bool) -> None:
 @command.command()
 @click.argument("slug")
 def remove(slug: str) -> None:
-    """Remove a region that has no leaves."""
+    """Remove a region that has no leaves. Its observations pass to the global library."""
     with changing(slug=slug) as tx:
         region = regions.get(tx, slug)
         limited = regions.limited_keys(tx, region.id)
+        sensitive.before_removal(tx, region)
         regions.retire(tx, region)
         indexes.drop_all(tx, region.id)
     say(f"Removed the region {slug}.")

@@ -8,7 +8,7 @@ import click
 from leafwise.leafsets import manifest_csv
 from leafwise_api.schemas.leaf_sets import LeafSet
 from leafwise_cli.install import changing, open_state, reading, working
-from leafwise_cli.output import json_option, say
+from leafwise_cli.output import json_option, say, write_whole
 from leafwise_cli.replies import print_list
 from leafwise_db.library import leaf_sets, regions
 from leafwise_db.paging import EVERYTHING
@@ -53,13 +53,7 @@ def export(name: str, out: Path, region: str | None) -> None:
             if as_csv
             else leaf_sets.archive(found, leaves)
         )
-        partial = out.with_name(f".{out.name}.partial")
-        try:
-            with partial.open("wb") as stream:
-                stream.writelines(parts)
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(out, parts)
     say(f"Wrote {out}.")
 
 

@@ -17,13 +17,20 @@ from leafwise_db.schema.tables import (
     Job,
     Key,
     LeafSet,
+    Observation,
     Region,
     RegionSpecies,
+    SensitiveSpecies,
     Species,
     Specimen,
 )
 
-_JOB_NAMES = {"gather": "gathering", "reindex": "re-index", "study": "feature study"}
+_JOB_NAMES = {
+    "gather": "gathering",
+    "reindex": "re-index",
+    "study": "feature study",
+    "pack": "offline pack",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,8 @@ class Kind:
 
 def _species(species_id: Any) -> Any:
     other = aliased(Species)
-    return select(other.scientific_name).where(other.id == species_id).scalar_subquery()
+    named = select(other.scientific_name).where(other.id == species_id)
+    return named.correlate_except(other).scalar_subquery()
 
 
 def _region(region_id: Any) -> Any:
@@ -81,6 +89,10 @@ REGION = Kind(
         "listed species": select(func.nullif(func.count(), 0))
         .where(RegionSpecies.region_id == Region.id)
         .scalar_subquery(),
+        "sensitive species": select(func.aggregate_strings(Species.scientific_name, ", "))
+        .join(SensitiveSpecies)
+        .where(SensitiveSpecies.region_id == Region.id)
+        .scalar_subquery(),
     },
     sealed=("area",),
 )
@@ -113,6 +125,13 @@ CONTRIBUTION = Kind(
     lambda contribution: f"{contribution.species_name} ({contribution.region})",
     {"status": Contribution.status, "species": _species(Contribution.species_id)},
     {"species_name": Contribution.species_name, "region": _region(Contribution.region_id)},
+)
+OBSERVATION = Kind(
+    "observation",
+    Observation.id,
+    lambda observation: f"{observation.species or observation.given_name} ({observation.region})",
+    {"status": Observation.status, "species": _species(Observation.species_id)},
+    {"given_name": Observation.given_name, "region": _region(Observation.region_id)},
 )
 SPECIMEN = Kind(
     "specimen",
@@ -150,12 +169,13 @@ JOB = Kind(
 )
 
 # In the order in which an entry lists them: what an admin aims at, then what follows from it.
-KINDS = (KEY, REGION, LEAF_SET, SPECIES, CONTRIBUTION, INDEX, SPECIMEN, JOB)
+KINDS = (KEY, REGION, LEAF_SET, SPECIES, OBSERVATION, CONTRIBUTION, INDEX, SPECIMEN, JOB)
 
 # For each watched table: the kind of thing that it is part of, and the column with that one's id.
 WATCHED: dict[Any, tuple[Kind, InstrumentedAttribute[Any]]] = {
     **{kind.key.class_: (kind, kind.key) for kind in KINDS},
     RegionSpecies: (REGION, RegionSpecies.region_id),
+    SensitiveSpecies: (REGION, SensitiveSpecies.region_id),
 }
 
 

@@ -64,15 +64,20 @@ def around(tx: Transaction, lat: float, lon: float) -> list[Region]:
     """The regions that hold a place, smallest first."""
     found = []
     for region in tx.scalars(select(Region).order_by(Region.id)).all():
-        if region.area_digest is None:
-            continue
-        digest, area = _parsed.get(region.id, (None, None))
-        if area is None or digest != region.area_digest:
-            area = areas.Area(region.area or {})
-            _parsed[region.id] = (region.area_digest, area)
-        if area.covers(lat, lon):
+        area = area_of(region)
+        if area and area.covers(lat, lon):
             found.append((area.size, region))
     return [region for _, region in sorted(found, key=lambda pair: pair[0])]
+
+
+def area_of(region: Region) -> areas.Area | None:
+    if region.area_digest is None:
+        return None
+    digest, area = _parsed.get(region.id, (None, None))
+    if area is None or digest != region.area_digest:
+        area = areas.Area(region.area or {})
+        _parsed[region.id] = (region.area_digest, area)
+    return area
 
 
 def create(tx: Transaction, slug: str, name: str, area: Document | None = None) -> Region:

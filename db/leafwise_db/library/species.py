@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Select, delete, false, or_, select, update
+from sqlalchemy import Select, delete, exists, false, or_, select, update
 
 from leafwise import names
 from leafwise.errors import ConflictError, InputError, NotFoundError
@@ -14,13 +14,27 @@ from leafwise_db.library import revisions, species_facts
 from leafwise_db.library.species_facts import FALLBACK_LANGUAGE as FALLBACK_LANGUAGE
 from leafwise_db.library.species_facts import Facts, index_names, searchable
 from leafwise_db.library.species_facts import names_in as names_in
-from leafwise_db.schema.tables import Contribution, RegionSpecies, Species, SpeciesName, Specimen
+from leafwise_db.schema.tables import (
+    Contribution,
+    Observation,
+    RegionSpecies,
+    SensitiveSpecies,
+    Species,
+    SpeciesName,
+    Specimen,
+)
 from leafwise_db.state import Transaction
 
 if TYPE_CHECKING:
     from leafwise.sources.records import SpeciesFacts
 
 _NEAR_MISSES = 5
+_FOLLOW_A_MERGE = (
+    SpeciesName.species_id,
+    Contribution.species_id,
+    Observation.given_species_id,
+    Observation.confirmed_species_id,
+)
 
 
 def get(tx: Transaction, species_id: int) -> Species:
@@ -160,11 +174,12 @@ def find_or_create(tx: Transaction, reference: int | str, new: bool | None = Non
 
 
 def _in_use(query: Select[Species]) -> Select[Species]:
-    """Those that have leaves or are on a list, and not those left by a removed set."""
+    """Those with leaves, on a list or confirmed in a survey; not those left by a removed set."""
     in_use = or_(
         Species.listed,
         Species.id.in_(select(Specimen.species_id).where(Specimen.stage == "filed")),
         Species.id.in_(select(RegionSpecies.species_id)),
+        exists().where(Observation.confirmed_species_id == Species.id),
     )
     return query.where(in_use, Species.merged_into_id.is_(None))
 
@@ -263,11 +278,12 @@ def merge(tx: Transaction, species: Species, into: Species) -> None:
         raise InputError("A species cannot be merged into itself.", "same_species")
     touched = revisions.change(tx, Specimen.species_id == species.id, species_id=into.id)
     revisions.request_refit(tx, touched)
-    for table in (SpeciesName, Contribution):
-        tx.execute(update(table).filter_by(species_id=species.id).values(species_id=into.id))
-    listed_in = delete(RegionSpecies).filter_by(species_id=species.id)
-    for region_id in tx.scalars(listed_in.returning(RegionSpecies.region_id)).all():
-        tx.merge(RegionSpecies(region_id=region_id, species_id=into.id))
+    for column in _FOLLOW_A_MERGE:
+        tx.execute(update(column.class_).where(column == species.id).values({column: into.id}))
+    for table in (RegionSpecies, SensitiveSpecies):
+        listed_in = delete(table).filter_by(species_id=species.id)
+        for region_id in tx.scalars(listed_in.returning(table.region_id)).all():
+            tx.merge(table(region_id=region_id, species_id=into.id))
     species.merged_into_id = into.id
     into.synonyms = [*into.synonyms, species.scientific_name, *species.synonyms]
     into.listed |= species.listed

@@ -1,6 +1,6 @@
 """The schema, one module a subject. Change it only together with a migration."""
 
-from leafwise_db.schema.tables import answering, observations, packs
+from leafwise_db.schema.tables import answering, packs
 from leafwise_db.schema.tables.access import AuditEntry, Key
 from leafwise_db.schema.tables.activations import Activation, MemberRun
 from leafwise_db.schema.tables.base import Base, Document
@@ -18,6 +18,7 @@ from leafwise_db.schema.tables.library import (
     SpeciesName,
     Specimen,
 )
+from leafwise_db.schema.tables.observations import Observation, SensitiveSpecies
 from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
 from leafwise_db.schema.tables.suspects import Suspect
 
@@ -38,8 +39,10 @@ __all__ = [
     "Key",
     "LeafSet",
     "MemberRun",
+    "Observation",
     "Region",
     "RegionSpecies",
+    "SensitiveSpecies",
     "Species",
     "SpeciesName",
     "Specimen",
@@ -49,6 +52,5 @@ __all__ = [
     "Turn",
     "Worker",
     "answering",
-    "observations",
     "packs",
 ]

@@ -1,1 +1,86 @@
-"""Trees that people chose to put on record."""
+"""Trees that people chose to put on record, and the species whose places are kept vague."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
+
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables.base import Base, Document, one_of
+from leafwise_db.schema.tables.library import Region, SpeciesName
+
+
+class Observation(Base):
+    """It has its own copy of all that it needs from its identification, which may be gone."""
+
+    __tablename__ = "observations"
+    __table_args__ = (
+        one_of("status", "unconfirmed", "confirmed", "rejected"),
+        UniqueConstraint("sender", "idempotency_key"),
+        Index(None, "observed_at", "id"),
+        Index(None, "status", "doubt", "id"),
+        Index(None, "status", "region_id"),
+        Index(None, "lat", "lon", "region_id", "status", "id"),  # all that the map reads
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    key_id: Mapped[int | None] = mapped_column(ForeignKey("keys.id"))
+    sender: Mapped[str]
+    idempotency_key: Mapped[str]
+    request_digest: Mapped[str]
+    identification_id: Mapped[str] = mapped_column(index=True)
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
+
+    lat: Mapped[float]
+    lon: Mapped[float]
+    accuracy_m: Mapped[float | None]
+    observed_at: Mapped[datetime]
+    utc_offset_minutes: Mapped[int]  # of the observer's clock, which says what day it was
+    tree_id: Mapped[str]
+    notes: Mapped[str]
+    credit: Mapped[str]
+    licence: Mapped[str]
+    photos: Mapped[list[Document]]  # of each, its `organ`, `hint` and `media_type`
+    # The library's `verdict`, its first `results` with their scores, and the `top_k` asked for.
+    answer: Mapped[Document]
+
+    # What its owner called it. A name that is new makes no species, and finds one later by its key.
+    given_name: Mapped[str]
+    given_key: Mapped[str]
+    given_species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"))
+    is_chosen: Mapped[bool]  # by a person; otherwise it is just the best result
+    doubt: Mapped[int]  # in thousandths, since a list's cursor holds whole numbers
+
+    status: Mapped[str] = mapped_column(default="unconfirmed")
+    confirmed_species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"), index=True)
+    reviewed_at: Mapped[datetime | None]
+    reviewer_key_id: Mapped[int | None]  # the command line has no key
+    contribution_id: Mapped[str | None]  # which takes its photos into the library
+    # It was sensitive by the list of a region that has been removed.
+    stays_sensitive: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    if TYPE_CHECKING:  # computed below
+        owners_species_id: Mapped[int | None]
+        species_id: Mapped[int | None]  # the admin's if it is confirmed, else the owner's
+
+    region: Mapped[Region] = relationship()
+
+
+_OWNERS = func.coalesce(
+    Observation.given_species_id,
+    select(SpeciesName.species_id)
+    .where(SpeciesName.key == Observation.given_key)
+    .correlate_except(SpeciesName)
+    .scalar_subquery(),
+)
+Observation.owners_species_id = column_property(_OWNERS)
+Observation.species_id = column_property(func.coalesce(Observation.confirmed_species_id, _OWNERS))
+
+
+class SensitiveSpecies(Base):
+    __tablename__ = "sensitive_species"
+
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"), primary_key=True)
+    species_id: Mapped[int] = mapped_column(ForeignKey("species.id"), primary_key=True)

@@ -1,0 +1,304 @@
+"""Observations, their review, and their map."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+
+from leafwise.organs import Organ
+from leafwise.settings import Settings
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.contributions import ContributionStatus
+from leafwise_api.schemas.fields import (
+    Count,
+    Credit,
+    Failure,
+    Fields,
+    Language,
+    Latitude,
+    Licence,
+    Link,
+    Longitude,
+    MayNameSpecies,
+    Moment,
+    Name,
+    Page,
+    Paging,
+    RegionOrGlobal,
+    RegionSlug,
+    Token,
+    example,
+)
+from leafwise_api.schemas.identifications import Suggestion
+from leafwise_api.schemas.species import NewSpecies, Species
+from leafwise_db.access.keys import Caller
+from leafwise_db.library import regions, species
+from leafwise_db.library.species import FALLBACK_LANGUAGE
+from leafwise_db.observations import doubts, licences, records, search, verification
+from leafwise_db.observations.darwin_core import Dataset
+from leafwise_db.observations.sensitive import Lists, is_sensitive
+from leafwise_db.schema import tables
+from leafwise_db.state import Transaction
+
+_Metres = Annotated[
+    float,
+    Field(ge=0, le=1e6, description="The radius around the position.", examples=[5]),
+]
+_Time = Annotated[
+    AwareDatetime,
+    Field(
+        description="When the photo was taken, with the local offset.",
+        examples=["2026-05-17T09:30:00+02:00"],
+    ),
+]
+_TreeId = Annotated[str, Field(max_length=100, examples=["T-0412"])]
+_Notes = Annotated[str, Field(max_length=2000, examples=["A hollow in the trunk"])]
+_Credit = Annotated[str, Field(max_length=200, description="Exports name the observer so.")]
+_Licence = Annotated[
+    str,
+    Field(
+        max_length=200,
+        description=f"Of the record and its photos: {', '.join(licences.URLS)}.",
+        examples=[licences.DEFAULT],
+    ),
+]
+# What null means for a field. For any other, it is as if the field were left out.
+_EMPTY = {"accuracy_m": None, "tree_id": "", "notes": "", "credit": ""}
+
+
+class _Sighting(MayNameSpecies):
+    accuracy_m: _Metres | None = None
+    observed_at: _Time | None = None
+    tree_id: _TreeId | None = None
+    notes: _Notes | None = None
+    credit: _Credit | None = None
+    licence: _Licence | None = None
+
+    def _given(self) -> tables.Document:
+        names = self.model_fields_set & {"lat", "lon", *_Sighting.model_fields}
+        values = {name: getattr(self, name) for name in names - {"species", "species_id"}}
+        emptied = {name: _EMPTY[name] for name in values.keys() & _EMPTY.keys()}
+        return emptied | {name: value for name, value in values.items() if value not in (None, "")}
+
+
+class NewObservation(_Sighting):
+    """With no species it takes the best result, and with no licence, CC BY 4.0."""
+
+    identification: Annotated[Token, Field(max_length=64)]
+    lat: Latitude
+    lon: Longitude
+
+    @property
+    def sighting(self) -> records.Sighting:
+        return records.Sighting(species=self.species, **self._given())
+
+
+class ObservationChange(_Sighting):
+    """From an admin, a species corrects and confirms it. From its owner, it is their new choice."""
+
+    lat: Latitude | None = None
+    lon: Longitude | None = None
+    status: verification.Status | None = Field(
+        None, description="For admins. `unconfirmed` undoes a decision."
+    )
+    new_species: NewSpecies = None
+    seen: verification.Status | None = Field(
+        None, description="The status that the admin saw. If it has changed, 409 says who decided."
+    )
+
+    @property
+    def fields(self) -> tables.Document:
+        return self._given()
+
+    @property
+    def decision(self) -> verification.Decision:
+        return verification.Decision(self.status, self.species, self.new_species, self.seen)
+
+
+class ObservedPhoto(BaseModel):
+    url: Link
+    organ: Organ = example("auto")
+
+
+class LibraryEntry(BaseModel):
+    id: Token
+    status: ContributionStatus = example("accepted")
+    reason: str | None = example(None)
+
+
+class Observation(BaseModel):
+    id: Token
+    status: verification.Status = example("confirmed")
+    scientific_name: str = example("Acer rubrum", "The admin's if confirmed, else the owner's.")
+    species: Species | None = Field(description="Null while the name is new to the library.")
+    given_name: str = example("Acer rubrum", "What its owner called it.")
+    corrected: bool = Field(description="An admin confirmed it as another species than that.")
+    region: RegionOrGlobal
+    lat: Latitude
+    lon: Longitude
+    accuracy_m: float | None = example(5)
+    observed_at: Moment
+    tree_id: str = example("T-0412")
+    notes: str = example("A hollow in the trunk")
+    credit: Credit
+    licence: Licence
+    sensitive: bool = Field(description="Exports coarsen its place.")
+    photos: list[ObservedPhoto]
+    identification: Token = Field(description="It may have been deleted since.")
+    suggestions: list[Suggestion] = Field(description="What the library took it for.")
+    concerns: list[Failure]
+    contribution: LibraryEntry | None = Field(description="Its photos' way into the library.")
+    reviewer: str | None = Field(description="For admins: the name of the key that decided.")
+    reviewed_at: Moment | None
+    sender: str | None = Field(description="For admins: the same for one key and client.")
+    created_at: Moment
+
+    @classmethod
+    def of(
+        cls,
+        tx: Transaction,
+        caller: Caller,
+        row: tables.Observation,
+        links: Links,
+        lang: str = FALLBACK_LANGUAGE,
+        lists: Lists | None = None,
+    ) -> Self:
+        as_admin = caller.administers(row.region_id)
+        named = Species.of(species.get(tx, row.species_id), lang) if row.species_id else None
+        made = records.contribution_of(tx, row)
+        return cls(
+            id=row.id,
+            status=row.status,
+            scientific_name=named.scientific_name if named else row.given_name,
+            species=named,
+            given_name=row.given_name,
+            corrected=row.species_id != row.owners_species_id,
+            region=regions.slug_of(row.region),
+            lat=row.lat,
+            lon=row.lon,
+            accuracy_m=row.accuracy_m,
+            observed_at=records.local_time(row.observed_at, row.utc_offset_minutes),
+            tree_id=row.tree_id,
+            notes=row.notes,
+            credit=row.credit,
+            licence=row.licence,
+            sensitive=is_sensitive(tx, row, lists),
+            photos=[
+                ObservedPhoto(url=links.to(f"observations/{row.id}/{at}"), organ=photo["organ"])
+                for at, photo in enumerate(row.photos)
+            ],
+            identification=row.identification_id,
+            suggestions=[
+                Suggestion(species=Species.of(each.species, lang), score=each.score)
+                for each in doubts.results(tx, row)
+            ],
+            concerns=doubts.concerns(tx, row),
+            contribution=made and LibraryEntry(id=made.id, status=made.status, reason=made.reason),
+            reviewer=verification.reviewer(tx, row) if as_admin else None,
+            reviewed_at=row.reviewed_at,
+            sender=row.sender if as_admin else None,
+            created_at=row.created_at,
+        )
+
+
+class ObservationPage(Page[Observation]):
+    pass
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1 < moment.year < 9999:  # no zone's offset then leads off the calendar
+        raise ValueError("the year is out of range")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+class InLanguage(Fields):
+    lang: Language = Field(FALLBACK_LANGUAGE, description="Of the common names.")
+
+
+class ObservationFilter(Fields):
+    region: RegionSlug | None = None
+    bbox: str | None = Field(
+        None,
+        max_length=200,
+        description="west,south,east,north, in degrees.",
+        examples=["9.9,49.7,10.0,49.8"],
+    )
+    species: Name | None = Field(None, description="A species' name or id.")
+    status: verification.Status | None = None
+    since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
+        None, description="Observed at or after this time or date; in UTC unless it says."
+    )
+
+    def wanted(self, region_ids: frozenset[int] | None) -> search.Filter:
+        box = search.Box.parse(self.bbox) if self.bbox else None
+        return search.Filter(region_ids, box, self.species, self.status, self.since)
+
+
+class ObservationQuery(ObservationFilter, Paging, InLanguage):
+    order: search.Order = Field("newest", description="`doubtful`: the least likely names first.")
+    mine: bool = Field(False, description="For admins: only those that they recorded.")
+
+
+class ObservationExportQuery(ObservationFilter, InLanguage):
+    format: Literal["csv", "geojson", "dwca"] = Field(
+        "csv", description="`dwca` is a Darwin Core Archive."
+    )
+    title: Name | None = Field(None, description="Of the archive; by default from the region.")
+    publisher: Name | None = Field(None, description="The organisation behind the archive.")
+    contact: Name | None = Field(None, description="Its email address.")
+
+    def dataset(self, tx: Transaction, origin: str) -> Dataset:
+        region = tx.get_one(tables.Region, regions.resolve(tx, self.region))
+        where = f" in {region.name}" if regions.slug_of(region) else ""
+        return Dataset(
+            f"{origin.rstrip('/')}#{(self.region or '').lower()}",
+            self.title or f"Trees recorded{where} with Leafwise",
+            self.publisher or f"The tree survey{where}",
+            self.contact or "",
+        )
+
+
+class MapQuery(ObservationFilter):
+    across: int = Field(16, ge=1, le=64, description="At most so many clusters each way.")
+
+
+class Cluster(BaseModel):
+    lat: Latitude
+    lon: Longitude
+    count: Count
+    unconfirmed: Count
+    rejected: Count
+    bbox: list[float] = example([9.9, 49.7, 10.0, 49.8], "Of its observations.")
+    observation: Token | None = Field(description="Where it is just one.")
+
+    @classmethod
+    def of(cls, cluster: search.Cluster) -> Self:
+        box = cluster.box
+        return cls(
+            # A mean can stray past its values by a rounding error.
+            lat=min(max(cluster.lat, box.south), box.north),
+            lon=min(max(cluster.lon, box.west), box.east),
+            count=cluster.count,
+            unconfirmed=cluster.unconfirmed,
+            rejected=cluster.rejected,
+            bbox=[box.west, box.south, box.east, box.north],
+            observation=cluster.observation_id,
+        )
+
+
+class Tiles(BaseModel):
+    url: str = example("https://tiles.example.org/{z}/{x}/{y}.png")
+    credit: str = example("© OpenStreetMap contributors")
+
+
+class ObservationMap(BaseModel):
+    clusters: list[Cluster]
+    tiles: Tiles | None = Field(description="The operator's tile server, if there is one.")
+
+    @classmethod
+    def of(cls, clusters: list[search.Cluster], settings: Settings) -> Self:
+        url = settings.map_tiles_url
+        return cls(
+            clusters=[Cluster.of(each) for each in clusters],
+            tiles=Tiles(url=url, credit=settings.map_tiles_credit) if url else None,
+        )

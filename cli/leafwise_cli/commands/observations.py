@@ -1,0 +1,196 @@
+"""`leafwise observations`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+from pydantic import ValidationError
+
+from leafwise.errors import InputError
+from leafwise_api.http.links import Links
+from leafwise_api.schemas.observations import Observation, ObservationExportQuery, ObservationFilter
+from leafwise_api.schemas.real_use import Rate, Rates, RealUse
+from leafwise_cli.install import changing, reading
+from leafwise_cli.naming import new_species_option, settle_new_species
+from leafwise_cli.output import json_option, print_table, say, write_whole
+from leafwise_cli.replies import print_document, print_list
+from leafwise_db.access.keys import OPERATOR
+from leafwise_db.library import regions, species
+from leafwise_db.observations import (
+    exports,
+    published,
+    real_use,
+    records,
+    search,
+    sensitive,
+    verification,
+)
+from leafwise_db.observations.verification import Decision
+from leafwise_db.paging import Window
+from leafwise_db.state import Transaction
+
+_DEFAULT_URL = "http://127.0.0.1:8000"
+
+Query = TypeVar("Query", bound=ObservationFilter)
+
+region_option = click.option("--region", metavar="SLUG", help="Default: all regions.")
+
+
+def filter_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--since", metavar="DATE", help="Observed then or later, as 2026-05-17."),
+        click.option("--status", type=click.Choice(get_args(verification.Status))),
+        click.option("--species", metavar="NAME"),
+        click.option("--bbox", metavar="W,S,E,N", help="In degrees."),
+        region_option,
+    ):
+        function = option(function)
+    return function
+
+
+def _parsed(model: type[Query], options: dict[str, Any]) -> Query:
+    try:
+        return model.model_validate({k: value for k, value in options.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"--{fault['loc'][0]}: {fault['msg']}.") from error
+
+
+def _region_ids(tx: Transaction, slug: str | None) -> frozenset[int] | None:
+    return frozenset([regions.resolve(tx, slug)]) if slug else None
+
+
+@click.group()
+def command() -> None:
+    """List, confirm and export the trees that people recorded."""
+
+
+@command.command("list")
+@filter_options
+@click.option("--doubtful", is_flag=True, help="The least likely names first, not the newest.")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
+@json_option
+def list_(doubtful: bool, limit: int, as_json: bool, **options: Any) -> None:
+    """List observations, with their exact places."""
+    query = _parsed(ObservationFilter, options)
+    with reading() as tx:
+        wanted = query.wanted(_region_ids(tx, query.region))
+        order: search.Order = "doubtful" if doubtful else "newest"
+        page = search.listing(tx, OPERATOR, wanted, Window(limit=limit), order)
+        links, lists = Links(tx), sensitive.Lists(tx)
+        replies = [Observation.of(tx, OPERATOR, each, links, lists=lists) for each in page.rows]
+    print_list(replies, "id status scientific_name region tree_id observed_at", as_json)
+    if page.next_cursor:
+        say("There are more. Raise --limit, or export them.")
+
+
+def _decide(observation_id: str, decision: Decision) -> None:
+    with changing(id=observation_id) as tx:
+        decided = verification.change(tx, OPERATOR, observation_id, {}, decision)
+        named = decided.confirmed_species_id
+        as_what = f" as {species.get(tx, named).scientific_name}" if named else ""
+    say(f"It is {decided.status}{as_what}.")
+
+
+@command.command()
+@click.argument("observation_id", metavar="ID")
+@click.option("--species", "name", metavar="NAME", help="Correct it to this name.")
+@new_species_option
+def confirm(observation_id: str, name: str | None, new_species: bool | None) -> None:
+    """Confirm or correct an observation."""
+    with reading() as tx:
+        seen = records.get(tx, OPERATOR, observation_id)
+    new_species = settle_new_species(name or seen.species_id or seen.given_name, new_species)
+    _decide(observation_id, Decision("confirmed", name, new_species))
+
+
+@command.command()
+@click.argument("observation_id", metavar="ID")
+def reject(observation_id: str) -> None:
+    """Reject an observation. Exports then leave it out."""
+    _decide(observation_id, Decision("rejected"))
+
+
+@command.command()
+@click.argument("observation_id", metavar="ID")
+def undo(observation_id: str) -> None:
+    """Make an observation unconfirmed again, under its owner's name for it."""
+    _decide(observation_id, Decision("unconfirmed"))
+
+
+@command.command()
+@click.option("--format", type=click.Choice(list(exports.FORMATS)), help="Default: by the suffix.")
+@click.option("--out", required=True, type=click.Path(dir_okay=False, allow_dash=True))
+@filter_options
+@click.option("--lang", help="Of the common names. Default: en.")
+@click.option("--title", help="Of a Darwin Core Archive.")
+@click.option("--publisher", help="The organisation behind it.")
+@click.option("--contact", metavar="EMAIL", help="Where its users can write to.")
+@json_option
+def export(out: str, as_json: bool, **options: Any) -> None:
+    """Export observations. The places of sensitive species are coarsened."""
+    by_suffix = {each.suffix: name for name, each in exports.FORMATS.items()}
+    options["format"] = options["format"] or by_suffix.get(Path(out).suffix.lower())
+    if as_json and out == "-":
+        raise click.UsageError("With --json, give --out a file.")
+    query = _parsed(ObservationExportQuery, options)
+    with changing(format=query.format, region=query.region) as tx:
+        origin = tx.state.settings.public_url or _DEFAULT_URL
+        found = published.read(tx, query.wanted(_region_ids(tx, query.region)))
+        link, dataset = partial(Links(tx, origin).to, lasting=True), query.dataset(tx, origin)
+    counts = {"observations": 0, "coarsened": 0}
+
+    def counted(observations: Iterator[published.Published]) -> Iterator[published.Published]:
+        for each in observations:
+            counts["observations"] += 1
+            counts["coarsened"] += each.is_coarsened
+            yield each
+
+    parts = exports.encode(query.format, counted(found), link, dataset, query.lang)
+    with closing(tx.state) as state:
+        if out == "-":
+            sys.stdout.buffer.writelines(parts)
+        else:
+            write_whole(Path(out), parts)
+    say(f"Exported {counts['observations']:,} observations, {counts['coarsened']:,} coarsened.")
+    if not state.settings.public_url:
+        say(f"Photos are linked at {origin}. Set LEAFWISE_PUBLIC_URL before you publish them.")
+    if as_json:
+        print_document({"file": out, "format": query.format, **counts})
+
+
+def _in_words(rate: Rate) -> str:
+    if rate.rate is None:
+        return "–"
+    return f"{rate.rate:.1%} ({rate.low:.0%}–{rate.high:.0%}), {rate.right} of {rate.n}"
+
+
+def _print_rates(heading: str, rows: list[tuple[str, Rates]]) -> None:
+    cells = ((label, _in_words(each.top1), _in_words(each.top5)) for label, each in rows)
+    print_table([heading, "first answer", "among five"], cells)
+
+
+@command.command()
+@region_option
+@click.option("--confirmed", is_flag=True, help="Count only what admins confirmed.")
+@json_option
+def accuracy(region: str | None, confirmed: bool, as_json: bool) -> None:
+    """How often the answers held what people then chose, or admins confirmed."""
+    with reading() as tx:
+        found = RealUse.of(
+            tx, real_use.report(tx, _region_ids(tx, region), confirmed_only=confirmed)
+        )
+    if as_json:
+        print_document(found)
+        return
+    say("In real use, with 95% intervals. The library's score on itself is in `indexes list`.")
+    totals = [("chosen or confirmed", found.overall), ("confirmed by admins", found.confirmed)]
+    _print_rates("against", totals[confirmed:])
+    if found.overall.top1.n:
+        _print_rates("region", [(each.region or "global", each) for each in found.by_region])
+        _print_rates("month", [(each.month, each) for each in found.by_month])
+        _print_rates("species", [(each.scientific_name, each) for each in found.by_species])

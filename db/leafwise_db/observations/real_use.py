@@ -1,0 +1,154 @@
+"""Accuracy in real use: the library's answers, against what people chose and admins confirmed.
+
+An index's own score says how well the library knows its own photos. This says how it does on new
+ones. Each identification counts once, whether it was recorded or contributed.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Select, select
+
+from leafwise_db.observations import records
+from leafwise_db.schema.tables import Contribution, Document, Identification, Observation, Species
+from leafwise_db.state import Transaction
+
+_Z = 1.959964  # for 95%
+
+
+@dataclass(frozen=True)
+class Rate:
+    right: int
+    n: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, which holds up with few cases and at 0% or 100%."""
+        if not self.n:
+            return 0.0, 1.0
+        middle = self.right + _Z**2 / 2
+        reach = _Z * math.sqrt(self.right * (self.n - self.right) / self.n + _Z**2 / 4)
+        scale = self.n + _Z**2
+        return max(0.0, (middle - reach) / scale), min(1.0, (middle + reach) / scale)
+
+
+@dataclass(frozen=True)
+class Case:
+    region_id: int
+    species: int | str  # a name, where it is new to the library
+    month: str
+    is_confirmed: bool  # by an admin
+    is_first: bool
+    is_in_five: bool | None  # None where the client asked for fewer results
+
+
+@dataclass
+class Score:
+    n: int = 0
+    first: int = 0
+    asked_for_five: int = 0
+    in_five: int = 0
+
+    def add(self, case: Case, times: int) -> None:
+        self.n += times
+        self.first += times * case.is_first
+        self.asked_for_five += times * (case.is_in_five is not None)
+        self.in_five += times * bool(case.is_in_five)
+
+    @property
+    def top1(self) -> Rate:
+        return Rate(self.first, self.n)
+
+    @property
+    def top5(self) -> Rate:
+        return Rate(self.in_five, self.asked_for_five)
+
+
+@dataclass
+class Report:
+    overall: Score = field(default_factory=Score)
+    confirmed: Score = field(default_factory=Score)
+    by_region: dict[int, Score] = field(default_factory=lambda: defaultdict(Score))
+    by_species: dict[int | str, Score] = field(default_factory=lambda: defaultdict(Score))
+    by_month: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
+
+
+def report(
+    tx: Transaction, region_ids: frozenset[int] | None, *, confirmed_only: bool = False
+) -> Report:
+    found = Report()
+    for case, times in Counter(_cases(tx, region_ids)).items():
+        if case.is_confirmed:
+            found.confirmed.add(case, times)
+        if case.is_confirmed or not confirmed_only:
+            found.overall.add(case, times)
+            found.by_region[case.region_id].add(case, times)
+            found.by_species[case.species].add(case, times)
+            found.by_month[case.month].add(case, times)
+    return found
+
+
+def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]:
+    merges = select(Species.id, Species.merged_into_id).where(Species.merged_into_id.is_not(None))
+    merged = dict(tx.execute(merges).all())
+
+    def current(species_id: int) -> int:
+        into = merged.get(species_id)
+        return species_id if into is None else current(into)
+
+    def case(row: Any, answer: Document, top_k: int, month: str, is_confirmed: bool) -> Case:
+        first = [current(each["species"]) for each in answer["results"][: records.KEPT_RESULTS]]
+        in_five = row.species_id in first if top_k >= records.KEPT_RESULTS else None
+        named = row.species_id or row.name
+        return Case(row.region_id, named, month, is_confirmed, named in first[:1], in_five)
+
+    counted: set[str] = set()
+    observed, contributed = _observed(), _contributed()
+    if region_ids is not None:
+        observed = observed.where(Observation.region_id.in_(region_ids))
+        contributed = contributed.where(Contribution.region_id.in_(region_ids))
+    # What an admin said goes before what anyone else did.
+    for is_confirmed in (True, False):
+        is_reviewed = (Contribution.status == "accepted") & Contribution.reviewed_at.is_not(None)
+        status = "confirmed" if is_confirmed else "unconfirmed"
+        for row in tx.execute(observed.where(Observation.status == status)):
+            if row.identification_id not in counted:
+                counted.add(row.identification_id)
+                month = records.local_time(row.observed_at, row.utc_offset_minutes).isoformat()[:7]
+                yield case(row, row.answer, row.answer["top_k"], month, is_confirmed)
+        for row in tx.execute(contributed.where(is_reviewed if is_confirmed else ~is_reviewed)):
+            if row.identification_id not in counted and "results" in (row.result or ()):
+                counted.add(row.identification_id)
+                yield case(row, row.result, row.top_k, f"{row.created_at:%Y-%m}", is_confirmed)
+
+
+def _observed() -> Select[*tuple[Any, ...]]:
+    """Not those that took the best result unseen: the library would be marking its own answer."""
+    return select(
+        Observation.identification_id,
+        Observation.region_id,
+        Observation.species_id.label("species_id"),
+        Observation.given_name.label("name"),
+        Observation.answer,
+        Observation.observed_at,
+        Observation.utc_offset_minutes,
+    ).where(Observation.is_chosen | (Observation.status == "confirmed"))
+
+
+def _contributed() -> Select[*tuple[Any, ...]]:
+    return (
+        select(
+            Contribution.identification_id,
+            Contribution.region_id,
+            Contribution.species_id,
+            Contribution.species_name.label("name"),
+            Identification.result,
+            Identification.top_k,
+            Identification.created_at,
+        )
+        .join(Identification, Identification.id == Contribution.identification_id)
+        .where(Contribution.status.in_(("checking", "pending", "accepted")))
+    )

@@ -1,0 +1,261 @@
+"""Recording a tree, and what its owner can do with the record: read, edit and withdraw it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from leafwise.errors import ForbiddenError, InputError, NotFoundError
+from leafwise.names import parse_name
+from leafwise.signatures import format_of
+from leafwise_db.access import keys
+from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import queues
+from leafwise_db.library import regions, revisions, species
+from leafwise_db.observations import doubts, licences
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import (
+    GLOBAL,
+    Contribution,
+    Document,
+    Identification,
+    Observation,
+    Region,
+)
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import remnants, trash
+from leafwise_db.submissions import contributions, identifications
+
+KEPT_RESULTS = 5
+_EARLIEST_YEAR = 1900
+_CLOCK_SLACK = timedelta(days=1)
+# Photos whose row has not come by then are those of a process that died.
+_ORPHANED_AFTER = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What the observer says."""
+
+    lat: float
+    lon: float
+    species: int | str | None = None  # None for the best result
+    accuracy_m: float | None = None
+    observed_at: datetime | None = None  # None for when the photos were sent
+    tree_id: str = ""
+    notes: str = ""
+    credit: str = ""
+    licence: str = licences.DEFAULT
+
+
+def folder(observation_id: str) -> str:
+    return f"observations/{observation_id}"
+
+
+def photo_path(observation_id: str, position: int) -> str:
+    return f"{folder(observation_id)}/{position}"
+
+
+def photo_paths(observation: Observation) -> list[str]:
+    return [photo_path(observation.id, position) for position in range(len(observation.photos))]
+
+
+def local_time(observed_at: datetime, utc_offset_minutes: int) -> datetime:
+    return observed_at.astimezone(timezone(timedelta(minutes=utc_offset_minutes)))
+
+
+def record(
+    state: State,
+    caller: Caller,
+    identification_id: str,
+    sighting: Sighting,
+    idempotency_key: str | None = None,
+) -> str:
+    """Returns its id. The very same request again, even without a key, adds no other."""
+    asked = json.dumps([identification_id, asdict(sighting)], default=str)
+    digest = hashlib.sha256(asked.encode()).hexdigest()
+    once = idempotency_key or digest
+    with state.read() as tx:
+        if earlier := _earlier(tx, caller, once, digest):
+            return earlier
+        identification = identifications.get(tx, caller, identification_id)
+    photos = [photo.read() for photo in identifications.stored_photos(state, identification)]
+    state.require_space(sum(map(len, photos)))
+    observation = Observation(
+        id=queues.new_id(),
+        key_id=caller.key_id,
+        sender=caller.sender,
+        idempotency_key=once,
+        request_digest=digest,
+    )
+    with state.write() as tx:
+        trash.discard_later(tx, folder(observation.id), _ORPHANED_AFTER)
+    for position, photo in enumerate(photos):
+        state.store.put(photo_path(observation.id, position), photo)
+    try:
+        with state.write() as tx:
+            # No merge, removal of a region or erasure can then pass it by.
+            revisions.lock(tx)
+            identification = identifications.get(tx, caller, identification_id)
+            _fill(tx, observation, identification, photos, sighting)
+            caller.require_region(observation.region_id)
+            tx.add(observation)
+            trash.keep(tx, folder(observation.id))
+    except (IntegrityError, InputError, NotFoundError, ForbiddenError):
+        trash.try_delete(state, folder(observation.id))
+        with state.read() as tx:
+            if earlier := _earlier(tx, caller, once, digest):
+                return earlier
+        raise
+    return observation.id
+
+
+def _earlier(tx: Transaction, caller: Caller, once: str, digest: str) -> str | None:
+    own = Observation.sender.in_(keys.senders_of(tx, caller))
+    earlier = tx.scalar(select(Observation).where(own).filter_by(idempotency_key=once))
+    if earlier and earlier.request_digest != digest:
+        raise InputError(
+            "This Idempotency-Key was used with another request. Use a new key for each.",
+            "idempotency_key_reused",
+        )
+    return earlier.id if earlier else None
+
+
+def _fill(
+    tx: Transaction,
+    observation: Observation,
+    identification: Identification,
+    files: list[bytes],
+    sighting: Sighting,
+) -> None:
+    result = identification.result or {}
+    organs = identifications.organs_of(identification)
+    observation.identification_id = identification.id
+    observation.region_id = _region(tx, identification.job.region, sighting.lat, sighting.lon)
+    observation.photos = [
+        {"organ": organ, "hint": photo.hint, "media_type": f"image/{format_of(file)}".lower()}
+        for organ, photo, file in zip(organs, identification.photos, files, strict=True)
+    ]
+    observation.answer = {
+        "verdict": result["verdict"],
+        "top_k": identification.top_k,
+        "results": [
+            {"species": each["species"], "score": each["score"]}
+            for each in result["results"][:KEPT_RESULTS]
+        ],
+    }
+    observed_at = sighting.observed_at or identification.created_at
+    _apply(tx, observation, asdict(sighting) | {"observed_at": observed_at})
+
+
+def _region(tx: Transaction, asked: Region, lat: float, lon: float) -> int:
+    """The identification's, unless the place is outside that one and inside another."""
+    around = [region.id for region in regions.around(tx, lat, lon)]
+    stands = asked.id != GLOBAL and asked.slug is not None
+    if stands and (asked.id in around or not around or asked.area_digest is None):
+        return asked.id
+    return around[0] if around else GLOBAL
+
+
+def _apply(tx: Transaction, observation: Observation, changes: dict[str, Any]) -> None:
+    for name, value in changes.items():
+        if name == "species":
+            _name(tx, observation, value)
+        elif name == "observed_at":
+            _date(observation, value)
+        else:
+            setattr(observation, name, licences.require(value) if name == "licence" else value)
+
+
+def _name(tx: Transaction, observation: Observation, reference: int | str | None) -> None:
+    """A new name creates no species: a public key could fill the list with them."""
+    observation.is_chosen = reference is not None
+    if reference is None:
+        results = doubts.results(tx, observation)
+        if not results:
+            raise InputError("The identification found no species, so name one.", "no_species")
+        reference = results[0].species.id
+    known = (species.find if isinstance(reference, int) else species.find_in_use)(tx, reference)
+    if known is None:
+        species.require_a_name(str(reference))
+    name = parse_name(known.scientific_name if known else str(reference))
+    observation.given_name, observation.given_key = name.scientific, name.key
+    observation.given_species_id = known.id if known else None
+    observation.doubt = doubts.about(tx, observation, observation.given_species_id)
+
+
+def _date(observation: Observation, moment: datetime) -> None:
+    if moment.year < _EARLIEST_YEAR or moment > now() + _CLOCK_SLACK:
+        raise InputError(
+            f"The time {moment.date()} is in the future, or before {_EARLIEST_YEAR}. "
+            "Check the camera's clock.",
+            "invalid_time",
+        )
+    observation.observed_at = moment.astimezone(UTC)
+    observation.utc_offset_minutes = (moment.utcoffset() or timedelta()) // timedelta(minutes=1)
+
+
+def get(tx: Transaction, caller: Caller, observation_id: str) -> Observation:
+    """Only its owner and its region's admins may know that an observation exists."""
+    observation = tx.get(Observation, observation_id)
+    if observation is None or not (
+        caller.administers(observation.region_id) or keys.owns(tx, caller, observation.sender)
+    ):
+        raise keys.not_found(tx, caller, "observation", observation.sender if observation else None)
+    return observation
+
+
+def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Document) -> None:
+    """Change fields of its `Sighting`. An admin may mend all but what the owner grants.
+
+    Under another name it waits to be confirmed again. The caller holds the library's lock.
+    """
+    if ("lat" in changes) != ("lon" in changes):
+        raise InputError("Give both lat and lon, or neither.", "incomplete_position")
+    owners_own = changes.keys() & {"species", "credit", "licence"}
+    if owners_own and not keys.owns(tx, caller, observation.sender):
+        raise ForbiddenError(
+            f"Only its owner may change the {' or '.join(sorted(owners_own))} that they gave."
+        )
+    terms, label = (observation.credit, observation.licence), _label(observation)
+    _apply(tx, observation, changes)
+    is_renamed = "species" in changes and label != (
+        observation.given_species_id or observation.given_key
+    )
+    if is_renamed:
+        observation.status, observation.confirmed_species_id = "unconfirmed", None
+        observation.reviewed_at = observation.reviewer_key_id = None
+    if is_renamed or terms != (observation.credit, observation.licence):
+        leave_library(tx, observation, "Its observation was changed.")
+    if changes:
+        remnants.clear_after(tx)
+    tx.flush()
+
+
+def _label(observation: Observation) -> int | str:
+    return observation.species_id or observation.given_key
+
+
+def contribution_of(tx: Transaction, observation: Observation) -> Contribution | None:
+    made = observation.contribution_id
+    return tx.get(Contribution, made) if made else None
+
+
+def leave_library(tx: Transaction, observation: Observation, reason: str) -> None:
+    """Withdraw the specimens made of it. One that was withdrawn before stays on record as such."""
+    contribution = contribution_of(tx, observation)
+    if contribution and contribution.status != "withdrawn":
+        contributions.close(tx, contribution, "withdrawn", reason)
+        observation.contribution_id = None
+
+
+def withdraw(tx: Transaction, observation: Observation) -> None:
+    """The caller holds the library's lock."""
+    leave_library(tx, observation, "Its observation was withdrawn.")
+    tx.delete(observation)
+    trash.discard(tx, folder(observation.id))
+    remnants.clear_after(tx)
