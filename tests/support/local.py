@@ -13,6 +13,7 @@ from leafwise_db.schema.tables import Job
 from leafwise_worker.runtime import runner
 from leafwise_worker.runtime.startup import open_install
 from tests.support.client import Client
+from tests.support.remembering import remember
 
 ORIGIN = "http://localhost"
 
@@ -39,8 +40,8 @@ class WsgiAdapter(requests.adapters.BaseAdapter):
 class Local:
     def __init__(self, settings):
         runner.use_one_thread()
-        # Embeddings are cached between tests, which draw the same leaves again and again.
-        self.context = open_install(settings, cached=True)
+        self.context = open_install(settings)
+        remember(self.context)
         self.state = self.context.state
         self.app = create_app(self.state)
         with self.state.write() as tx:

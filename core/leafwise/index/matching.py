@@ -104,7 +104,7 @@ class Match:
         sums, counts = np.zeros((2, len(listed), len(self._collections)))
         for asked, columns, members in self._batches(listed):
             leaves, sizes = np.concatenate(members), [len(each) for each in members]
-            starts, cells = np.cumsum([0, *sizes[:-1]]), np.ix_(asked, columns)
+            starts, cells = np.cumsum([0, *sizes[:-1]]), np.ix_(asked, np.array(columns))
             features = fit.features_of(references, leaves)
             cosines = self._cosines(features, leaves, asked)
             to_leaves[cells] = np.maximum.reduceat(cosines, starts).T

@@ -70,9 +70,8 @@ class Ranker:
         weights = log_expit(np.array([-odds, odds]))
         # Of a species that both know, the weaker side says less still: its doubts are not news.
         weaker = np.where(weights < -np.log(2), 2 * (weights + np.log(2)), 0)
-        spread += weights + weaker * np.isin(
-            self.species, np.intersect1d(*(s.species for s in sides))
-        )
+        shared = np.intersect1d(sides[0].species, sides[1].species)
+        spread += weights + weaker * np.isin(self.species, shared)
         if queries[0, KIND] > Kind.CLUTTERED:  # its similar photos should be of its own kind
             sides.reverse()
         mixed = log_softmax(np.logaddexp(*spread), axis=1)

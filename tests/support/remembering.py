@@ -1,0 +1,30 @@
+"""Tests draw the same leaves again and again, so their in-process services describe each once."""
+
+import hashlib
+from collections import OrderedDict
+
+from leafwise.models.extractor import Extractor
+from leafwise.settings import Settings
+
+_MOST_LOOKS = 300
+_looks = OrderedDict()
+_embedders = {}
+
+
+class _Remembering(Extractor):
+    def look(self, photo, hint=None, organ="auto", *, guess=False):
+        alpha = b"" if photo.alpha is None else photo.alpha.tobytes()
+        pixels = hashlib.sha256(photo.rgb.tobytes() + alpha).digest(), photo.rgb.shape
+        key = (self.model.version, self.embeds, pixels, repr(hint), organ, guess)
+        look = _looks.pop(key, None) or super().look(photo, hint, organ, guess=guess)
+        _looks[key] = look
+        if len(_looks) > _MOST_LOOKS:
+            _looks.popitem(last=False)
+        return look
+
+
+def remember(context):
+    extractors, settings = context.extractors, context.state.settings
+    extractors.get = lambda model: _Remembering(model, extractors.embedder(model), settings.cache)
+    if (settings.cache, settings.weights) == (Settings().cache, None):
+        extractors._embedders = _embedders
