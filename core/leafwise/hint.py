@@ -11,6 +11,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 
 from leafwise.errors import InputError
 
@@ -22,6 +23,13 @@ _MAX_CHARACTERS = 1_000_000
 _SMALLEST_SIDE = 0.005
 _ROUNDING = 0.002  # a client that rounds x and w separately may overshoot the edge by this much
 _EXAMPLE = '{"rect": [0.2, 0.1, 0.6, 0.8], "leaf": [[[0.5, 0.4], [0.5, 0.6]]]}'
+_STROKES = "a list of strokes, each a list of [x, y] in finite numbers"
+_WANTED = {
+    "photo": "a whole number, counted from 0",
+    "rect": "four finite numbers: x, y, width and height",
+    "leaf": _STROKES,
+    "background": _STROKES,
+}
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Stroke = list[tuple[Number, Number]]
@@ -84,13 +92,22 @@ def parse_hint(value: str | Mapping[str, object], photos: int = 1) -> Hint:
         else:
             hint = Hint.model_validate(value)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))[:60]
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise _invalid(f"{place}: {cause}" if place else cause) from None
+        raise _invalid(_cause(error.errors()[0])) from None
     if hint.photo >= photos:
         raise _invalid(f"photo must be below {photos}, since photos are counted from 0")
     return hint
+
+
+def _cause(fault: ErrorDetails) -> str:
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    if not fault["loc"]:
+        return "it is not a JSON object"
+    member, place = str(fault["loc"][0]), fault["loc"][1:]
+    if member not in _WANTED:
+        return f"it has no member {member[:60]!r}; its members are {', '.join(_WANTED)}"
+    where = f", which {member}[{place[0]}] is not" if place and member != "rect" else ""
+    return f"{member} must be {_WANTED[member]}{where}"
 
 
 def _invalid(cause: str) -> InputError:

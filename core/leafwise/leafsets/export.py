@@ -13,6 +13,7 @@ from leafwise.leafsets.files import UniqueNames, is_litter, named_as_photo, read
 from leafwise.leafsets.manifest import PROVENANCE, Manifest, Row
 from leafwise.signatures import format_of
 from leafwise.tabular import stream_sheet, write_csv
+from leafwise.zip_sink import Sink
 
 FORMAT = "leafwise-leaf-set"
 VERSION = 1
@@ -41,7 +42,7 @@ def stream_archive(
     leaves: Iterable[Exported], *, name: str, credit: str, licence: str, region: str = ""
 ) -> Iterator[bytes]:
     """A ZIP that `open_leaf_set` reads back whole, in pieces of about one photo."""
-    sink = _Sink()
+    sink = Sink()
     description = {"format": FORMAT, "version": VERSION}
     description |= {"name": name, "credit": credit, "licence": licence, "region": region}
     names = UniqueNames(str.casefold)  # so that it also unpacks on Windows and macOS
@@ -122,24 +123,3 @@ def _write(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
     member = zipfile.ZipInfo(name)  # its fixed date makes equal sets give equal archives
     member.external_attr = 0o100644 << 16
     archive.writestr(member, data)
-
-
-class _Sink:
-    """A stream with no `seek`, so that zipfile never goes back to what has been sent."""
-
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-
-    def write(self, data: bytes, /) -> int:
-        self._pieces.append(data)
-        return len(data)
-
-    def take(self) -> bytes:
-        pieces, self._pieces = self._pieces, []
-        return b"".join(pieces)
-
-    def flush(self) -> None:
-        """There is nothing to do before `take`."""
-
-    def close(self) -> None:
-        self._pieces.clear()

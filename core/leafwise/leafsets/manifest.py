@@ -14,7 +14,7 @@ from leafwise.errors import InputError
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
 from leafwise.leafsets.file_lookup import FileFinder
 from leafwise.leafsets.files import UniqueNames, is_photo, named_as_photo, not_a_photo
-from leafwise.leafsets.organs import ORGANS, organ_of
+from leafwise.leafsets.organ_spellings import organ_of
 from leafwise.leafsets.records import Entry, Skipped
 from leafwise.leafsets.species_column import (
     SAMPLE_ROWS,
@@ -24,6 +24,7 @@ from leafwise.leafsets.species_column import (
     names_column,
 )
 from leafwise.names import parse_name
+from leafwise.organs import ORGANS
 from leafwise.tabular import stream_sheet
 
 _FILE = """file filename filepath path relativepath fullpath image imagefile imagefilename imagepath

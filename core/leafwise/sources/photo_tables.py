@@ -10,7 +10,7 @@ from pathlib import Path
 from leafwise.errors import InputError
 from leafwise.leafsets.darwin_core import find_darwin_core
 from leafwise.leafsets.files import named_as_table
-from leafwise.leafsets.organs import organ_of
+from leafwise.leafsets.organ_spellings import organ_of
 from leafwise.leafsets.records import Skipped
 from leafwise.names import parse_name
 from leafwise.sources.addresses import parse_target, web_link

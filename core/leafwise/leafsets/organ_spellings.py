@@ -1,8 +1,9 @@
 """The part of a plant that a photo shows, as tables spell it."""
 
 from leafwise.leafsets.columns import header_key
+from leafwise.organs import ORGANS, Organ
 
-_SPELLINGS = {
+_SPELLINGS: dict[Organ, str] = {
     "auto": "automatic any unknown",
     "leaf": "leaves foliage needle needles frond leafscan blatt blatter laub nadeln feuille "
     "feuilles hoja hojas folha foglia",
@@ -16,12 +17,9 @@ _SPELLINGS = {
     "other": "branch branches twig twigs bud buds root roots thorn thorns zweig knospe sonstiges "
     "autre otro",
 }
-ORGANS = tuple(_SPELLINGS)
-_BY_SPELLING = {
-    word: organ for organ, more in _SPELLINGS.items() for word in (organ, *more.split())
-}
+_BY_SPELLING = {word: organ for organ in ORGANS for word in (organ, *_SPELLINGS[organ].split())}
 
 
-def organ_of(text: str) -> str | None:
-    """One of `ORGANS`, or None if the text names none."""
+def organ_of(text: str) -> Organ | None:
+    """None if the text names none."""
     return _BY_SPELLING.get(header_key(text))
