@@ -17,6 +17,7 @@ licences_option = click.option(
 _TABLES = {
     "skipped": ("Skipped", "file reason"),
     "left_out": ("Rows left out", "rows reason"),
+    "several_leaves": ("Photos with several leaves", "file leaves"),
     "mapped_names": ("Names filed under another", "name species by"),
     "near_misses": ("New names that may be misspelt", "name similar"),
 }

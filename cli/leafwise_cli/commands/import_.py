@@ -20,6 +20,7 @@ from leafwise_db.schema.tables import Document
 @click.option("--credit", default="", help="Whom to credit for the set.")
 @click.option("--licence", "--license", default="", help="Such as 'CC BY 4.0'.")
 @click.option("--species-column", metavar="HEADER", help="Where a manifest names the species.")
+@click.option("--each-leaf", is_flag=True, help="Make a specimen of each leaf of a photo.")
 @click.option("--fetch", is_flag=True, help="Download the photos that a table names by URL.")
 @licences_option
 @click.option(
@@ -37,6 +38,7 @@ def command(
     credit: str,
     licence: str,
     species_column: str | None,
+    each_leaf: bool,
     fetch: bool,
     licences: str | None,
     per_species: int | None,
@@ -58,6 +60,7 @@ def command(
         str(path),
         species_column=species_column,
         follows_export=region is None,
+        each_leaf=each_leaf,
         fetch=fetch,
         licences=parse_licences(licences),
         per_species=per_species or DEFAULT_CAP,

@@ -42,6 +42,7 @@ class ImportOrder:
     upload_name: str = "archive"  # a table's ends as its format's do
     species_column: str | None = None
     follows_export: bool = False  # no region was named, so an export goes back to its own
+    each_leaf: bool = False  # a specimen of each leaf of a photo, and not of one
     # Whether to download the photos that a table names by URL, and which of them.
     fetch: bool = False
     licences: list[str] = field(default_factory=lambda: list(DEFAULT_LICENCES))

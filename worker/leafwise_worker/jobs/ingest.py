@@ -1,6 +1,7 @@
 """Making a specimen of a photo: its descriptors, and its pictures in the store."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -60,11 +61,19 @@ def store_views(store: Store, folder: str, photo: Photo, look: Look) -> None:
 
 
 def ingest(
-    context: Context, photo: Photo, origin: Origin, folder: str
+    context: Context,
+    photo: Photo,
+    origin: Origin,
+    folder: str,
+    known: Mapping[Model, Look] | None = None,
 ) -> tuple[NewSpecimen, dict[Model, Description]]:
-    """Describe a photo for every model in use, so that a re-index under way need not."""
+    """Describe a photo for every model in use, so that a re-index under way need not.
+
+    `known` has the looks that the caller has taken already.
+    """
     first, *others = context.extractors.in_use()
-    looks = {first: describe(context, first, photo, origin.hint, origin.provenance)}
+    look = known.get(first) if known else None
+    looks = {first: look or describe(context, first, photo, origin.hint, origin.provenance)}
     for model in others:
         with suppress(InputError):  # that model's re-index reports it
             looks[model] = describe(context, model, photo, origin.hint, origin.provenance)
@@ -73,9 +82,9 @@ def ingest(
     store_views(context.state.store, folder, photo, looks[first])
     specimen = NewSpecimen(
         **vars(origin),
-        descriptors=[stored_form(model, look.description) for model, look in looks.items()],
+        descriptors=[stored_form(model, each.description) for model, each in looks.items()],
         copy_digest=digest_of(working),
         fingerprint=fingerprint(photo, _seen(looks[first])[0]),
         folder=folder,
     )
-    return specimen, {model: look.description for model, look in looks.items()}
+    return specimen, {model: each.description for model, each in looks.items()}

@@ -25,6 +25,7 @@ class LeafSetForm(Fields):
     credit: Text = Field("", examples=["Example Herbarium"])
     licence: Text = Field("", examples=["CC BY 4.0"])
     species_column: Name | None = Field(None, description="The header of a manifest's species.")
+    each_leaf: bool = Field(False, description="Make a specimen of each leaf of a photo.")
     fetch: bool = Field(False, description="Download the photos that a table names by URL.")
     licences: Text = Field("", description="To fetch under, with commas between.")
     per_species: int = Field(DEFAULT_CAP, ge=1, description="The most to fetch of a species.")
@@ -50,6 +51,7 @@ class LeafSetForm(Fields):
             upload_name=f"table.{suffix}" if self.is_table else "archive",
             species_column=self.species_column,
             follows_export=self.region is None,
+            each_leaf=self.each_leaf,
             fetch=self.fetch,
             licences=parse_licences(self.licences),
             per_species=self.per_species,

@@ -22,7 +22,7 @@ from leafwise_db.schema.tables import GLOBAL, Document, Job
 from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks
-from leafwise_worker.jobs.imports import photos, steps
+from leafwise_worker.jobs.imports import photos, several_leaves, steps
 from leafwise_worker.jobs.ingest import digest_of
 
 
@@ -45,7 +45,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         _hand_out(context.state, lease)
         return
     with context.state.read() as tx:
-        report = steps.outcome(tx, lease.job)
+        report = several_leaves.reported(tx, lease.job, steps.outcome(tx, lease.job))
     steps.conclude(context, lease, report)
 
 
@@ -61,6 +61,7 @@ def _hand_out(state: State, lease: leases.Lease) -> None:
         "already_there": plan.already_there,
         "skipped": plan.skipped,
         "left_out": [{"reason": why, "rows": n} for why, n in plan.left_out.most_common()],
+        "several_leaves": [],
         "notes": list(dict.fromkeys(plan.notes)),
     }
     with state.read() as tx:
@@ -142,7 +143,7 @@ def _read_files(state: State, job: Job, path: Path, order: ImportOrder, plan: _P
         ]
         if order.follows_export and leaf_set.region:
             _follow_export(state, leaf_set, plan)
-        _stage(state, job, leaf_set, plan)
+        _stage(state, job, leaf_set, plan, each_leaf=order.each_leaf)
 
 
 def _follow_export(state: State, leaf_set: LeafSet, plan: _Plan) -> None:
@@ -156,7 +157,7 @@ def _follow_export(state: State, leaf_set: LeafSet, plan: _Plan) -> None:
         plan.notes.append(f"{said}, and goes there. To put it elsewhere, name a region.")
 
 
-def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan) -> None:
+def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan, *, each_leaf: bool) -> None:
     first_with: dict[str, str] = {}
     for entry in leaf_set.entries:
         try:
@@ -166,9 +167,11 @@ def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan) -> None:
             if first_with.setdefault(digest, entry.file) != entry.file:
                 raise InputError(f"A duplicate of {first_with[digest]}.")
             with state.read() as tx:
-                if copy := leaf_sets.accepted_copy(tx, plan.region_id, digest, own):
-                    plan.already_there += 1
-                    raise InputError(photos.already(copy))
+                copy = leaf_sets.accepted_copy(tx, plan.region_id, digest, own)
+            # Only a chunk can tell whether the library has all the leaves of a photo.
+            if copy and (not each_leaf or several_leaves.is_separated(provenance)):
+                plan.already_there += 1
+                raise InputError(photos.already(copy))
         except InputError as error:
             plan.skipped.append(chunks.skip(entry.file, error))
             continue

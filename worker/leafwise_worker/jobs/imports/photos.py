@@ -20,8 +20,8 @@ from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks
-from leafwise_worker.jobs.imports import network
-from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
+from leafwise_worker.jobs.imports import network, several_leaves
+from leafwise_worker.jobs.ingest import Origin, describe, digest_of, ingest
 
 # Only a chunk's first download is waited for, so these are longer. They commit as often.
 REMOTE_CHUNK_SIZE = 4 * chunks.SIZE
@@ -54,19 +54,22 @@ class _Batch:
     leaves: list[NewSpecimen] = field(default_factory=list)
     skipped: list[Document] = field(default_factory=list)
     arrived: list[str] = field(default_factory=list)
+    several_leaves: list[Document] = field(default_factory=list)
+    items: int = 0
 
-    def __len__(self) -> int:
-        return len(self.leaves) + len(self.skipped)
+    def add(self, other: "_Batch") -> None:
+        for name, more in vars(other).items():
+            setattr(self, name, getattr(self, name) + more)
 
 
 @network.online
 def run_chunk(context: Context, lease: leases.Lease) -> None:
     state, batch = context.state, _Batch()
-    folder = _folder(state, lease.job)
+    folder, each_leaf = _folder(state, lease.job), lease.job.payload.get("each_leaf", False)
     try:
         for arrival in _arrivals(state, lease):
-            _take(context, arrival, folder, batch)
-            if len(batch) == chunks.SIZE:
+            batch.add(_take(context, arrival, folder, each_leaf=each_leaf))
+            if batch.items == chunks.SIZE:
                 full, batch = batch, _Batch()
                 _commit(state, lease, full)
     except LeafwiseError:
@@ -128,23 +131,42 @@ def _origin(payload: Document, item: Document, digest: str) -> Origin:
     return Origin(name, item["file"], digest, group, item["provenance"])
 
 
-def _take(context: Context, arrival: Arrival, folder: str, batch: _Batch) -> None:
+def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -> _Batch:
+    """A photo's leaves are committed together, so an outage halfway through it keeps none."""
     if isinstance(arrival, Skipped):
-        batch.skipped.append(chunks.skip(arrival.file, arrival.reason))
-        return
+        return _Batch(skipped=[chunks.skip(arrival.file, arrival.reason)], items=1)
     origin, content = arrival
+    taken = _Batch(arrived=[origin.file], items=1)
+    model = context.extractors.current()
     try:
         photo = read_photo(content, context.state.settings.limits)
-        # Not by content alone, or discarding a second copy's folder would take the first's.
-        name = digest_of(ascii((origin.digest, origin.file, origin.given_name)).encode())[:32]
-        batch.leaves.append(ingest(context, photo, origin, f"{folder}/{name}")[0])
+        look = describe(context, model, photo, None, origin.provenance)
     except InputError as error:
-        batch.skipped.append(chunks.skip(origin.file, error))
-    batch.arrived.append(origin.file)
+        taken.skipped.append(chunks.skip(origin.file, error))
+        return taken
+    if len(look.leaves) > 1 and not several_leaves.is_separated(origin.provenance):
+        taken.several_leaves.append({"file": origin.file, "leaves": len(look.leaves)})
+    if not (each_leaf and taken.several_leaves):
+        taken.leaves.append(
+            ingest(context, photo, origin, _place(folder, origin), {model: look})[0]
+        )
+        return taken
+    for own, leaf in several_leaves.each_leaf(photo, look, origin):
+        try:
+            taken.leaves.append(ingest(context, own, leaf, _place(folder, leaf))[0])
+        except InputError as error:
+            taken.skipped.append(several_leaves.skip(leaf, error))
+    return taken
+
+
+def _place(folder: str, origin: Origin) -> str:
+    # Not by content alone, or discarding a second copy's folder would take the first's.
+    name = digest_of(ascii((origin.digest, origin.file, origin.given_name)).encode())[:32]
+    return f"{folder}/{name}"
 
 
 def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
-    if not batch:
+    if not batch.items:
         return
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         # People photograph one leaf again on purpose. Open data repeats itself by accident.
@@ -154,14 +176,15 @@ def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
         copies = []
         for leaf in batch.leaves:
             if reason := _copy_of(tx, job.region_id, leaf, seen, fresh if is_open_data else []):
-                copies.append(chunks.skip(leaf.file, reason))
+                copies.append(several_leaves.skip(leaf, reason))
                 trash.discard(tx, str(leaf.folder))
             else:
                 fresh.append(leaf)
         if not job.payload.get("dry_run"):
             _add(tx, job, fresh, batch.arrived)
         report = {"count": len(fresh), "skipped": batch.skipped + copies}
-        chunks.settle(tx, job, len(batch), report | {"already_there": len(copies)})
+        report |= {"already_there": len(copies), "several_leaves": batch.several_leaves}
+        chunks.settle(tx, job, batch.items, report)
 
 
 def _copy_of(

@@ -23,6 +23,10 @@ const LEFT_OUT = [
   ["Reason", (each) => each.reason],
   ["Rows", (each) => number(each.rows), ".figure"],
 ];
+const SEVERAL = [
+  ["File", (each) => h("code", each.file)],
+  ["Leaves", (each) => number(each.leaves), ".figure"],
+];
 const SKIPPED = [
   ["File", (each) => h("code", each.file)],
   ["Reason", (each) => each.reason],
@@ -50,11 +54,11 @@ function verdict({ dry_run: trial, imported, already_there: there, index }) {
   return index ? checkNotice(index) : notice("plain", "No new index was built.");
 }
 
-export function report({ report: found }) {
+export function report({ kind, report: found }) {
   const { new_species: fresh, near_misses: near = [], notes = [], index } = found;
   const figure = (label, value) => value !== undefined && [label, number(value)];
   return [
-    found.examined === undefined && verdict(found),
+    found.examined === undefined && kind !== "pack" && verdict(found),
     tiles([
       found.dry_run
         ? figure(found.by_species ? "Photos, at most" : "Would be imported", found.would_import)
@@ -83,6 +87,7 @@ export function report({ report: found }) {
           fresh.map((name) => badge("plain", latin(name))),
         ),
       ),
+    listed("Photos with several leaves", SEVERAL, found.several_leaves),
     listed("Rows left out", LEFT_OUT, found.left_out),
     listed("Skipped", SKIPPED, found.skipped),
   ];

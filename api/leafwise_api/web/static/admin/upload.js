@@ -76,6 +76,7 @@ export async function uploadLeafSet() {
         input("species_column", { maxlength: 200 }),
         "Only if a report shows that the wrong one of a manifest was read.",
       ),
+      checkbox("each_leaf", "Make a specimen of each leaf in a photo", { value: "true" }),
       checkbox("dry_run", "Only report what would be imported", { value: "true" }),
       sending,
     ),
