@@ -21,6 +21,11 @@ CLIENT_HEADER = "Leafwise-Client"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 KEY_PARAMETER = "api-key"
 MAX_HEADER = 255
+# The query's fields that belong to the access, and so to no view. `revision` is for caches.
+ENTRY_PARAMETERS: dict[Access, tuple[str, ...]] = {
+    "key_in_query": (KEY_PARAMETER,),
+    "signed_link": ("expires", "signature", "revision"),
+}
 
 
 class UnauthorizedError(LeafwiseError):

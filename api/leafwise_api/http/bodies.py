@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from functools import cached_property
 from typing import IO, Any
 
 from werkzeug.datastructures import FileStorage, MultiDict
@@ -99,6 +100,10 @@ class ApiRequest(BoundedRequest):
 
     def get_json(self, force: bool = False, silent: bool = False, cache: bool = True) -> Any:
         """JSON under any content type, or a form in its place. No body means no options."""
+        return self._document
+
+    @cached_property
+    def _document(self) -> Any:
         text = b"" if self.mimetype == _MULTIPART else self.get_data().strip()
         if not text or (self.mimetype == _URLENCODED and text[:1].isalpha()):
             return {name: value for name, value in self.form.items() if value}

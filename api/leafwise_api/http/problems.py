@@ -58,7 +58,8 @@ def _problem_of(error: Exception) -> Problem:
             detail = f"This address takes {allowed}. /docs lists the routes."
             return Problem(405, "method_not_allowed", detail, {"Allow": allowed})
         case http.HTTPException(code=int(status)):
-            return Problem(status, HTTPStatus(status).name.lower(), str(error.description))
+            kept = {name: text for name, text in error.get_headers() if name == "Content-Range"}
+            return Problem(status, HTTPStatus(status).name.lower(), str(error.description), kept)
     log.error("Error in a request", exc_info=error)
     return Problem(500, "internal_error", "Leafwise failed. Give the operator the request id.")
 

@@ -7,7 +7,7 @@ from apiflask import APIFlask
 from flask import has_request_context, request
 
 from leafwise_api.http.auth import KEY_PARAMETER
-from leafwise_api.openapi import components, operations, viewer
+from leafwise_api.openapi import components, generators, operations, viewer
 from leafwise_db.schema.tables import Document
 
 _INTRODUCTION = """\
@@ -18,7 +18,8 @@ Send a photo of a leaf, and get the likeliest species.
 3. `GET /api/v1/identifications/{id}?wait=25` until its `status` is `done` or `failed`.
 
 Errors are RFC 9457 problem documents with a stable `code`. Lists are paged by `cursor`.
-A JSON body with plain values may be sent as a form instead.
+A JSON body with plain values may be sent as a form instead. A field that a route does not know
+is ignored, and named in the reply's header `Leafwise-Ignored`.
 """
 
 _SECURITY_SCHEMES = {
@@ -52,7 +53,9 @@ def _complete(app: APIFlask, draft: Any) -> Document:
     spec["components"]["securitySchemes"] = _SECURITY_SCHEMES
     if has_request_context() and request.script_root:
         spec["servers"] = [{"url": request.script_root}]  # no host, since the document is cached
-    return spec | {"paths": paths}
+    spec["paths"] = paths
+    generators.simplify(spec)
+    return spec
 
 
 def _position(app: APIFlask, endpoint: str) -> int:

@@ -9,7 +9,9 @@ from werkzeug.routing import Rule
 from leafwise_api import plantnet
 from leafwise_api.http import problems
 from leafwise_api.http.auth import CLIENT_HEADER, IDEMPOTENCY_HEADER, MAX_HEADER
+from leafwise_api.http.ignored_fields import IGNORED_HEADER
 from leafwise_api.openapi.components import example, reference, resolve, without_null
+from leafwise_api.openapi.generators import as_part
 from leafwise_api.schemas.fields import MAX_ID
 from leafwise_db.library.specimens import PICTURES
 from leafwise_db.schema.tables import Document
@@ -30,6 +32,11 @@ _REFUSALS = {
     409: ("The present state rules this out.", "not_done", "The identification has no result."),
     413: ("The request or a file is past a limit.", "request_too_large", "It is over 100 MB."),
     415: ("A file is not a photo that can be read.", "not_an_image", "The file is not an image."),
+    416: (
+        "The range lies outside the file.",
+        "requested_range_not_satisfiable",
+        "Download it from the start.",
+    ),
     422: (
         "A value cannot be used.",
         "invalid_request",
@@ -70,8 +77,10 @@ def complete(operation: Document, rule: Rule, view: Callable[..., Any], schemas:
 
     status, success = next(iter(operation["responses"].items()))
     success["description"] = _SUCCESSES[status]
-    if headers := _headers(rule.endpoint, status, inputs):
-        success["headers"] = headers
+    success["headers"] = _headers(rule.endpoint, status, inputs)
+    if hasattr(view, "access"):
+        ignored = "The fields that this route does not know, with commas between."
+        success["headers"][IGNORED_HEADER] = _header(ignored, _TEXT, required=False)
     if media_types := getattr(view, "media_types", ()):
         success["content"] = {
             kind: {"schema": _TEXT | {"format": "binary"}} for kind in media_types
@@ -97,7 +106,8 @@ def _complete_parameters(operation: Document, rule: Rule) -> set[str]:
     for parameter in parameters:
         name = parameter["name"]
         if parameter["in"] == "path":
-            parameter["schema"] = _NUMBER if f"<id:{name}>" in rule.rule else _PATH_SCHEMAS[name]
+            is_number = f"<id:{name}>" in rule.rule
+            parameter["schema"] = _NUMBER if is_number else _PATH_SCHEMAS.get(name, _TEXT)
         parameter["schema"] = without_null(parameter["schema"])
         if description := parameter["schema"].pop("description", None):
             parameter["description"] = description
@@ -112,7 +122,7 @@ def _complete_body(operation: Document, schemas: Document) -> set[str]:
     fields = schema["properties"]
     operation["requestBody"]["required"] = "required" in schema
     if media_type == "multipart/form-data":
-        fields.update({name: without_null(field) for name, field in fields.items()})
+        fields.update({name: as_part(without_null(field)) for name, field in fields.items()})
         if "hint" in fields:
             fields["hint"] = _HINT_IN_A_FORM
     media["example"] = example(media["schema"], schemas, whole=False)

@@ -19,7 +19,7 @@ UNKNOWN = "other"
 
 
 def of_each(given: Sequence[str], images: int) -> list[str]:
-    organs = [organ.strip().lower() for organ in given if organ.strip()]
+    organs = [organ.strip().lower() for organ in ",".join(given).split(",") if organ.strip()]
     if unknown := [organ for organ in organs if organ not in NATIVE]:
         raise InputError(f"An organ is one of {', '.join(NATIVE)}, not {unknown[0][:40]!r}.")
     if organs and len(organs) != images:

@@ -9,7 +9,8 @@ from flask import url_for
 from pydantic import BaseModel
 from werkzeug.routing import IntegerConverter
 
-from leafwise_api.http.auth import IDEMPOTENCY_HEADER, Access, admit, header
+from leafwise_api.http.auth import ENTRY_PARAMETERS, IDEMPOTENCY_HEADER, Access, admit, header
+from leafwise_api.http.ignored_fields import name_ignored
 from leafwise_api.schemas.contributions import AcceptedContribution
 from leafwise_api.schemas.fields import Accepted
 
@@ -57,13 +58,14 @@ class Routes(APIBlueprint):
             handler: Callable[..., Any] = view
             if not media_types:
                 handler = self.output(reply or {}, status if reply else 204)(handler)
-            for name, location in _LOCATIONS.items():
-                if name in parameters:
-                    handler = self.input(parameters[name], location, name)(handler)
+            inputs = {name: parameters[name] for name in _LOCATIONS if name in parameters}
+            for name, schema in inputs.items():
+                handler = self.input(schema, _LOCATIONS[name], name)(handler)
 
             @wraps(handler)
             def guarded(**arguments: Any) -> Any:
                 admit(access)  # first, so that a stranger's upload is never read
+                name_ignored(inputs, ENTRY_PARAMETERS.get(access, ()))
                 if "idempotency_key" in parameters:
                     arguments["idempotency_key"] = header(IDEMPOTENCY_HEADER)
                 return handler(**arguments)

@@ -1,6 +1,6 @@
 """Fields and base classes that many schemas share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Self, TypeVar
 
@@ -70,6 +70,12 @@ Link = Annotated[
 
 class Body(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, allow_inf_nan=False)
+
+    @classmethod
+    def unknown(cls, sent: Mapping[str, object]) -> Iterator[str]:
+        """The names of what was sent and is not read."""
+        known = {field.alias or name for name, field in cls.model_fields.items()}
+        return (name for name in sent if name not in known)
 
 
 class Fields(Body):

@@ -1,5 +1,6 @@
 """Gatherings."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field
@@ -34,6 +35,10 @@ class NewGathering(Body):
     licences: Names = Field([], description="Default: CC0, CC BY and CC BY-SA.")
     retire_starter: bool = Field(False, description="Remove the starter once there are photos.")
     dry_run: bool = Field(False, description="Only list the species, photos, size and time.")
+
+    @classmethod
+    def unknown(cls, sent: Mapping[str, object]) -> Iterator[str]:
+        return (name for name in super().unknown(sent) if name != "checklist")  # the view reads it
 
     def order(self, listed: list[str], notes: list[str]) -> GatherOrder:
         return GatherOrder(

@@ -1,5 +1,6 @@
 """Identifications and their results."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator, model_validator
@@ -36,6 +37,8 @@ _UNANSWERED: tables.Document = {
     "verdict": None,
     "reason": None,
     "reason_code": None,
+    "reason_values": {},
+    "advice": [],
     "genus": None,
     "difference": None,
     "hint_would_help": False,
@@ -63,6 +66,10 @@ class Refinement(Body):
     @classmethod
     def _wrap_a_bare_hint(cls, body: object) -> object:
         return body if isinstance(body, dict) and "hint" in body else {"hint": body}
+
+    @classmethod
+    def unknown(cls, sent: Mapping[str, object]) -> Iterator[str]:
+        return super().unknown(sent if "hint" in sent else {})  # a hint refuses what it lacks
 
 
 class Suggestion(BaseModel):
@@ -99,8 +106,16 @@ class IdentifiedPhoto(BaseModel):
     url: Link | None = Field(description="A signed link to the working copy, until it expires.")
 
 
+class Trait(BaseModel):
+    code: str = example("narrower", "One phrase of `text`. More codes may come.")
+    feature: str = example("contour.aspect_ratio", "The measure of the outline that it rests on.")
+    first: float = example(0.41, "Its median among the first species' leaves.")
+    second: float = example(0.73)
+
+
 class Difference(BaseModel):
     text: str = example("narrower, with a more toothed margin")
+    traits: list[Trait] = Field([], description="The same for programs, in the same order.")
     accuracy: Share = Field(description="How often it holds on leaves it was not fitted on.")
 
 
@@ -114,6 +129,10 @@ class Answer(BaseModel):
     reason_code: str | None = example(
         "clear_match",
         f"The reason for programs, to which more may come: {', '.join(REASON_CODES)}.",
+    )
+    reason_values: dict[str, str] = example({}, "What its sentence names, such as `genus`.")
+    advice: list[str] = example(
+        ["blurred"], "A code for each further sentence of `reason`. More codes may come."
     )
     genus: str | None = example("Acer", "Given when the genus is sure.")
     region: RegionOrGlobal

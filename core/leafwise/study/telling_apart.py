@@ -13,14 +13,28 @@ from leafwise.study.trees.rules import Condition, extract_rules
 # How a leaf looks when the feature is low, and when it is high.
 READABLE = {
     "contour.aspect_ratio": ("narrower", "broader"),
-    "contour.rectangularity": ("more tapering", "more oblong"),
-    "contour.hull_area_ratio": ("more deeply indented", "less deeply indented"),
-    "contour.hull_perimeter_ratio": ("with a smoother margin", "with a more toothed margin"),
-    "curvature.max_distance_ratio": ("with a less drawn-out tip", "with a more drawn-out tip"),
+    "contour.rectangularity": ("more_tapering", "more_oblong"),
+    "contour.hull_area_ratio": ("more_indented", "less_indented"),
+    "contour.hull_perimeter_ratio": ("smoother_margin", "more_toothed_margin"),
+    "curvature.max_distance_ratio": ("less_drawn_out_tip", "more_drawn_out_tip"),
 }
 # Where the outline fills less of its hull than this, lobes and not teeth make its margin long.
 UNLOBED = 0.85
-LOBED_MARGIN = ("with a less divided outline", "with a more divided outline")
+LOBED_MARGIN = ("less_divided", "more_divided")
+PHRASES = {
+    "narrower": "narrower",
+    "broader": "broader",
+    "more_tapering": "more tapering",
+    "more_oblong": "more oblong",
+    "more_indented": "more deeply indented",
+    "less_indented": "less deeply indented",
+    "smoother_margin": "with a smoother margin",
+    "more_toothed_margin": "with a more toothed margin",
+    "less_drawn_out_tip": "with a less drawn-out tip",
+    "more_drawn_out_tip": "with a more drawn-out tip",
+    "less_divided": "with a less divided outline",
+    "more_divided": "with a more divided outline",
+}
 
 LEAST_HELD_OUT = 4  # leaves of each species
 MOST_LEAVES = 200  # of each species, which keeps the fit within a few milliseconds
@@ -35,10 +49,19 @@ _COLUMNS = [feature_names(OUTLINE_CLASSES).index(name) for name in _NAMES]
 
 
 @dataclass(frozen=True)
+class Trait:
+    code: str  # a key of PHRASES
+    feature: str
+    first: float  # the feature's median in each species
+    second: float
+
+
+@dataclass(frozen=True)
 class Contrast:
     text: str  # how the first species differs from the second
     accuracy: float  # of the rule on the held-out leaves, as the mean of the two species' shares
     held_out: int
+    traits: tuple[Trait, ...] = ()  # those of `text`, in its order
 
 
 def tell_apart(
@@ -70,11 +93,13 @@ def tell_apart(
         return None
     fill = fitting[:, _NAMES.index("contour.hull_area_ratio")].reshape(2, n)
     lobed = bool(np.median(fill, axis=1).min() < UNLOBED)
-    phrases = sorted((_phrase(c, lobed) for c in conditions), key=lambda p: p.startswith("with"))
+    traits = [_trait(condition, lobed, ours, theirs) for condition in conditions]
+    traits.sort(key=lambda trait: PHRASES[trait.code].startswith("with"))
+    phrases = [PHRASES[trait.code] for trait in traits]
     text = ", ".join(phrases) if phrases[-1].startswith("with") else " and ".join(phrases)
     if phrases[0].startswith("with"):
         text = text.replace(", with", " and")
-    return Contrast(text, float(np.mean(recalls)), len(ours) + len(theirs))
+    return Contrast(text, float(np.mean(recalls)), len(ours) + len(theirs), tuple(traits))
 
 
 def _one_a_group(values: Floats, groups: Ints) -> Floats:
@@ -104,7 +129,8 @@ def _chance(hits: Mask, false_hits: Mask) -> float:
     return ways / math.comb(ours + theirs, met)
 
 
-def _phrase(condition: Condition, lobed: bool) -> str:
+def _trait(condition: Condition, lobed: bool, ours: Floats, theirs: Floats) -> Trait:
     name = _NAMES[condition.feature]
-    words = LOBED_MARGIN if lobed and name == "contour.hull_perimeter_ratio" else READABLE[name]
-    return words[condition.operator == ">"]
+    codes = LOBED_MARGIN if lobed and name == "contour.hull_perimeter_ratio" else READABLE[name]
+    first, second = (round(float(np.median(v[:, condition.feature])), 3) for v in (ours, theirs))
+    return Trait(codes[condition.operator == ">"], name, first, second)

@@ -93,7 +93,9 @@ def test_two_conditions_make_one_phrase():
     kinds = np.arange(120) // 2 % 4
     second[kinds > 0, width] += 1
     second[kinds == 1, margin] += 1
-    assert contrast(first, second).text == "narrower, with a more toothed margin"
+    found = contrast(first, second)
+    assert found.text == "narrower, with a more toothed margin"
+    assert [trait.code for trait in found.traits] == ["narrower", "more_toothed_margin"]
 
 
 def test_alike_species_get_no_contrast():

@@ -118,6 +118,8 @@ def identify(
         "verdict": answer.verdict,
         "reason": answer.reason,
         "reason_code": answer.reason_code,
+        "reason_values": answer.reason_values,
+        "advice": answer.advice,
         "genus": answer.genus,
         "difference": difference,
         "hint_would_help": answer.hint_would_help,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
@@ -50,9 +50,7 @@ class Searcher:
         if (first, second) not in self._differences:
             (ours, our_groups), (theirs, their_groups) = map(self._outlines, (first, second))
             contrast = tell_apart(ours, theirs, our_groups, their_groups)
-            self._differences[first, second] = (
-                {"text": contrast.text, "accuracy": contrast.accuracy} if contrast else None
-            )
+            self._differences[first, second] = asdict(contrast) if contrast else None
         return self._differences[first, second]
 
     def _outlines(self, species_id: int) -> tuple[Floats, Ints]:

@@ -59,7 +59,9 @@ class PhotoForm(Fields):
     @property
     def organs(self) -> list[str]:
         """They are checked with the number of photos, so that both faults have one code."""
-        return [organ or "auto" for organ in request.form.getlist("organ")]
+        # Some generated clients join a list with commas.
+        parts = request.form.getlist("organ")
+        return [organ or "auto" for part in parts for organ in part.split(",")]
 
     @property
     def parsed_hint(self) -> Hint | None:
