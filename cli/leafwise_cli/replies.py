@@ -1,8 +1,11 @@
 """Printing what the HTTP API would reply: the same JSON, or a table of its main fields."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from textwrap import indent
 
+import click
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -12,6 +15,16 @@ from leafwise_db.schema.tables import Document
 
 def print_document(reply: object) -> None:
     print_json(to_jsonable_python(reply))
+
+
+def print_each(replies: Iterable[BaseModel]) -> None:
+    """What `print_document` prints of a list, as its items come."""
+    opening = "[\n"
+    for reply in replies:
+        text = json.dumps(to_jsonable_python(reply), indent=2, allow_nan=False)
+        click.echo(opening + indent(text, "  "), nl=False)
+        opening = ",\n"
+    click.echo("[]" if opening == "[\n" else "\n]")
 
 
 def _cell(value: object) -> object:

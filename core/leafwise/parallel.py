@@ -27,6 +27,7 @@ def map_in_processes(
     *,
     processes: int | None = None,
     progress: Progress | None = None,
+    items_a_process: int | None = None,
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order. All three must pickle.
 
@@ -34,7 +35,7 @@ def map_in_processes(
     `processes` defaults to the cores that this process may use; LOKY_MAX_CPU_COUNT lowers that.
     """
     waiting = list(items)
-    processes = min(processes or cpu_count(), len(waiting) // ITEMS_A_PROCESS)
+    processes = min(processes or cpu_count(), len(waiting) // (items_a_process or ITEMS_A_PROCESS))
     results = _pooled(function, waiting, processes) if processes > 1 else map(function, waiting)
     if progress:
         progress(0, len(waiting))

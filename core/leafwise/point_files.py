@@ -1,8 +1,10 @@
 """Rows that have a place, as CSV or GeoJSON for a spreadsheet or a GIS. No row is held back."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import ClassVar, Protocol
 
 from leafwise.tabular import csv_line
@@ -77,6 +79,18 @@ def encode(file: PointFormat, rows: Iterable[Row]) -> Iterator[bytes]:
             yield bytes(block)
             block.clear()
     yield bytes(block) + file.end().encode()
+
+
+@contextmanager
+def writing(path: Path, file: PointFormat) -> Iterator[Callable[[Row], object]]:
+    """Gives a function that adds a row. A file that is interrupted is whole, with fewer rows."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", buffering=1, encoding="utf-8", newline="") as stream:
+        stream.write(file.start())
+        try:
+            yield lambda row: stream.write(file.add(row))
+        finally:
+            stream.write(file.end())
 
 
 def _cells(row: Row, columns: Sequence[str]) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Identifications and their results."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator, model_validator
@@ -198,24 +199,30 @@ class IdentifiedFiles(Answer):
     """From `leafwise identify`, which stores nothing and so has no id."""
 
     file: str
+    leaf: int | None  # with --each-leaf: counted from 1, the largest first
+    # From the photo's EXIF.
+    latitude: float | None
+    longitude: float | None
+    accuracy_m: float | None
+    taken_at: datetime | None
 
     @classmethod
     def of(
         cls,
         tx: Transaction,
-        file: str,
         region_id: int,
         outcome: tables.Document | Failure,
         photos: list[IdentifiedPhoto],
         lang: str,
+        **about_the_file: object,
     ) -> Self:
         result, error = (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
         return cls(
             id=None,
-            file=file,
             status="failed" if error else "done",
             region=regions.slug_of(tx.get_one(tables.Region, region_id)),
             photos=photos,
             error=error,
+            **about_the_file,
             **_found(tx, result, lang, Links(tx)),
         )

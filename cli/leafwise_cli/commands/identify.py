@@ -1,43 +1,56 @@
 """`leafwise identify`."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from leafwise.errors import InputError
-from leafwise.hint import Hint, parse_hint
-from leafwise.organs import ORGANS, Organ, organ_of_each
-from leafwise_api.schemas.fields import Failure
-from leafwise_api.schemas.identifications import IdentifiedFiles, IdentifiedPhoto
-from leafwise_cli.install import region_option, working
-from leafwise_cli.output import json_option, print_table, say
-from leafwise_cli.replies import print_document
+from leafwise.arrays import Progress
+from leafwise.hint import parse_hint
+from leafwise.organs import ORGANS, organ_of_each
+from leafwise.point_files import Csv, GeoJson, PointFormat, Row, writing
+from leafwise_api.schemas.identifications import IdentifiedFiles
+from leafwise_cli.install import working
+from leafwise_cli.output import json_option, print_table, progress_bar, say
+from leafwise_cli.replies import print_each
 from leafwise_db.library import regions
-from leafwise_db.schema.tables import Document
 
 if TYPE_CHECKING:
-    from leafwise_worker.context import Context
+    from leafwise_cli.photo_answers import Plant
+
+_COLUMNS = (
+    *("file", "leaf", "scientific_name", "common_name", "score", "verdict", "reason_code"),
+    *("genus", "second_name", "second_score", "leaves", "region"),
+    *("latitude", "longitude", "accuracy_m", "taken_at", "error"),
+)
+_FEW = 10  # named photos, which need no progress bar
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command()
-@click.argument("photos", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
 @click.option(
     "--top", type=click.IntRange(1), default=5, show_default=True, help="Species to list."
 )
-@region_option
+@click.option(
+    "--region", metavar="SLUG", help="Default: by each photo's position, or the global library."
+)
 @click.option("--lat", type=click.FloatRange(-90, 90), help="With --lon, picks the region.")
 @click.option("--lon", type=click.FloatRange(-180, 180))
 @click.option("--lang", default="en", show_default=True, help="Of common names.")
 @click.option("--hint", metavar="JSON", help="Where the leaf is, as in the HTTP API.")
-@click.option(
-    "--organ", type=click.Choice(ORGANS), multiple=True, help="Once, or once for each photo."
-)
+@click.option("--organ", type=click.Choice(ORGANS), multiple=True, help="Once, or once a PATH.")
 @click.option("--together", is_flag=True, help="The photos show one plant: give one answer.")
+@click.option("--each-leaf", is_flag=True, help="Name each separate leaf on plain paper.")
+@click.option("--csv", "table", type=_OUTPUT, help="Write a row for each photo, or leaf, to FILE.")
+@click.option("--geojson", type=_OUTPUT, help="Write the same rows as points on a map.")
 @json_option
 def command(
-    photos: tuple[Path, ...],
+    paths: tuple[Path, ...],
     top: int,
     region: str | None,
     lat: float | None,
@@ -46,72 +59,142 @@ def command(
     hint: str | None,
     organ: tuple[str, ...],
     together: bool,
+    each_leaf: bool,
+    table: Path | None,
+    geojson: Path | None,
     as_json: bool,
 ) -> None:
-    """Name the species in photos. Exits with 1 if one of them could not be read."""
-    plants = [photos] if together else [(photo,) for photo in photos]
-    parsed = parse_hint(hint, len(plants[0])) if hint else None
-    organs = iter(organ_of_each(organ, len(photos)))
-    replies = []
-    with working() as context:
-        with context.state.read() as tx:
-            region_id = regions.resolve(tx, region, lat, lon)
-        for plant in plants:
-            own = [next(organs) for _ in plant]
-            replies.append(_identify(context, plant, parsed, own, region_id, top, lang))
-            if not as_json:
-                _print(replies[-1])
-    if as_json:
-        print_document(replies)
-    failures = [f"{reply.file}: {reply.error.detail}" for reply in replies if reply.error]
-    for failure in failures:
-        say(failure)
-    if failures:
+    """Name the species in photos. A PATH may be a folder.
+
+    If a photo cannot be read, the others are still done and the exit status is 1.
+    """
+    from leafwise_cli.photo_answers import Question, answer_all
+
+    if each_leaf and (together or hint):
+        raise click.UsageError("--each-leaf finds the leaves itself. Drop --together and --hint.")
+    files = _files(table, geojson)
+    plants = _plants(paths, organ, together=together)
+    marks = parse_hint(hint, len(plants[0])) if hint else None
+    prints = as_json or not files
+    is_long = len(plants) > _FEW or any(path.is_dir() for path in paths)
+    with working() as context, _progress(is_long=is_long, prints=prints) as progress:
+        region_id = None
+        if region or (lat, lon) != (None, None):
+            with context.state.read() as tx:
+                region_id = regions.resolve(tx, region, lat, lon)
+        question = Question(top, lang, region_id, marks, each_leaf)
+        tally = _Tally()
+        with closing(_written(answer_all(context, question, plants, progress), files)) as written:
+            replies = map(tally.count, written)
+            if as_json:
+                print_each(replies)
+            else:
+                for reply in replies:
+                    if prints:
+                        _print(reply)
+    if tally.crowded and not (each_leaf or together):
+        say(f"Photos with several leaves: {tally.crowded:,}. --each-leaf names every leaf.")
+    if files:
+        say(
+            f"Wrote {' and '.join(map(click.format_filename, files))}. Rows: {tally.rows:,}; "
+            f"with a position: {tally.placed:,}; with an error: {tally.failed:,}."
+        )
+    if tally.failed:
         raise SystemExit(1)
 
 
-def _identify(
-    context: "Context",
-    paths: tuple[Path, ...],
-    hint: Hint | None,
-    organs: Sequence[Organ],
-    region_id: int,
-    top: int,
-    lang: str,
-) -> IdentifiedFiles:
-    from leafwise_worker.jobs.identify import decode, identify
+def _files(table: Path | None, geojson: Path | None) -> dict[Path, PointFormat]:
+    from leafwise.segmentation.photo_files import SUFFIXES
 
-    file = ", ".join(click.format_filename(path) for path in paths)
-    result: Document | Failure
-    try:
-        photos = decode(context, paths)
-        hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
-        outcome = identify(context, photos, hints, organs, region_id, top)
-    except InputError as problem:
-        result, found = Failure(code=problem.code, detail=str(problem)), []
-    else:
-        result = outcome.result
-        found = [
-            IdentifiedPhoto(
-                outline=outline,
-                leaves=leaves,
-                organ=organ,
-                width=photo.width,
-                height=photo.height,
-                url=None,
-            )
-            for photo, organ, outline, leaves in zip(
-                photos, organs, outcome.outlines, result["leaves"], strict=True
-            )
-        ]
-    with context.state.read() as tx:
-        return IdentifiedFiles.of(tx, file, region_id, result, found, lang)
+    if table and geojson and table.resolve() == geojson.resolve():
+        raise click.UsageError("--csv and --geojson name the same file.")
+    wanted: list[tuple[Path | None, PointFormat]] = [
+        (table, Csv(_COLUMNS)),
+        (geojson, GeoJson(_COLUMNS)),
+    ]
+    files = {path: kind for path, kind in wanted if path}
+    if any(path.suffix.lower() in SUFFIXES for path in files):
+        raise click.UsageError("--csv and --geojson take the file to write, and not a photo.")
+    return files
+
+
+def _plants(paths: Sequence[Path], organ: Sequence[str], *, together: bool) -> list["Plant"]:
+    """A photo that is named is always answered for. One in a folder is, once."""
+    from leafwise.recogniser import MOST_PHOTOS
+    from leafwise.segmentation.photo_files import find_photos
+
+    organs = organ_of_each(organ, len(paths))
+    seen: set[str] = set()
+    photos = []
+    for path, own in zip(paths, organs, strict=True):
+        found = [path]
+        if path.is_dir():
+            found = [photo for photo in find_photos([path]) if realpath(photo) not in seen]
+            seen.update(map(realpath, found))
+        photos += [(photo, own) for photo in found]
+    if not photos:
+        raise click.ClickException("There is no photo in that folder.")
+    if together and seen and len(photos) > MOST_PHOTOS:
+        raise click.UsageError(
+            f"--together is for up to {MOST_PHOTOS} photos of one plant, not {len(photos):,}."
+        )
+    return [photos] if together else [[photo] for photo in photos]
+
+
+def _progress(*, is_long: bool, prints: bool) -> AbstractContextManager[Progress | None]:
+    if not is_long:
+        return nullcontext()
+    if prints and sys.stdout.isatty():  # a bar would be torn by the answers
+        return nullcontext(lambda done, total: say(f"{done:,} of {total:,}") if done else None)
+    return progress_bar("Identifying")
+
+
+def _written(
+    replies: Iterable[IdentifiedFiles], files: dict[Path, PointFormat]
+) -> Generator[IdentifiedFiles]:
+    """No file is replaced until there is an answer to put into it."""
+    with ExitStack() as stack:
+        writers = None
+        for reply in replies:
+            if writers is None:
+                writers = [stack.enter_context(writing(*each)) for each in files.items()]
+            for write in writers:
+                write(_row(reply))
+            yield reply
+
+
+def _row(reply: IdentifiedFiles) -> Row:
+    row = dict(reply) | {"error": reply.error and reply.error.detail}
+    if reply.photos:
+        row["leaves"] = max(len(photo.leaves) for photo in reply.photos)
+    if reply.results:
+        best = reply.results[0]
+        row |= {name: getattr(best.species, name) for name in ("scientific_name", "common_name")}
+        row["score"] = round(best.score, 4)
+    for second in reply.results[1:2]:
+        row["second_name"] = second.species.scientific_name
+        row["second_score"] = round(second.score, 4)
+    return row
+
+
+class _Tally:
+    rows = placed = failed = crowded = 0
+
+    def count(self, reply: IdentifiedFiles) -> IdentifiedFiles:
+        self.rows += 1
+        self.placed += reply.latitude is not None
+        self.crowded += any(len(photo.leaves) > 1 for photo in reply.photos)
+        if reply.error:
+            self.failed += 1
+            say(f"{reply.file}: {reply.error.detail}")
+        return reply
 
 
 def _print(reply: IdentifiedFiles) -> None:
     if reply.verdict is None:
         return
-    click.echo(f"{reply.file}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
+    name = f"{reply.file}, leaf {reply.leaf}" if reply.leaf else reply.file
+    click.echo(f"{name}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
     rows = [
         (f"{each.score:.0%}", each.species.scientific_name, each.species.common_name)
         for each in reply.results
