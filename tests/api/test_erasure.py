@@ -4,7 +4,9 @@ import hashlib
 import io
 import json
 import re
+import struct
 import uuid
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 
 import numpy as np
@@ -14,6 +16,7 @@ from sqlalchemy import MetaData, select, update
 
 from leafwise.drawing import SHAPES
 from leafwise_cli.main import main
+from leafwise_db.jobs import shares
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Descriptor, Specimen, Suspect, Trash
 from leafwise_db.storage import trash
@@ -22,8 +25,10 @@ from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
 
 CREDIT, NAME, REASON = "Credit of the erased", "Nomen delendum", "A reason about the erased"
+NOTES, TREE = "Notes of the erased", "Tree of the erased"
+KINDS = ("identifications", "contributions", "observations")
 HINT = {"rect": [0.0517, 0.0519, 0.9013, 0.9017]}
-PLACE = {"lat": -43.71, "lon": 171.29}
+PLACE = {"lat": -43.71, "lon": 171.293847}
 
 
 @pytest.fixture
@@ -74,6 +79,11 @@ def live_a_little(service, person):
         (rejected, {"decision": "reject", "reason": REASON}),
     ):
         sender = admin.post(f"contributions/{sent['id']}/review", json=decision).json()["sender"]
+    sighting = {"identification": first["id"], "notes": NOTES, "tree_id": TREE, **terms}
+    observed = person.post("observations", json=sighting | {"species": NAME}, expect=201).json()
+    path = f"observations/{observed['id']}"
+    admin.request("PATCH", path, 200, json={"species": NAMES[SHAPES[5]]})
+    made = admin.follow(admin.post(f"{path}/contribute"))
     service.refit()
     working_copy = person.get(first["photos"][0]["url"]).content
     queued = person.send("identifications", photo(SHAPES[0], 74)).json()
@@ -86,11 +96,23 @@ def live_a_little(service, person):
         vectors = tx.scalars(select(Descriptor.vector).where(Descriptor.specimen_id.in_(ids))).all()
         doubt = {"species_id": 1, "looks_like_id": 2, "reason": "Doubt of the erased", "doubt": 1}
         tx.add(Suspect(specimen_id=min(ids), **doubt))
-    things = (first, refined, accepted, rejected, pending, failed, queued, unchecked)
+    things = (
+        first,
+        refined,
+        accepted,
+        rejected,
+        pending,
+        failed,
+        queued,
+        unchecked,
+        observed,
+        made,
+    )
     return ids, {
         *(each["id"] for each in things),
         *headers.values(),
-        *(sender, CREDIT, NAME, REASON, doubt["reason"], "-43.7, 171.3", "0.0517"),
+        *(sender, CREDIT, NAME, REASON, NOTES, TREE, doubt["reason"], "-43.7, 171.3", "0.0517"),
+        struct.pack(">d", PLACE["lon"]) if service.state.is_sqlite else str(PLACE["lon"]),
         *(working_copy[200:300], photo(SHAPES[0], 74)[900:1000]),
         hashlib.sha256(photo(SHAPES[0], 72)).hexdigest(),
         json.dumps(first["photos"][0]["outline"][:3])[:-1],
@@ -106,13 +128,13 @@ def test_erasing_leaves_no_trace_and_spares_everyone_else(service):
     assert marks - traces(service, marks) == set()
     assert specimen_ids & indexed_specimens(service)
     counted = person.get("me/data").json()
-    assert (counted["identifications"], counted["contributions"]) == (3, 5)
+    assert [counted[kind] for kind in KINDS] == [3, 6, 1]
     entries = len(service.admin.items("audit"))
 
     person.delete("me")
 
     assert traces(service, marks) == set()
-    assert person.items("identifications") == person.items("contributions") == []
+    assert [person.items(kind) for kind in KINDS] == [[], [], []]
     assert len(service.admin.items("audit")) == entries
     assert NAMES[SHAPES[5]] not in names(other.identify(photo(SHAPES[5], 76)))
     assert other.get(f"contributions/{others[1]['id']}").json()["credit"] == "Stays"
@@ -148,8 +170,36 @@ def test_a_worker_that_is_at_their_photo_keeps_nothing_of_it(service, monkeypatc
     assert traces(service, [CREDIT]) == set()
 
 
-def test_an_admin_erases_a_person_after_seeing_how_much_that_is(service, monkeypatch):
-    admin, settings = service.admin, service.state.settings
+def test_a_withdrawn_credit_leaves_the_databases_files_at_once(local):
+    person = local.admin.new_key("app", uuid.uuid4().hex)
+    sent = person.send("contributions", world.LEAF, species=world.SPECIES, credit=CREDIT)
+    assert traces(local, [CREDIT])
+
+    person.delete(sent.headers["Location"])
+
+    assert not traces(local, [CREDIT])
+
+
+def test_an_upload_that_is_being_committed_does_not_slip_past_its_deletion(local, monkeypatch):
+    person, take_turn = local.admin.new_key("app", uuid.uuid4().hex), shares.take_turn
+    deletions = []
+
+    def delete_meanwhile(*arguments):
+        """The upload has found no deletion on record, and has yet to write its job."""
+        deletions.append(beside.submit(person.delete, "identifications", idempotency_key="k"))
+        wait(deletions, 0.3)
+        return take_turn(*arguments)
+
+    monkeypatch.setattr(shares, "take_turn", delete_meanwhile)
+    with ThreadPoolExecutor(1) as beside:
+        person.send("identifications", world.LEAF, headers={"Idempotency-Key": "k"})
+
+    assert deletions[0].result().status_code == 204
+    assert person.items("identifications") == local.stored("uploads") == []
+
+
+def test_an_admin_erases_a_person_after_seeing_how_much_that_is(local, monkeypatch):
+    admin, settings = local.admin, local.state.settings
     one, two = (admin.new_key("app", uuid.uuid4().hex) for _ in range(2))
     sent = [each.send("identifications", world.LEAF).json()["id"] for each in (one, one, two)]
     nameless = one.with_key(one.key).send("identifications", world.LEAF).json()["id"]
@@ -169,5 +219,5 @@ def test_an_admin_erases_a_person_after_seeing_how_much_that_is(service, monkeyp
     assert re.match("Erase 1 identification, 0 contributions", declined.stderr)
     assert declined.exit_code == len(two.items("identifications")) == 1
     erased = CliRunner().invoke(main, ["senders", "erase", sent[2], "--yes", "--json"])
-    assert traces(service, [*sent, reference, json.loads(erased.stdout)["reference"]]) == set()
-    assert traces(service, [nameless]) == {nameless}
+    assert traces(local, [*sent, reference, json.loads(erased.stdout)["reference"]]) == set()
+    assert traces(local, [nameless]) == {nameless}

@@ -237,6 +237,8 @@ def test_the_export_holds_ones_own_data_and_nobody_elses(service, phone, monkeyp
     result = phone.identify(photo(SHAPES[0], 65), lat=49.79, lon=9.96)
     refine(phone, result)
     confirm(phone, result, credit="<b>Me</b> & co", licence="CC0")
+    sighting = {"identification": result["id"], "lat": 49.7912, "lon": 9.96, "notes": "Hollow"}
+    phone.post("observations", json=sighting, expect=201)
 
     reply = phone.get("me/export")
 
@@ -247,11 +249,12 @@ def test_the_export_holds_ones_own_data_and_nobody_elses(service, phone, monkeyp
     assert all(name in page for name in members)
     assert "&lt;b&gt;Me&lt;/b&gt; &amp; co" in page
     records = [json.loads(data) for name, data in members.items() if name.endswith(".json")]
-    refined, first, contribution = records
+    refined, first, contribution, observation = records
+    assert sighting.items() <= observation.items()
     assert (first["id"], first["lat"], names(first)) == (result["id"], 49.8, names(result))
     assert refined["photos"][0]["hint"]["rect"] == WHOLE["rect"]
     assert (contribution["licence"], contribution["locality"]) == ("CC0", world.POSITION)
     photos = [data for name, data in members.items() if "photo-" in name]
-    assert len(photos) == 3
+    assert len(photos) == 4
     assert phone.get(result["photos"][0]["url"]).content in photos
     assert not any(word in reply.content for word in (b"Drawn by Leafwise", b"signature="))

@@ -6,10 +6,12 @@ from datetime import datetime
 
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import Contribution
+from leafwise_api.schemas.observations import Observation
 from leafwise_api.schemas.senders import HistoryEntry
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import specimens
+from leafwise_db.observations import senders as observations
 from leafwise_db.paging import Page, Window
 from leafwise_db.schema import tables
 from leafwise_db.schema.tables import Document
@@ -86,9 +88,33 @@ def _contribution(tx: Transaction, caller: Caller, row: tables.Contribution) -> 
     )
 
 
+def _observations(tx: Transaction, caller: Caller, _: Window) -> Page[Record]:
+    rows = observations.sent_by(tx, keys.senders_of(tx, caller))
+    return Page([_observation(tx, caller, row) for row in rows], None)
+
+
+def _observation(tx: Transaction, caller: Caller, row: tables.Observation) -> Record:
+    reply = Observation.of(tx, caller, row, Links(tx))
+    facts: dict[str, object] = {
+        "Status": reply.status.capitalize(),
+        "You called it": reply.given_name if reply.corrected else None,
+        "Place": f"{reply.lat}, {reply.lon}",
+        "Tree": reply.tree_id,
+        "Notes": reply.notes,
+        "Credit": reply.credit,
+        "Licence": reply.licence,
+    }
+    return Record(
+        Summary(row.observed_at, reply.scientific_name, facts),
+        reply.model_dump() | {"photos": row.photos},
+        observations.photo_paths(row),
+    )
+
+
 KINDS: dict[str, Callable[[Transaction, Caller, Window], Page[Record]]] = {
     "identifications": _identifications,
     "contributions": _contributions,
+    "observations": _observations,
 }
 
 

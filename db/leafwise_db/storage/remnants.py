@@ -37,13 +37,18 @@ def clear_after(tx: Transaction) -> None:
         tx.after_commit.append(lambda: _empty_log(tx.state))
 
 
-def rewrite_after(tx: Transaction) -> None:
-    """Also have the whole file written anew, from the rows that exist."""
+def rewrite_later(tx: Transaction) -> None:
+    """Also have the sweeper write the whole file anew, from the rows that exist."""
     clear_after(tx)
     if tx.state.is_sqlite:
         tx.add(Turn(name=_REQUEST_PREFIX + secrets.token_hex(8), due_at=now()))
-        if _megabytes(tx.state) < _QUICK_MEGABYTES:
-            tx.after_commit.append(lambda: clear(tx.state))
+
+
+def rewrite_after(tx: Transaction) -> None:
+    """As `rewrite_later`, but right after the commit where that is quick."""
+    rewrite_later(tx)
+    if tx.state.is_sqlite and _megabytes(tx.state) < _QUICK_MEGABYTES:
+        tx.after_commit.append(lambda: clear(tx.state))
 
 
 def clear(state: State) -> None:

@@ -239,6 +239,7 @@ def withdraw(tx: Transaction, caller: Caller, contribution_id: str) -> Contribut
     if contribution.status != "withdrawn":
         who = "its sender" if keys.owns(tx, caller, contribution.sender) else "an admin"
         close(tx, contribution, "withdrawn", f"Withdrawn by {who}.")
+        remnants.rewrite_later(tx)
     return contribution
 
 

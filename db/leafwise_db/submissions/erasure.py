@@ -7,6 +7,7 @@ from sqlalchemy import delete, or_, select, update
 from leafwise_db.access import redaction
 from leafwise_db.jobs import queues
 from leafwise_db.library import revisions
+from leafwise_db.observations import senders as observations
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Specimen
 from leafwise_db.state import Transaction
@@ -27,6 +28,8 @@ def erase(tx: Transaction, senders: Collection[str]) -> Counts:
     if not counts.total:
         return counts
     ids = {*senders, *(job.id for job in jobs), *tx.scalars(given)}
+    ids.update(each.id for each in observations.sent_by(tx, senders))
+    observations.erase(tx, senders)
     identifications.delete_all(tx, theirs)
     specimen_ids = _erase_contributions(tx, senders)
     # What is left are checks that they ordered, as an admin, of other people's observations.

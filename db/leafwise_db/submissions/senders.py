@@ -8,7 +8,8 @@ from sqlalchemy import func, select
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db.access.keys import Caller
-from leafwise_db.schema.tables import Contribution, Job, Key
+from leafwise_db.observations import senders as observations
+from leafwise_db.schema.tables import Contribution, Job, Key, Observation
 from leafwise_db.state import Transaction
 
 
@@ -26,7 +27,11 @@ class Counts:
 def count(tx: Transaction, senders: Collection[str]) -> Counts:
     asked = select(func.count()).where(Job.sender.in_(senders), Job.kind == "identify")
     given = select(func.count()).where(Contribution.sender.in_(senders))
-    return Counts(tx.execute(asked).scalar_one(), tx.execute(given).scalar_one(), 0)
+    return Counts(
+        tx.execute(asked).scalar_one(),
+        tx.execute(given).scalar_one(),
+        observations.count(tx, senders),
+    )
 
 
 def with_data(tx: Transaction, senders: Collection[str]) -> list[str]:
@@ -57,7 +62,7 @@ def find(tx: Transaction, given: str) -> list[str]:
 
 def _sender_of(tx: Transaction, id_: str) -> str | None:
     # A contribution first: its job may be that of the admin who made it of an observation.
-    for table in (Contribution, Job):
+    for table in (Contribution, Observation, Job):
         if sender := tx.scalar(select(table.sender).where(table.id == id_)):
             return sender
     return None
