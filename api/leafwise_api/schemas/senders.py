@@ -77,10 +77,10 @@ class HistoryEntry(Identification):
         rows: Sequence[tables.Identification],
         links: Links,
         lang: str | None = None,
-    ) -> list[Self]:
+    ) -> list["HistoryEntry"]:
         made = contributions.made_of(tx, [row.id for row in rows])
 
-        def entry(row: tables.Identification, sent: tables.Contribution | None) -> Self:
+        def entry(row: tables.Identification, sent: tables.Contribution | None) -> "HistoryEntry":
             return cls(
                 **dict(Identification.of(tx, row, links, lang)),
                 refines=row.refines_id,

@@ -31,7 +31,7 @@ def redact(tx: Transaction, tokens: Collection[str], specimen_ids: Collection[in
     for id_, action, detail, things in tx.execute(entries.execution_options(yield_per=1000)):
         is_about_them = without_tokens([action, detail]) != [action, detail]
         if is_about_them or any(map(is_theirs, things or ())):
-            blank = {"id": None, "name": ERASED, "changes": []}
+            blank: Document = {"id": None, "name": ERASED, "changes": []}
             changes.append(
                 {
                     "id": id_,
