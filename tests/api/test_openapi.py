@@ -102,6 +102,32 @@ def test_every_body_has_a_schema_and_an_example_that_fits_it(spec):
     assert checked > 300
 
 
+def _untyped(schema, place):
+    """The places that a generator would make an empty class of, or leave without a type."""
+    kinds = [kind for kind in schema.get("anyOf", [schema]) if kind != {"type": "null"}]
+    [kind, *others] = kinds
+    needed = {"format" if kind.get("type") in ("integer", "number") else "type", "$ref"}
+    unhandled = {"oneOf", "prefixItems", "patternProperties", "const"}
+    if others or unhandled & set(kind) or not needed & set(kind):
+        yield place
+    elif kind.get("type") == "array":
+        yield from _untyped(kind.get("items", {}), f"{place}[]")
+    elif isinstance(kind.get("additionalProperties"), dict):
+        yield from _untyped(kind["additionalProperties"], f"{place}[]")
+    for name, field in kind.get("properties", {}).items():
+        yield from _untyped(field, f"{place}.{name}")
+
+
+def test_every_field_has_one_plain_type_as_client_generators_need(spec):
+    schemas = dict(spec["components"]["schemas"])
+    for name, operation in operations(spec):
+        schemas |= {f"{name} {each['name']}": each["schema"] for each in operation["parameters"]}
+    assert [place for name, schema in schemas.items() for place in _untyped(schema, name)] == []
+    assert "Result" not in schemas  # it would hide Swift's own, which the generated code uses
+    parts = [p for n in schemas if n.endswith("Form") for p in schemas[n]["properties"].values()]
+    assert parts and not [p for p in parts if p["type"] == "number" or "enum" in p.get("items", {})]
+
+
 def test_keys_and_headers_are_described(spec):
     described = dict(operations(spec))
     create, poll = (described[n] for n in ("POST /api/v1/identifications", "GET /api/v1/jobs/{id}"))

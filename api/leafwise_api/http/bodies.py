@@ -44,7 +44,7 @@ class _FormParser(FormDataParser):
                 part.filename = part.filename or name
                 files.add(name, part)
             else:
-                fields.add(name, part.stream.read().decode("utf-8-sig", errors="replace"))
+                fields.add(name, _text_of(part))
         return stream, fields, files
 
     def _parts(self, stream: IO[bytes], boundary: str) -> list[tuple[str, FileStorage]]:
@@ -67,9 +67,19 @@ class _FormParser(FormDataParser):
         name = (event.name or "").removesuffix("[]")
         filename = event.filename if isinstance(event, multipart.File) else ""
         if name not in FILE_FIELDS:
-            return name, FileStorage(io.BytesIO(), filename)
+            return name, FileStorage(io.BytesIO(), filename, headers=event.headers)
         declared = event.headers.get("Content-Length", type=int)
         return name, FileStorage(self.stream_factory(None, None, filename, declared), filename)
+
+
+def _text_of(part: FileStorage) -> str:
+    """Java's libraries send Latin-1, and say so. Some say so of UTF-8 too."""
+    content = part.stream.read()
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        is_latin = part.mimetype_params.get("charset", "").upper() == "ISO-8859-1"
+        return content.decode("latin-1" if is_latin else "utf-8-sig", errors="replace")
 
 
 def _too_large(fault: str) -> TooLargeError:

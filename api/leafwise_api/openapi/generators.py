@@ -41,12 +41,20 @@ def _simplify_schema(schema: Document) -> None:
 
 
 def as_part(field: Document) -> Document:
-    """A field of a multipart form. The generated Python client cannot put a float into one."""
+    """A field of a multipart form.
+
+    The Python client cannot put a float into one, and with a list of enums Kotlin's does not
+    compile. Both are text on the wire, so the document says text.
+    """
+    said = field.get("description", "")
+    if choices := field.get("items", {}).get("enum"):
+        description = f"{said} Each is one of {', '.join(choices)}."
+        return field | {
+            "items": {"type": "string", "examples": choices[:1]},
+            "description": description.strip(),
+        }
     if field.get("type") != "number":
         return field
-    limits = f"A decimal number from {field['minimum']} to {field['maximum']}."
-    return {
-        "type": "string",
-        "description": f"{limits} {field.get('description', '')}".strip(),
-        "examples": [str(value) for value in field["examples"]],
-    }
+    description = f"A decimal number from {field['minimum']} to {field['maximum']}. {said}"
+    examples = [str(value) for value in field["examples"]]
+    return {"type": "string", "description": description.strip(), "examples": examples}

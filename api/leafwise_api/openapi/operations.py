@@ -153,7 +153,7 @@ def _header(description: str, schema: Document, *, required: bool = True) -> Doc
 
 
 def _headers(endpoint: str, status: str, inputs: set[str]) -> Document:
-    if status == "202" or endpoint == "regions.create":
+    if status == "202" or endpoint in ("regions.create", "observations.create"):
         return {"Location": _header("Where to read it.", _TEXT)}
     if "wait" in inputs:
         return {"Retry-After": _header("Only while it is unfinished.", _SECONDS, required=False)}

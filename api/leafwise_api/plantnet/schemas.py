@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, RootModel, WithJsonSchema
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from leafwise_api.plantnet.organs import NATIVE
 from leafwise_api.schemas.fields import (
@@ -38,7 +39,8 @@ class _Query(Fields):
 
 
 class IdentifyQuery(_Query):
-    organs: Organs = None
+    # The document has it in the form alone: a generated client cannot have two of one name.
+    organs: SkipJsonSchema[Organs] = None
     nb_results: TopK = Field(10, alias="nb-results", description="How many species.")
     include_related_images: bool = Field(False, alias="include-related-images")
     no_reject: bool = Field(

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from leafwise_api.plantnet import organs
 from leafwise_api.plantnet.schemas import IdentifyQuery, PlantNetIdentification
-from leafwise_api.schemas.identifications import Identification, Result
+from leafwise_api.schemas.identifications import Identification, Match
 from leafwise_api.schemas.specimens import PublicSpecimen
 from leafwise_db.library.species_facts import in_language
 from leafwise_db.library.species_lists import Entry
@@ -57,7 +57,7 @@ def identification(
     return PlantNetIdentification.model_validate(reply)
 
 
-def _result(result: Result, query: IdentifyQuery, pictured: Mapping[int, str]) -> Document:
+def _result(result: Match, query: IdentifyQuery, pictured: Mapping[int, str]) -> Document:
     named = result.species
     gbif = named.outside_ids.get("gbif")
     return {

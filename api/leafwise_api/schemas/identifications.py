@@ -78,7 +78,7 @@ class Suggestion(BaseModel):
     score: Share = Field(description="A calibrated probability.")
 
 
-class Result(Suggestion):
+class Match(Suggestion):
     similar: list[PublicSpecimen] = Field(description="The nearest leaves that have a picture.")
 
     @classmethod
@@ -137,7 +137,7 @@ class Answer(BaseModel):
     )
     genus: str | None = example("Acer", "Given when the genus is sure.")
     region: RegionOrGlobal
-    results: list[Result] = Field(description="Best first; empty until done, and for `no_leaf`.")
+    results: list[Match] = Field(description="Best first; empty until done, and for `no_leaf`.")
     difference: Difference | None = Field(description="The first species beside the second.")
     hint_would_help: bool = Field(description="Offer the user to mark the leaf, then refine.")
     outline_only: bool = Field(description="True if the model's weights were missing.")
@@ -154,7 +154,7 @@ def _found(
     if result is None:
         return _UNANSWERED
     candidates = identifications.candidates(tx, result)
-    return _UNANSWERED | result | {"results": [Result.of(each, lang, links) for each in candidates]}
+    return _UNANSWERED | result | {"results": [Match.of(each, lang, links) for each in candidates]}
 
 
 class Identification(Answer):
