@@ -1,0 +1,85 @@
+"""The server's own int8 network, with its fused operators spelled out in standard ones.
+
+It has the same weights, so it gives the descriptors that the library has stored.
+"""
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from leafwise.cache import ArrayCache
+from leafwise.models.backbones.checkpoints import read_checkpoint
+from leafwise.models.backbones.dinov2 import GRAPH_VERSION, Built, build
+from leafwise.models.backbones.specs import Backbone, Dinov2
+from leafwise.models.backbones.weights import checked_weights, place_of
+from leafwise.pack.graph_builder import Graph, Value
+from leafwise.pack.planes import resized
+from leafwise.settings import Settings
+
+FILE = "network.bin"
+
+
+def read_network(backbone: Backbone, settings: Settings) -> Built:
+    """Raises UnavailableError (`weights_missing`)."""
+    assert isinstance(backbone, Dinov2)
+    place_of(backbone.weights, settings)
+    cache, key = ArrayCache(settings.cache, backbone.name), f"pack {GRAPH_VERSION}"
+    if not (built := cache.get(key)):
+        checkpoint = read_checkpoint(checked_weights(backbone.weights, settings, download=True))
+        cache.put(key, built := build(checkpoint, backbone.heads, backbone.exact_blocks))
+    return built
+
+
+class PortableNetwork:
+    def __init__(self, graph: Graph, built: Built) -> None:
+        self._graph = graph
+        self._source = onnx.load_from_string(built["graph"].tobytes()).graph
+        trained = built["positions"].transpose(2, 0, 1)[None]
+        self.width = int(trained.shape[1])
+        self._trained = graph.stored(FILE, trained.astype(np.float16)).cast()
+
+    def positions(self, rows: Value | int, columns: Value | int) -> Value:
+        """A row for each patch of a grid."""
+        grid = resized(self._trained, self._graph.row(rows, columns), "cubic", antialias=False)
+        return grid.reshape(self.width, -1).transposed()
+
+    def tokens(self, patches: Value, positions: Value, all_wanted: Value) -> tuple[Value, Value]:
+        """The middle and the last tokens, the class token first. Each call stores the weights.
+
+        Unless all are wanted, the last block computes only the class token.
+        """
+        graph = self._graph
+        blocks = sum(node.op_type == "MultiHeadAttention" for node in self._source.node)
+        wanted = all_wanted.choose(patches("Size"), 1)
+        known = {"patches": patches("Unsqueeze", [0]), "positions": positions("Unsqueeze", [0])}
+        for tensor in self._source.initializer:
+            known[tensor.name] = graph.stored(FILE, numpy_helper.to_array(tensor))
+        for node in self._source.node:
+            inputs = [known[name] for name in node.input if name]
+            options = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+            if node.op_type == "DynamicQuantizeMatMul":
+                result = _int8_linear(*inputs)
+            elif node.op_type == "MultiHeadAttention":
+                blocks -= 1
+                query = inputs[0] if blocks else inputs[0].part(0, wanted, 1)
+                result = _attention([query, *inputs[1:]], options["num_heads"], self.width)
+            elif node.op_type == "Add" and not blocks:
+                result = inputs[0].part(0, wanted, 1) + inputs[1]
+            elif node.op_type == "Gelu":
+                result = inputs[0] * ((inputs[0] / 2**0.5)("Erf") + 1.0) * 0.5
+            else:
+                result = graph.op(node.op_type, *inputs, **options)
+            known[node.output[0]] = result
+        return known["middle"][0], known["last"][0]
+
+
+def _int8_linear(source: Value, weights: Value, steps: Value, bias: Value) -> Value:
+    whole, step, zero = source.graph.node("DynamicQuantizeLinear", [source], 3)
+    return whole("MatMulInteger", weights, zero).cast() * (step * steps) + bias
+
+
+def _attention(parts: list[Value], heads: int, width: int) -> Value:
+    query, key, value = (each.reshape(-1, heads, width // heads) for each in parts)
+    query = (query * (width // heads) ** -0.5).transposed(1, 0, 2)
+    shares = (query @ key.transposed(1, 2, 0))("Softmax")
+    return (shares @ value.transposed(1, 0, 2)).transposed(1, 0, 2).reshape(1, -1, width)
