@@ -23,16 +23,9 @@ PHOTOS = "photos"  # someone is waiting for these
 BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
-LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit")
-KINDS = (
-    "identify",
-    "check",
-    "forget",
-    *LIBRARY_KINDS,
-    "import_chunk",
-    "gather_chunk",
-    "reindex_chunk",
-)
+LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack")
+CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk")
+KINDS = ("identify", "check", "forget", *LIBRARY_KINDS, *CHUNK_KINDS)
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 

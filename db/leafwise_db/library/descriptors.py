@@ -129,5 +129,6 @@ def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> No
 
 
 def prune(tx: Transaction) -> None:
-    """Delete the descriptors of models that no index and no job uses any more."""
-    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(models.kept(tx))))
+    """Delete the descriptors of models that no index, pack or job uses any more."""
+    used = models.kept(tx) | models.packed(tx)
+    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(used)))

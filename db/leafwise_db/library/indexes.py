@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, insert, select
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.jobs import queues
-from leafwise_db.library import activations, revisions
+from leafwise_db.library import activations, packs, revisions
 from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, LeafSet, MemberRun
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
@@ -97,6 +97,7 @@ def prune(tx: Transaction, region_id: int, keep: int) -> None:
 
 
 def drop_all(tx: Transaction, region_id: int) -> None:
+    packs.turn_off(tx, region_id)
     queues.drop_once(tx, "refit", region_id)
     activations.forget(tx, region_id)
     _delete(tx, tx.scalars(select(IndexVersion).filter_by(region_id=region_id)).all())

@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import IndexVersion, Job
+from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import Transaction
 
 _ACTIVE = select(IndexVersion.extractor).where(IndexVersion.active).order_by(IndexVersion.region_id)
@@ -16,11 +17,19 @@ def current(tx: Transaction) -> str | None:
 
 def in_use(tx: Transaction) -> list[str]:
     """Those that a new specimen needs: of active indexes, then of re-indexes under way."""
-    under_way = select(Job.payload).where(Job.kind == "reindex", Job.state.not_in(queues.FINAL))
-    moves = (payload["version"] for payload in tx.scalars(under_way) if "version" in payload)
-    return list(dict.fromkeys([*tx.scalars(_ACTIVE), *moves]))
+    return list(dict.fromkeys([*tx.scalars(_ACTIVE), *_under_way(tx, "reindex")]))
+
+
+def _under_way(tx: Transaction, kind: str) -> list[str]:
+    jobs = select(Job.payload).where(Job.kind == kind, Job.state.not_in(queues.FINAL))
+    return [payload["version"] for payload in tx.scalars(jobs) if "version" in payload]
 
 
 def kept(tx: Transaction) -> set[str]:
     """Those in use, and those of the indexes that can be gone back to."""
     return {*in_use(tx), *tx.scalars(select(IndexVersion.extractor))}
+
+
+def packed(tx: Transaction) -> set[str]:
+    """Those that packs are built from, which may not be the library's own."""
+    return {*filter(None, tx.scalars(select(Pack.extractor))), *_under_way(tx, "pack")}

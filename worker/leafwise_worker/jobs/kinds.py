@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, queues
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import audit, check_contribution, forget, identify, refit, reindex, study
 from leafwise_worker.jobs.imports import gathering, leaf_set, photos
+
+
+def _pack(context: Context, lease: leases.Lease) -> None:
+    """Imported on demand: most workers never need the memory that ONNX's builder takes."""
+    from leafwise_worker.jobs import pack
+
+    pack.run(context, lease)
+
 
 HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "identify": identify.run,
@@ -20,9 +28,9 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "forget": forget.run,
     "study": study.run,
     "audit": audit.run,
+    "pack": _pack,
+    "pack_chunk": reindex.run_chunk,
 }
 
 # Past this, a job that decodes strangers' photos is taken to hang in native code.
-HANG_SECONDS = dict.fromkeys(
-    ("identify", "check", "import_chunk", "gather_chunk", "reindex_chunk"), 300
-)
+HANG_SECONDS = dict.fromkeys(("identify", "check", *queues.CHUNK_KINDS), 300)

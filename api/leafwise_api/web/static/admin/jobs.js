@@ -19,6 +19,7 @@ const KINDS = {
   refit: "Refit",
   study: "Feature study",
   audit: "Label audit",
+  pack: "Offline pack",
 };
 const STATUSES = {
   queued: ["plain", "Queued"],

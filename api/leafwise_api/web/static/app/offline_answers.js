@@ -176,6 +176,7 @@ export async function refreshPacks() {
       }
     }
     refreshedAt = performance.now();
+    dispatchEvent(new Event("packs-refreshed"));
   } catch {
     // The packs that are here go on answering.
   }

@@ -105,7 +105,7 @@ export function offlineCard(signal = undefined) {
     redraw();
   }
   changes.addEventListener("change", redraw, { signal });
-  addEventListener("online", look, { signal });
+  for (const event of ["online", "packs-refreshed"]) addEventListener(event, look, { signal });
   redraw();
   look();
   return card;
