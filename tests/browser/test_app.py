@@ -1,4 +1,3 @@
-import io
 import json
 
 import pytest
@@ -6,31 +5,13 @@ from PIL import ExifTags, Image
 from playwright.sync_api import expect
 from werkzeug import Response
 
-from leafwise.drawing import draw_leaf
+from tests.browser.photos import drawn, two_leaves
 from tests.browser.site import LAN_HOST
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
+from tests.support.photos import saved
 from tests.support.thickets import thicket
-
-
-def saved(image, kind="JPEG", **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def drawn(shape, seed, size=320):
-    return Image.fromarray(draw_leaf(shape, seed, size)[0])
-
-
-def two_leaves():
-    """A large star-shaped leaf on the left, and a small oval one on the right."""
-    sheet = Image.new("RGB", (800, 500), (240, 238, 232))
-    for shape, size, corner in (("star", 500, (0, 0)), ("oval", 300, (500, 100))):
-        picture, mask = draw_leaf(shape, 40, size)
-        sheet.paste(Image.fromarray(picture), corner, Image.fromarray(mask))
-    return saved(sheet, quality=92)
 
 
 def identification(phone, *files):
@@ -85,12 +66,11 @@ def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdr
     phone.sees("Accepted")
     phone.press("Withdraw")
     phone.confirm("Withdraw")
+    phone.sees("Withdrawn.")
     assert phone.api.items("contributions")[0]["status"] == "withdrawn"
 
-    phone.go("History")
-    phone.page.get_by_role("link", name=NAMES["oval"]).tap()
-    phone.press("Delete")
-    phone.confirm("Delete")
+    phone.open_plant(NAMES["oval"])
+    phone.delete()
     phone.sees("No plants yet")
     for copy in (first["id"], second["id"]):
         phone.api.get(f"identifications/{copy}", expect=404)
@@ -99,14 +79,17 @@ def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdr
 def test_photos_are_shrunk_and_turned_upright_and_the_undecodable_go_as_they_are(phone):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    sideways = saved(drawn("palmate", 41).resize((3200, 2400)), exif=exif)
-    # Chromium decodes TIFF no more than HEIC.
-    tiff = upload(saved(drawn("palmate", 42), "TIFF"), "leaf.tif", "image/tiff")
-    found = identification(phone, tiff, sideways)
+    sideways = saved(drawn("palmate", 41).resize((3200, 2400)), "JPEG", exif=exif)
+    heic = upload(saved(drawn("palmate", 42), "HEIF"), "leaf.heic", "image/heic")
+    found = identification(phone, heic, sideways)
     assert [(p["width"], p["height"]) for p in found["photos"]] == [(320, 320), (1200, 1600)]
     phone.leads_with(NAMES["palmate"])
     shown = phone.page.get_by_role("img", name="Photo 1, with the outline").locator("image")
-    assert found["photos"][0]["url"].endswith(shown.get_attribute("href"))
+    expect(shown).to_have_count(2)
+    assert found["photos"][0]["url"].endswith(shown.last.get_attribute("href"))
+    phone.context.set_offline(True)
+    phone.go("History")
+    expect(phone.page.locator(".entry img")).to_have_js_property("naturalWidth", 320)
 
 
 def test_an_unsure_answer_is_put_in_plain_words(phone, site):
@@ -143,12 +126,61 @@ def test_each_photo_may_name_its_organ_and_only_a_leaf_can_be_marked(phone):
     expect(phone.control("Correct the outline")).to_be_visible()
 
 
-def test_a_sixth_photo_is_left_out_and_a_file_that_is_no_photo_is_named_as_such(phone):
-    phone.choose(*[upload(b"a shopping list")] * 6)
+def test_chosen_photos_outlast_a_reload_and_a_refusal_is_mended_in_place(visit, site):
+    site.admin.create_region("fleeting", name="Fleeting")
+    phone = visit(Phone)
+    phone.context.add_init_script("navigator.storage.persist = async () => (window.asked = true)")
+    phone.open().field("Region").select_option(label="Fleeting")
+    good = leaves.photo("oval", 43)
+    phone.choose(good, upload(b"a shopping list"), *[good] * 4)
     phone.sees("the rest were left out")
     phone.sees("5 of 5")
+    assert phone.page.evaluate("window.asked"), "the app asks for persistent storage"
+    phone.page.reload()
+    for last in (5, 4):
+        phone.press(f"Remove photo {last}")
+        phone.sees(f"{last - 1} of 5")
+
+    site.admin.delete("regions/fleeting")
     phone.page.get_by_role("button", name="Identify").tap()
-    phone.sees("Photo 1 of 5: The file is not an image")
+    phone.sees("The region that you chose has been removed")
+    expect(phone.field("Region")).not_to_contain_text("Fleeting")
+    phone.press("Send again")
+    phone.sees("Photo 2 of 3: The file is not an image")
+    phone.press("Remove photo 2")
+    expect(phone.control("Remove photo 3")).to_have_count(0)
+    phone.press("Send again")
+    phone.leads_with(NAMES["oval"])
+    assert [len(each["photos"]) for each in phone.api.items("identifications")] == [2]
+    expect(phone.page.locator("#connection")).to_be_empty()
+
+
+def test_one_of_several_leaves_is_tapped_and_each_is_a_contribution_of_its_own(phone):
+    phone.send(two_leaves(41))
+    phone.leads_with(NAMES["star"])
+    phone.contribute()
+    phone.sees("Waiting for review")
+    phone.open_plant(NAMES["star"])
+    phone.sees("You contributed this")
+
+    phone.page.locator(".found circle").last.tap(force=True)
+    phone.leads_with(NAMES["oval"])
+    expect(phone.control("Leaf 2")).to_have_attribute("aria-pressed", "true")
+    expect(phone.page.get_by_text("You contributed this")).to_have_count(0)
+    phone.contribute()
+    expect(phone.page.get_by_text("Waiting for review")).to_have_count(2)
+
+    phone.open_plant(NAMES["oval"])
+    phone.press("Use the automatic outline")
+    phone.leads_with(NAMES["star"])
+    phone.sees(f"You contributed this as {NAMES['star']}")
+    phone.press("Leaf 2")
+    phone.leads_with(NAMES["oval"])
+    assert len(phone.api.items("identifications")) == 2, "a leaf is asked about once"
+    phone.go("Contributions")
+    phone.press("Withdraw all")
+    phone.confirm("Withdraw")
+    expect(phone.page.locator(".badge", has_text="Withdrawn")).to_have_count(2)
 
 
 def test_the_position_picks_the_region_and_the_number_of_species_is_kept(visit):
@@ -163,16 +195,25 @@ def test_the_position_picks_the_region_and_the_number_of_species_is_kept(visit):
     expect(phone.page.locator("main summary")).to_have_count(3)
 
 
-def test_a_mark_can_be_drawn_by_keyboard(phone):
+def test_a_box_begins_in_the_very_corner_and_marks_are_drawn_by_keyboard_and_taken_back(phone):
     phone.send(leaves.photo("oval", 43))
     phone.press("Correct the outline")
+    phone.stroke((0, 0), (0.5, 0.5), (0.95, 0.95))
     phone.field("Leaf").check()
     phone.page.get_by_role("application").focus()
-    for key in ("ChannelFit", "ArrowUp", "ArrowUp", "ChannelFit"):
+    for key in ("Space", "ArrowUp", "ArrowUp", "Space"):
         phone.page.keyboard.press(key)
     with phone.page.expect_request("**/refine") as refined:
         phone.press("Apply")
-    assert refined.value.post_data_json["hint"]["leaf"] == [[[0.5, 0.5], [0.5, 0.475], [0.5, 0.45]]]
+    hint = refined.value.post_data_json["hint"]
+    assert hint["leaf"] == [[[0.5, 0.5], [0.5, 0.475], [0.5, 0.45]]]
+    assert hint["rect"] == pytest.approx([0, 0, 0.95, 0.95], abs=0.01)
+
+    phone.press("Correct the outline")
+    phone.press("Clear")
+    phone.press("Apply")
+    phone.sees("Likeliest species")
+    expect(phone.control("Use the automatic outline")).to_have_count(0)
 
 
 def test_the_link_works_over_plain_http_on_a_lan_and_behind_a_path_prefix(visit, site):

@@ -99,6 +99,41 @@ def test_a_busy_server_is_left_alone_for_as_long_as_it_asks_even_after_a_reload(
     assert tries[1] - tries[0] > 3.9
 
 
+FIRST_RELEASE = """(records) => new Promise((resolve) => {
+  const request = indexedDB.open("leafwise", 1);
+  request.onupgradeneeded = () => {
+    const leaves = request.result.createObjectStore("leaves", { keyPath: "id" });
+    for (const { photos, ...record } of records) {
+      const stored = (bytes) => ({ bytes: new Uint8Array(bytes).buffer, type: "image/jpeg" });
+      leaves.add({ ...record, photos: photos && photos.map(stored) });
+    }
+  };
+  request.onsuccess = () => resolve(request.result.close());
+})"""
+
+
+def test_what_the_first_release_stored_is_still_sent_shown_and_deleted(phone, site):
+    """One of its results is from an earlier key that is still in use."""
+    earlier = site.admin.new_key("app", phone.api.headers["Leafwise-Client"])
+    result = earlier.identify(leaves.photo("star", 43))
+    common = {"at": 1, "previews": [None], "fields": {"top_k": 5}, "hints": {}}
+    waiting = {"state": "waiting", "photos": [list(leaves.photo("oval", 43))], "copies": []}
+    done = {"state": "done", "photos": None, "key": earlier.key, "result": result}
+    remote = {"remote": result["id"], "copies": [result["id"]]}
+    records = [common | waiting | {"id": "a"}, common | done | remote | {"id": "b"}]
+    phone.page.evaluate(FIRST_RELEASE, records)
+    phone.page.reload()
+
+    phone.open_plant(NAMES["star"])
+    expect(phone.control("This is it")).to_be_visible()
+    phone.delete()
+    phone.sees("Deleted.")
+    assert earlier.items("identifications") == []
+    expect(phone.page.locator(".entry")).to_contain_text([NAMES["oval"]])
+    phone.page.reload()
+    expect(phone.page.locator(".entry")).to_have_count(1)
+
+
 def test_an_installed_app_picks_up_an_upgrade_and_drops_the_old_files(visit, monkeypatch):
     phone = installed(visit)
     monkeypatch.setattr(assets, "version", lambda: "upgraded")

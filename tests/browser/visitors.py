@@ -94,6 +94,45 @@ class Phone(Visitor):
         self.choose(*files)
         self.page.get_by_role("button", name="Identify").tap()
 
+    def take(self, photo):
+        """As the camera hands it over."""
+        self.go("Identify")
+        with self.page.expect_file_chooser() as chooser:
+            self.press("Take a photo")
+        chooser.value.set_files(upload(photo))
+
+    def open_plant(self, name):
+        self.go("History")
+        self.is_at("History")
+        self.page.get_by_role("link", name=name).first.tap()
+
+    def delete(self):
+        self.press("Delete")
+        self.confirm("Delete")
+
+    def contribute(self, credit=None, other=None):
+        """The result that is open, as its first species or an `other`."""
+        self.press("It is another species" if other else "This is it")
+        if other:
+            self.field("Its name").fill(other)
+        if credit is not None:
+            self.field("Credit").fill(credit)
+        self.page.get_by_label("I took these photos").check()
+        self.press("Contribute")
+        self.is_at("Your contributions")
+
+    def record(self, species, tree_id="", here=False):
+        """The plant that is open. `species` is one of the form's choices."""
+        self.press("Record this tree")
+        self.page.get_by_role("radio", name=species).check()
+        if here:
+            self.press("I am at the tree now")
+            self.sees("This is where you are now.")
+        self.field("Tree id").fill(tree_id)
+        self.page.get_by_label("Share this record").check()
+        self.press("Record")
+        self.is_at("Your trees")
+
     def leads_with(self, name):
         expect(self.page.locator("main summary").first).to_contain_text(name)
 

@@ -1,43 +1,25 @@
 // The first screen: take or pick photos, and ask.
 
 import { fill, h } from "../lib/dom.js";
-import { button, form, named, select } from "../lib/forms.js";
+import { button, form } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { go } from "../lib/router.js";
-import { toast } from "../lib/toast.js";
 import { loading } from "../lib/widgets.js";
+import { addPhotos, draft, MOST_PHOTOS } from "./draft.js";
 import { viewfinder } from "./illustration.js";
-import { preview } from "./leaf_picture.js";
-import { ORGANS } from "./organs.js";
-import { enqueue } from "./outbox.js";
+import { photoTiles } from "./photo_tiles.js";
+import * as plants from "./plants.js";
 import { question, questionFields } from "./question.js";
-import { shrink } from "./shrink.js";
 
-const MOST_PHOTOS = 5;
 const TIPS = [
   ["leaf", "Leaves, flowers, fruit or bark"],
   ["box", "Close up, filling the frame"],
   ["picture", "On the tree, in the hand or on paper"],
 ];
 
-// Outside the screen, so that a look at another tab of the app loses nothing.
-const chosen = [];
 let preparing = Promise.resolve();
 
-async function prepare(files) {
-  const room = MOST_PHOTOS - chosen.length;
-  if (files.length > room)
-    toast(`Up to ${MOST_PHOTOS} photos go together; the rest were left out.`);
-  for (const file of files.slice(0, room)) {
-    try {
-      chosen.push(await shrink(file));
-    } catch {
-      toast(`${file.name} cannot be read.`, { bad: true });
-    }
-  }
-}
-
-export function capture({ signal }) {
+export async function capture({ signal }) {
   const stage = h("div.stage");
   const sources = h("div.actions");
   const asking = form(
@@ -46,17 +28,17 @@ export function capture({ signal }) {
   );
   const submit = asking.querySelector("[type=submit]");
 
-  async function add(files) {
+  async function add(files, justTaken = false) {
     if (!files.length) return;
     fill(stage, loading("Preparing…"));
-    await (preparing = preparing.then(() => prepare(files)));
-    draw();
+    await (preparing = preparing.then(() => addPhotos(files, justTaken)));
+    await draw();
     submit.focus();
   }
 
   function picker(attributes) {
     const onchange = ({ target }) => {
-      add([...target.files]);
+      add([...target.files], target === camera);
       target.value = "";
     };
     return h("input", { type: "file", hidden: true, onchange, ...attributes });
@@ -65,22 +47,14 @@ export function capture({ signal }) {
   const gallery = picker({ accept: "image/*,.heic,.heif", multiple: true });
   const camera = picker({ accept: "image/*", capture: "environment" });
 
-  function tile(photo, at) {
-    const remove = () => {
-      chosen.splice(at, 1);
-      draw();
-      sources.firstChild.focus();
-    };
-    const remover = named(`Remove photo ${at + 1}`, button("", remove, ".square", "close"));
-    const onchange = ({ target }) => (photo.organ = target.value);
-    const organ = named(
-      `What photo ${at + 1} shows`,
-      select(null, ORGANS, photo.organ, { onchange }),
-    );
-    return h("li", preview(photo.preview, `Photo ${at + 1}`), remover, organ);
+  async function removed() {
+    await draw();
+    sources.firstChild.focus();
   }
 
-  function draw() {
+  async function draw() {
+    const plant = await draft();
+    const chosen = plant?.photos ?? [];
     const none = !chosen.length;
     const touch = matchMedia("(pointer: coarse)").matches;
     const lead = none ? ".wide.primary" : ".wide";
@@ -95,11 +69,13 @@ export function capture({ signal }) {
             ),
           ]
         : [
-            h("ul.chosen", chosen.map(tile)),
+            photoTiles(plant, removed),
             h(
               "small",
               `${chosen.length} of ${MOST_PHOTOS}. Other parts of the same plant make the answer surer.`,
             ),
+            chosen.some(({ preview }) => !preview) &&
+              h("small", "A file that this browser cannot show gets its picture once it is sent."),
           ],
     );
     fill(
@@ -113,7 +89,10 @@ export function capture({ signal }) {
   async function identify() {
     await preparing;
     const fields = await question();
-    if (chosen.length) go(`/leaf/${await enqueue(chosen.splice(0), fields)}`);
+    const plant = await draft();
+    if (!plant?.photos.length) return draw();
+    await plants.ask(plant.id, fields);
+    go(`/leaf/${plant.id}`);
   }
 
   const take = (event, transfer) => {
@@ -124,7 +103,7 @@ export function capture({ signal }) {
   addEventListener("drop", (event) => take(event, event.dataTransfer), { signal });
   addEventListener("paste", (event) => take(event, event.clipboardData), { signal });
 
-  draw();
+  await draw();
   return h(
     "div.capture",
     h(

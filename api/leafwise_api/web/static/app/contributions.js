@@ -1,93 +1,71 @@
-// What this install has contributed, and taking it back.
+// What this person has contributed, and taking it back.
 
-import { confirmFirst } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { latin, moment } from "../lib/format.js";
-import { button } from "../lib/forms.js";
-import { toast } from "../lib/toast.js";
-import { blank, contributionBadge, link, picture } from "../lib/widgets.js";
-import * as records from "./records.js";
-import { account, api } from "./session.js";
+import { credit, latin, moment } from "../lib/format.js";
+import { blank, contributionBadge, link } from "../lib/widgets.js";
+import { api } from "./session.js";
+import { listScreen, pictureOf, readList, withdrawer } from "./shared_list.js";
+import { waitingBadge } from "./shared_notices.js";
+import { contributions as shared, nameOf } from "./sharing.js";
 
 const CONSEQUENCE = "The photos and your credit are removed from the library.";
+
 // A rejected one keeps its photos for some days, unless it is withdrawn.
-const stands = ({ status, kept_until: kept }) =>
-  Boolean(kept) || ["checking", "pending", "accepted"].includes(status);
+const stands = ({ status, kept_until: kept, task }) =>
+  task ? !task.withdrawn : Boolean(kept) || ["checking", "pending", "accepted"].includes(status);
 
-/** Newest first, each with the API that can withdraw it. Earlier keys of this install count too. */
-async function own() {
-  const leaves = (await records.all()).filter(({ contribution }) => contribution);
-  const { key, id } = account();
-  const listed = async (sender) => {
-    // An admin's list has everyone's, each with the key that sent it.
-    const mine = ({ key_id: sentBy, id: sent }) =>
-      !sentBy || sentBy === id || leaves.some(({ contribution }) => contribution === sent);
-    return (await sender.all("contributions"))
-      .filter(mine)
-      .map((each) => [each.id, { ...each, sender }]);
-  };
-  const earlier = [...new Set(leaves.map((leaf) => leaf.key))].filter((other) => other !== key);
-  const lists = await Promise.all([
-    listed(api()),
-    ...earlier.map((other) => listed(api(other)).catch(() => [])),
-  ]);
-  return [...new Map(lists.flat()).values()].sort(
-    (a, b) => new Date(b.created_at) - new Date(a.created_at),
-  );
+function remarks({ task, status, reason, concerns }) {
+  if (task) return task.refused ? [task.error.detail] : [];
+  if (status === "rejected") return [reason];
+  return status === "pending" ? concerns.map(({ detail }) => detail) : [];
 }
 
-async function withdraw(chosen) {
-  for (const { id, sender } of chosen) await sender.delete(`contributions/${id}`);
-  for (const leaf of await records.all()) {
-    if (chosen.some(({ id }) => id === leaf.contribution))
-      await records.update(leaf.id, () => ({ contribution: null }));
-  }
-}
-
-export async function contributions({ signal, reload }) {
-  const items = await own();
-  const checking = items.find(({ status }) => status === "checking");
-  // If the connection drops, the list stays as it is.
-  checking?.sender.settled(`contributions/${checking.id}`, signal).then(reload, () => {});
-
-  const withdrawer = (label, title, chosen) => {
-    const action = async () => {
-      if (!(await confirmFirst(title, CONSEQUENCE, "Withdraw", () => withdraw(chosen)))) return;
-      toast("Withdrawn.");
-      reload();
-    };
-    return button(label, action, ".quiet.danger");
-  };
-  const row = (item) =>
+const row = (item) =>
+  h(
+    "li.card.entry",
+    pictureOf(item),
     h(
-      "li.card.entry",
-      picture(item.photos[0]?.thumbnail_url),
+      "div",
+      latin(nameOf(item)),
+      h("small", moment(item.created_at)),
+      [credit(item), ...remarks(item)].map((text) => text && h("small", text)),
       h(
-        "div",
-        latin(item.species?.scientific_name ?? item.given_name),
-        h("small", moment(item.created_at)),
-        item.status === "rejected"
-          ? h("small", item.reason)
-          : item.concerns.map(({ detail }) => item.status === "pending" && h("small", detail)),
-        h(
-          "div.spread",
-          contributionBadge(item),
-          stands(item) && withdrawer("Withdraw", "Withdraw this leaf?", [item]),
-        ),
+        "div.spread",
+        waitingBadge(item) ?? contributionBadge(item),
+        stands(item) &&
+          withdrawer(shared, [item], { title: "Withdraw this leaf?", text: CONSEQUENCE }),
       ),
-    );
-  const standing = items.filter(stands);
+    ),
+  );
+
+export async function contributions(context) {
+  const list = await readList(shared, context);
+  const checking = list.items.find(({ status }) => status === "checking");
+  // If the connection drops, the list stays as it is.
+  if (checking)
+    api()
+      .settled(`contributions/${checking.id}`, context.signal)
+      .then(
+        () => shared.refresh(),
+        () => {},
+      );
+
+  const standing = list.items.filter(stands);
   const text =
     "When you know a plant's species, confirm it on its result. It then helps everyone who asks after you.";
-  return h(
-    "div.stack.narrow",
-    h("h1", "Your contributions"),
-    items.length
-      ? h("ul.entries", items.map(row))
-      : blank(
-          { symbol: "heart", title: "Nothing contributed yet", text },
-          link("#/", "Identify a plant", ".primary"),
-        ),
-    standing.length > 1 && withdrawer("Withdraw all", "Withdraw all your contributions?", standing),
+  const all = {
+    label: "Withdraw all",
+    title: "Withdraw all your contributions?",
+    text: CONSEQUENCE,
+  };
+  return listScreen(
+    "Your contributions",
+    list,
+    row,
+    blank(
+      { symbol: "heart", title: "Nothing contributed yet", text },
+      link("#/", "Identify a plant", ".primary"),
+    ),
+    standing.length > 1 && withdrawer(shared, standing, all),
   );
 }

@@ -2,39 +2,24 @@
 
 import { h } from "../lib/dom.js";
 import { form } from "../lib/forms.js";
-import { hintOf, markingTools } from "../lib/marks.js";
+import { markingTools } from "../lib/marks.js";
 import { go } from "../lib/router.js";
 import { backLink } from "../lib/widgets.js";
 import { outlined } from "./leaf_picture.js";
 import { isTraced } from "./organs.js";
-import * as records from "./records.js";
-import { api, randomId } from "./session.js";
-
-async function refine(record, at, marks, once, signal) {
-  const sender = api(record.key);
-  const hint = { photo: at, ...hintOf(marks) };
-  const { id } = await sender.post(`identifications/${record.remote}/refine`, { hint }, once);
-  await records.update(record.id, ({ copies }) => ({ copies: [...copies, id] }));
-  const result = await sender.settled(`identifications/${id}`, signal);
-  if (result.error) throw new Error(result.error.detail);
-  await records.update(record.id, ({ hints }) => ({
-    remote: id,
-    result,
-    hints: { ...hints, [at]: marks },
-  }));
-}
+import { marksOn, remark } from "./refinements.js";
 
 export function editor(record, { params, signal }) {
   const at = Number(params.photo) in record.result.photos ? Number(params.photo) : 0;
-  let once;
+  const before = marksOn(record, at);
   let controls = null;
   function onChange(marks) {
-    once = randomId();
-    if (controls) controls.querySelector(".apply").disabled = !marks.length;
+    // Applying none brings the automatic outline back.
+    if (controls) controls.querySelector(".apply").disabled = !marks.length && !before.length;
   }
-  const drawing = markingTools(outlined(record, at), { marks: record.hints[at], onChange });
+  const drawing = markingTools(outlined(record, at), { marks: before, onChange });
   const apply = async () => {
-    await refine(record, at, drawing.marks(), once, signal);
+    await remark(record, at, drawing.marks(), signal);
     if (!signal.aborted) go(`/leaf/${record.id}`, { replace: true });
   };
   controls = form(

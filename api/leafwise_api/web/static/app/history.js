@@ -1,44 +1,68 @@
-// The plants photographed on this device, those that wait to be sent among them.
+// The plants that this person has photographed, those that wait to be sent among them.
 
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { latin, moment } from "../lib/format.js";
 import { paged } from "../lib/paged.js";
 import { badge, blank, link } from "../lib/widgets.js";
-import { preview } from "./leaf_picture.js";
-import * as records from "./records.js";
+import { catchUp } from "./catch_up.js";
+import { thumbnail } from "./leaf_picture.js";
+import { staleNotice } from "./lists.js";
+import * as outbox from "./outbox.js";
+import * as plants from "./plants.js";
 import { headline, VERDICTS } from "./result.js";
+import { chosenName, readShared } from "./shared_notices.js";
+import * as store from "./store.js";
 
 const PAGE = 30;
 const STATES = {
   waiting: ["warn", "Waiting to be sent"],
   sent: ["plain", "Being identified"],
   failed: ["bad", "Failed"],
+  deleting: ["warn", "Not deleted yet"],
 };
 
-function row({ id, at, state, previews, result }) {
-  const [tone, word] = result ? VERDICTS[result.verdict] : STATES[state];
+function row({ plant, state, chosen }) {
+  const answer = plant.result ?? plant.offline;
+  const verdict = chosen ? ["plain", chosen[1]] : VERDICTS[answer?.verdict];
   return h(
     "li",
     h(
       "a.card.entry",
-      { href: `#/leaf/${id}` },
-      preview(previews[0]),
+      { href: `#/leaf/${plant.id}` },
+      thumbnail(plant),
       h(
         "div",
-        result ? headline(result) : "Unidentified plant",
-        h("small", moment(at)),
-        badge(tone, word),
+        chosen ? latin(chosen[0]) : answer ? headline(answer) : "Unidentified plant",
+        h("small", moment(plant.at)),
+        h(
+          "div.badges",
+          badge(...(STATES[state] ?? verdict)),
+          plant.offline && !chosen && badge("plain", "On this phone"),
+          plant.gone && badge("plain", "Not on the server"),
+        ),
       ),
     ),
   );
 }
 
-export async function history({ signal, reload }) {
-  records.onChange(reload, signal);
-  const all = await records.all();
+async function read() {
+  const [tasks, sharedFrom] = [await outbox.all(), await readShared()];
+  const rows = (await plants.all())
+    .filter(({ draft }) => !draft)
+    .map((plant) => ({
+      plant,
+      state: plants.progress(plant, tasks).state,
+      chosen: chosenName(sharedFrom(plant)),
+    }));
+  return { rows, problem: (await store.get("lists", "history"))?.problem };
+}
+
+export async function history(context) {
+  if (!context.isRedraw) catchUp();
+  const { rows, problem } = await store.watched(context, read);
   const fetchPage = (cursor) => {
     const end = (cursor ?? 0) + PAGE;
-    return { items: all.slice(end - PAGE, end), next_cursor: end < all.length ? end : null };
+    return { items: rows.slice(end - PAGE, end), next_cursor: end < rows.length ? end : null };
   };
   const text = "The plants you photograph appear here, also those taken without a connection.";
   const empty = blank(
@@ -48,6 +72,7 @@ export async function history({ signal, reload }) {
   return h(
     "div.stack.narrow",
     h("h1", "History"),
+    staleNotice(problem),
     await paged({ fetchPage, draw: row, holder: h("ul.entries"), empty }),
   );
 }

@@ -1,19 +1,30 @@
 // One photographed plant, in whatever state it is: waiting, under way, failed or identified.
 
+import { sleep } from "../lib/api.js";
 import { confirmFirst } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { button } from "../lib/forms.js";
+import { button, form } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 import { blank, link, notice } from "../lib/widgets.js";
 import { preview } from "./leaf_picture.js";
-import { discard, enqueue, flush } from "./outbox.js";
-import { question } from "./question.js";
-import * as records from "./records.js";
+import * as outbox from "./outbox.js";
+import { answerHereMeanwhile } from "./phone_answer.js";
+import { photoTiles } from "./photo_tiles.js";
+import * as plants from "./plants.js";
+import { question, questionFields } from "./question.js";
 import { result } from "./result.js";
-import { api } from "./session.js";
+import { readShared, sharedNotices } from "./shared_notices.js";
+import { contributions } from "./sharing.js";
+import * as store from "./store.js";
+import { cause } from "./waiting.js";
 
-const REFRESH_PATIENCE_MS = 2000;
+const REFRESH_PATIENCE_SECONDS = 2;
+// The server's words for these are meant for programmers.
+const FAILURES = {
+  unknown_region: "The region that you chose has been removed. Choose another.",
+  not_found: "The server no longer has these photos.",
+};
 
 const gone = () =>
   blank(
@@ -26,91 +37,122 @@ const gone = () =>
     link("#/", "Identify a plant", ".primary"),
   );
 
-/** Reads the result again, for links that have not expired. Offline, the stored one stands. */
-async function refreshed(record) {
-  const read = api(record.key)
-    .get(`identifications/${record.remote}`)
-    .catch(() => null);
-  const slow = new Promise((resolve) => setTimeout(resolve, REFRESH_PATIENCE_MS));
-  return { ...record, result: (await Promise.race([read, slow])) ?? record.result };
+async function refresh(id) {
+  const plant = await plants.get(id);
+  if (!plant?.result) return;
+  await plants.refresh(plant);
+  const contribution = (await plants.get(id))?.result.contribution;
+  if (contribution) await contributions.refreshOne(contribution.id);
 }
 
-/** Makes a screen out of one that needs an identified leaf. */
-export const withResult = (screen) => async (context) => {
-  const record = await records.get(context.params.id);
-  return record?.state === "done" ? screen(await refreshed(record), context) : gone();
-};
+/** Offline, or on a slow line, what is stored stands. */
+const refreshBriefly = (id) => Promise.race([refresh(id), sleep(REFRESH_PATIENCE_SECONDS)]);
 
-function deleter(record) {
-  const text = record.contribution
-    ? "The photos and the result go from this device and from the server. Your contribution stays until you withdraw it."
-    : "The photos and the result go from this device and from the server.";
+async function read(id) {
+  const plant = await plants.get(id);
+  if (!plant || plant.draft) return {};
+  const { state, task } = plants.progress(plant, await outbox.all());
+  const shared = (await readShared())(plant);
+  return { plant, state, shared, task: task && { error: task.error, refused: task.refused } };
+}
+
+/** Makes a screen out of one that needs a plant, and by default the server's result. */
+export const withPlant =
+  (screen, { needsResult = true } = {}) =>
+  async (context) => {
+    await refreshBriefly(context.params.id);
+    const { plant, state, shared } = await read(context.params.id);
+    const fits = needsResult ? state === "done" : plant && state !== "deleting";
+    return fits ? screen(plant, { ...context, shared }) : gone();
+  };
+
+function deleter({ plant: { id }, shared }) {
   const remove = async () => {
-    if (!(await confirmFirst("Delete this identification?", text, "Delete", () => discard(record.id))))
-      return;
-    toast("Deleted.");
-    go("/history", { replace: true });
+    const stays = Object.values(shared).some((item) => item && !item.task);
+    const text = [
+      "The photos and the result go from this device and from the server.",
+      plants.hasUnsentShare(id, await outbox.all()) &&
+        " The record or contribution that waits to be sent goes with them.",
+      stays && " What you have recorded or contributed stays until you withdraw it.",
+    ];
+    const submit = async () => {
+      if (await plants.remove(id)) toast("Deleted. It had not been sent.");
+      else if (await outbox.outcome(plants.deleting(id)))
+        toast("Not deleted yet. Leafwise keeps trying until the server confirms it.");
+      go("/history", { replace: true });
+    };
+    await confirmFirst("Delete this identification?", text, "Delete", submit);
   };
   return button("Delete", remove, ".quiet.danger", "trash");
 }
 
-function retrier(record) {
-  const retry = async () => {
-    const photos = record.photos.map((photo, at) => ({ ...photo, preview: record.previews[at] }));
-    go(`/leaf/${await enqueue(photos, await question())}`, { replace: true });
-    await discard(record.id);
-  };
-  return button("Send again", retry);
+const another = () => link("#/", "Another plant", ".primary", "camera");
+
+function failed(shown, { reload }) {
+  const { plant, task } = shown;
+  const submit = async () => plants.ask(plant.id, await question());
+  return h(
+    "div.stack.narrow",
+    h("h1", "This could not be identified"),
+    h("div", { role: "alert" }, notice("bad", FAILURES[task.error.code] ?? task.error.detail)),
+    h("div.stage", photoTiles(plant, plant.photos.length > 1 && reload)),
+    sharedNotices(shown.shared),
+    form({ label: "Send again", style: ".primary.wide", submit }, questionFields()),
+    h("div.spread", link("#/", "Another plant", "", "camera"), deleter(shown)),
+  );
 }
 
-function unfinished(record) {
-  const { state, error } = record;
-  const another = link("#/", "Another plant", ".primary", "camera");
-  const screen = (style, title, ...rest) =>
-    h(
-      `div.blank.unfinished${style}`,
-      h("div.scanned", preview(record.previews[0], "Your photo")),
-      h("h1", title),
-      rest,
-    );
-  if (state === "failed") {
-    return screen(
-      "",
-      "This could not be identified",
-      h("p", { role: "alert" }, error.detail),
-      h("div.actions", another, retrier(record), deleter(record)),
-    );
-  }
-  if (!error) {
+const pending = ({ photos }, style, title, text, ...rest) =>
+  h(
+    `div.blank.unfinished${style}`,
+    h("div.scanned", preview(photos[0].preview, "Your photo")),
+    h("h1", title),
+    h("p", { role: "status" }, text),
+    rest,
+  );
+
+const beingDeleted = ({ plant, task }) =>
+  pending(
+    plant,
+    "",
+    "Not deleted yet",
+    `${cause(task)} The server may still have these photos.`,
+    h("div.actions", link("#/waiting", "See what waits", ".primary")),
+  );
+
+function unfinished(shown) {
+  const { plant, state, task, shared } = shown;
+  const record =
+    !shared.observation && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin");
+  if (!task?.error) {
     const text = state === "waiting" ? "Sending your photo…" : "Comparing it with the library…";
-    return screen(".working", "Identifying", h("p", { role: "status" }, text), deleter(record));
+    const actions = h("div.actions", record, deleter(shown));
+    return pending(plant, ".working", "Identifying", text, sharedNotices(shared), actions);
   }
-  const cause = error.code === "unreachable" ? "There is no connection." : error.detail;
   const promise = state === "waiting" ? "It will be sent" : "Its result will be fetched";
-  return screen(
+  return pending(
+    plant,
     "",
     "Saved for later",
-    h(
-      "p",
-      { role: "status" },
-      `${cause} ${promise} as soon as that is possible, while Leafwise is open.`,
-    ),
-    !records.isStored(record.id) &&
+    `${cause(task)} ${promise} as soon as that is possible, while Leafwise is open.`,
+    !store.isStored("plants", plant.id) &&
       notice("warn", "This browser cannot store it, so keep this page open."),
-    h("div.actions", another, button("Try now", flush), deleter(record)),
+    sharedNotices(shared),
+    h("div.actions", another(), record, button("Try now", outbox.flush), deleter(shown)),
   );
 }
 
 export async function leaf(context) {
-  const { params, signal, reload } = context;
-  const stage = (record) => `${record?.state} ${record?.remote} ${record?.error?.detail}`;
-  const reading = records.get(params.id);
-  records.onChange(async () => {
-    const [before, now] = await Promise.all([reading, records.get(params.id)]);
-    if (now && stage(now) !== stage(before)) reload();
-  }, signal);
-  const record = await reading;
-  if (!record) return gone();
-  if (record.state !== "done") return unfinished(record);
-  return result(await refreshed(record), deleter(record));
+  const { params, signal, isRedraw } = context;
+  if (!isRedraw) await refreshBriefly(params.id);
+  const shown = await store.watched(context, () => read(params.id));
+  const { plant, state } = shown;
+  if (!plant) return gone();
+  if (state === "deleting") return beingDeleted(shown);
+  if (state === "failed") return failed(shown, context);
+  if (state === "done") return result(shown, deleter(shown), signal);
+  if (plant.offline)
+    return result({ ...shown, plant: { ...plant, result: plant.offline } }, deleter(shown), signal);
+  answerHereMeanwhile(plant, Boolean(shown.task?.error));
+  return unfinished(shown);
 }

@@ -2,8 +2,9 @@
 
 import { pictureAddress } from "../lib/api.js";
 import { h, svg } from "../lib/dom.js";
-import { noPicture } from "../lib/widgets.js";
+import { noPicture, picture } from "../lib/widgets.js";
 import { isTraced } from "./organs.js";
+import { heart } from "./several_leaves.js";
 
 const MARGIN = 1.12;
 
@@ -11,13 +12,17 @@ const MARGIN = 1.12;
 export const preview = (url, alt = "") =>
   url ? h("img.picture", { src: url, alt }) : noPicture(alt && "No preview");
 
+/** Of a plant's photo: the copy on the device, or else the server's. */
+export const thumbnail = ({ photos, result }, at = 0) =>
+  photos[at]?.preview ? preview(photos[at].preview) : picture(result?.photos[at]?.url);
+
 /** The server's copy lies over the preview, which shows while it loads and once it has expired. */
 function layers(record, at) {
   const { width, height, url } = record.result.photos[at];
   const onerror = ({ target }) => target.remove();
   const layer = (href) =>
     href && svg("image", { href, width, height, preserveAspectRatio: "none", onerror });
-  return [layer(record.previews[at]), layer(pictureAddress(url))];
+  return [layer(record.photos[at]?.preview), layer(pictureAddress(url))];
 }
 
 const pixels = (outline, { width, height }) => outline.map(([x, y]) => [x * width, y * height]);
@@ -37,9 +42,24 @@ export function outlined(record, at) {
   );
 }
 
+/** To lie over `outlined`: every leaf found, with its number. A tap calls `choose`. */
+export function numberedLeaves(photo, leaves, choose) {
+  const size = Math.max(photo.width, photo.height) / 28;
+  return leaves.map((leaf, at) => {
+    const [[x, y]] = pixels([heart(leaf)], photo);
+    return svg(
+      "g.found",
+      { onclick: () => choose(at) },
+      svg("path", { d: `M${pixels(leaf, photo).join("L")}z` }),
+      svg("circle", { cx: x, cy: y, r: size }),
+      svg("text", { x, y, "font-size": 1.2 * size }, at + 1),
+    );
+  });
+}
+
 /** Fills what a photo leaves of its frame. */
 export const backdrop = (record, at) =>
-  record.previews[at] && h("img.backdrop", { src: record.previews[at], alt: "" });
+  record.photos[at]?.preview && h("img.backdrop", { src: record.photos[at].preview, alt: "" });
 
 function squareAround(photo) {
   const points = pixels(photo.outline, photo);

@@ -4,31 +4,43 @@ import { icon } from "../lib/icons.js";
 import { router } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 import { capture } from "./capture.js";
+import { catchUp } from "./catch_up.js";
 import { contribute } from "./contribute.js";
 import { contributions } from "./contributions.js";
 import { editor } from "./editor.js";
+import { adoptFirstRelease } from "./first_release.js";
 import { history } from "./history.js";
+import { useLink } from "./identity.js";
 import { makeInstallable } from "./install.js";
-import { leaf, withResult } from "./leaf.js";
+import { leaf, withPlant } from "./leaf.js";
+import { refreshPacks } from "./offline_answers.js";
 import { flush } from "./outbox.js";
-import * as records from "./records.js";
-import { account, forgetKey, useKey } from "./session.js";
+import { recordTree } from "./record_tree.js";
+import { account, dropRefusedKey } from "./session.js";
 import { settings, welcome } from "./settings.js";
 import { species } from "./species.js";
+import * as store from "./store.js";
+import { tree, trees } from "./trees.js";
+import { showWaiting, waiting } from "./waiting.js";
 
 const ROUTES = {
   "/": capture,
   "/leaf/:id": leaf,
-  "/leaf/:id/outline/:photo": withResult(editor),
-  "/leaf/:id/contribute": withResult(contribute),
+  "/leaf/:id/outline/:photo": withPlant(editor),
+  "/leaf/:id/contribute": withPlant(contribute),
+  "/leaf/:id/record": withPlant(recordTree, { needsResult: false }),
   "/species/:id": species,
   "/history": history,
+  "/trees": trees,
+  "/trees/:id": tree,
   "/contributions": contributions,
+  "/waiting": waiting,
   "/settings": settings,
 };
 const TABS = [
   ["", "camera", "Identify", "leaf species"],
   ["history", "clock", "History"],
+  ["trees", "pin", "Trees"],
   ["contributions", "heart", "Contributions"],
   ["settings", "sliders", "Settings"],
 ];
@@ -43,25 +55,24 @@ const show = router(ROUTES, () => {
 });
 
 async function open() {
-  const key = takeKeyFromAddress();
-  if (key !== null) {
-    await useKey(key).catch((error) => {
+  const link = location.hash;
+  if (takeKeyFromAddress() !== null) {
+    await useLink(link).catch((error) => {
       keyProblem = error.message;
       if (account()) toast(`${error.message} Your earlier key is still in use.`, { bad: true });
     });
-    flush();
   }
   show();
 }
 
-async function showConnection() {
-  const waiting = (await records.all("waiting")).filter(({ error }) => error || !navigator.onLine);
-  const text = [!navigator.onLine && "Offline", waiting.length && `${waiting.length} to send`]
-    .filter(Boolean)
-    .join(" · ");
-  const status = document.getElementById("connection");
-  if (status.textContent !== text)
-    fill(status, text && h("a.badge.warn", { href: "#/history" }, icon("offline"), text));
+const showConnection = () => showWaiting(document.getElementById("connection"));
+
+function reconnect() {
+  flush();
+  showConnection();
+  if (!account()) return;
+  catchUp();
+  refreshPacks();
 }
 
 fill(
@@ -73,17 +84,16 @@ fill(
 addEventListener("hashchange", open);
 addEventListener("key-refused", ({ detail: key }) => {
   if (key !== account()?.key) return;
-  keyProblem = "Your key no longer works. Ask for a new one; photos that wait to be sent are kept.";
-  forgetKey();
+  keyProblem = "Your key no longer works. Ask for a new one; all that is yours is kept.";
+  dropRefusedKey();
   show();
 });
-addEventListener("online", flush);
-addEventListener("online", showConnection);
+addEventListener("online", reconnect);
 addEventListener("offline", showConnection);
 document.addEventListener("visibilitychange", () => document.hidden || flush());
-records.onChange(showConnection);
+store.onChange(showConnection);
 
-open();
-flush();
-showConnection();
 makeInstallable();
+await adoptFirstRelease().catch(reportError);
+reconnect();
+open();

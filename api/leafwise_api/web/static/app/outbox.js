@@ -1,120 +1,152 @@
-// Every photo is stored first and sent from here, so that being offline is no special case.
-// A record's id is its idempotency key and its bytes never change: however often it is sent,
-// from however many tabs, the server makes one identification.
+// The one queue of all that the server has yet to confirm. Every change is stored first and sent
+// from here, so that being offline is no special case, and only this module says that one is done.
+//
+// A task is `{id, kind, at, title, data}`, where `data` is what its kind needs, and has
+//   revision   raised when the user changes it, so that a reply to the older one does not end it
+//   tried      whether a request may have reached the server
+//   polling    whether it only waits for the server to finish
+//   error      why it had to wait; with `refused`, why the server will not do it
 
-import { isUnderWay } from "../lib/api.js";
+import { sleep } from "../lib/api.js";
 import { load, save } from "../lib/saved.js";
-import * as records from "./records.js";
+import { toast } from "../lib/toast.js";
 import { account, api, randomId } from "./session.js";
+import * as store from "./store.js";
 
 const FIRST_PAUSE_SECONDS = 2;
 const LONGEST_PAUSE_SECONDS = 60;
+const PATIENCE_MS = 4000;
 
+/** What `perform` returns if the server is still at work. */
+export const UNDER_WAY = Symbol("under way");
+
+const kinds = new Map();
 let running = false;
 let wanted = false;
 let timer;
 let pause = FIRST_PAUSE_SECONDS;
 
-/** `photos` are from shrink.js, each perhaps with an `organ`. Resolves to the record's id. */
-export async function enqueue(photos, fields) {
-  const id = randomId();
-  await records.add({
-    id,
-    at: Date.now(),
-    state: "waiting",
-    photos: photos.map(({ bytes, type, organ }) => ({ bytes, type, organ })),
-    previews: photos.map(({ preview }) => preview),
-    fields,
-    copies: [],
-    hints: {},
-  });
+/**
+ * `perform(task, api, note)` must be safe to repeat, from any tab. It returns what to tell the
+ * user, if anything; `note(fields)` saves its progress in the task's data. It is held back while
+ * `ready(task)` is false. `place(task)` is the screen on which a refused one can be mended.
+ */
+export const define = (kind, { perform, ready = () => true, place = () => null }) =>
+  kinds.set(kind, { perform, ready, place });
+
+export const get = (id) => store.get("outbox", id);
+
+/** Oldest first. */
+export const all = async () => (await store.all("outbox")).sort((a, b) => a.at - b.at);
+
+export const placeOf = (task) => kinds.get(task.kind).place(task);
+
+/** The store's edit that adds or changes a task. `change` gets the present one, or null. */
+export const putting = (id, change) => [
+  "outbox",
+  id,
+  (old) => {
+    const next = change(old);
+    const fresh = { revision: randomId(), error: null, refused: false, polling: false };
+    return next && { id, at: Date.now(), ...old, ...next, ...fresh };
+  },
+];
+
+export const dropping = (id) => store.removing("outbox", id);
+
+/** Stores a task along with the edits that belong to it, and sets about it. */
+export async function add(...edits) {
+  await store.write(...edits);
   flush();
-  return id;
 }
 
-/** Deletes a leaf's photos and results on the server, and then here. */
-export async function discard(id) {
-  const record = await records.get(id);
-  for (const copy of record?.copies ?? []) {
-    await api(record.key)
-      .delete(`identifications/${copy}`)
-      .catch((error) => {
-        if (![401, 404].includes(error.status)) throw error;
-      });
+export const retry = (id) => add(putting(id, (task) => task ?? undefined));
+
+/** Gives the server a moment. Resolves to the task if it is still there, else to null. */
+export async function outcome(id) {
+  const done = new AbortController();
+  await new Promise((resolve) => {
+    const look = async () => {
+      const task = await get(id);
+      if (!task || task.error || !(await kinds.get(task.kind).ready(task))) resolve();
+    };
+    setTimeout(resolve, PATIENCE_MS);
+    store.onChange(look, done.signal);
+    look();
+  });
+  done.abort();
+  return get(id);
+}
+
+/** Reads from the server until no task was confirmed meanwhile, which would outdate the reply. */
+export async function undisturbed(read) {
+  for (;;) {
+    const before = load("confirmed");
+    const reply = await read();
+    if (load("confirmed") === before) return reply;
+    await sleep(1);
   }
-  await records.remove(id);
 }
-
-// The lock only spares a second tab the upload. Plain http has no locks, and needs none.
-const exclusively = (name, task) => navigator.locks?.request(name, task) ?? task();
-
-async function send(id) {
-  const record = await records.get(id);
-  if (record?.state !== "waiting") return;
-  const body = new FormData();
-  for (const { bytes, type } of record.photos)
-    body.append("photo", new Blob([bytes], { type }), "photo");
-  if (record.photos.some(({ organ }) => organ))
-    for (const { organ } of record.photos) body.append("organ", organ ?? "auto");
-  for (const [name, value] of Object.entries(record.fields)) body.append(name, value);
-  const sender = api();
-  const { id: remote } = await sender.post("identifications", body, id);
-  const sent = { state: "sent", key: sender.key, remote, copies: [remote], error: null };
-  const stillWanted = await records.update(id, ({ state }) => state === "waiting" && sent);
-  if (!stillWanted) await sender.delete(`identifications/${remote}`);
-}
-
-async function collect({ id, key, remote }) {
-  const result = await api(key).get(`identifications/${remote}`, { wait: 5 });
-  if (isUnderWay(result)) return;
-  const outcome = result.error
-    ? { state: "failed", error: result.error }
-    : { state: "done", result, photos: null, error: null };
-  await records.update(id, ({ state }) => state === "sent" && outcome);
-}
-
-const inState = async (state) => (await records.all(state)).reverse();
 
 const described = ({ code, message }) => ({ code, detail: message });
 
-/** A refusal ends one record. Resolves to the error, if another try may succeed. */
-async function attempt(record, step) {
+// The lock only spares a second tab the request. Plain http has no locks, and needs none.
+const exclusively = (name, work) => navigator.locks?.request(name, work) ?? work();
+
+/** Takes a task one step on. Resolves to the error, if another try may succeed. */
+async function attempt(id) {
+  let task = await get(id);
+  const kind = kinds.get(task?.kind);
+  if (!kind || task.refused || !(await kind.ready(task))) return;
+  const edit = (fields) => store.write(store.merging("outbox", id, fields));
+  // Read as it is marked: from here on the user cannot take it for unsent.
+  task = null;
+  await edit((now) => ((task = now), { tried: true }));
+  if (!task) return;
+  const isSame = (now) => now?.revision === task.revision;
+  const note = (fields) => edit(({ data }) => ({ data: { ...data, ...fields } }));
+  const wasOffline = !navigator.onLine;
   try {
-    await step();
+    const news = await kind.perform(task, api(), note);
+    if (news === UNDER_WAY)
+      return await edit((now) => isSame(now) && { polling: true, error: null });
+    let ended = false;
+    save("confirmed", randomId());
+    await store.write(["outbox", id, (now) => ((ended = isSame(now)) ? null : undefined)]);
+    if (ended && news) toast(news);
+    wanted = true; // others may have waited for it
   } catch (error) {
-    const needsKey = error.status === 401 && record.state === "waiting";
-    if (!error.status || error.passing || needsKey) return error;
-    await records.update(
-      record.id,
-      ({ state }) => state === record.state && { state: "failed", error: described(error) },
-    );
+    if (error.status === 0 && wasOffline && !navigator.onLine && !task.tried)
+      await edit(() => ({ tried: false }));
+    if (!error.status || error.passing || error.status === 401) return error;
+    await edit((now) => isSame(now) && { refused: true, error: described(error) });
   }
 }
 
-/** Resolves to what kept a record from moving on, if anything. */
+const unrefused = async () => (await all()).filter(({ refused }) => !refused);
+
+/** Notes on tasks why they have to wait. */
+const explain = (tasks, error) =>
+  store.write(
+    ...tasks.map(({ id }) => store.merging("outbox", id, ({ refused }) => !refused && { error })),
+  );
+
+/** Resolves to what kept a task from moving on, if anything. */
 async function round() {
-  const steps = {
-    waiting: ({ id }) => exclusively(`leafwise.${id}`, () => send(id)),
-    // A new photo goes before older results.
-    sent: (record) => wanted || collect(record),
-  };
+  // What is new goes before results that are still to come.
+  const tasks = (await unrefused()).sort((a, b) => a.polling - b.polling);
   let obstacle;
-  for (const [state, step] of Object.entries(steps)) {
-    for (const record of await inState(state)) {
-      obstacle = (await attempt(record, () => step(record))) ?? obstacle;
-      // The server failing on one photo must not hold up the others. All else would stop them too.
-      if (obstacle && obstacle.status !== 500) return obstacle;
-    }
+  for (const task of tasks) {
+    if (task.polling && wanted) break;
+    const error = await exclusively(`leafwise.${task.id}`, () => attempt(task.id));
+    if (!error) continue;
+    obstacle = error;
+    // The server failing on one task must not hold up the others. All else would stop them too.
+    const isAlone = error.status === 500 || error.status === undefined;
+    await explain(isAlone ? [task] : await unrefused(), described(error));
+    if (!isAlone) break;
   }
   return obstacle;
-}
-
-/** Notes on every unfinished record why it has to wait. */
-async function explain(error) {
-  for (const record of [...(await inState("waiting")), ...(await inState("sent"))]) {
-    if (record.error?.detail === error.detail) continue;
-    await records.update(record.id, ({ state }) => state === record.state && { error });
-  }
 }
 
 function flushIn(seconds) {
@@ -127,22 +159,21 @@ async function work() {
   const rest = load("rest");
   if (rest?.until > Date.now()) {
     flushIn((rest.until - Date.now()) / 1000);
-    return explain(rest.error);
+    return explain(await unrefused(), rest.error);
   }
   const obstacle = await round();
   if (!obstacle) {
     pause = FIRST_PAUSE_SECONDS;
-    if ((await inState("sent")).length) flushIn(1);
+    if ((await unrefused()).some(({ polling }) => polling)) flushIn(0.2);
     return;
   }
-  const [error, asked] = [described(obstacle), obstacle.retryAfter];
-  if (asked) save("rest", { until: Date.now() + asked * 1000, error });
+  const asked = obstacle.retryAfter;
+  if (asked) save("rest", { until: Date.now() + asked * 1000, error: described(obstacle) });
   flushIn(asked || pause);
   pause = Math.min(2 * pause, LONGEST_PAUSE_SECONDS);
-  await explain(error);
 }
 
-/** Sends what waits and collects results. It may be called at any time. */
+/** Works through the tasks. It may be called at any time. */
 export async function flush() {
   wanted = true;
   if (running || !account()) return;

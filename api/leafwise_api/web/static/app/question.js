@@ -5,13 +5,12 @@ import { LANGUAGE } from "../lib/format.js";
 import { field, select } from "../lib/forms.js";
 import { load, save } from "../lib/saved.js";
 import { toast } from "../lib/toast.js";
+import { canLocate, roughPosition } from "./position.js";
 import { account, api } from "./session.js";
 
 const COUNTS = [1, 3, 5, 10, 20];
 const HERE = "@here"; // no slug looks like this
-const POSITION_TIMEOUT_MS = 10_000;
 
-const canLocate = isSecureContext && "geolocation" in navigator;
 const knownRegions = () => load("regions") ?? [];
 const topK = () => load("top_k") ?? 5;
 
@@ -59,21 +58,13 @@ export function questionFields() {
   return h("div.pair", field("Region", where), field("Show", howMany));
 }
 
-const position = () =>
-  new Promise((resolve, reject) => {
-    // The browser's own timeout does not run while it waits for permission.
-    setTimeout(reject, 2 * POSITION_TIMEOUT_MS);
-    const options = { timeout: POSITION_TIMEOUT_MS, maximumAge: 300_000 };
-    navigator.geolocation.getCurrentPosition(resolve, reject, options);
-  });
-
 /** The request's fields. The position is read now: the photo may be sent from somewhere else. */
 export async function question() {
   const fields = { top_k: topK(), lang: LANGUAGE };
   if (place() !== HERE) return { ...fields, region: place() };
   try {
-    const { coords } = await position();
-    return { ...fields, lat: coords.latitude.toFixed(3), lon: coords.longitude.toFixed(3) };
+    const { lat, lon } = await roughPosition();
+    return { ...fields, lat: lat.toFixed(3), lon: lon.toFixed(3) };
   } catch {
     toast("Your position is not available, so no region was used.");
     return fields;

@@ -1,14 +1,13 @@
 // An identified plant: its photos, the verdict and the species.
 
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { latin } from "../lib/format.js";
-import { button, named } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { link, notice } from "../lib/widgets.js";
 import { candidates } from "./candidates.js";
-import { backdrop, outlined, preview } from "./leaf_picture.js";
-import { isTraced, mayBeLeaf } from "./organs.js";
 import { regionName } from "./question.js";
+import { resultPhotos } from "./result_photos.js";
+import { sharedNotices } from "./shared_notices.js";
 
 export const VERDICTS = {
   confident: ["good", "Confident", "check"],
@@ -23,32 +22,6 @@ export function headline({ verdict, genus, results }) {
   const name = latin(results[0].species.scientific_name);
   if (verdict === "confident") return name;
   return genus ? ["A species of ", latin(genus)] : ["Perhaps ", name];
-}
-
-function photos(record) {
-  const { photos: all, hint_would_help: urgent, verdict } = record.result;
-  const frame = h("div.frame");
-  const marking = h("div.stack");
-  const switches = all.map((_, at) =>
-    named(
-      `Photo ${at + 1}`,
-      button(preview(record.previews[at]), () => show(at), ".thumb"),
-    ),
-  );
-
-  function show(at) {
-    fill(frame, backdrop(record, at), outlined(record, at));
-    const traced = isTraced(all[at]);
-    const usual = traced ? "" : ".quiet";
-    const style = urgent || verdict === "no_leaf" ? ".primary" : usual;
-    const text = traced ? "Correct the outline" : "Mark a leaf";
-    const editor = link(`#/leaf/${record.id}/outline/${at}`, text, style, "pen");
-    fill(marking, editor).hidden = !(all[at].url && mayBeLeaf(all[at]));
-    switches.forEach((each, other) => each.setAttribute("aria-pressed", other === at));
-  }
-
-  show(0);
-  return h("div.photos", frame, all.length > 1 && h("div.thumbs", switches), marking);
 }
 
 function difference({ difference: found, results: [first, second] }) {
@@ -73,11 +46,29 @@ function difference({ difference: found, results: [first, second] }) {
   );
 }
 
-export function result(record, deleter) {
-  const { verdict, reason, region, results, photos: all } = record.result;
+/** Why the buttons that need the photo on the server are missing, if they are. */
+function limitation({ gone, result: { offline, photos } }, task) {
+  if (offline) {
+    const why = task?.error?.code === "unreachable" ? "" : task?.error?.detail;
+    const text =
+      "The server's answer will replace this one, while Leafwise is open. Then you can correct the outline or contribute.";
+    return notice("plain", why && `${why} `, text);
+  }
+  if (photos[0].url) return null;
+  const cause = gone ? "The server no longer has this plant" : "The server's photo has expired";
+  return notice(
+    "plain",
+    `${cause}, so it cannot be corrected, recorded or contributed. For that, photograph it again.`,
+  );
+}
+
+/** `shared` has what was made from it; `task` is what the phone's own answer waits for. */
+export function result({ plant, shared, task }, deleter, signal) {
+  const { verdict, reason, region, results, photos, offline } = plant.result;
   const [tone, word, symbol] = VERDICTS[verdict];
   const commonName = verdict === "confident" && results[0].species.common_name;
-  const canContribute = results.length > 0 && Boolean(all[0].url);
+  const canContribute = results.length > 0 && Boolean(photos[0].url);
+  const canRecord = (offline || Boolean(photos[0].url)) && !shared.observation;
   return h(
     "div.result",
     h(
@@ -85,27 +76,25 @@ export function result(record, deleter) {
       h(
         "div.actions",
         h(`span.badge.${tone}`, icon(symbol), word),
+        offline && h("span.badge.plain", icon("offline"), "Answered on this phone"),
         region && h("span.badge.plain", icon("pin"), regionName(region)),
       ),
-      h("h1", headline(record.result)),
+      h("h1", headline(plant.result)),
       commonName && h("p.common", commonName),
       h("p.muted", reason),
     ),
-    photos(record),
+    resultPhotos(plant, signal),
     h(
       "div.stack.findings",
-      record.contribution &&
-        notice(
-          "good",
-          "You contributed this. ",
-          h("a", { href: "#/contributions" }, "See your contributions"),
-        ),
+      limitation(plant, task),
+      sharedNotices(shared),
+      canRecord && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin"),
       results.length > 0 && [
         h("h2", verdict === "unknown_species" ? "The nearest species" : "Likeliest species"),
-        candidates(record, canContribute),
+        candidates(plant, canContribute),
       ],
-      difference(record.result),
-      canContribute && link(`#/leaf/${record.id}/contribute`, "It is another species", "", "pen"),
+      difference(plant.result),
+      canContribute && link(`#/leaf/${plant.id}/contribute`, "It is another species", "", "pen"),
       results.length > 0 && h("small", "Never eat or use a plant on the strength of this answer."),
       h("div.spread", link("#/", "Another plant", ".primary", "camera"), deleter),
     ),

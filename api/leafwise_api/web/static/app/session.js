@@ -1,4 +1,4 @@
-// The key, and the id that tells this install from others with the same key.
+// The key, and the client id that tells this person from others with the same key.
 
 import { Api, keyIn } from "../lib/api.js";
 import { load, save } from "../lib/saved.js";
@@ -12,19 +12,76 @@ export const randomId = () =>
 /** `{key, id, role, name, regions}`, or null. */
 export const account = () => load("account");
 
-/** What was sent under an earlier key can only be reached with that key. */
-export const api = (key = account()?.key) =>
-  new Api(key, load("client") ?? save("client", randomId()));
+export const client = () => load("client") ?? save("client", randomId());
+
+export const useClient = (id) => save("client", id);
+
+const earlierKeys = () => (load("earlier_keys") ?? []).filter((key) => key !== account()?.key);
+
+export const rememberKeys = (keys) =>
+  save("earlier_keys", [...new Set([...earlierKeys(), ...keys])]);
+
+/**
+ * The API as this person sees it. The server hands on what was sent under a key that has been
+ * rotated or revoked. What was sent under one that is still in use needs that key.
+ */
+class Sender extends Api {
+  /** The results of `call(api)` under each earlier key that still works. */
+  async *underEarlierKeys(call) {
+    for (const key of earlierKeys()) {
+      try {
+        yield await call(new Api(key, this.client));
+      } catch (error) {
+        const others = earlierKeys().filter((other) => other !== key);
+        if (error.status === 401) save("earlier_keys", others);
+        else if (error.status !== 404) throw error;
+      }
+    }
+  }
+
+  async request(...request) {
+    try {
+      return await super.request(...request);
+    } catch (error) {
+      if (error.status === 404)
+        for await (const reply of this.underEarlierKeys((api) => api.request(...request)))
+          return reply;
+      throw error;
+    }
+  }
+
+  /** Every item of one of the person's own lists, whichever key sent it. */
+  async own(path, query) {
+    const items = await this.all(path, query);
+    for await (const more of this.underEarlierKeys((api) => api.all(path, query)))
+      items.push(...more);
+    return [...new Map(items.map((item) => [item.id, item])).values()];
+  }
+
+  /** Resolves only if the thing is gone, which it may have been already. */
+  async remove(path) {
+    await this.delete(path).catch((error) => {
+      if (error.code !== "not_found") throw error;
+    });
+  }
+}
+
+export const api = (clientId = client()) => new Sender(account()?.key, clientId);
 
 /** A key that the server refuses never replaces one that works. */
 export async function useKey(text) {
   const key = keyIn(text);
-  const described = await api(key)
-    .get("me")
-    .catch((error) => {
-      if (!error.passing) throw error;
-    });
+  const described = await new Api(key, client()).get("me").catch((error) => {
+    if (!error.passing) throw error;
+  });
+  const earlier = account()?.key;
   save("account", { ...described, key });
+  if (earlier) rememberKeys([earlier]);
 }
 
-export const forgetKey = () => save("account", null);
+export const dropRefusedKey = () => save("account", null);
+
+export function forgetKeys() {
+  save("account", null);
+  save("earlier_keys", null);
+}

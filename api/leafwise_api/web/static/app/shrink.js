@@ -24,19 +24,24 @@ function hasTransparency(canvas) {
   return data.some((value, at) => at % 4 === 3 && value < 255);
 }
 
+const small = (source) => drawn(source, PREVIEW_SIDE, "white").toDataURL("image/jpeg", 0.8);
+
+export const previewOf = async (url) =>
+  small(await createImageBitmap(await (await fetch(url)).blob()));
+
 async function redrawn(file) {
   const bitmap = await createImageBitmap(file);
   const canvas = drawn(bitmap, LONG_SIDE);
   bitmap.close();
-  const small = Math.max(canvas.width, canvas.height) <= LOSSLESS_SIDE;
-  const lossless = file.type !== "image/jpeg" && (small || hasTransparency(canvas));
+  const isSmall = Math.max(canvas.width, canvas.height) <= LOSSLESS_SIDE;
+  const lossless = file.type !== "image/jpeg" && (isSmall || hasTransparency(canvas));
   const type = lossless ? "image/png" : "image/jpeg";
   const blob = await new Promise((resolve) => canvas.toBlob(resolve, type, 0.92));
-  const preview = drawn(canvas, PREVIEW_SIDE, "white").toDataURL("image/jpeg", 0.8);
-  return { bytes: await blob.arrayBuffer(), type, preview };
+  const { width, height } = canvas;
+  return { bytes: await blob.arrayBuffer(), type, preview: small(canvas), width, height };
 }
 
-/** `{bytes, type, preview}`. What the browser cannot decode, such as HEIC, is left as it is. */
+/** What the browser cannot decode, such as HEIC, is left as it is, and has no preview. */
 export const shrink = (file) =>
   redrawn(file).catch(async () => ({
     bytes: await file.arrayBuffer(),

@@ -28,13 +28,17 @@ export const unreachable = (mayHaveArrived = false) =>
 /** A refusal may come from a proxy, and then it is no problem document. */
 export function refusal(status, problem, retryAfter) {
   const plain = WITHOUT_DOCUMENT[status] ?? `The server answered ${status}.`;
-  return new ApiError(status, problem?.code, problem?.detail ?? plain, Number(retryAfter) || 0);
+  // The message of a 500 asks for the request's id.
+  const id = status === 500 && problem?.request_id ? ` It is ${problem.request_id}.` : "";
+  const detail = (problem?.detail ?? plain) + id;
+  return new ApiError(status, problem?.code, detail, Number(retryAfter) || 0);
 }
 
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
 /** A signed link as a relative one: behind a proxy, the server may not know its own address. */
-export const pictureAddress = (url) => url && url.slice(url.indexOf(`${ROOT}pictures/`));
+export const pictureAddress = (url) =>
+  url && url.slice(Math.max(0, url.indexOf(`${ROOT}pictures/`)));
 
 export function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");

@@ -22,6 +22,14 @@ export function moment(value) {
   return h("time", { datetime: date.toISOString() }, MOMENT.format(date));
 }
 
+/** ISO 8601 in the device's time zone, so that the day is the local one. */
+export function zoned(date) {
+  const east = -date.getTimezoneOffset();
+  const clock = (milliseconds) => new Date(milliseconds).toISOString();
+  const offset = (east < 0 ? "-" : "+") + clock(Math.abs(east) * 60_000).slice(11, 16);
+  return clock(date.getTime() + east * 60_000).slice(0, 19) + offset;
+}
+
 export const latin = (name) => h("i.latin", { translate: "no" }, name);
 
 export const credit = (item) => [item.credit, item.licence].filter(Boolean).join(" · ");

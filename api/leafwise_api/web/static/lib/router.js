@@ -18,7 +18,7 @@ const missing = () =>
 
 /**
  * `routes` maps paths such as "/species/:id" to screens. A screen gets
- * `{params, query, signal, reload}` and returns elements; `signal` aborts when it is left.
+ * `{params, query, signal, reload, isRedraw}` and returns elements; `signal` aborts when it is left.
  * `gate` may return a screen to show instead. Returns the function that shows the current one.
  */
 export function router(routes, gate) {
@@ -35,7 +35,7 @@ export function router(routes, gate) {
     return [missing];
   }
 
-  async function show() {
+  async function show(isRedraw = false) {
     current.abort();
     const { signal } = (current = new AbortController());
     const [path, search] = (location.hash.slice(1) || "/").split("?");
@@ -43,11 +43,11 @@ export function router(routes, gate) {
     const moved = path !== shownPath;
     const spinner =
       moved && setTimeout(() => signal.aborted || fill(main, loading()), SPINNER_AFTER_MS);
-    const reload = () => signal.aborted || show();
+    const reload = () => signal.aborted || show(true);
     let content;
     try {
       const [screen, params] = match(path);
-      content = await ((await gate()) ?? screen)({ params, query, signal, reload });
+      content = await ((await gate()) ?? screen)({ params, query, signal, reload, isRedraw });
     } catch (error) {
       content = failure(error, reload, "h1");
     }
@@ -70,7 +70,7 @@ export function router(routes, gate) {
     markSection(path);
   }
 
-  return show;
+  return () => show();
 }
 
 function markSection(path) {

@@ -73,7 +73,8 @@ export function speciesSearch(api, attributes = {}) {
     else return;
     event.preventDefault();
   });
-  box.addEventListener("blur", () => offer([]));
+  // In a dialog the list takes up room, so closing it would move a button from under the press.
+  box.addEventListener("blur", () => box.closest("dialog") || offer([]));
   // A press on a suggestion must not blur the box first.
   list.addEventListener("mousedown", (event) => event.preventDefault());
   offer([]);
