@@ -14,8 +14,8 @@ _INDEXES = (
     ("observed_at", "id"),
     ("status", "doubt", "id"),
     ("status", "region_id"),
-    ("lat", "lon", "region_id", "status", "id"),
 )
+_PLACE = ("lat", "lon", "region_id", "status", "id", "observed_at", "doubt")
 
 
 def _references(table: str, **targets: str) -> list[sa.ForeignKeyConstraint]:
@@ -76,6 +76,7 @@ def upgrade() -> None:
     )
     for columns in _INDEXES:
         op.create_index(op.f(f"ix_observations_{'_'.join(columns)}"), "observations", columns)
+    op.create_index("ix_observations_place", "observations", _PLACE)
     op.create_table(
         "sensitive_species",
         sa.Column("region_id", _NUMBER, nullable=False),

@@ -6,17 +6,17 @@ boxes, or a record's place among its neighbours in time, would give away what wa
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, and_, case, select, true
+from sqlalchemy import Select, and_, case, select, true
 
 from leafwise.errors import NotFoundError
 from leafwise_db.library import regions, species
 from leafwise_db.observations import records, sensitive
 from leafwise_db.observations.search import Box, Filter
-from leafwise_db.schema.tables import Observation, Region, Species
+from leafwise_db.schema.tables import Document, Observation, Region, Species
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions.identifications import coarse
 
@@ -29,20 +29,32 @@ _CELL = 0.1  # degrees, as `coarse` rounds; a second grid would narrow the place
 _METRES_A_DEGREE = 111_700  # at most
 _BATCH = 1000
 
-_Row = Row[*tuple[Any, ...]]
 
-_COLUMNS = (
-    *(Observation.id, Observation.status, Observation.region_id, Observation.stays_sensitive),
-    *(Observation.species_id, Observation.owners_species_id, Observation.given_name),
-    *(Observation.lat, Observation.lon, Observation.accuracy_m),
-    *(Observation.observed_at, Observation.utc_offset_minutes, Observation.reviewed_at),
-    *(Observation.tree_id, Observation.notes, Observation.credit, Observation.licence),
-    *(Observation.photos, Observation.is_chosen),
-)
+class _Stored(NamedTuple):
+    """The columns that are read. A row's own attributes would take most of an export's time."""
+
+    id: str
+    status: str
+    region_id: int
+    stays_sensitive: bool
+    species_id: int | None
+    owners_species_id: int | None
+    given_name: str
+    is_chosen: bool
+    lat: float
+    lon: float
+    accuracy_m: float | None
+    observed_at: datetime
+    utc_offset_minutes: int
+    reviewed_at: datetime | None
+    tree_id: str
+    notes: str
+    credit: str
+    licence: str
+    photos: list[Document]
 
 
-@dataclass(frozen=True)
-class Published:
+class Published(NamedTuple):
     id: str
     status: str
     name: str
@@ -78,16 +90,8 @@ def read(tx: Transaction, wanted: Filter) -> Iterator[Published]:
     is_kept = true() if wanted.status else Observation.status != "rejected"
     # Wrapped so that no index fits it: through one, all matches would be sorted for each batch.
     matches = case((and_(is_kept, *roughly.conditions(tx)), True), else_=False)
-    query = select(*_COLUMNS).where(matches)
-    return (each for row, each in _batches(tx.state, query) if _is_wanted(wanted, row, each))
-
-
-def _is_wanted(wanted: Filter, row: _Row, each: Published) -> bool:
-    if wanted.box and not wanted.box.holds(each.lat, each.lon):
-        return False
-    if wanted.since and each.is_coarsened:
-        return each.days[1] >= wanted.since.date()
-    return not wanted.since or bool(row.observed_at >= wanted.since)
+    columns = (getattr(Observation, name) for name in _Stored._fields)
+    return _in_batches(tx.state, select(*columns).where(matches), wanted)
 
 
 def _widened(box: Box) -> Box:
@@ -97,39 +101,43 @@ def _widened(box: Box) -> Box:
     return Box(box.west - _CELL, south, box.east + _CELL, north)
 
 
-def _batches(state: State, query: Select[*tuple[Any, ...]]) -> Iterator[tuple[_Row, Published]]:
-    named: dict[int, Species] = {}
+def _in_batches(
+    state: State, query: Select[*tuple[Any, ...]], wanted: Filter
+) -> Iterator[Published]:
+    named: dict[int | None, Species] = {}
     last = ""
     while True:
         with state.read() as tx:
-            later = query.where(Observation.id > last).order_by(Observation.id)
-            rows = tx.execute(later.limit(_BATCH)).all()
+            later = query.where(Observation.id > last).order_by(Observation.id).limit(_BATCH)
+            rows = list(map(_Stored._make, tx.connection().execute(later).all()))
             lists = sensitive.Lists(tx)
             slugs = {each.id: regions.slug_of(each) for each in tx.scalars(select(Region))}
-            new = {row.species_id for row in rows} - named.keys() - {None}
-            named |= {id_: species.get(tx, id_) for id_ in new}
+            new = {row.species_id for row in rows} - named.keys()
+            named |= {id_: species.get(tx, id_) for id_ in new if id_}
         if not rows:
             return
         for row in rows:
-            yield row, _publish(row, named.get(row.species_id), slugs[row.region_id], lists)
+            known = named.get(row.species_id)
+            name = known.scientific_name if known else row.given_name
+            if row.stays_sensitive or lists.hold(name, row.region_id, row.lat, row.lon):
+                each = _coarsened(row, name, known)
+                is_recent = not wanted.since or each.days[1] >= wanted.since.date()
+                if is_recent and (not wanted.box or wanted.box.holds(each.lat, each.lon)):
+                    yield each
+            elif _is_wanted(wanted, row):
+                yield _whole(row, name, known, slugs[row.region_id])
         last = rows[-1].id
 
 
-def _publish(
-    row: _Row, named: Species | None, region: str | None, lists: sensitive.Lists
-) -> Published:
-    name = named.scientific_name if named else row.given_name
+def _is_wanted(wanted: Filter, row: _Stored) -> bool:
+    is_recent = not wanted.since or row.observed_at >= wanted.since
+    return is_recent and (not wanted.box or wanted.box.holds(row.lat, row.lon))
+
+
+def _whole(row: _Stored, name: str, known: Species | None, region: str | None) -> Published:
     moment = records.local_time(row.observed_at, row.utc_offset_minutes)
-    corrected_from = row.given_name if row.species_id != row.owners_species_id else None
-    label = (row.id, row.status, name, named, corrected_from, row.is_chosen, row.licence)
-    if row.stays_sensitive or lists.hold(name, row.region_id, row.lat, row.lon):
-        lat, lon = coarse(row.lat) or 0.0, coarse(row.lon) or 0.0
-        first = moment.date().replace(day=1)
-        days = (first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1))
-        uncertainty = _to_corner(lat) + 1000 * math.ceil((row.accuracy_m or 0) / 1000)
-        return Published(*label, lat, lon, uncertainty, f"{first:%Y-%m}", days, is_coarsened=True)
     return Published(
-        *label,
+        *_label(row, name, known),
         row.lat,
         row.lon,
         row.accuracy_m,
@@ -145,6 +153,22 @@ def _publish(
             for position, photo in enumerate(row.photos)
         ),
     )
+
+
+def _coarsened(row: _Stored, name: str, known: Species | None) -> Published:
+    lat, lon = coarse(row.lat) or 0.0, coarse(row.lon) or 0.0
+    first = records.local_time(row.observed_at, row.utc_offset_minutes).date().replace(day=1)
+    days = (first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1))
+    uncertainty = _to_corner(lat) + 1000 * math.ceil((row.accuracy_m or 0) / 1000)
+    label = _label(row, name, known)
+    return Published(*label, lat, lon, uncertainty, f"{first:%Y-%m}", days, is_coarsened=True)
+
+
+def _label(
+    row: _Stored, name: str, known: Species | None
+) -> tuple[str, str, str, Species | None, str | None, bool, str]:
+    corrected_from = row.given_name if row.species_id != row.owners_species_id else None
+    return row.id, row.status, name, known, corrected_from, row.is_chosen, row.licence
 
 
 def _to_corner(lat: float) -> int:

@@ -8,7 +8,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, select
 
@@ -35,8 +36,7 @@ class Rate:
         return max(0.0, (middle - reach) / scale), min(1.0, (middle + reach) / scale)
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     region_id: int
     species: int | str  # a name, where it is new to the library
     month: str
@@ -99,11 +99,10 @@ def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]
         into = merged.get(species_id)
         return species_id if into is None else current(into)
 
-    def case(row: Any, answer: Document, top_k: int, month: str, is_confirmed: bool) -> Case:
-        first = [current(each["species"]) for each in answer["results"][: records.KEPT_RESULTS]]
-        in_five = row.species_id in first if top_k >= records.KEPT_RESULTS else None
-        named = row.species_id or row.name
-        return Case(row.region_id, named, month, is_confirmed, named in first[:1], in_five)
+    def judge(named: int | str, answer: Document, top_k: int) -> tuple[bool, bool | None]:
+        first = [each["species"] for each in answer["results"][: records.KEPT_RESULTS]]
+        first = list(map(current, first)) if merged else first
+        return named in first[:1], named in first if top_k >= records.KEPT_RESULTS else None
 
     counted: set[str] = set()
     observed, contributed = _observed(), _contributed()
@@ -114,15 +113,26 @@ def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]
     for is_confirmed in (True, False):
         is_reviewed = (Contribution.status == "accepted") & Contribution.reviewed_at.is_not(None)
         status = "confirmed" if is_confirmed else "unconfirmed"
-        for row in tx.execute(observed.where(Observation.status == status)):
-            if row.identification_id not in counted:
-                counted.add(row.identification_id)
-                month = records.local_time(row.observed_at, row.utc_offset_minutes).isoformat()[:7]
-                yield case(row, row.answer, row.answer["top_k"], month, is_confirmed)
-        for row in tx.execute(contributed.where(is_reviewed if is_confirmed else ~is_reviewed)):
-            if row.identification_id not in counted and "results" in (row.result or ()):
-                counted.add(row.identification_id)
-                yield case(row, row.result, row.top_k, f"{row.created_at:%Y-%m}", is_confirmed)
+        rows = tx.connection().execute(observed.where(Observation.status == status))
+        for asked, region_id, species_id, name, answer, moment, offset in rows:
+            if asked not in counted:
+                counted.add(asked)
+                named, month = species_id or name, _month(moment + timedelta(minutes=offset))
+                judged = judge(named, answer, answer["top_k"])
+                yield Case(region_id, named, month, is_confirmed, *judged)
+        rows = tx.connection().execute(
+            contributed.where(is_reviewed if is_confirmed else ~is_reviewed)
+        )
+        for asked, region_id, species_id, name, answer, top_k, moment in rows:
+            if asked not in counted and "results" in (answer or ()):
+                counted.add(asked)
+                named = species_id or name
+                judged = judge(named, answer, top_k)
+                yield Case(region_id, named, _month(moment), is_confirmed, *judged)
+
+
+def _month(moment: datetime) -> str:
+    return f"{moment.year}-{moment.month:02}"
 
 
 def _observed() -> Select[*tuple[Any, ...]]:
@@ -130,8 +140,8 @@ def _observed() -> Select[*tuple[Any, ...]]:
     return select(
         Observation.identification_id,
         Observation.region_id,
-        Observation.species_id.label("species_id"),
-        Observation.given_name.label("name"),
+        Observation.species_id,
+        Observation.given_name,
         Observation.answer,
         Observation.observed_at,
         Observation.utc_offset_minutes,
@@ -144,7 +154,7 @@ def _contributed() -> Select[*tuple[Any, ...]]:
             Contribution.identification_id,
             Contribution.region_id,
             Contribution.species_id,
-            Contribution.species_name.label("name"),
+            Contribution.species_name,
             Identification.result,
             Identification.top_k,
             Identification.created_at,

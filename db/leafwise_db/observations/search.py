@@ -14,7 +14,7 @@ from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import species
 from leafwise_db.schema.columns import BigInt
-from leafwise_db.schema.tables import Observation
+from leafwise_db.schema.tables import Observation, Species
 from leafwise_db.state import Transaction
 
 Order = Literal["newest", "doubtful"]
@@ -67,7 +67,7 @@ class Filter:
     since: datetime | None = None
 
     def conditions(self, tx: Transaction) -> list[ColumnElement[bool]]:
-        found = []
+        found: list[ColumnElement[bool]] = []
         if self.region_ids is not None:
             found.append(Observation.region_id.in_(self.region_ids))
         if self.box:
@@ -106,7 +106,12 @@ def listing(
     else:
         query = query.where(*Filter(caller.region_ids).conditions(tx))
     key = Observation.doubt if order == "doubtful" else Observation.observed_at
-    return paging.page(tx, query, window, key, Observation.id, descending=True)
+    page = paging.page(tx, query, window, key, Observation.id, descending=True)
+    # Read at once, and held: a session forgets what nothing refers to, and would ask row by row.
+    named = {each["species"] for row in page.rows for each in row.answer["results"]}
+    named |= {row.species_id for row in page.rows}
+    tx.info[__name__] = tx.scalars(select(Species).where(Species.id.in_(named - {None}))).all()
+    return page
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 from sqlalchemy import delete, func, select, update
 
@@ -52,12 +54,17 @@ class Lists:
             self._by_key[key].append((region.id, regions.area_of(region)))
 
     def hold(self, name: str, region_id: int, lat: float, lon: float) -> bool:
-        words = parse_name(name).key.split() if self._by_key else []
         return any(
             listed_in == region_id or (area is not None and area.covers(lat, lon))
-            for end in range(len(words))
-            for listed_in, area in self._by_key.get(" ".join(words[: end + 1]), ())
+            for key in _keys_above(name)
+            for listed_in, area in self._by_key.get(key, ())
         )
+
+
+@lru_cache(maxsize=4096)
+def _keys_above(name: str) -> list[str]:
+    """Of its genus, of its species, and so on down to the name itself."""
+    return list(accumulate(parse_name(name).key.split(), lambda above, word: f"{above} {word}"))
 
 
 def is_sensitive(tx: Transaction, observation: Observation, lists: Lists | None = None) -> bool:
@@ -74,7 +81,9 @@ def before_removal(tx: Transaction, region: Region) -> None:
         every = select(
             Observation.id, _NAME, Observation.region_id, Observation.lat, Observation.lon
         )
-        hidden = [id_ for id_, *facts in tx.execute(every) if lists.hold(*facts)]
+        hidden = [
+            id_ for id_, name, own, lat, lon in tx.execute(every) if lists.hold(name, own, lat, lon)
+        ]
         for start in range(0, len(hidden), _BATCH):
             some = Observation.id.in_(hidden[start : start + _BATCH])
             tx.execute(update(Observation).where(some).values(stays_sensitive=True))

@@ -21,7 +21,17 @@ class Observation(Base):
         Index(None, "observed_at", "id"),
         Index(None, "status", "doubt", "id"),
         Index(None, "status", "region_id"),
-        Index(None, "lat", "lon", "region_id", "status", "id"),  # all that the map reads
+        # All that the map reads, and all that the list of what is in view is sorted by.
+        Index(
+            "ix_observations_place",
+            "lat",
+            "lon",
+            "region_id",
+            "status",
+            "id",
+            "observed_at",
+            "doubt",
+        ),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
