@@ -54,6 +54,9 @@ def test_the_app(visit, inspect):
     phone.press("Correct the outline")
     inspect(phone, "Drag a box")
     phone.press("Result")
+    phone.press("Record this tree")
+    inspect(phone, "Share this record")
+    phone.press("Result")
     phone.press("It is another species")
     phone.field("Its name").fill("onerror")
     expect(phone.page.get_by_role("option", name=MARKUP)).to_be_visible()
@@ -76,6 +79,17 @@ def test_the_app(visit, inspect):
     phone.context.set_offline(True)
     phone.go("Contributions")
     inspect(phone, "No connection")
+    phone.send(leaves.photo("fan", 62))
+    phone.press("Record this tree")
+    typed = {"Latitude": "49.8", "Longitude": "9.9", "When": "2025-05-17T09:30", "Tree id": MARKUP}
+    for label, value in typed.items():
+        phone.field(label).fill(value)
+    phone.field("Let Leafwise name it").check()
+    phone.page.get_by_label("Share this record").check()
+    phone.press("Record")
+    inspect(phone, "Waiting to be sent")
+    phone.page.locator("#connection a").tap()
+    inspect(phone, "Waiting for the server")
 
 
 def test_the_console(visit, site, inspect):
@@ -90,6 +104,20 @@ def test_the_console(visit, site, inspect):
     admin.press("All contributions")
     inspect(admin, "Oldest first")
     sender.delete("contributions", expect=200)
+    asked = sender.identify(leaves.photo("fan", 61), region="markup")["id"]
+    texts = dict.fromkeys(("species", "tree_id", "notes", "credit"), MARKUP)
+    place = {"identification": asked, "lat": 1, "lon": 1}
+    tree = sender.post("observations", json=place | texts, expect=201)
+    admin.page.goto(f"{site.origin}/admin#/observations?region=markup")
+    expect(admin.row(MARKUP)).to_be_visible()
+    inspect(admin, "1 in view")
+    admin.press("Unconfirmed observation")
+    expect(admin.control("Confirm")).to_be_enabled()
+    inspect(admin, "Recorded as")
+    admin.go("Observations")
+    admin.press("Accuracy in real use")
+    inspect(admin, "By month")
+    sender.delete(tree.headers["Location"])
     admin.go("Leaf sets")
     inspect(admin, f"{MARKUP} · {MARKUP}")
     admin.press("Upload a leaf set")
@@ -107,10 +135,10 @@ def test_the_console(visit, site, inspect):
     inspect(admin, "Import a checklist")
     admin.press(MARKUP)
     inspect(admin, "Common name (en)")
-    for section in ("Needs leaves", "Regions", "Keys", "Indexes"):
+    for section in ("Needs leaves", "Regions", "Keys", "Offline packs", "Indexes"):
         admin.go(section)
         inspect(admin, section)
-    admin.row("Active").get_by_role("link").click()
+    admin.row("Active").get_by_role("link").first.click()
     inspect(admin, "Weakest species")
     admin.go("Feature studies")
     inspect(admin, "No studies here yet")

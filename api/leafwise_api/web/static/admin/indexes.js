@@ -141,7 +141,11 @@ export async function indexes({ query, reload }) {
   return screen(
     {
       title: "Indexes",
-      about: "Scores are measured within the library, so new photos do less well.",
+      about: [
+        "Top 1 and Top 5 are the library scoring itself, and new photos do less well. See the ",
+        h("a", { href: `#/real-use?region=${region}` }, "accuracy in real use"),
+        ".",
+      ],
       actions,
     },
     filters(regionFilter(region)),
@@ -175,8 +179,8 @@ export async function oneIndex({ params, reload }) {
       actions: activator(index, reload, ".primary"),
     },
     tiles([
-      ["Top 1", rate(index.top1)],
-      ["Top 5", rate(index.top5)],
+      ["Top 1, on its own photos", rate(index.top1)],
+      ["Top 5, on its own photos", rate(index.top5)],
       ["Leaves", number(index.specimens)],
       ["Species", number(index.species)],
     ]),

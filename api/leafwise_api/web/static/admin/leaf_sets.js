@@ -4,13 +4,12 @@ import { credit, leaves, moment, number } from "../lib/format.js";
 import { button } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { badge, blank, link } from "../lib/widgets.js";
+import { download } from "./download.js";
 import { afterwards, screen, tiles } from "./layout.js";
 import { actsIn, api, regionName } from "./session.js";
 import { specimens } from "./specimens.js";
 import { pagedTable } from "./table.js";
 import { uploadLeafSet } from "./upload.js";
-
-const DOWNLOAD_KEPT_MS = 60_000;
 
 const COLUMNS = [
   [
@@ -49,16 +48,8 @@ export async function leafSets() {
   );
 }
 
-// A plain link cannot carry the key, so the file is fetched first.
-async function download({ id, name }, format) {
-  const blob = await api.request("GET", `leaf-sets/${id}/export`, {
-    query: { format },
-    blob: true,
-  });
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: `${name}.${format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
-}
+const exported = ({ id, name }, format) =>
+  download(`leaf-sets/${id}/export`, { format }, `${name}.${format}`);
 
 export async function leafSet({ params, reload }) {
   const set = await api.get(`leaf-sets/${params.id}`);
@@ -70,8 +61,8 @@ export async function leafSet({ params, reload }) {
     return afterwards(asking, "Removed.", () => go("/leaf-sets"));
   };
   const actions = actsIn(set.region) && [
-    button("Archive", () => download(set, "zip"), "", "download"),
-    button("Manifest", () => download(set, "csv"), "", "download"),
+    button("Archive", () => exported(set, "zip"), "", "download"),
+    button("Manifest", () => exported(set, "csv"), "", "download"),
     button("Remove", remove, ".danger", "trash"),
   ];
   const about = [regionName(set.region), credit(set)].filter(Boolean).join(" · ");

@@ -9,9 +9,13 @@ import { indexes, oneIndex } from "./indexes.js";
 import { jobs } from "./jobs.js";
 import { audit, keys } from "./keys.js";
 import { leafSet, leafSets } from "./leaf_sets.js";
+import { confirmObservations, oneObservation } from "./observation_desk.js";
+import { observations } from "./observations.js";
 import { oneJob } from "./one_job.js";
 import { oneSpecies } from "./one_species.js";
 import { overview } from "./overview.js";
+import { packs } from "./packs.js";
+import { realUse } from "./real_use.js";
 import { regions } from "./regions.js";
 import { review } from "./review.js";
 import { api, isGlobalAdmin, regionName, savedKey, session, signIn, signOut } from "./session.js";
@@ -24,6 +28,10 @@ const ROUTES = {
   "/": overview,
   "/review": review,
   "/contributions": contributions,
+  "/observations": observations,
+  "/observations/:id": oneObservation,
+  "/confirm": confirmObservations,
+  "/real-use": realUse,
   "/gather": gather,
   "/leaf-sets": leafSets,
   "/leaf-sets/:id": leafSet,
@@ -34,6 +42,7 @@ const ROUTES = {
   "/regions": regions,
   "/indexes": indexes,
   "/indexes/:id": oneIndex,
+  "/packs": packs,
   "/studies": studies,
   "/studies/:id": oneJob,
   "/jobs": jobs,
@@ -44,12 +53,14 @@ const ROUTES = {
 const SECTIONS = [
   ["", "gauge", "Overview"],
   ["review", "inbox", "Review", "contributions"],
+  ["observations", "camera", "Observations", "confirm real-use"],
   ["leaf-sets", "folder", "Leaf sets", "gather"],
   ["species", "leaf", "Species"],
   ["suspects", "question", "Label audit"],
   ["wanted", "sprout", "Needs leaves"],
   ["regions", "pin", "Regions"],
   ["indexes", "layers", "Indexes"],
+  ["packs", "offline", "Offline packs"],
   ["studies", "chart", "Feature studies"],
   ["jobs", "list", "Jobs and workers"],
   ["keys", "key", "Keys", "audit"],

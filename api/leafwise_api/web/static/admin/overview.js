@@ -1,10 +1,11 @@
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { number, rate } from "../lib/format.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
 import { gather, isNewInstall } from "./gather.js";
 import { JOB_COLUMNS } from "./jobs.js";
 import { screen, section, tiles } from "./layout.js";
+import { measured } from "./real_use.js";
 import { reloadOnChange } from "./refreshing.js";
 import { api, GLOBAL, isGlobalAdmin, loadRegions, regionName, session } from "./session.js";
 import { table } from "./table.js";
@@ -24,6 +25,7 @@ const MATTERS = {
   job_failed: ["warn", ({ job }) => see(`#/jobs/${job}`, "See the job")],
   older_model: ["plain", () => see("#/indexes", "Re-index")],
   contributions_waiting: ["plain", ({ region }) => see(`#/review?region=${region}`, "Review them")],
+  observations_waiting: ["plain", ({ region }) => see(`#/confirm?region=${region}`, "Confirm them")],
 };
 
 function matter(each) {
@@ -34,7 +36,11 @@ function matter(each) {
 
 const ofIndex = (show) => (standing) => (standing.index ? show(standing) : "–");
 
-const REGION_COLUMNS = [
+const OWN_SCORE = "Right at first, the library scoring itself";
+const REAL_USE = "Right at first, in real use";
+
+/** `inRealUse(region)` draws that figure. */
+const regionColumns = (inRealUse) => [
   [
     "Region",
     ({ region, index }) =>
@@ -46,17 +52,41 @@ const REGION_COLUMNS = [
   ],
   ["Species", ofIndex(({ species }) => number(species)), ".figure"],
   ["Leaves in the index", ofIndex(({ specimens }) => number(specimens)), ".figure"],
-  ["Right at first, within the library", ofIndex(({ top1 }) => rate(top1)), ".figure"],
+  [OWN_SCORE, ofIndex(({ top1 }) => rate(top1)), ".figure.wordy"],
+  [REAL_USE, ({ region }) => inRealUse(region), ".figure.wordy"],
   ["To review", ({ to_review: waiting }) => number(waiting), ".figure"],
+  ["To confirm", ({ to_confirm: waiting }) => number(waiting), ".figure"],
 ];
 
-const figures = ({ index, species, specimens, top1, to_review: waiting }) =>
+const figures = ({ region, index, species, specimens, top1, ...waiting }, inRealUse) =>
   tiles([
-    ["To review", number(waiting), "#/review"],
+    ["To review", number(waiting.to_review), "#/review"],
+    ["To confirm", number(waiting.to_confirm), "#/confirm"],
     index && ["Species", number(species), "#/species"],
     index && ["Leaves in the index", number(specimens), "#/leaf-sets"],
-    index && ["Right at first, within the library", rate(top1), "#/indexes"],
+    index && [OWN_SCORE, rate(top1), "#/indexes"],
+    [REAL_USE, inRealUse(region), "#/real-use"],
   ]);
+
+const REAL_USE_KEPT_MS = 60_000;
+let realUse = null;
+
+// It reads every observation, so it is not polled, and the screen does not wait for it.
+function realUseFigures() {
+  if (realUse?.key !== api.key || Date.now() - realUse.at > REAL_USE_KEPT_MS)
+    realUse = { key: api.key, at: Date.now(), report: api.get("observations/accuracy") };
+  const { report } = realUse;
+  report.catch(() => (realUse = null));
+  return (region) => {
+    const holder = h("div", "…");
+    const own = ({ by_region: all }) => all.find((each) => each.region === region)?.top1;
+    report.then(
+      (found) => fill(holder, measured(own(found))),
+      () => fill(holder, h("small", "Not available")),
+    );
+    return holder;
+  };
+}
 
 const read = () =>
   Promise.all([api.get("overview"), api.get("jobs", { limit: 5 }), isNewInstall()]);
@@ -90,7 +120,9 @@ export async function overview(context) {
         see("#/gather", "Gather the trees of your place"),
         ".",
       ),
-    isOne ? figures(regions[0]) : section("Regions", table(REGION_COLUMNS, regions)),
+    isOne
+      ? figures(regions[0], realUseFigures())
+      : section("Regions", table(regionColumns(realUseFigures()), regions)),
     jobs.items.length > 0 && section("Latest jobs", table(JOB_COLUMNS, jobs.items)),
   );
 }

@@ -2,6 +2,7 @@ import { ask } from "../lib/dialog.js";
 import { h, svg } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { button, checkbox, field, input } from "../lib/forms.js";
+import { settleSpecies } from "../lib/species_search.js";
 import { blank, notice } from "../lib/widgets.js";
 import { afterwards, screen } from "./layout.js";
 import { actsIn, api, isGlobalAdmin, loadRegions, session } from "./session.js";
@@ -80,15 +81,35 @@ function create() {
   );
 }
 
+/** A slip would leave a species unprotected, so each name that is new is asked about. */
+async function settleAll(text, known) {
+  const meant = [];
+  for (const name of text.split("\n").map((line) => line.trim())) {
+    if (known.includes(name)) meant.push(name);
+    else if (name) meant.push((await settleSpecies(api, name, "List it as typed")).species);
+  }
+  return meant;
+}
+
 async function edit(slug) {
   const region = await api.get(`regions/${slug}`);
-  const submit = async ({ name, area, drop }) =>
-    api.patch(`regions/${slug}`, { name, ...(drop && { area: null }), ...(await areaIn(area)) });
+  const submit = async ({ name, area, drop, sensitive }) =>
+    api.patch(`regions/${slug}`, {
+      name,
+      sensitive_species: await settleAll(sensitive, region.sensitive_species),
+      ...(drop && { area: null }),
+      ...(await areaIn(area)),
+    });
   return ask(
     { title: "Edit the region", label: "Save", submit },
     region.area && sketch(region.area),
     field("Name", input("name", { value: region.name, required: true, maxlength: 200 })),
     isGlobalAdmin() && [areaField(), region.area && checkbox("drop", "Remove its area")],
+    field(
+      "Sensitive species",
+      h("textarea", { name: "sensitive", rows: 3 }, region.sensitive_species.join("\n")),
+      "A species or a genus on each line. Exports of observations coarsen their places.",
+    ),
   );
 }
 
@@ -105,7 +126,8 @@ async function remove({ slug, name }) {
   const submit = () => api.delete(`regions/${slug}`);
   return ask(
     { title: `Remove ${name}?`, label: "Remove", danger: true, submit },
-    h("p.muted", "Its area and its list of species go. A region with leaves cannot be removed."),
+    h("p.muted", "Its area and its lists of species go. A region with leaves cannot be removed."),
+    h("p.muted", "Its observations pass to the global library, and sensitive ones stay so."),
     limited.map(warning),
   );
 }

@@ -5,12 +5,12 @@ import { LANGUAGE, latin, number } from "../lib/format.js";
 import { button, field, input } from "../lib/forms.js";
 import { bar, blank, failure } from "../lib/widgets.js";
 import { importChecklist } from "./checklist.js";
+import { download } from "./download.js";
 import { keptTable } from "./kept_lists.js";
 import { filter, filters, regionFilter, screen } from "./layout.js";
 import { api, GLOBAL, isGlobalAdmin, regionIn } from "./session.js";
 
 const TYPING_MS = 200;
-const DOWNLOAD_KEPT_MS = 60_000;
 const TARGETS = [5, 10, 20, 50];
 const ORDERS = [
   ["need", "Fewest leaves first"],
@@ -73,13 +73,7 @@ export async function speciesList({ query: { region }, reload }) {
   );
 }
 
-// A plain link cannot carry the key, so the file is fetched first.
-async function download(query) {
-  const blob = await api.request("GET", "species/export", { query, blob: true });
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: `needs-leaves-${query.region}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
-}
+const exported = (query) => download("species/export", query, `needs-leaves-${query.region}.csv`);
 
 export async function wanted({ query, reload }) {
   lastList = [location.hash, "Needs leaves"];
@@ -106,7 +100,7 @@ export async function wanted({ query, reload }) {
       title: "Needs leaves",
       about: "What to collect next. In a region, only its own leaves count.",
       actions: [
-        button("Download", () => download({ ...asked, q: searches.wanted }), "", "download"),
+        button("Download", () => exported({ ...asked, q: searches.wanted }), "", "download"),
         checklistButton(region, reload),
       ],
     },

@@ -9,30 +9,14 @@ import { settleSpecies, speciesSearch } from "../lib/species_search.js";
 import { toast } from "../lib/toast.js";
 import { blank, facts, loading, notice, picture } from "../lib/widgets.js";
 import { filters, regionFilter, screen } from "./layout.js";
+import { references } from "./references.js";
 import { api, regionName } from "./session.js";
+import { keyedButton, lookedAt, onShortcut } from "./shortcuts.js";
 
 const BATCH = 100;
-const REFERENCES = 3;
-const ALIASES = { arrowright: "n", arrowleft: "p" };
-// A press that comes sooner after a photo was meant for the one before.
-const LOOK_MS = 500;
 
 // A toast's button outlives the drawing of the screen that made it.
 const undone = () => dispatchEvent(new Event("audit-undone"));
-
-function references(title, species, suspects) {
-  const holder = h("div.references");
-  const figure = (each) =>
-    h("figure", picture(each.thumbnail_url, species.scientific_name), attribution(each));
-  const show = ({ items }) => {
-    const sound = items.filter(({ id }) => !suspects.some(({ specimen }) => specimen.id === id));
-    fill(holder, sound.length ? sound.slice(0, REFERENCES).map(figure) : h("small", "No picture."));
-  };
-  api
-    .get(`species/${species.id}/pictures`, { limit: 3 * REFERENCES })
-    .then(show, (error) => fill(holder, h("small", error.message)));
-  return h("div.stack.tight", h("h3", title, latin(species.scientific_name)), holder);
-}
 
 export async function suspects({ query, signal, reload }) {
   const page = await api.get("suspects", { region: query.region, limit: BATCH });
@@ -102,9 +86,7 @@ export async function suspects({ query, signal, reload }) {
   }
 
   function keyed(key, label, style = "") {
-    const hint = h("kbd", { "aria-hidden": "true" }, key.toUpperCase());
-    const control = button([h("span", label), hint], () => run(key), style);
-    control.setAttribute("aria-keyshortcuts", key);
+    const control = keyedButton(key, label, run, style);
     control.disabled = key in decisions;
     return control;
   }
@@ -117,13 +99,12 @@ export async function suspects({ query, signal, reload }) {
       choices.querySelectorAll("button").forEach((control) => (control.disabled = false));
     };
     const choices = desk.querySelector(".choices");
-    photo.loading = "eager";
-    // One whose photo is lost must be removable too.
-    photo.decode().catch(() => {}).then(() => setTimeout(allow, LOOK_MS));
+    lookedAt(photo).then(allow);
   }
 
   function draw() {
     const { specimen, looks_like: other, reason, reason_code: code } = queue[at];
+    const doubted = queue.map((each) => each.specimen.id);
     const photo = picture(specimen.photo_url, `Specimen ${specimen.id}`);
     place.textContent = `${at + 1} of ${count(queue.length, "suspect")}${page.next_cursor ? " and more" : ""}`;
     fill(
@@ -153,20 +134,11 @@ export async function suspects({ query, signal, reload }) {
           keyed("r", "Remove", ".danger"),
           keyed("k", "Keep"),
         ),
-        references(code === "other_species" ? "It looks like " : "The nearest is ", other, queue),
-        references("Others labelled ", specimen.species, queue),
+        references(code === "other_species" ? "It looks like " : "The nearest is ", other, doubted),
+        references("Others labelled ", specimen.species, doubted),
       ),
     );
     letLook(photo);
-  }
-
-  function onKey(event) {
-    const key = ALIASES[event.key.toLowerCase()] ?? event.key.toLowerCase();
-    const modified = event.ctrlKey || event.metaKey || event.altKey;
-    const typing = event.target.closest("input, select, dialog");
-    if (!(key in decisions || key in steps) || modified || typing || event.repeat) return;
-    event.preventDefault();
-    run(key).catch((error) => toast(error.message, { bad: true }));
   }
 
   async function audit() {
@@ -182,7 +154,7 @@ export async function suspects({ query, signal, reload }) {
     }
   }
 
-  document.addEventListener("keydown", onKey, { signal });
+  onShortcut([...Object.keys(decisions), ...Object.keys(steps)], run, signal);
   addEventListener("audit-undone", reload, { signal });
   const text =
     "An import lists the new photos that the library contradicts. An audit examines them all again.";
