@@ -18,7 +18,6 @@ from leafwise.pack.classifier import Classifier
 from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.packing import MODEL
 from leafwise.pack.portable_network import read_network
-from leafwise.pack.trust import opened
 from leafwise.settings import Settings
 from leafwise.splits import folds
 
@@ -39,7 +38,7 @@ def _describer(as_silhouette):
     kind = graph.row(found.is_traced.cast(), found.on_paper.cast())
     model = graph.model(vector=(found.vector, [MODEL.layout.size]), kind=(kind, [2]))
     folder = f"pack-descriptors-{hashlib.sha256(model).hexdigest()[:12]}"
-    return opened(graph, model), ArrayCache(Settings().cache, folder)
+    return graph.session(model), ArrayCache(Settings().cache, folder)
 
 
 def _described(photo, as_silhouette):
@@ -60,7 +59,7 @@ def by_pack(sets, library, rows, **options):
     scores, closeness = classifier.answer(
         describing.Described(vector, kind[0] > 0.5, kind[1] > 0.5)
     )
-    session = opened(graph, graph.model(scores=(scores, ["species"]), closeness=(closeness, [])))
+    session = graph.session(graph.model(scores=(scores, ["species"]), closeness=(closeness, [])))
     confident, unknown = classifier.verdicts.values()
     photos = sets.library.photos
     for row in rows:
@@ -134,8 +133,8 @@ def wild():
 
 def _on_field(*names, halves_of=FIELD, step=FIELD_STEP):
     sets = describe(*names, FIELD)
-    library, rows = sets.references(*names), sets.rows(FIELD)
-    rows = rows[np.isin(sets.library.photos.species[rows], library.species)][::step]
+    library, rows = sets.references(*names), sets.rows(FIELD)[::step]
+    rows = rows[np.isin(sets.library.photos.species[rows], library.species)]
     report("server", by_server(sets, library, rows), _odd(sets, halves_of))
     report("pack", by_pack(sets, library, rows), _odd(sets, halves_of))
     return sets, library, rows

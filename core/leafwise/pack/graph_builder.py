@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+
+from leafwise.models.backbones.session import open_session
 
 OPSET = 18  # the first whose Resize antialiases
 FLOAT, INT, BYTE, BOOL = TensorProto.FLOAT, TensorProto.INT64, TensorProto.UINT8, TensorProto.BOOL
@@ -205,3 +209,11 @@ class Graph:
         return bytes(
             helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
         )
+
+    def session(self, model: bytes) -> Any:
+        """Opens one of its models."""
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            for name, content in self.files.items():
+                Path(folder, name).write_bytes(content)
+            Path(folder, "model.onnx").write_bytes(model)
+            return open_session(Path(folder, "model.onnx"))

@@ -71,8 +71,8 @@ def score(head: Head, vector: Value) -> Scored:
         return _totals(directions * weights.reshape(-1, 1), places, count).unit() @ direction
 
     weights, prototypes = floats(graph, head.weights), fit.prototypes
-    penalty = tuned.crowding_penalty * prototypes.crowding
-    penalty = floats(graph, penalty - tuned.scarcity_bonus * prototypes.scarcity)
+    crowded = tuned.crowding_penalty * prototypes.crowding
+    penalty = floats(graph, crowded - tuned.scarcity_bonus * prototypes.scarcity)
     to_mean = to_means(weights)
     if head.collections.any():  # the means lean towards the collections that the photo resembles
         ranked = to_mean - penalty

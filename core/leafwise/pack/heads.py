@@ -125,5 +125,5 @@ def _condensed(
         unit(group_means(looks, clusters, weights)),
         group_means(directions, clusters, weights),
         collections[firsts],
-        np.bincount(clusters, weights),
+        np.bincount(clusters, weights).astype(np.float32),
     )

@@ -80,6 +80,6 @@ def _int8_linear(source: Value, weights: Value, steps: Value, bias: Value) -> Va
 
 def _attention(parts: list[Value], heads: int, width: int) -> Value:
     query, key, value = (each.reshape(-1, heads, width // heads) for each in parts)
-    query = (query * (width // heads) ** -0.5).transposed(1, 0, 2)
-    shares = (query @ key.transposed(1, 2, 0))("Softmax")
+    query = (query * float((width // heads) ** -0.5)).transposed(1, 0, 2)
+    shares: Value = (query @ key.transposed(1, 2, 0))("Softmax")
     return (shares @ value.transposed(1, 0, 2)).transposed(1, 0, 2).reshape(1, -1, width)

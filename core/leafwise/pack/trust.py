@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from leafwise.arrays import Floats, Mask
+from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.calibration import FEWEST_LEAVES, FIT_LEAVES, MOST_LEAVES
 from leafwise.index.folds import even_sample, grouped_folds
 from leafwise.index.references import References
-from leafwise.models.backbones.session import open_session
 from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.head_graph import score
 from leafwise.pack.heads import Head, fit_head
@@ -66,7 +63,7 @@ def confident_score(trusts: Sequence[Trust], least: float) -> float:
     return 0.99
 
 
-def _likeliest_factor(logits: Floats, own: Floats) -> float:
+def _likeliest_factor(logits: Floats, own: Ints) -> float:
     # The floor keeps a few mislabelled photos from flattening every answer.
     losses = [
         -np.log(np.exp(log_softmax(factor * logits, axis=1)[np.arange(len(own)), own]) + 1e-4).sum()
@@ -76,7 +73,7 @@ def _likeliest_factor(logits: Floats, own: Floats) -> float:
     return float(_FACTORS[np.argmin(losses)])
 
 
-def _held_out(head: Head, library: References, most: int) -> tuple[Floats, ...]:
+def _held_out(head: Head, library: References, most: int) -> tuple[Any, ...]:
     """Each photo's scores, its species' place, its assurance and its distance; or no photos."""
     nothing = np.empty((0, 1)), *np.empty((3, 0))
     served = library.take(head.fit.lengths > 0)
@@ -100,15 +97,7 @@ def _held_out(head: Head, library: References, most: int) -> tuple[Floats, ...]:
         assurance=(found.assurance, []),
         distance=(found.distance, []),
     )
-    session = opened(graph, model)
+    session = graph.session(model)
     rows = [session.run(None, {"vector": v}) for v in tests.read(slice(None)).astype(np.float32)]
     scores, assurances, distances = map(np.array, zip(*rows, strict=True))
     return scores, np.searchsorted(trial.fit.species, tests.species), assurances, distances
-
-
-def opened(graph: Graph, model: bytes) -> Any:
-    """A session of a graph's model."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for name, content in [*graph.files.items(), ("model.onnx", model)]:
-            Path(folder, name).write_bytes(content)
-        return open_session(Path(folder, "model.onnx"))

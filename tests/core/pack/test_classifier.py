@@ -13,7 +13,7 @@ from leafwise.pack.classifier import Classifier
 from leafwise.pack.describing import Described
 from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.packing import MODEL
-from leafwise.pack.trust import Trust, confident_score, opened
+from leafwise.pack.trust import Trust, confident_score
 
 SPECIES = 12
 LAYOUT = MODEL.layout
@@ -43,7 +43,7 @@ def scores_of(classifier, tests):
     graph = Graph()
     vector, no = graph.input("vector", FLOAT, [LAYOUT.size]), graph.constant(False)
     scores, _ = classifier.answer(Described(vector, no, no))
-    session = opened(graph, graph.model(scores=(scores, ["species"])))
+    session = graph.session(graph.model(scores=(scores, ["species"])))
     found = [session.run(None, {"vector": row})[0] for row in tests.matrix.astype(np.float32)]
     return np.array(found), len(graph.files["library.bin"])
 

@@ -21,8 +21,6 @@ const REASONS = {
   nothing_alike: ["unknown_species", "There is nothing like it in the pack on this phone."],
 };
 
-export const hasPack = async () => (await store.installed()).length > 0;
-
 const ringsOf = ({ type, coordinates }) => (type === "Polygon" ? coordinates : coordinates.flat());
 
 function covers(area, lat, lon) {
