@@ -126,6 +126,10 @@ def test_stored_results_follow_new_names_withdrawals_and_expiry(phone, site):
     site.admin.post(f"contributions/{given['id']}/review", json={"decision": "accept"}, expect=200)
     phone.send(photo)
     phone.sees("A passer-by")
+    phone.contribute()
+    expect(phone.page.get_by_text("duplicate")).to_have_text(re.compile(r"^\D+$"))  # names no id
+    phone.api.delete("contributions", expect=200)
+    phone.go("Identify")
 
     giver.delete(f"contributions/{given['id']}")
     with site.local.state.write() as tx:
@@ -143,6 +147,10 @@ def test_stored_results_follow_new_names_withdrawals_and_expiry(phone, site):
     phone.open_plant("Folium novum")
     phone.sees("photo has expired, so it cannot be corrected, recorded or contributed")
     expect(phone.page.locator("main")).not_to_contain_text("A passer-by")
+
+    phone.api.delete(f"identifications/{sent['id']}")
+    phone.context.set_offline(False)
+    phone.sees("The server no longer has this plant")
 
 
 def test_an_identity_is_carried_to_a_second_phone_exported_and_erased(phone, visit, site):

@@ -33,17 +33,21 @@ export async function remark(plant, photo, marks, signal) {
   if (!marks.length) delete wanted[photo];
   let [copy, had] = nearest(plant, wanted);
   let result;
+  const made = {};
   for (const at of Object.keys(wanted).filter((at) => !(at in had))) {
     const [path, hint] = [`identifications/${copy}/refine`, { photo: +at, ...hintOf(wanted[at]) }];
     const request = JSON.stringify([path, hint]);
     if (!idempotencyKeys.has(request)) idempotencyKeys.set(request, randomId());
     ({ id: copy } = await sender.post(path, { hint }, idempotencyKeys.get(request)));
-    await plants.change(plant.id, ({ copies }) => ({ copies: [...new Set([...copies, copy])] }));
     result = await sender.settled(`identifications/${copy}`, signal);
     if (result.error) throw new Error(result.error.detail);
-    had = { ...had, [at]: wanted[at] };
-    await plants.change(plant.id, (now) => ({ marks: { ...now.marks, [copy]: had } }));
+    made[copy] = had = { ...had, [at]: wanted[at] };
   }
   result ??= await sender.get(`identifications/${copy}`, { lang: LANGUAGE });
-  await plants.change(plant.id, (now) => plants.showing(now, result));
+  // Only now, since a change draws the result anew, and that ends `signal`.
+  await plants.change(plant.id, (now) => ({
+    copies: [...new Set([...now.copies, ...Object.keys(made)])],
+    marks: { ...now.marks, ...made },
+    ...plants.showing(now, result),
+  }));
 }

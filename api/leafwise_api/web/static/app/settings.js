@@ -35,7 +35,6 @@ function linkForm(label, fieldLabel, then) {
     autocomplete: "off",
     autocapitalize: "none",
     spellcheck: "false",
-    placeholder: "lw_…",
   };
   return form({ ...label, submit }, field(fieldLabel, input("key", attributes)));
 }
