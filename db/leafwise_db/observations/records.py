@@ -247,6 +247,9 @@ def contribution_of(tx: Transaction, observation: Observation) -> Contribution |
 
 def leave_library(tx: Transaction, observation: Observation, reason: str) -> None:
     """Withdraw the specimens made of it. One that was withdrawn before stays on record as such."""
+    # Locked and read again, since an admin may be adding it to the library just now.
+    tx.flush()
+    tx.refresh(observation, ["contribution_id"], with_for_update=True)
     contribution = contribution_of(tx, observation)
     if contribution and contribution.status != "withdrawn":
         contributions.close(tx, contribution, "withdrawn", reason)
