@@ -109,7 +109,7 @@ def test_the_console(visit, site, inspect):
     place = {"identification": asked, "lat": 1, "lon": 1}
     tree = sender.post("observations", json=place | texts, expect=201)
     admin.page.goto(f"{site.origin}/admin#/observations?region=markup")
-    expect(admin.row(MARKUP)).to_be_visible()
+    expect(admin.row("Unconfirmed")).to_contain_text(MARKUP)
     inspect(admin, "1 in view")
     admin.press("Unconfirmed observation")
     expect(admin.control("Confirm")).to_be_enabled()
