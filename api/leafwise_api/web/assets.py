@@ -3,11 +3,13 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("static")
 # The leaf stays inside the circle that launchers never crop, so each also serves as "maskable".
 ICONS = {"icon-192.png": 192, "icon-512.png": 512}
+_LEAFLET = ("leaflet.js", "leaflet.css")
 
 # Not `mimetypes`: it follows the machine's tables, and a module with a wrong type does not load.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".png": "image/png"}
@@ -22,7 +24,9 @@ class Asset:
 @cache
 def _files() -> dict[str, bytes]:
     paths = sorted(path for path in FOLDER.rglob("*") if path.is_file())
-    return {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in paths}
+    own = {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in paths}
+    leaflet = resources.files("xstatic.pkg.leaflet") / "data"
+    return own | {f"leaflet/{name}": (leaflet / name).read_bytes() for name in _LEAFLET}
 
 
 @cache

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { api, session } from "./session.js";
 
-const LEAFLET = new URL("../vendor/leaflet/", import.meta.url);
+const LEAFLET = new URL("../leaflet/", import.meta.url);
 const NEAREST_ZOOM = 21;
 const FINEST_TILES = 19;
 const MOST_OUTLINES = 30;
