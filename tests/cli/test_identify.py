@@ -95,6 +95,21 @@ def test_several_processes_answer_as_one_does(identify, survey, monkeypatch):
     assert identify(*arguments, exit_code=1) == alone
 
 
+def test_a_fault_costs_one_photo_and_an_interruption_leaves_whole_files(
+    identify, survey, monkeypatch
+):
+    faults = iter([RuntimeError("a bug"), KeyboardInterrupt()])
+
+    def fail(*_):
+        raise next(faults)
+
+    monkeypatch.setattr(photo_answers, "identify", fail)
+    identify(survey, "--csv", "out.csv", "--geojson", "out.geojson", exit_code=1)
+
+    [row], [feature] = rows_of("out.csv"), json.loads(Path("out.geojson").read_text())["features"]
+    assert row["error"] == feature["properties"]["error"] == "Leafwise failed: a bug"
+
+
 def test_a_mistaken_command_overwrites_nothing(identify, survey, tmp_path):
     write_folder(tmp_path, {"old.csv": b"kept", "empty/notes.txt": b""})
     named = f"{survey}/c.jpg"
