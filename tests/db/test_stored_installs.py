@@ -38,6 +38,10 @@ def assert_works(settings, stored):
         contribution = app.get(f"contributions/{expected['contribution']['id']}").json()
         assert contribution["status"] == expected["contribution"]["status"]
         assert len(admin.items("specimens")) == expected["specimens"]
+        observations = app.items("observations")
+        assert [each["id"] for each in observations] == expected.get("observations", [])
+        for each in observations:
+            app.get(each["photos"][0]["url"])
 
         # As a worker does at its start.
         reindex.queue_if_outdated(local.state, embeds=True)

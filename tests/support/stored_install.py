@@ -26,7 +26,7 @@ _SIZE = 160
 
 
 def _fill(local):
-    """Uses every kind of row, and returns what a later release must find."""
+    """Fills a library, and returns what a later release must find."""
     admin = local.admin
     files = {
         f"{leaves.NAMES[shape]}/{seed}.jpg": leaves.photo(shape, seed, _SIZE)
@@ -39,6 +39,8 @@ def _fill(local):
     offered = leaves.photo(SHAPES[0], 5, _SIZE)
     contribution = app.contribute(offered, leaves.NAMES[SHAPES[0]], region="north")
     answered = app.identify(leaves.photo(SHAPES[1], 6, _SIZE))
+    tree = {"identification": answered["id"], "lat": 48.137, "lon": 11.575, "tree_id": "T-1"}
+    observation = app.post("observations", json=tree, expect=201).json()
     queued = app.send("identifications", leaves.photo(SHAPES[2], 7, _SIZE)).json()
     assert not answered["outline_only"]
     return {
@@ -49,6 +51,7 @@ def _fill(local):
         "queued": {"id": queued["id"], "species": leaves.NAMES[SHAPES[2]]},
         "contribution": {"id": contribution["id"], "status": contribution["status"]},
         "specimens": len(files),
+        "observations": [observation["id"]],
     }
 
 
