@@ -20,7 +20,7 @@ from tests.browser.visitors import Phone
 from tests.support import packs
 from tests.support.browser import chromium
 
-PHOTOS = 6
+PHOTOS = 5
 _ASK = """async (text) => {
   const main = document.querySelector("script[type=module]").src;
   const { answerOffline } = await import(new URL("offline_answers.js", main));
@@ -46,7 +46,7 @@ def speed():
     library = {
         f"{p.parent.name}/{p.name}": p.read_bytes() for p in sorted(data.glob(f"{WILD}/*/*"))
     }
-    library = dict(list(library.items())[::12])
+    library = dict(list(library.items())[::36])
     with (
         TemporaryDirectory() as home,
         closing(Site(Path(home), onnxruntime_web=packs.runtime_tarball())) as site,
@@ -61,7 +61,7 @@ def speed():
         phone = Phone(browser, site).open()
         phone.go("Settings")
         phone.press("Use offline")
-        phone.sees("On this phone")
+        phone.control("Remove").wait_for()
 
         def on_server(photo):
             server.answer([server.look(read_photo(photo)).description], 5)

@@ -2,7 +2,9 @@
 
 import io
 import json
-from contextlib import closing
+import re
+from contextlib import chdir, closing
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,9 +13,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from leafwise.pack import web_runtime
+from leafwise.pack.packing import MODEL
 from leafwise.settings import Settings
 from leafwise_cli.main import main
 from leafwise_db.backup import restoring, saving
+from leafwise_db.library import descriptors, indexes, models
+from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
 from tests.support import packs, world
 from tests.support.encoders import write_encoder
@@ -170,6 +175,24 @@ def test_a_library_on_another_model_is_described_once_for_the_small_one(
 
 
 @on_sqlite
+def test_a_pack_outlasts_a_move_to_another_dinov2_and_the_pruning_of_the_old_model(make_packing):
+    checkpoint = Path(__file__).parents[1] / "core/models/checkpoints/transformers"
+    local = make_packing()
+    admin = local.admin
+    admin.import_set(files(SHAPES[:2], range(2)))
+    version = packs.turn_on(admin)["pack"]
+    with local.state.write() as tx:
+        indexes.queue_reindex(tx, GLOBAL, model=str(checkpoint))
+    local.work()
+    with local.state.write() as tx:
+        assert models.current(tx) != MODEL.version
+        indexes.prune(tx, GLOBAL, 0)
+        descriptors.prune(tx)
+    report = packs.turn_on(admin)
+    assert (report["pack"], report["extracted"]) == (version, 0)
+
+
+@on_sqlite
 def test_without_the_small_models_weights_the_job_fails_and_says_so(make_local, tmp_path):
     admin = make_local(weights=tmp_path).admin
     admin.import_set(files(SHAPES[:1], [0]))
@@ -177,18 +200,24 @@ def test_without_the_small_models_weights_the_job_fails_and_says_so(make_local, 
     assert "A pack needs dinov2-small" in admin.items("packs")[0]["problem"]
 
 
-def test_the_command_packs_silhouettes_only_where_there_is_nothing_else(weights, tmp_path, data):
+def test_the_command_packs_the_starters_silhouettes_for_the_example_in_the_docs(
+    weights, tmp_path, data, capsys
+):
     def pack(*arguments):
         done = CliRunner().invoke(main, arguments, env={"LEAFWISE_HOME": str(tmp_path / "home")})
         assert done.exit_code == 0, done.output
         return done
 
-    out = tmp_path / "out"
+    out = tmp_path / "pack"
     assert "only leaves on paper" in pack("pack", "--out", str(out)).stderr
     native = packs.NativeApp(out)
     assert len(native.species) == 100
     assert native.about["leaves_on_paper_only"]
     tulip_tree = min((data / "leafsnap-field").glob("Liriodendron?tulipifera/*")).read_bytes()
-    assert native.top(tulip_tree) == "Liriodendron tulipifera"
+    (tmp_path / "leaf.jpg").write_bytes(tulip_tree)
+    page = (Path(__file__).parents[2] / "docs/offline.md").read_text()
+    with chdir(tmp_path):
+        exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
+    assert capsys.readouterr().out.startswith("Liriodendron tulipifera")
     assert native.ask(blank_page())[1] < 0
     assert json.loads(pack("packs", "list", "--json").stdout) == []

@@ -24,6 +24,7 @@ from leafwise.models.layout import EMBEDDED, HEADER, KIND, Kind
 from leafwise.models.model import Model
 
 EXEMPLAR_BYTES = 2_600_000
+_SILHOUETTE_SHRINKAGE = 0.4  # chosen from Kew's to the odd species of Leafsnap's field photos
 _MOST_CLUSTERED = 1500  # photos of one species
 _BOOKKEEPING_BYTES = 16  # of an exemplar: its scale, weight, species and collection
 
@@ -39,11 +40,13 @@ def channels_of(model: Model) -> PackChannels:
     """The model's own, less the outline features, which the graph does not measure."""
     own, start = model.channels, model.layout.margin.start
 
-    def embedded(channel: Channel) -> Channel:
-        tuned = replace(channel.tuned, form_emphasis=0)
+    def embedded(channel: Channel, least_shrinkage: float = 0) -> Channel:
+        shrinkage = max(channel.tuned.shrinkage, least_shrinkage)
+        tuned = replace(channel.tuned, form_emphasis=0, shrinkage=shrinkage)
         return replace(channel, columns=slice(start, channel.columns.stop), tuned=tuned)
 
-    return PackChannels(embedded(own.fused), own.scene, own.outdoors, embedded(own.silhouette))
+    silhouette = embedded(own.silhouette, _SILHOUETTE_SHRINKAGE)
+    return PackChannels(embedded(own.fused), own.scene, own.outdoors, silhouette)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ _MOST_STEPS = 200  # of a region's growth
 
 @dataclass(frozen=True)
 class Finding:
-    """Chosen by agreement with the server, on the odd species of Leafsnap's field photos and of
-    wild-trees."""
+    """Taken from the server's segmenter, or chosen by agreement with its masks on the odd species
+    of Leafsnap's field photos."""
 
     ground: tuple[float, ...] = (0.25, 0.15, 0.1)  # the contrast up to which a pixel is ground
     strong: float = 0.2  # and from which it may be leaf

@@ -21,7 +21,7 @@ _BROAD = 0.8  # the share of species in several collections from which a calibra
 _PRECISION = 0.95  # of confident answers
 _TURNED_AWAY = 0.02  # the share of a library's own photos that may be called unknown
 # The assurance below which nothing is like a photo, unless the library's own photos lie lower.
-# Chosen on the odd species of Leafsnap's field photos and of wild-trees.
+# Set by hand, to turn away about as few photos of known species as the server does.
 _UNKNOWN = {"fused": 1.3, "silhouette": 1.3, "frame": 0.8, "outdoors": 0.8}
 
 

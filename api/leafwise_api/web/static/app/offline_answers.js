@@ -7,7 +7,7 @@ import { account } from "./session.js";
 const FORMAT = 1;
 const TOP_K = 5;
 const PATIENCE_MS = 120_000;
-const IDLE_MS = 60_000; // after which the worker's memory is given back
+const IDLE_MS = 600_000; // after which the worker's memory is given back; loading takes seconds
 const QUIET_UPDATE_BYTES = 6_000_000;
 const REFRESH_EVERY_MS = 600_000;
 
