@@ -73,13 +73,9 @@ class _FormParser(FormDataParser):
 
 
 def _text_of(part: FileStorage) -> str:
-    """Java's libraries send Latin-1, and say so. Some say so of UTF-8 too."""
-    content = part.stream.read()
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        is_latin = part.mimetype_params.get("charset", "").upper() == "ISO-8859-1"
-        return content.decode("latin-1" if is_latin else "utf-8-sig", errors="replace")
+    """Java's libraries send Latin-1, and say so."""
+    is_latin = part.mimetype_params.get("charset", "").upper() == "ISO-8859-1"
+    return part.stream.read().decode("latin-1" if is_latin else "utf-8-sig", errors="replace")
 
 
 def _too_large(fault: str) -> TooLargeError:

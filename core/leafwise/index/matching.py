@@ -48,6 +48,8 @@ class Match:
         to_mean = prototypes.cosines(self._directions)
         penalty = tuned.crowding_penalty * prototypes.crowding
         penalty = penalty - tuned.scarcity_bonus * prototypes.scarcity
+        if tuned.peer_bonus:
+            penalty = penalty - tuned.peer_bonus * prototypes.scarcity_among_peers
         behind = 0 if passed_over is None else 10 * np.isin(fit.species, passed_over)
         count = min(tuned.shortlist, len(fit.species))
         shortlist = np.argpartition(behind + penalty - to_mean, count - 1, axis=1)[:, :count]

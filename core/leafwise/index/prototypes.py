@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from leafwise.arrays import Floats, Ints
 from leafwise.index.halves import widen
@@ -87,6 +88,15 @@ class Prototypes:
         """One over each species' count of leaves, less the library's median."""
         scarcity = 1 / np.add.reduceat(self.counts, self.starts).astype(np.float32)
         return np.asarray(scarcity - np.median(scarcity))
+
+    @cached_property
+    def scarcity_among_peers(self) -> Floats:
+        """The same against its own collection, in which no likeness of camera makes up for it."""
+        collections, cell_of = np.unique(self.cells[:, 1], return_inverse=True)
+        usual = ndimage.median(1 / self.counts, cell_of, np.arange(len(collections)))
+        least = np.minimum.reduceat(np.asarray(usual)[cell_of], self.starts)
+        scarcity = 1 / np.add.reduceat(self.counts, self.starts) - least
+        return np.asarray(scarcity.clip(0), np.float32)
 
     @cached_property
     def breadth(self) -> float:

@@ -69,12 +69,14 @@ _TUNING = Tuning(
         close_up_emphasis=2,
         crowding_penalty=0.3,
         scarcity_bonus=0.09,
+        peer_bonus=0.13,
         resemblance_penalty=0.6,
         assumed_distance=0.12,
         doubt=Doubt(confident_assurance=2.75, genus_assurance=1.06, unknown_resemblance=0.5),
     ),
+    # Few photos come this close to a silhouette. Below it, missing species pass as often as known.
     silhouette=replace(
-        _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=2.65, genus_assurance=1.25)
+        _FIRST_TUNING.silhouette, doubt=Doubt(confident_assurance=3.05, genus_assurance=1.25)
     ),
     # By outline alone, a missing species passes for a wrong genus too often to state one.
     outline=replace(_FIRST_TUNING.outline, doubt=Doubt(genus_assurance=inf)),

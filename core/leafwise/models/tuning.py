@@ -69,6 +69,7 @@ class Matching:
     kernel: Kernel | None = None
     crowding_penalty: float = 0.2  # species amid many others would catch every unusual leaf
     scarcity_bonus: float = 0.0  # over its count of leaves: a mean of few is far from any leaf
+    peer_bonus: float = 0.0  # and this too, where the other species of its collection have more
     favour: float = 20.0  # from a collection's resemblance to the query to its weight's logarithm
 
     sharpness: float = 5.3  # from scores to log-odds, over the logarithm of the species' count
