@@ -149,6 +149,7 @@ def test_the_console(visit, site, inspect):
     inspect(admin, f"Import of {MARKUP}")
     admin.press(f"Import of {MARKUP}")
     inspect(admin, "New species")
+    site.admin.post("keys", json={"role": "app", "name": MARKUP}, expect=201)
     admin.go("Keys")
     admin.press("Audit log")
-    inspect(admin, f"Region “{MARKUP}” was created")
+    inspect(admin, f"Key “{MARKUP}” was created")

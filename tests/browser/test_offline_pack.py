@@ -110,6 +110,7 @@ def test_a_pack_answers_offline_as_python_does_and_outlasts_a_cut_download(
     # Relative, so that the least likely species counts as much as the best.
     expected = packs.NativeApp(tmp_path / "pack").ask(photo)[0]
     assert found == pytest.approx(expected, rel=0.4, abs=0)
+    assert found == pytest.approx(expected, abs=0.03)
     phone.record(SPECIES[1], "no. 7", here=True)
     phone.open_plant(SPECIES[1])
     phone.sees("Answered on this phone")

@@ -35,7 +35,7 @@ def test_the_overview_follows_the_server_and_leads_to_the_remedy(admin, site):
     sender = site.admin.new_key("app", "waiting")
     sender.contribute(leaves.photo("star", 70), "Folium expectans", region="bavaria")
     admin.sees("Bavaria: 1 contribution waits for review.")
-    expect(admin.row("Bavaria").first.get_by_role("cell").last).to_have_text("1")
+    expect(admin.row("Bavaria").first.locator("[data-label='To review']")).to_have_text("1")
 
     site.meddle = lambda request, answer: Response("Bad Gateway", 502)
     admin.sees("Leafwise is not answering")

@@ -28,6 +28,7 @@ const NAMES = [
 
 // Outside the screens, so that they are as they were after a look at one species.
 const searches = { all: "", wanted: "" };
+let refreshShown; // a screen may be drawn anew while someone types into it
 /** `[href, text]` of the list that was seen last. */
 export let lastList = ["#/species", "Species"];
 
@@ -36,17 +37,20 @@ async function searchable(name, query, columns, empty) {
   const nothing = { symbol: "leaf", title: "No species", text: "None here has these letters." };
   const list = async (q) =>
     keptTable("species", { ...query, q }, columns, q ? blank(nothing) : await empty());
-  const results = h("div", await list(searches[name]));
+  const first = searches[name];
+  const results = h("div", await list(first));
   let timer;
   const refresh = async () => {
     const asked = searches[name];
     const found = await list(asked).catch((error) => failure(error, refresh));
     if (asked === searches[name]) fill(results, found);
   };
+  refreshShown = refresh;
+  if (first !== searches[name]) refresh();
   const oninput = ({ target }) => {
     searches[name] = target.value;
     clearTimeout(timer);
-    timer = setTimeout(refresh, TYPING_MS);
+    timer = setTimeout(() => refreshShown(), TYPING_MS);
   };
   const box = { type: "search", value: searches[name], placeholder: "Name or family", oninput };
   return [field("Search", input("q", box)), results];
