@@ -128,7 +128,7 @@ class _Answerer:
         hint = self.question.hint
         hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
         outcome = identify(self.context, photos, hints, organs, region_id, self.question.top)
-        shown = map(_shown, photos, organs, outcome.outlines, outcome.result["leaves"])
+        shown = map(_shown, photos, organs, outcome.outlines, outcome.leaves)
         return _Found(outcome.result, list(shown))
 
 

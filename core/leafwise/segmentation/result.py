@@ -69,4 +69,5 @@ class Segmentation:
         if len(points) < 3:  # a needle one pixel wide
             points = cv2.boxPoints(cv2.minAreaRect(contour))
         fractions = ((points + 0.5) / self.mask.shape[::-1]).clip(0, 1)
-        return [[round(float(x), 4), round(float(y), 4)] for x, y in fractions]
+        rounded: list[list[float]] = fractions.astype(np.float64).round(4).tolist()
+        return rounded

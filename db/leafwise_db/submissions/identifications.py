@@ -72,7 +72,7 @@ def organs_of(identification: Identification) -> list[Organ]:
 
 
 def leaves_of(identification: Identification) -> list[list[list[list[float]]]]:
-    """For each photo, the outlines of its leaves. Leafwise 0.1 stored only the one it judged."""
+    """For each photo, the outlines of its leaves. A result has them if others were not judged."""
     judged = [[photo.outline] if photo.outline else [] for photo in identification.photos]
     return (identification.result or {}).get("leaves") or judged
 

@@ -50,6 +50,7 @@ _RECORD_PHOTO = update(IdentificationPhoto).where(
 class Outcome:
     result: Document
     outlines: list[list[list[float]]]  # of the leaf in each photo; empty where none was traced
+    leaves: list[list[list[list[float]]]]  # the outlines of all that were traced in each
 
 
 class Stopwatch:
@@ -130,9 +131,8 @@ def identify(
             {"species": each.species, "score": each.score, "similar": each.similar}
             for each in answer.candidates
         ],
-        "leaves": leaves,
     }
-    return Outcome(result, outlines)
+    return Outcome(result, outlines, leaves)
 
 
 def run(context: Context, lease: leases.Lease) -> None:
@@ -212,9 +212,12 @@ def _record(
         }
         for row, photo, outline in zip(asked, photos, outcome.outlines, strict=True)
     ]
-    counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", outcome.result["verdict"]): 1}
+    result = outcome.result
+    if outcome.leaves != [[outline] if outline else [] for outline in outcome.outlines]:
+        result = result | {"leaves": outcome.leaves}
+    counts = tallies.stage_times(stopwatch.seconds) | {("verdicts", result["verdict"]): 1}
     with leases.finishing(context.state, lease) as tx:
-        tx.connection().execute(_RECORD_RESULT, {"job": job_id, "result": outcome.result})
+        tx.connection().execute(_RECORD_RESULT, {"job": job_id, "result": result})
         tx.connection().execute(_RECORD_PHOTO, found)
         # Last, since every worker waits for these rows until the commit.
         tallies.add(tx, counts)
