@@ -91,7 +91,7 @@ def test_needs_leaves_is_honest_about_an_empty_region_and_keeps_its_place(admin,
     admin.page.reload()
 
     admin.press("Show more")
-    admin.press(listed[80])
+    admin.control(listed[80]).evaluate("link => { link.scrollIntoView(); link.click(); }")
     admin.press("Edit the description")
     admin.field("Description").fill("A heath.")
     admin.confirm("Save")

@@ -5,9 +5,13 @@ import { button } from "./forms.js";
 const places = new Map();
 let shown = null;
 
-addEventListener("scroll", () => {
+function keepPlace() {
   if (shown?.hash === location.hash && shown.list.isConnected) shown.place.top = scrollY;
-});
+}
+
+addEventListener("scroll", keepPlace);
+// A scroll is reported with the next frame, by when a click may have changed the address.
+addEventListener("click", keepPlace, { capture: true });
 
 function returnTo(place, list, hash) {
   const onceShown = new ResizeObserver(() => {
