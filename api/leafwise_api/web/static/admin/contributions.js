@@ -6,10 +6,10 @@ import { count, credit, latin, moment, number } from "../lib/format.js";
 import { button } from "../lib/forms.js";
 import { toast } from "../lib/toast.js";
 import { blank, contributionBadge, picture } from "../lib/widgets.js";
-import { keptTable } from "./kept_lists.js";
 import { afterwards, filter, filters, regionFilter, screen } from "./layout.js";
 import { eraser, eraseSender, mayErase } from "./senders.js";
 import { api, regionName } from "./session.js";
+import { pagedTable } from "./table.js";
 
 const STATUSES = [
   ["", "Any"],
@@ -102,6 +102,6 @@ export async function contributions({ query, reload }) {
       filter("Status", "status", STATUSES, query.status),
       regionFilter(query.region, { withAll: true }),
     ),
-    await keptTable("contributions", query, columns, empty),
+    await pagedTable("contributions", query, columns, empty),
   );
 }

@@ -6,9 +6,9 @@ import { button, field, input } from "../lib/forms.js";
 import { bar, blank, failure } from "../lib/widgets.js";
 import { importChecklist } from "./checklist.js";
 import { download } from "./download.js";
-import { keptTable } from "./kept_lists.js";
 import { filter, filters, regionFilter, screen } from "./layout.js";
 import { api, GLOBAL, isGlobalAdmin, regionIn } from "./session.js";
+import { pagedTable } from "./table.js";
 
 const TYPING_MS = 200;
 const TARGETS = [5, 10, 20, 50];
@@ -36,7 +36,7 @@ export let lastList = ["#/species", "Species"];
 async function searchable(name, query, columns, empty) {
   const nothing = { symbol: "leaf", title: "No species", text: "None here has these letters." };
   const list = async (q) =>
-    keptTable("species", { ...query, q }, columns, q ? blank(nothing) : await empty());
+    pagedTable("species", { ...query, q }, columns, q ? blank(nothing) : await empty());
   const first = searches[name];
   const results = h("div", await list(first));
   let timer;

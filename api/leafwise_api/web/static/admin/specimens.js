@@ -9,10 +9,10 @@ import { load, save } from "../lib/saved.js";
 import { settleSpecies, speciesSearch } from "../lib/species_search.js";
 import { toast } from "../lib/toast.js";
 import { badge, blank, facts, picture } from "../lib/widgets.js";
-import { keptList } from "./kept_lists.js";
 import { afterwards } from "./layout.js";
 import { correctMask } from "./mask_editor.js";
 import { api, regionName } from "./session.js";
+import { pagedList } from "./table.js";
 
 function inspector(specimen, changed) {
   const path = `specimens/${specimen.id}`;
@@ -119,6 +119,6 @@ export async function specimens(query, onChange) {
   return h(
     "section.stack",
     h("div.spread", h("h2", "Specimens"), toggle),
-    await keptList("specimens", query, { draw, holder, empty }),
+    await pagedList("specimens", query, { draw, holder, empty }),
   );
 }

@@ -1,1 +1,0 @@
-export { pagedList as keptList, pagedTable as keptTable } from "./table.js";
