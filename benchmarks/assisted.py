@@ -14,8 +14,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from leafwise.hint import Hint
 from leafwise.imaging import Photo, read_photo
+from leafwise.photos.hint import Hint
 from leafwise.segmentation import morphology, segment, segmentation_error
 from leafwise.segmentation.steps import outlined
 

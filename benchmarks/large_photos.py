@@ -17,9 +17,9 @@ from pathlib import Path
 import pillow_heif
 from PIL import Image
 
-from leafwise.drawing import draw_leaf
 from leafwise.errors import TooLargeError
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import draw_leaf
 from leafwise.segmentation import segment
 
 LIMIT_64_MP = (9216, 6936)

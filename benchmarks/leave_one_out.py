@@ -19,9 +19,9 @@ from pathlib import Path
 
 import numpy as np
 
-from leafwise.drawing import sample_photo
 from leafwise.evaluation.paper_features import feature_cache
 from leafwise.features import feature_names
+from leafwise.imaging.drawing import sample_photo
 
 SPECIES = 430
 LIMIT_BYTES = 2_000_000_000

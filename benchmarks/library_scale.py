@@ -21,8 +21,8 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.imaging import Photo, read_photo
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import Index, fit_index
 from leafwise.index.references import References

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.measuring import measure_page
 from leafwise.segmentation import find_leaves, morphology, segment, segment_all
 

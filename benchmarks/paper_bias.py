@@ -7,8 +7,8 @@ Entries that exist are kept, since stored descriptors depend on them.
 
 import numpy as np
 
-from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.imaging import Photo
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.catalogue import CATALOGUE
 from leafwise.models.extractor import Extractor

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.segmentation import find_leaves, segment_all
 from leafwise.segmentation.separation import separate
 from tests.support.leaves import files, write_folder

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from leafwise.drawing import SHAPES, draw_leaf
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.models.backbones.checkpoints import read_checkpoint
 from leafwise.models.backbones.dinov2 import Dinov2Embedder, build
 from leafwise.models.backbones.loading import load_embedder

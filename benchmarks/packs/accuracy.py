@@ -10,7 +10,8 @@ import numpy as np
 
 from benchmarks.described_sets import describe
 from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
+from leafwise.computing.splits import folds
 from leafwise.imaging import read_photo
 from leafwise.index.fitted import fit_index
 from leafwise.pack import describing
@@ -19,7 +20,6 @@ from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.packing import MODEL
 from leafwise.pack.portable_network import read_network
 from leafwise.settings import Settings
-from leafwise.splits import folds
 
 FIELD_STEP = 3  # every third field photo is tested
 # The share of its photos that a library of 300 species, with 40 photos each, keeps as exemplars.

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from benchmarks.described_sets import describe
+from leafwise.computing.splits import folds
 from leafwise.index.fitted import fit_index
-from leafwise.splits import folds
 
 LAB, REGIONAL, KEW, FIELD = "leafsnap-lab", "leafsnap-regional", "kew-silhouettes", "leafsnap-field"
 WILD, WILD_LEAVES = "wild-trees", "wild-leaves"

@@ -15,9 +15,9 @@ from typing import Literal
 
 from sqlalchemy import exc, func, select, text
 
-from leafwise.drawing import sample_photo
 from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import sample_photo
 from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.extractor import Extractor
 from leafwise.models.lookup import find_model, stored_model

@@ -10,12 +10,12 @@ from typing import Any
 import click
 
 from leafwise.arrays import Progress
+from leafwise.computing.parallel import map_in_processes
 from leafwise.errors import InputError, LeafwiseError
-from leafwise.hint import Hint
 from leafwise.imaging import Photo
 from leafwise.imaging.capture import Capture, read_capture
-from leafwise.organs import Organ, may_be_leaf
-from leafwise.parallel import map_in_processes
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import Organ, may_be_leaf
 from leafwise.segmentation import find_leaves
 from leafwise.segmentation.separation import separate
 from leafwise.settings import Settings

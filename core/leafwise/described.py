@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from leafwise.arrays import Ints, Progress
-from leafwise.bulk import measure_all
-from leafwise.cache import ArrayCache, Arrays
+from leafwise.computing.bulk import measure_all
+from leafwise.computing.cache import ArrayCache, Arrays
 from leafwise.errors import InputError, UnavailableError
 from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import read_photo

@@ -13,7 +13,6 @@ import numpy as np
 from leafwise.arrays import Ints, Progress
 from leafwise.described import DescribedPhotos
 from leafwise.errors import InputError
-from leafwise.hint import Hint, parse_hint
 from leafwise.imaging import Photo, read_photo
 from leafwise.index.fitted import Index, fit_index
 from leafwise.index.verdicts import Answer
@@ -22,7 +21,8 @@ from leafwise.leafsets.labelled_photos import open_labelled
 from leafwise.models.description import Description
 from leafwise.models.extractor import Extractor, Look
 from leafwise.models.lookup import find_model
-from leafwise.organs import organ_of_each
+from leafwise.photos.hint import Hint, parse_hint
+from leafwise.photos.organs import organ_of_each
 from leafwise.settings import Settings
 
 MOST_PHOTOS = 5

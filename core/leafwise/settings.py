@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 MEGA = 1_000_000
 

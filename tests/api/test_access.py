@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import schemathesis
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support import world
 from tests.support.leaves import NAMES, files, photo, zipped
 from tests.support.world import LEAF, SPECIES

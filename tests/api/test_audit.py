@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_cli.main import main
 from leafwise_db.access import audit
 from leafwise_db.schema.tables import AuditEntry

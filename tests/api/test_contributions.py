@@ -2,7 +2,7 @@ import io
 
 from PIL import Image
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo
 

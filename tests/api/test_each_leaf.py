@@ -2,8 +2,8 @@
 
 import pytest
 
-from leafwise.drawing import SHAPES
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import SHAPES
 from leafwise.segmentation import find_leaves
 from tests.support.leaves import NAMES, photo
 from tests.support.pages import page_of

@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import MetaData, select, update
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_cli.main import main
 from leafwise_db.jobs import shares
 from leafwise_db.schema.columns import now

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support import needs
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import update
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Identification
 from leafwise_db.submissions import identifications

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.jobs import leases, queues, sweeper
 from leafwise_worker.runtime import runner
 from tests.support.client import names

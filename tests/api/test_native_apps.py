@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.index.verdicts import ADVICE, REASONS, Answer
 from leafwise.models.description import REASON_CODES
 from leafwise.study.telling_apart import LOBED_MARGIN, PHRASES, READABLE

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.models.catalogue import DEFAULT, FIRST
 from leafwise_db.jobs import workers
 from leafwise_db.schema.columns import now

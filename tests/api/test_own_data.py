@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from sqlalchemy import select, update
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.jobs import sweeper
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Identification, Job, Turn

@@ -1,6 +1,6 @@
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.library import areas
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo

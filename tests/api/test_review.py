@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Specimen
 from leafwise_db.submissions import reviews

@@ -1,4 +1,4 @@
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.leafsets import Taxon
 from leafwise.sources import SpeciesFacts
 from leafwise_db.library import checklists, species

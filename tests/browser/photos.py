@@ -2,7 +2,7 @@
 
 from PIL import ExifTags, Image
 
-from leafwise.drawing import draw_leaf
+from leafwise.imaging.drawing import draw_leaf
 from tests.support.photos import saved
 
 

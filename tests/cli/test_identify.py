@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_cli import photo_answers
 from leafwise_cli.main import main
 from tests.support import needs, world
@@ -90,7 +90,7 @@ def test_several_processes_answer_as_one_does(identify, survey, monkeypatch):
     assert len(alone) == 7 and {each["region"] for each in alone} == {"north"}
 
     monkeypatch.setattr(photo_answers, "_PHOTOS_A_PROCESS", 1)
-    monkeypatch.setattr("leafwise.parallel.cpu_count", lambda: 2)
+    monkeypatch.setattr("leafwise.computing.parallel.cpu_count", lambda: 2)
     monkeypatch.setattr(photo_answers, "identify", None)  # so this process cannot do the work
     assert identify(*arguments, exit_code=1) == alone
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_cli.main import main
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo, write_folder

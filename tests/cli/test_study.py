@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from leafwise.drawing import SHAPES, draw_leaf
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise_cli.main import main
 
 

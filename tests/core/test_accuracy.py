@@ -7,12 +7,12 @@ default model scores here.
 import numpy as np
 import pytest
 
+from leafwise.computing.splits import folds
 from leafwise.described import DescribedPhotos
 from leafwise.leafsets.labelled_photos import open_labelled
 from leafwise.models.catalogue import DEFAULT
 from leafwise.recogniser import Recogniser
 from leafwise.settings import Settings
-from leafwise.splits import folds
 
 LAB, FIELD, WILD = range(3)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
 
 VALUES = np.arange(600, dtype=np.float16).reshape(2, 300)
 ENTRY = {"values": VALUES}

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafwise.errors import InputError
-from leafwise.hint import parse_hint
+from leafwise.photos.hint import parse_hint
 
 HINT = {"photo": 1, "rect": [0, 0.1, 1, 0.8], "leaf": [[[0.5, 0.5]]], "background": []}
 

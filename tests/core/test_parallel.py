@@ -3,9 +3,9 @@ import os
 import psutil
 import pytest
 
-from leafwise import parallel
+from leafwise.computing import parallel
+from leafwise.computing.parallel import map_in_processes
 from leafwise.errors import InputError, UnavailableError
-from leafwise.parallel import map_in_processes
 
 
 @pytest.fixture

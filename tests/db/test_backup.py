@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select, text
 
-from leafwise.drawing import SHAPES
 from leafwise.errors import ConflictError, InputError
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_cli.main import main
 from leafwise_db.backup import backup_file, restoring, saving

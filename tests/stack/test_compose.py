@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support import leaves, needs
 from tests.support.servers import eventually
 

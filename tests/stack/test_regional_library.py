@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.api.test_contributions import review
 from tests.support.client import names
 from tests.support.inaturalist import MUNICH, FakeINaturalist

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.backup import saving
 from tests.support import leaves

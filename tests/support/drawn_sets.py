@@ -5,7 +5,7 @@ from functools import cache
 
 from PIL import Image
 
-from leafwise.drawing import draw_leaf
+from leafwise.imaging.drawing import draw_leaf
 
 SPECIES = {"Acer palmatum": "star", "Salix alba": "lanceolate", "Tilia cordata": "heart"}
 

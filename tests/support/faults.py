@@ -17,7 +17,7 @@ import psutil
 import psycopg
 import requests
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support import leaves
 from tests.support.client import names
 from tests.support.rigged import POISON, Trap

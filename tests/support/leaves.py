@@ -6,7 +6,7 @@ from functools import cache
 
 from PIL import Image
 
-from leafwise.drawing import SHAPES, draw_leaf
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 
 # Invented names, one for each drawn shape.
 NAMES = {shape: f"Folium {shape.replace('_', '')}um" for shape in SHAPES}

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafwise.drawing import draw_leaf
 from leafwise.imaging import Photo
+from leafwise.imaging.drawing import draw_leaf
 from tests.support import needs
 
 SCENE = (360, 480)

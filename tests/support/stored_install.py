@@ -13,7 +13,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.backup import saving
 from leafwise_worker.search.extractors import fetch_weights

@@ -5,7 +5,7 @@ import subprocess
 
 from dwca.read import DwCAReader
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from tests.support import needs
 from tests.support.leaves import NAMES, photo
 

@@ -3,7 +3,7 @@
 import threading
 from contextlib import closing, contextmanager
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.jobs import queues
 from leafwise_worker.runtime import runner

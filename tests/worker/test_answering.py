@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.index import fitted
 from leafwise.index.checks import score_library
 from leafwise_db.library.specimens import picture_path

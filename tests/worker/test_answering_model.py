@@ -15,7 +15,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise_db.schema.tables import Descriptor
 from leafwise_worker.jobs import reindex
 from tests.support.client import names

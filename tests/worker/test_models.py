@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select
 
-from leafwise.drawing import SHAPES
 from leafwise.errors import UnavailableError
+from leafwise.imaging.drawing import SHAPES
 from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.lookup import find_model
 from leafwise.settings import Settings

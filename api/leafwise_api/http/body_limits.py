@@ -7,7 +7,7 @@ from flask import Request, g
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge, RequestTimeout
 
 from leafwise.errors import InputError, TooLargeError, UnavailableError
-from leafwise.limits import Limits
+from leafwise.photos.limits import Limits
 from leafwise_api.service import state
 from leafwise_db.submissions import uploads
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from leafwise.errors import InputError
-from leafwise.organs import ORGANS
+from leafwise.photos.organs import ORGANS
 
 NATIVE: dict[str, str] = {
     **{organ: organ for organ in ORGANS},

@@ -1,6 +1,6 @@
 """The main job: post a photo, poll for the species."""
 
-from leafwise.hint import parse_hint
+from leafwise.photos.hint import parse_hint
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution, Confirmation

@@ -4,8 +4,8 @@ import io
 
 from flask import Response
 
+from leafwise.formats.tabular import write_csv
 from leafwise.leafsets import stream_checklist
-from leafwise.tabular import write_csv
 from leafwise_api.http.cached_lists import by_revision
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import species as schemas

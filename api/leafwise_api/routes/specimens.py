@@ -1,6 +1,6 @@
 """Single leaves of the library."""
 
-from leafwise.hint import parse_hint
+from leafwise.photos.hint import parse_hint
 from leafwise_api.http.auth import visible_regions
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import specimens as schemas

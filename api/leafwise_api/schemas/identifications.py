@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator, model_validator
 
-from leafwise.hint import Hint
 from leafwise.models.description import REASON_CODES
-from leafwise.organs import Organ
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import Organ
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,

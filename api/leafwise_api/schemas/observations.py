@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
-from leafwise.organs import Organ
+from leafwise.photos.organs import Organ
 from leafwise.settings import Settings
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import ContributionStatus

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator
 
-from leafwise.hint import Hint
+from leafwise.photos.hint import Hint
 from leafwise.sources.addresses import web_link
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import click
 
 from leafwise.arrays import Progress
-from leafwise.hint import parse_hint
-from leafwise.organs import ORGANS, organ_of_each
-from leafwise.point_files import Csv, GeoJson, PointFormat, Row, writing
+from leafwise.formats.point_files import Csv, GeoJson, PointFormat, Row, writing
+from leafwise.photos.hint import parse_hint
+from leafwise.photos.organs import ORGANS, organ_of_each
 from leafwise_api.schemas.identifications import IdentifiedFiles
 from leafwise_cli.install import working
 from leafwise_cli.output import json_option, print_table, progress_bar, say

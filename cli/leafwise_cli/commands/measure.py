@@ -64,10 +64,10 @@ def command(
 
     A PATH may be a folder. If a file fails, the others are still done and the exit status is 1.
     """
-    from leafwise.parallel import map_in_processes
+    from leafwise.computing.parallel import map_in_processes
+    from leafwise.formats.tabular import write_csv
     from leafwise.segmentation.photo_files import SUFFIXES, find_photos, result_files
     from leafwise.settings import Settings
-    from leafwise.tabular import write_csv
 
     if dpi and square:
         raise click.UsageError("--dpi and --square each give the scale. Use one of them.")

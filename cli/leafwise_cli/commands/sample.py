@@ -9,7 +9,7 @@ import click
 @click.option("--seed", default=0, type=click.IntRange(min=0), help="Another leaf of that shape.")
 def command(file: Path, shape: str, seed: int) -> None:
     """Write a leaf to try things on, as a JPEG. It is drawn by code, and is no real species."""
-    from leafwise.drawing import sample_photo
+    from leafwise.imaging.drawing import sample_photo
 
     photo = sample_photo(shape, seed)
     if file.exists() and (not file.is_file() or file.read_bytes() != photo):

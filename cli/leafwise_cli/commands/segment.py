@@ -48,9 +48,9 @@ def command(
     A PHOTO may be a folder, whose tree is mirrored. If a photo fails, the others are still done
     and the exit status is 1.
     """
-    from leafwise.charsets import encoding_of
-    from leafwise.hint import parse_hint
-    from leafwise.parallel import map_in_processes
+    from leafwise.computing.parallel import map_in_processes
+    from leafwise.formats.charsets import encoding_of
+    from leafwise.photos.hint import parse_hint
     from leafwise.segmentation import mask_files
     from leafwise.settings import Settings
 

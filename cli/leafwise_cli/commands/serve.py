@@ -48,7 +48,7 @@ def command(host: str, port: int, workers: int | None) -> None:
 
 
 def _greet(state: State, host: str, port: int, origin: str) -> None:
-    from leafwise.drawing import sample_photo
+    from leafwise.imaging.drawing import sample_photo
 
     embedded_api.wait_until_listening(host, port)
     with state.write() as tx:

@@ -3,7 +3,7 @@
 import click
 
 from leafwise.errors import InputError
-from leafwise.hint import parse_hint
+from leafwise.photos.hint import parse_hint
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.specimens import Specimen
 from leafwise_api.schemas.suspects import Suspect

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.arrays import Floats, Ints, Progress
-from leafwise.bulk import measure_all
-from leafwise.cache import ArrayCache, Arrays
+from leafwise.computing.bulk import measure_all
+from leafwise.computing.cache import ArrayCache, Arrays
 from leafwise.errors import InputError
 from leafwise.features import CLASSES, FEATURES_VERSION, feature_names
 from leafwise.features.photo import photo_features
 from leafwise.leafsets import Skipped
 from leafwise.leafsets.labelled_photos import LabelledPhoto, open_labelled
-from leafwise.limits import Limits
+from leafwise.photos.limits import Limits
 from leafwise.segmentation import FIRST_SEGMENTER
 from leafwise.settings import Settings
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafwise.arrays import Ints
+from leafwise.computing.splits import folds, lined_up, random_keys
 from leafwise.errors import InputError
-from leafwise.splits import folds, lined_up, random_keys
 
 SEEDS = 10  # the paper averages the runs of seeds 1 to 10 (§7.2)
 

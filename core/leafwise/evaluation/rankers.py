@@ -10,11 +10,11 @@ from typing import Protocol
 import numpy as np
 
 from leafwise.arrays import Floats, Ints
+from leafwise.computing.splits import group_members
 from leafwise.evaluation.paper_features import columns_of
 from leafwise.evaluation.reul2016.estimators import SVM_MODEL, paper_model, search_svm
 from leafwise.evaluation.reul2016.neighbours import NearestLeaf
 from leafwise.leafsets.labelled_photos import LabelledPhotos
-from leafwise.splits import group_members
 
 _ROWS_AT_ONCE = 128  # an SVM holds a number for each pair of species, for each row
 

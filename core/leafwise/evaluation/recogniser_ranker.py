@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from leafwise.arrays import Ints
+from leafwise.computing.splits import folds, group_members
 from leafwise.described import DescribedPhotos
 from leafwise.evaluation.rankers import Guess
 from leafwise.models.layout import KIND, Kind
 from leafwise.recogniser import Recogniser
-from leafwise.splits import folds, group_members
 
 LEAVE_ONE_OUT_FITS = 10
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.arrays import Ints, Mask, Progress
+from leafwise.computing.splits import group_members
 from leafwise.errors import InputError
 from leafwise.evaluation.protocols import Protocol, divide
 from leafwise.evaluation.rankers import Guess, Ranker
 from leafwise.leafsets.labelled_photos import LabelledPhotos
-from leafwise.splits import group_members
 
 _PROGRESS_EVERY = 16
 

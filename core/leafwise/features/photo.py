@@ -7,7 +7,7 @@ from leafwise.arrays import Floats, Mask
 from leafwise.errors import InputError
 from leafwise.features import CLASSES, extract
 from leafwise.imaging import Photo, read_photo
-from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 from leafwise.segmentation import FIRST_SEGMENTER, Segmentation, segment
 
 NO_LEAF = "No leaf was found in the photo."

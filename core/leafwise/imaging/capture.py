@@ -10,8 +10,8 @@ from typing import Any
 
 from PIL.ExifTags import GPS, IFD, Base
 
-from leafwise.limits import DEFAULT_LIMITS, Limits
-from leafwise.sniff import open_checked
+from leafwise.photos.headers import open_checked
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 Tags = Mapping[int, Any]
 

@@ -12,8 +12,8 @@ from leafwise.errors import PhotoError
 from leafwise.imaging.colour import from_coded_colours, to_srgb
 from leafwise.imaging.jpeg_end import JPEG_END, lacks_only_its_end
 from leafwise.imaging.photo import Photo
-from leafwise.limits import DEFAULT_LIMITS, Limits
-from leafwise.sniff import check_size, is_cut_short, open_checked, photo_errors, truncated
+from leafwise.photos.headers import check_size, is_cut_short, open_checked, photo_errors, truncated
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 # A photo up to the longest side is kept as it is. A larger one is reduced by a whole factor
 # where that lands in this range, since a JPEG decodes several times faster at 1/2, 1/4 or 1/8.

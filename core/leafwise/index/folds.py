@@ -6,10 +6,10 @@ The leaves' own values order them, so that no fit depends on ids or on the order
 import numpy as np
 
 from leafwise.arrays import Ints
+from leafwise.computing.splits import lined_up
 from leafwise.index.prototypes import cells_of
 from leafwise.index.references import References
 from leafwise.models.layout import OUTLINE
-from leafwise.splits import lined_up
 
 FOLDS = 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from leafwise.index.evidence import Evidence
 from leafwise.models.description import FLAWS, Description
 from leafwise.models.layout import KIND, Kind
-from leafwise.organs import may_be_leaf
+from leafwise.photos.organs import may_be_leaf
 
 _CLEAR = "One species matches clearly better than the rest."
 REASONS = {

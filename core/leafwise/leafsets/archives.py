@@ -19,11 +19,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from leafwise import charsets
 from leafwise.errors import InputError, TooLargeError, UnavailableError
+from leafwise.formats import charsets
 from leafwise.leafsets.files import Listing, is_litter, named_as_table, readable_name
 from leafwise.leafsets.records import Skipped
-from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 MAX_MEMBERS = 100_000
 # Photos hardly compress. Small archives are let off, since a manifest or a drawing does.

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from leafwise.errors import InputError
+from leafwise.formats.tabular import is_workbook, open_binary, stream_sheet
 from leafwise.leafsets import labels
 from leafwise.leafsets.archives import unpack
 from leafwise.leafsets.columns import cell, find_column, find_columns
@@ -25,9 +26,8 @@ from leafwise.leafsets.species_column import (
     listed,
     names_column,
 )
-from leafwise.limits import Limits
 from leafwise.names import parse_name
-from leafwise.tabular import is_workbook, open_binary, stream_sheet
+from leafwise.photos.limits import Limits
 
 _COLUMNS = {
     "authorship": "scientificnameauthorship authorship taxonauthors authority author authors autor",

@@ -24,7 +24,7 @@ from dwca.files import CSVDataFile
 from leafwise.errors import InputError
 from leafwise.leafsets.archives import is_archive, unpack
 from leafwise.leafsets.files import list_folder, readable_name
-from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 _DESCRIPTOR = "meta.xml"
 _MAX_DESCRIPTOR_BYTES = 5_000_000

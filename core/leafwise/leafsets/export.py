@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafwise.errors import InputError
+from leafwise.formats.tabular import stream_sheet, write_csv
+from leafwise.formats.zip_sink import Sink
 from leafwise.leafsets.files import UniqueNames, is_litter, named_as_photo, readable_name
 from leafwise.leafsets.manifest import PROVENANCE, Manifest, Row
-from leafwise.signatures import format_of
-from leafwise.tabular import stream_sheet, write_csv
-from leafwise.zip_sink import Sink
+from leafwise.photos.signatures import format_of
 
 FORMAT = "leafwise-leaf-set"
 VERSION = 1

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from leafwise.charsets import FILE_NAMES, encoding_of
+from leafwise.formats.charsets import FILE_NAMES, encoding_of
 from leafwise.leafsets.records import Skipped
-from leafwise.signatures import FORMATS, START_BYTES, format_of
+from leafwise.photos.signatures import FORMATS, START_BYTES, format_of
 
 _LITTER = re.compile(
     r"(?i)__macosx|thumbs\.db.*|ehthumbs.*\.db|desktop\.ini|icon\r|@eadir|\$recycle\.bin|~\$.*"

@@ -14,9 +14,9 @@ from leafwise.leafsets import Entry, Skipped, open_leaf_set
 from leafwise.leafsets.columns import header_key
 from leafwise.leafsets.files import readable_name
 from leafwise.leafsets.manifest import PROVENANCE
-from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.names import parse_name
-from leafwise.organs import may_be_leaf
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.organs import may_be_leaf
 
 PLANT_COLUMN = "plant_id"
 RANKS = ("species", "genus")

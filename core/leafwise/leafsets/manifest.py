@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from leafwise.errors import InputError
+from leafwise.formats.tabular import stream_sheet
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
 from leafwise.leafsets.file_lookup import FileFinder
 from leafwise.leafsets.files import UniqueNames, is_photo, named_as_photo, not_a_photo
@@ -24,8 +25,7 @@ from leafwise.leafsets.species_column import (
     names_column,
 )
 from leafwise.names import parse_name
-from leafwise.organs import ORGANS
-from leafwise.tabular import stream_sheet
+from leafwise.photos.organs import ORGANS
 
 _FILE = """file filename filepath path relativepath fullpath image imagefile imagefilename imagepath
     imagename images img imgpath imgname imgfile photo photofile photofilename photopath photoname

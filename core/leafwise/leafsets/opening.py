@@ -24,7 +24,7 @@ from leafwise.leafsets.files import (
 from leafwise.leafsets.folders import read_folders
 from leafwise.leafsets.manifest import BY_URL, Manifest, Row, label_photos, read_manifest
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
-from leafwise.limits import DEFAULT_LIMITS, Limits
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 _MANIFEST_BYTES = 100_000_000
 _UNLISTED = "The manifest does not list this photo."

@@ -1,7 +1,7 @@
 """The part of a plant that a photo shows, as tables spell it."""
 
 from leafwise.leafsets.columns import header_key
-from leafwise.organs import ORGANS, Organ
+from leafwise.photos.organs import ORGANS, Organ
 
 _SPELLINGS: dict[Organ, str] = {
     "auto": "automatic any unknown",

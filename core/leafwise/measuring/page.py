@@ -7,11 +7,11 @@ from typing import Literal
 
 from leafwise.errors import InputError
 from leafwise.imaging import read_photo
-from leafwise.limits import DEFAULT_LIMITS, Limits
 from leafwise.measuring.picture import numbered
 from leafwise.measuring.resolution import scanned_dpi
 from leafwise.measuring.sizes import LeafSize, leaf_size
 from leafwise.measuring.square import find_square
+from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 from leafwise.segmentation import segment_all
 
 _MM_AN_INCH = 25.4

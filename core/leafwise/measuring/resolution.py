@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import ExifTags
 
-from leafwise.limits import Limits
-from leafwise.sniff import open_checked, photo_errors
+from leafwise.photos.headers import open_checked, photo_errors
+from leafwise.photos.limits import Limits
 
 _SCREEN_DPI = (72, 96)  # what programs write when they know no better
 _LOWEST_DPI = 50  # no scanner goes lower; a file with no unit says 1

@@ -12,9 +12,8 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Floats, Pixels
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
 from leafwise.features import outline_features
-from leafwise.hint import Hint
 from leafwise.imaging import Photo
 from leafwise.models.backbones.specs import Embedder
 from leafwise.models.description import Description
@@ -27,7 +26,8 @@ from leafwise.models.views import scenes
 from leafwise.models.views.cut_out import cut_out_view
 from leafwise.models.views.pose import find_pose
 from leafwise.models.views.view import View
-from leafwise.organs import may_be_leaf
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import may_be_leaf
 from leafwise.segmentation import FIRST_SEGMENTER, SEGMENTER, Segmentation, segment, segment_all
 
 _SEGMENTERS = {each.version: each for each in (FIRST_SEGMENTER, SEGMENTER)}

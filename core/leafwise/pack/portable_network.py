@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
 from leafwise.models.backbones.checkpoints import read_checkpoint
 from leafwise.models.backbones.dinov2 import GRAPH_VERSION, Built, build
 from leafwise.models.backbones.specs import Backbone, Dinov2

@@ -11,7 +11,7 @@ from urllib.request import getproxies, proxy_bypass
 import numpy as np
 import urllib3
 
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
 from leafwise.errors import LeafwiseError
 from leafwise.settings import Settings
 

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from leafwise.errors import InputError
-from leafwise.hint import Hint
 from leafwise.imaging import Photo, read_photo
-from leafwise.limits import Limits
+from leafwise.photos.hint import Hint
+from leafwise.photos.limits import Limits
 from leafwise.segmentation import morphology
 from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import segment

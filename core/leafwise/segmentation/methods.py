@@ -3,8 +3,8 @@
 import numpy as np
 
 from leafwise.errors import InputError
-from leafwise.hint import Hint
 from leafwise.imaging import Photo
+from leafwise.photos.hint import Hint
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted import from_marks
 from leafwise.segmentation.assisted.marks import Marks

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from leafwise.hint import Hint
 from leafwise.imaging import Photo
+from leafwise.photos.hint import Hint
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
 from leafwise.segmentation.automatic.stages import segment_auto

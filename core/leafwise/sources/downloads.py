@@ -11,8 +11,8 @@ from tempfile import NamedTemporaryFile
 
 from leafwise.errors import InputError, UnavailableError
 from leafwise.leafsets.records import Entry, Skipped
+from leafwise.photos.headers import sniff
 from leafwise.settings import Settings
-from leafwise.sniff import sniff
 from leafwise.sources.addresses import FetchError, parse_hosts, parse_target
 from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
 from leafwise.sources.pacing import Pace

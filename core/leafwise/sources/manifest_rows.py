@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from leafwise.errors import InputError
+from leafwise.formats.tabular import stream_sheet
 from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
 from leafwise.leafsets.files import named_as_photo
 from leafwise.leafsets.manifest import PROVENANCE
@@ -15,7 +16,6 @@ from leafwise.leafsets.species_column import choose_species_column, names_column
 from leafwise.names import parse_name
 from leafwise.sources.licences import RESERVED
 from leafwise.sources.records import RemotePhoto, TableRow, observation_plant_id, split_urls
-from leafwise.tabular import stream_sheet
 
 # Header keys, in order of preference.
 _ONLY_URLS = "imageurl photourl pictureurl imgurl mediaurl imagelink photolink accessuri"

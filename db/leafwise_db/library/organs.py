@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import select
 
 from leafwise.models.layout import KIND, Kind
-from leafwise.organs import ORGANS
+from leafwise.photos.organs import ORGANS
 from leafwise_db.schema.tables import Descriptor, Specimen
 from leafwise_db.state import Transaction
 

@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import joinedload
 
 from leafwise.errors import ConflictError, NotFoundError
-from leafwise.hint import Hint
+from leafwise.photos.hint import Hint
 from leafwise_db import paging
 from leafwise_db.library import indexes, regions, revisions, species
 from leafwise_db.schema.tables import Contribution, Job, Specimen

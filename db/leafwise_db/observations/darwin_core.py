@@ -12,8 +12,8 @@ from uuid import NAMESPACE_URL, uuid5
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from leafwise.formats.zip_sink import Sink
 from leafwise.names import parse_name
-from leafwise.zip_sink import Sink
 from leafwise_db.library import species
 from leafwise_db.observations import licences, published
 from leafwise_db.observations.published import Published

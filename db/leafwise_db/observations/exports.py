@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from leafwise import point_files
+from leafwise.formats import point_files
 from leafwise_db.library import species
 from leafwise_db.observations import darwin_core, published
 from leafwise_db.observations.darwin_core import Dataset, Link

@@ -11,9 +11,9 @@ from typing import IO
 from sqlalchemy import or_, select, update
 
 from leafwise.errors import ConflictError, ForbiddenError
-from leafwise.hint import Hint
 from leafwise.names import parse_name
-from leafwise.organs import organ_of_each
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import organ_of_each
 from leafwise_db import paging
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller

@@ -9,8 +9,8 @@ from typing import IO
 from sqlalchemy import ColumnElement, select, sql
 
 from leafwise.errors import ConflictError, NotFoundError
-from leafwise.hint import Hint
-from leafwise.organs import Organ, organ_of_each
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import Organ, organ_of_each
 from leafwise_db import paging
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller

@@ -12,8 +12,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from leafwise.errors import InputError, LeafwiseError, UnavailableError
-from leafwise.limits import Limits
-from leafwise.sniff import sniff
+from leafwise.photos.headers import sniff
+from leafwise.photos.limits import Limits
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues, shares
 from leafwise_db.schema.tables import Job

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from leafwise.drawing import draw_leaf
 from leafwise.features import feature_names, hocs
 from leafwise.features.outline import COMMON_AREA, trace_outline
+from leafwise.imaging.drawing import draw_leaf
 
 
 def plain_shares(canvas, x, y, radius):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leafwise.drawing import draw_leaf
 from leafwise.features import CLASSES, binary_patterns, extract, hocs
+from leafwise.imaging.drawing import draw_leaf
 
 KINDS = ("oval", "lobed", "palmate", "lanceolate", "toothed", "fan")
 kinds = st.sampled_from(KINDS)

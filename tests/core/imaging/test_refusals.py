@@ -13,8 +13,8 @@ from PIL import Image
 
 from leafwise.errors import InputError, PhotoError, TooLargeError
 from leafwise.imaging import read_photo
-from leafwise.limits import Limits
-from leafwise.sniff import Header, sniff
+from leafwise.photos.headers import Header, sniff
+from leafwise.photos.limits import Limits
 from tests.support.photos import drawn, saved
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF")
@@ -145,5 +145,7 @@ def test_a_damaged_photo_decodes_or_is_refused(kind, damage):
 
 
 def test_sniffing_and_hints_load_no_heavy_library():
-    script = "import sys, leafwise.sniff, leafwise.hint; sys.exit('cv2' in sys.modules)"
+    script = (
+        "import sys, leafwise.photos.headers, leafwise.photos.hint; sys.exit('cv2' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

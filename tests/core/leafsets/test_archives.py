@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from leafwise.errors import InputError
 from leafwise.leafsets import archives, check_archive, open_leaf_set
-from leafwise.limits import Limits
+from leafwise.photos.limits import Limits
 from tests.support.leaf_sets import JPEG, QUICK, outcome, photos, tar_bytes, zip_bytes
 
 WANTED = {"set/Acer rubrum/a.jpg": "Acer rubrum", "set/Érable/b.JPG": "Érable"}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwise.errors import InputError
-from leafwise.tabular import read_sheet, stream_sheet, write_csv
+from leafwise.formats.tabular import read_sheet, stream_sheet, write_csv
 from tests.support.leaf_sets import QUICK, xlsx_bytes, zip_bytes
 
 HEADER = ["file", "species", "place"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from leafwise.drawing import draw_leaf
+from leafwise.imaging.drawing import draw_leaf
 from leafwise.models.backbones.checkpoints import read_checkpoint
 from leafwise.models.backbones.dinov2 import Dinov2Embedder, build, build_checked
 from leafwise.models.backbones.weights import checked_weights

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from leafwise.drawing import SHAPES, draw_leaf
 from leafwise.features import outline_features
 from leafwise.imaging import Photo
+from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.index.fitted import fit_index
 from leafwise.models.catalogue import DEFAULT
 from leafwise.models.extractor import Extractor

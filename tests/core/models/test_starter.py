@@ -3,8 +3,8 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from leafwise.drawing import draw_leaf
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import draw_leaf
 from leafwise.index.fitted import fit_index
 from leafwise.models.catalogue import CATALOGUE, DEFAULT, FIRST
 from leafwise.models.layout import EMBEDDED, outline_of

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leafwise.hint import Hint
+from leafwise.photos.hint import Hint
 from leafwise.segmentation import morphology, segment, segmentation_error
 from tests.support.photos import SCENE, foliage, lay, paper, photo_of
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leafwise.drawing import SHAPES
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import SHAPES
 from leafwise.segmentation import METHODS, find_leaves, morphology, segment, segmentation_error
 from tests.support.photos import SCENE, drawn, foliage, lay, paper, photo_of
 

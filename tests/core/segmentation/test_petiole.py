@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from leafwise.drawing import SHAPES
+from leafwise.imaging.drawing import SHAPES
 from leafwise.segmentation import SEGMENTER, morphology
 from leafwise.segmentation.petiole import remove_petiole
 from tests.support.photos import drawn

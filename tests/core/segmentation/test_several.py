@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from leafwise.drawing import SHAPES
 from leafwise.imaging import read_photo
+from leafwise.imaging.drawing import SHAPES
 from leafwise.segmentation import (
     find_leaves,
     morphology,

@@ -14,7 +14,7 @@ from leafwise.index.verdicts import Answer
 from leafwise.models.description import FLAWS, Description
 from leafwise.models.layout import HEADER, KIND, Kind, is_traced
 from leafwise.names import near_misses
-from leafwise.organs import Organ, may_be_leaf, organ_of_each
+from leafwise.photos.organs import Organ, may_be_leaf, organ_of_each
 from leafwise_db.jobs import leases
 from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.library.revisions import NewSpecimen

@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import Row, bindparam, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
-from leafwise.hint import Hint
 from leafwise.imaging import Photo, encode_working, read_photo
-from leafwise.organs import organ_of_each
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import organ_of_each
 from leafwise_db.jobs import leases, tallies
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job

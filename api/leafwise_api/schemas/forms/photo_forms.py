@@ -7,8 +7,8 @@ from flask import request
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from leafwise.errors import InputError
-from leafwise.hint import Hint, parse_hint
-from leafwise.organs import Organ
+from leafwise.photos.hint import Hint, parse_hint
+from leafwise.photos.organs import Organ
 from leafwise_api.schemas.contributions import Confirmation
 from leafwise_api.schemas.fields import (
     Fields,

@@ -15,7 +15,7 @@ from leafwise.evaluation.report import wording
 from leafwise.evaluation.report.scores import TOPS, Report
 from leafwise.imaging import encode_thumbnail, read_photo
 from leafwise.leafsets.labelled_photos import LabelledPhotos
-from leafwise.limits import Limits
+from leafwise.photos.limits import Limits
 from leafwise.segmentation import segment
 
 _OUTLINE_COLOUR = (0, 220, 255)

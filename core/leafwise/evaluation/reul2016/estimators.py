@@ -11,11 +11,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+from leafwise.computing.splits import folds
 from leafwise.errors import InputError
 from leafwise.evaluation.paper_features import columns_of
 from leafwise.evaluation.reul2016.neighbours import NearestLeaf
 from leafwise.features import CLASSES, OUTLINE_CLASSES
-from leafwise.splits import folds
 
 SVM_MODEL = "reul2016-svm"
 PAPER_MODELS = {"reul2016": OUTLINE_CLASSES, "reul2016-full": CLASSES, SVM_MODEL: CLASSES}

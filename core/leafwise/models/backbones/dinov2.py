@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from leafwise.arrays import Floats, Mask, Pixels
-from leafwise.cache import ArrayCache
+from leafwise.computing.cache import ArrayCache
 from leafwise.models.backbones.checkpoints import Checkpoint, read_checkpoint
 from leafwise.models.backbones.session import open_session
 from leafwise.models.backbones.specs import Dinov2, Tokens
@@ -123,7 +123,7 @@ def _check_pictures(side: int) -> Iterator[Pixels]:
     """Two photographs that scikit-learn ships, one of them of a flower, and a drawn leaf."""
     from sklearn.datasets import load_sample_images
 
-    from leafwise.drawing import draw_leaf
+    from leafwise.imaging.drawing import draw_leaf
 
     for picture in (*load_sample_images().images, draw_leaf("lobed", size=320)[0]):
         yield np.asarray(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA))

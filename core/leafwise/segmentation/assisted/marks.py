@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafwise.hint import Hint, Stroke
+from leafwise.photos.hint import Hint, Stroke
 from leafwise.segmentation.morphology import Plane
 
 _BRUSH = 0.006  # a stroke's width, as a fraction of the photo's long side

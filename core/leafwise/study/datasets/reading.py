@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from leafwise import charsets
 from leafwise.arrays import Progress
 from leafwise.errors import InputError
+from leafwise.formats import charsets
+from leafwise.formats.tabular import stream_sheet
 from leafwise.study.datasets.arff import read_arff
 from leafwise.study.datasets.sheet import read_cells
 from leafwise.study.datasets.table import Table, TableError, feature_class, find_column
-from leafwise.tabular import stream_sheet
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _ARFF = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*@(relation|attribute)\s")

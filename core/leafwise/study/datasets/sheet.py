@@ -9,9 +9,9 @@ from unicodedata import normalize
 import numpy as np
 
 from leafwise.arrays import Floats
+from leafwise.formats.tabular import SheetStream
 from leafwise.study.datasets.numerals import MISSING, NO_NUMBER, Numeral, read_numeral
 from leafwise.study.datasets.table import LARGEST, Table, TableError, assemble, find_column
-from leafwise.tabular import SheetStream
 
 CLASS_NAMES = ("class", "species", "label", "target")
 _ROW_NAME = re.compile(r"(?i)|#|id|no\.?|nr\.?|row|index|unnamed: 0|.*[ _.]id")

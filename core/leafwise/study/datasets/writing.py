@@ -9,8 +9,8 @@ import numpy as np
 
 from leafwise.arrays import Floats
 from leafwise.errors import InputError
+from leafwise.formats.tabular import write_csv
 from leafwise.study.datasets.table import Table
-from leafwise.tabular import write_csv
 
 FORMATS = ("arff", "csv")
 _ESCAPES = str.maketrans(

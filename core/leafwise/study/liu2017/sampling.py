@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leafwise.splits import random_shares
+from leafwise.computing.splits import random_shares
 from leafwise.study.datasets.table import Table, TableError
 
 TRAINING_SHARE = 0.7

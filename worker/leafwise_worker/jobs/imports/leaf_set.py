@@ -12,7 +12,7 @@ from leafwise.leafsets.darwin_core import open_files
 from leafwise.leafsets.files import named_as_photo
 from leafwise.leafsets.manifest import BY_URL
 from leafwise.names import parse_name
-from leafwise.sniff import sniff
+from leafwise.photos.headers import sniff
 from leafwise.sources import ALREADY_HELD, NOT_A_URL, RemotePhoto, find_photo_table
 from leafwise.sources.addresses import parse_target
 from leafwise_db.jobs import leases

@@ -14,8 +14,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-from leafwise import charsets
 from leafwise.errors import InputError, TooLargeError
+from leafwise.formats import charsets
 
 __all__ = ["Sheet", "SheetStream", "csv_line", "read_sheet", "stream_sheet", "write_csv"]
 

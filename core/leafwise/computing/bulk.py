@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from leafwise.arrays import Progress
-from leafwise.cache import ArrayCache, Arrays
+from leafwise.computing.cache import ArrayCache, Arrays
+from leafwise.computing.parallel import map_in_processes
 from leafwise.errors import InputError
-from leafwise.parallel import map_in_processes
 
 
 class Source(Protocol):

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from leafwise.tabular import csv_line
+from leafwise.formats.tabular import csv_line
 
 # By column: text, a number, a truth value, a time or None. GDAL and QGIS find the place under the
 # names `latitude` and `longitude`, in degrees of WGS 84.

@@ -1,0 +1,1 @@
+"""Work on many photos: caching it, spreading it over the cores, and splitting it for tests."""

@@ -1,0 +1,1 @@
+"""Tables, text and archives as people save them, and as other programs want them."""
