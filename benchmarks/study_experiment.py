@@ -1,4 +1,4 @@
-"""Selection by Eq. 4 against CFS, information gain and chance, as the rows of docs/liu2017.md.
+"""Selection by Eq. 4 against CFS, information gain and chance, for docs/research/liu2017.md.
 
 LEAFWISE_TEST_DATA=... python -m benchmarks.study_experiment [tables] [within] [across]
 """

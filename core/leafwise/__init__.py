@@ -1,4 +1,4 @@
-"""Leaf identification: images in, answers out. docs/python.md describes these names."""
+"""Leaf identification: images in, answers out. docs/reference/python.md describes these names."""
 
 import importlib
 

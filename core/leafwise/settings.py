@@ -1,4 +1,4 @@
-"""Settings, read from `LEAFWISE_*` environment variables. docs/settings.md describes each."""
+"""Settings, read from `LEAFWISE_*` environment variables. See docs/reference/settings.md."""
 
 import os
 from pathlib import Path

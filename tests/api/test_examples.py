@@ -62,7 +62,7 @@ def members(document):
 
 def test_the_shell_examples_identify_refine_contribute_and_delete(stack):
     first, *rest = blocks("api.md", "sh")
-    script = "\n".join([first, *blocks("plantnet.md", "sh"), *rest])
+    script = "\n".join([first, *blocks("reference/plantnet.md", "sh"), *rest])
 
     output = run(stack, "bash", "-e", "-o", "pipefail", "-c", script)
 

@@ -9,7 +9,7 @@ import pytest
 import leafwise
 from tests.support.drawn_sets import BLANK, SPECIES, drawn_photo, drawn_set, private_cache
 
-PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/python.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture

@@ -130,7 +130,7 @@ def regional(
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    default="docs/reul2016.md",
+    default="docs/research/reul2016.md",
     show_default=True,
 )
 def reproduce(data: Path, out: Path) -> None:

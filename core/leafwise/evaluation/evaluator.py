@@ -156,7 +156,7 @@ def evaluate(
     html: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """What `leafwise evaluate --json` prints. docs/evaluation.md describes each key."""
+    """What `leafwise evaluate --json` prints. docs/research/evaluation.md describes each key."""
     sets = [train] if isinstance(train, PathLike) else list(train)
     if not sets:
         raise InputError("Give at least one training set.", "empty_leaf_set")

@@ -1,4 +1,4 @@
-"""Feature evaluation by decision trees, after Liu, Cocea and Ding (2017). See docs/study.md."""
+"""Features judged by decision trees (Liu, Cocea and Ding, 2017). See docs/research/study.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -40,7 +40,7 @@ def study_library(
     collections: Sequence[str],
     groups: Ints,
 ) -> dict[str, object]:
-    """A report that is ready for JSON. docs/study.md describes its keys."""
+    """A report that is ready for JSON. docs/research/study.md describes its keys."""
     library = Table.of_numbers(values, names, species, groups)
     if len(library.classes) < 2 or len(np.unique(groups)) < 2:
         raise TableError("A study needs leaves of at least two species.", "too_few_species")

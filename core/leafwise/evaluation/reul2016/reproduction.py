@@ -29,7 +29,7 @@ _UNPUBLISHED = (
 def reproduction_page(data: Path, progress: Progress | None = None) -> str:
     if absent := [name for name in SETS if not (data / name).exists()]:
         raise InputError(
-            f"{data} lacks {', '.join(absent)}. docs/reul2016.md lists the sets that it needs.",
+            f"{data} lacks {', '.join(absent)}. docs/research/reul2016.md lists the sets.",
             "leaf_set_not_found",
         )
     with open_evaluator([data / name for name in SETS], progress=progress) as evaluator:
