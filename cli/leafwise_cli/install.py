@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from leafwise_worker.context import Context
 
 region_option = click.option("--region", metavar="SLUG", help="Default: the global library.")
+default_region_option = click.option(
+    "--region", metavar="SLUG", help="Default: the one that `leafwise regions default` shows."
+)
 
 
 def open_state(*, with_library: bool = True) -> State:

@@ -107,7 +107,7 @@ class _Answerer:
         if self.question.region_id is not None:
             return self.question.region_id
         with self.context.state.read() as tx:
-            return regions.resolve(tx, None, capture.latitude, capture.longitude)
+            return regions.for_photo(tx, None, capture.latitude, capture.longitude)
 
     def _look(self, photos: list[Photo], organs: Sequence[Organ], region_id: int) -> list[_Found]:
         if not (self.question.each_leaf and may_be_leaf(organs[0])):

@@ -128,6 +128,8 @@ ROUTES = [
     v1("GET /packs/<region>/files/<sha256>", KEY, 404),
     v1("DELETE /packs/<region>", LOCAL_ADMIN),
     v1("PATCH /regions/<slug>", LOCAL_ADMIN, json={"name": "The South"}),
+    v1("PUT /default-region", GLOBAL_ADMIN, json=SOUTH),
+    v1("DELETE /default-region", GLOBAL_ADMIN),
     v1("POST /regions", GLOBAL_ADMIN, json={"slug": "west"}),
     v1("DELETE /regions/<slug>", GLOBAL_ADMIN),
     v1("PATCH /species/<id:id>", GLOBAL_ADMIN, json={"family": "Foliaceae"}),
@@ -242,7 +244,7 @@ def test_what_one_install_sent_does_not_exist_for_others(site, route):
 
 def test_a_limited_key_cannot_change_the_global_library_or_another_region(site):
     admin, leaf = site.northern_admin, photo(SHAPES[0], 60)
-    for place in ({}, SOUTH, {"lat": 49.79, "lon": 9.95}):
+    for place in ({"region": "global"}, SOUTH, {"lat": 49.79, "lon": 9.95}):
         for client in (admin, site.northern_contributor):
             client.send("contributions", leaf, species=SPECIES, expect=403, **place)
     admin.upload_set(files(), expect=403)

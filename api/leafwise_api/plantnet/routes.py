@@ -16,7 +16,7 @@ from leafwise_api.plantnet import (
 )
 from leafwise_api.routes.blueprint import Reply, Routes
 from leafwise_api.schemas.monitoring import Health
-from leafwise_api.service import state
+from leafwise_api.service import caller, state
 from leafwise_db.library import regions, species_lists
 from leafwise_db.library.organs import of_specimens
 from leafwise_db.paging import EVERYTHING
@@ -31,8 +31,13 @@ _WORLD_FLORA = "k-world-flora"  # Pl@ntNet's other name for it
 _MAX_ROWS = 10**9
 
 
-def _slug(project: str) -> str:
-    return _ALL if project == _WORLD_FLORA else project
+def _slug(project: str) -> str | None:
+    """A client that asks for all species names no region, so its default region answers."""
+    return None if project.lower() in (_ALL, _WORLD_FLORA) else project
+
+
+def _region_id(tx: Transaction, project: str) -> int:
+    return Question(region=_slug(project)).region_for(tx, caller())
 
 
 def _project(tx: Transaction, region: Region) -> Document:
@@ -41,7 +46,7 @@ def _project(tx: Transaction, region: Region) -> Document:
         "id": _ALL if is_all else region.slug,
         "title": "All species" if is_all else region.name,
         "description": "The global library" + ("" if is_all else f" and leaves from {region.name}"),
-        "species_count": species_lists.count(tx, region.id),
+        "species_count": species_lists.count(tx, _region_id(tx, _ALL) if is_all else region.id),
     }
 
 
@@ -77,7 +82,7 @@ def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetF
 def projects(query: schemas.ProjectsQuery) -> list[Document]:
     """List `all` and the regions; for a place, those that hold it and then `all`"""
     with state().read() as tx:
-        regions.resolve(tx, _ALL, query.lat, query.lon)  # refuses half a position
+        regions.require_whole_position(query.lat, query.lon)
         everywhere = tx.get_one(Region, GLOBAL)
         if query.lat is None or query.lon is None:
             rows = [everywhere, *regions.listing(tx, EVERYTHING).rows]
@@ -93,7 +98,7 @@ def project_species(project: str, query: schemas.SpeciesQuery) -> Response:
     """List a project's species"""
     offset = min((query.page - 1) * (query.page_size or _MAX_ROWS), _MAX_ROWS)
     with state().read() as tx:
-        region_id = regions.resolve(tx, _slug(project))
+        region_id = _region_id(tx, project)
     question = (region_id, query.prefix, offset, query.page_size)
 
     def build(tx: Transaction) -> bytes:

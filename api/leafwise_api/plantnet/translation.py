@@ -48,7 +48,7 @@ def identification(
             )
         ],
         "language": query.lang,
-        "prefered_referential": project,
+        "prefered_referential": result.region or project,
         "best_match": results[0]["species"]["scientific_name"] if results else "",
         "results": results,
         "version": f"Leafwise {_VERSION} (index {result.index_version})",

@@ -36,8 +36,10 @@ def listing(query: Paging) -> schemas.RegionPage:
     """List regions"""
     with state().read() as tx:
         page = regions.listing(tx, query.window)
-        return schemas.RegionPage.of(
-            page, lambda each: schemas.Region.of(tx, each, with_area=False)
+        return schemas.RegionPage(
+            items=[schemas.Region.of(tx, each, with_area=False) for each in page.rows],
+            next_cursor=page.next_cursor,
+            default=schemas.DefaultRegion.of(regions.default(tx)),
         )
 
 
@@ -86,3 +88,19 @@ def delete(slug: str) -> None:
         sensitive.before_removal(tx, region)
         regions.retire(tx, region)
         indexes.drop_all(tx, region.id)
+
+
+@blueprint.on("PUT /default-region", "global_admin", schemas.DefaultRegion, refusals=[404])
+def choose_default(body: schemas.DefaultChoice) -> schemas.DefaultRegion:
+    """Choose the region that answers photos which name none"""
+    with change(region=body.region) as tx:
+        regions.choose_default(tx, regions.resolve(tx, body.region))
+        return schemas.DefaultRegion.of(regions.default(tx))
+
+
+@blueprint.on("DELETE /default-region", "global_admin", schemas.DefaultRegion)
+def reset_default() -> schemas.DefaultRegion:
+    """Let the default region be chosen automatically again"""
+    with change() as tx:
+        regions.choose_default(tx, None)
+        return schemas.DefaultRegion.of(regions.default(tx))

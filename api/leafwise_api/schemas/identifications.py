@@ -137,6 +137,7 @@ class Answer(BaseModel):
     )
     genus: str | None = example("Acer", "Given when the genus is sure.")
     region: RegionOrGlobal
+    region_name: str = example("Bavaria", "Of the region that answered, to show.")
     results: list[Match] = Field(description="Best first; empty until done, and for `no_leaf`.")
     difference: Difference | None = Field(description="The first species beside the second.")
     hint_would_help: bool = Field(description="Offer the user to mark the leaf, then refine.")
@@ -188,6 +189,7 @@ class Identification(Answer):
             id=identification.id,
             status=queues.status(job),
             region=regions.slug_of(job.region),
+            region_name=job.region.name,
             photos=photos,
             error=job.error,
             created_at=identification.created_at,
@@ -217,10 +219,12 @@ class IdentifiedFiles(Answer):
         **about_the_file: object,
     ) -> Self:
         result, error = (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
+        region = tx.get_one(tables.Region, region_id)
         return cls(
             id=None,
             status="failed" if error else "done",
-            region=regions.slug_of(tx.get_one(tables.Region, region_id)),
+            region=regions.slug_of(region),
+            region_name=region.name,
             photos=photos,
             error=error,
             **about_the_file,

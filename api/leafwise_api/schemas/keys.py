@@ -10,11 +10,13 @@ from leafwise_api.schemas.fields import (
     Moment,
     Name,
     Page,
+    RegionOrGlobal,
     Serial,
     Text,
     example,
 )
-from leafwise_db.access import audit
+from leafwise_db.access import audit, keys
+from leafwise_db.library import regions
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -28,7 +30,10 @@ class NewKey(Body):
     role: Role
     name: Text = Field("", examples=["Field app"])
     regions: list[Name] | None = Field(
-        None, max_length=1000, description="Slugs that a contributor or admin key is limited to."
+        None,
+        max_length=1000,
+        description="Slugs that a contributor or admin key is limited to. An app key takes one, "
+        "which is no limit. A key's only region answers its photos that name none.",
     )
 
 
@@ -37,19 +42,25 @@ class Key(BaseModel):
     prefix: str = example("lw_3fa85f")
     role: Role
     name: str = example("Field app")
-    regions: list[str] | None = Field(description="Null if it is not limited to regions.")
+    regions: list[str] | None = Field(description="Null if it was given none.")
+    default_region: RegionOrGlobal = Field(
+        description="Answers its photos that name no region and lie in none. Null for the global "
+        "library."
+    )
     created_at: Moment
     revoked_at: Moment | None = example(None)
 
     @classmethod
     def of(cls, tx: Transaction, key: tables.Key) -> Self:
         slugs = [tx.get_one(tables.Region, region_id).slug for region_id in key.region_ids or ()]
+        default_id = regions.for_photo(tx, key_region_id=keys.only_region(key))
         return cls(
             id=key.id,
             prefix=key.prefix,
             role=key.role,
             name=key.name,
             regions=[slug for slug in slugs if slug] if key.region_ids else None,
+            default_region=regions.slug_of(tx.get_one(tables.Region, default_id)),
             created_at=key.created_at,
             revoked_at=key.revoked_at,
         )

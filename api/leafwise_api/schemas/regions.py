@@ -10,6 +10,8 @@ from leafwise_api.schemas.fields import (
     Id,
     Name,
     Page,
+    RegionOrGlobal,
+    RegionSlug,
     SpeciesReference,
     example,
 )
@@ -31,6 +33,7 @@ _Ids = Annotated[
 class Region(BaseModel):
     slug: str = example("bavaria")
     name: str = example("Bavaria")
+    is_default: bool = Field(description="Whether it answers the photos that name no region.")
     has_area: bool
     area: dict[str, Any] | None = example(_AREA, "GeoJSON. Lists leave it out.")
     specimens: Count
@@ -44,6 +47,7 @@ class Region(BaseModel):
         return cls(
             slug=region.slug,
             name=region.name,
+            is_default=regions.default(tx).id == region.id,
             has_area=region.area_digest is not None,
             area=region.area if with_area else None,
             specimens=regions.leaf_count(tx, region.id),
@@ -52,8 +56,28 @@ class Region(BaseModel):
         )
 
 
+class DefaultRegion(BaseModel):
+    """The region that answers a photo which names none, lies in none, and whose key has none."""
+
+    region: RegionOrGlobal
+    name: str = example("Bavaria")
+    is_chosen: bool = Field(
+        description="True if an admin chose it. Otherwise it is the global library if that has "
+        "photos, and else the first region that got species of its own."
+    )
+
+    @classmethod
+    def of(cls, region: tables.Region) -> Self:
+        slug = regions.slug_of(region)
+        return cls(region=slug, name=region.name, is_chosen=region.is_chosen_default)
+
+
+class DefaultChoice(Body):
+    region: RegionSlug = Field(min_length=1)
+
+
 class RegionPage(Page[Region]):
-    pass
+    default: DefaultRegion
 
 
 class RegionChange(Body):

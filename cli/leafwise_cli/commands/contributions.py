@@ -6,7 +6,7 @@ import click
 
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import Contribution
-from leafwise_cli.install import changing, reading, region_option, working
+from leafwise_cli.install import changing, default_region_option, reading, working
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
@@ -26,7 +26,7 @@ def command() -> None:
 @command.command()
 @click.argument("photos", nargs=-1, required=True, type=click.File("rb"))
 @click.option("--species", metavar="NAME", required=True)
-@region_option
+@default_region_option
 @click.option("--credit", default="")
 @click.option("--licence", "--license", default="")
 @json_option

@@ -37,7 +37,9 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
     "--top", type=click.IntRange(1), default=5, show_default=True, help="Species to list."
 )
 @click.option(
-    "--region", metavar="SLUG", help="Default: by each photo's position, or the global library."
+    "--region",
+    metavar="SLUG",
+    help="Default: by each photo's position, or else the default region.",
 )
 @click.option("--lat", type=click.FloatRange(-90, 90), help="With --lon, picks the region.")
 @click.option("--lon", type=click.FloatRange(-180, 180))
@@ -81,7 +83,7 @@ def command(
         region_id = None
         if region or (lat, lon) != (None, None):
             with context.state.read() as tx:
-                region_id = regions.resolve(tx, region, lat, lon)
+                region_id = regions.for_photo(tx, region, lat, lon)
         question = Question(top, lang, region_id, marks, each_leaf)
         tally = _Tally()
         with closing(_written(answer_all(context, question, plants, progress), files)) as written:
@@ -195,6 +197,7 @@ def _print(reply: IdentifiedFiles) -> None:
         return
     name = f"{reply.file}, leaf {reply.leaf}" if reply.leaf else reply.file
     click.echo(f"{name}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
+    click.echo(f"Region: {reply.region_name}")
     rows = [
         (f"{each.score:.0%}", each.species.scientific_name, each.species.common_name)
         for each in reply.results

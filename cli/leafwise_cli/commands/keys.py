@@ -18,7 +18,14 @@ def command() -> None:
 @command.command()
 @click.option("--role", type=click.Choice(keys.ROLES), required=True)
 @click.option("--name", default="", help="What the key is for.")
-@click.option("--region", "slugs", metavar="SLUG", multiple=True, help="Limit it; repeatable.")
+@click.option(
+    "--region",
+    "slugs",
+    metavar="SLUG",
+    multiple=True,
+    help="Answers its photos that name no region. A contributor or admin key is also limited to "
+    "it, and may have several.",
+)
 @json_option
 def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
     """Create a key. It is printed once, and only its hash is kept."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from leafwise_cli.install import region_option, run_job, working
+from leafwise_cli.install import default_region_option, run_job, working
 from leafwise_cli.output import json_option, print_json, say
 from leafwise_db.library import packs, regions
 from leafwise_worker.jobs.pack import network_of
@@ -20,7 +20,7 @@ from leafwise_worker.search import pack_sources
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write its files to.",
 )
-@region_option
+@default_region_option
 @json_option
 def command(out: Path, region: str | None, as_json: bool) -> None:
     """Write a library as an ONNX model, for an app to answer with offline.
@@ -30,12 +30,12 @@ def command(out: Path, region: str | None, as_json: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     report = run_job(
         "Describing",
-        lambda tx: packs.queue_description(tx, regions.resolve(tx, region)),
+        lambda tx: packs.queue_description(tx, regions.for_photo(tx, region)),
         region=region,
     )
     with working() as context:
         with context.state.read() as tx:
-            source = pack_sources.Source.read(tx, regions.resolve(tx, region))
+            source = pack_sources.Source.read(tx, regions.for_photo(tx, region))
         network = network_of(context)
         files, contents = pack_sources.build(context.state, context.matrices, source, network)
     for name, content in files.items():

@@ -3,7 +3,7 @@
 import click
 
 from leafwise_api.schemas.packs import ListedPack
-from leafwise_cli.install import changing, reading, region_option, run_job
+from leafwise_cli.install import changing, default_region_option, reading, run_job
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_list
 from leafwise_db.library import packs, regions
@@ -24,14 +24,14 @@ def list_(as_json: bool) -> None:
 
 
 @command.command()
-@region_option
+@default_region_option
 def on(region: str | None) -> None:
     """Turn a region's pack on, or build it again.
 
     Anyone with a key can then download what the region's library knows.
     """
     report = run_job(
-        "Packing", lambda tx: packs.turn_on(tx, regions.resolve(tx, region)), region=region
+        "Packing", lambda tx: packs.turn_on(tx, regions.for_photo(tx, region)), region=region
     )
     if "pack" in report:
         say(f"Pack {report['pack']} has {report['species']} species in {report['megabytes']} MB.")
@@ -40,9 +40,9 @@ def on(region: str | None) -> None:
 
 
 @command.command()
-@region_option
+@default_region_option
 def off(region: str | None) -> None:
     """Turn a region's pack off, and delete its files."""
     with changing(region=region) as tx:
-        packs.turn_off(tx, regions.resolve(tx, region))
+        packs.turn_off(tx, regions.for_photo(tx, region))
     say("The pack is off. The web app removes its copy when it next has a connection.")

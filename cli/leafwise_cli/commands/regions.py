@@ -6,18 +6,18 @@ from pathlib import Path
 import click
 
 from leafwise.errors import InputError
-from leafwise_api.schemas.regions import Region
+from leafwise_api.schemas.regions import DefaultRegion, Region
 from leafwise_api.schemas.species import Species
 from leafwise_cli.install import changing, reading
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_list
+from leafwise_cli.replies import print_document, print_list
 from leafwise_db.library import checklists, indexes, regions, species
 from leafwise_db.observations import sensitive
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import Document
 
-_FIELDS = "slug name has_area specimens listed_species"
+_FIELDS = "slug name is_default has_area specimens listed_species"
 
 area_option = click.option(
     "--area", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A GeoJSON file."
@@ -95,6 +95,29 @@ def sensitive_species(
     print_list(replies, "id scientific_name common_name", as_json)
 
 
+@command.command()
+@click.argument("slug", required=False)
+@click.option("--automatic", is_flag=True, help="Take back an earlier choice.")
+@json_option
+def default(slug: str | None, automatic: bool, as_json: bool) -> None:
+    """Show or choose the region that answers photos which name none. SLUG may be `global`.
+
+    Until one is chosen, it is the global library if that has photos, and otherwise the first
+    region that got species of its own.
+    """
+    if slug and automatic:
+        raise click.UsageError("Give a region or --automatic, not both.")
+    with changing(region=slug) if slug or automatic else reading() as tx:
+        if slug or automatic:
+            regions.choose_default(tx, regions.resolve(tx, slug) if slug else None)
+        reply = DefaultRegion.of(regions.default(tx))
+    if as_json:
+        print_document(reply)
+    else:
+        how = "chosen by an admin" if reply.is_chosen else "automatic"
+        click.echo(f"The default region is {reply.region or 'the global library'} ({how}).")
+
+
 @command.command("list")
 @json_option
 def list_(as_json: bool) -> None:
@@ -116,5 +139,8 @@ def remove(slug: str) -> None:
         indexes.drop_all(tx, region.id)
     say(f"Removed the region {slug}.")
     for key in limited:
+        if key.role == "app":
+            say(f"The key {key.name or key.prefix} (id {key.id}) now has the default region.")
+            continue
         where = "no longer acts there" if key.region_ids != [region.id] else "now acts nowhere"
         say(f"The key {key.name or key.prefix} (id {key.id}) was limited to it, and {where}.")

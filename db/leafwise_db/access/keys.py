@@ -36,6 +36,8 @@ class Caller:
     role: str
     region_ids: frozenset[int] | None = None
     client: str = ""
+    # Answers its photos where neither their sender nor their position names a region.
+    default_region_id: int | None = None
 
     @property
     def sender(self) -> str:
@@ -82,8 +84,8 @@ def create(
     tx: Transaction, role: str, name: str = "", region_slugs: Sequence[str] = ()
 ) -> tuple[Key, str]:
     """A new key and its secret, which is not stored."""
-    if region_slugs and role == "app":
-        raise InputError("Only contributor and admin keys can be limited to regions.")
+    if role == "app" and len(set(region_slugs)) > 1:
+        raise InputError("An app key takes one region, which answers its photos that name none.")
     key = Key(
         role=role,
         name=name,
@@ -111,7 +113,13 @@ def authenticate(tx: Transaction, secret: str, client: str = "") -> Caller | Non
     key = tx.scalar(select(Key).where(Key.digest == _digest(secret), Key.revoked_at.is_(None)))
     if key is None:
         return None
-    return Caller(key.id, key.role, frozenset(key.region_ids) if key.region_ids else None, client)
+    # An app key's region is only a default. Its users may be anywhere.
+    limits = frozenset(key.region_ids) if key.region_ids and key.role != "app" else None
+    return Caller(key.id, key.role, limits, client, only_region(key))
+
+
+def only_region(key: Key) -> int | None:
+    return key.region_ids[0] if key.region_ids and len(key.region_ids) == 1 else None
 
 
 def senders_of(tx: Transaction, caller: Caller) -> list[str]:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 
 from leafwise.errors import ConflictError
 from leafwise_db.jobs import queues
-from leafwise_db.library import descriptors, holdings, revisions
+from leafwise_db.library import descriptors, holdings, regions, revisions
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Activation, IndexVersion, answering
 from leafwise_db.state import Transaction
@@ -88,6 +88,7 @@ def _put_in_force(tx: Transaction, step: Activation, since: int | None) -> None:
         tx.execute(update(IndexVersion).filter_by(region_id=step.region_id).values(active=False))
     if new is not old and new is not None:
         new.active, new.activated_at = True, now()
+        regions.note_first_species(tx, step.region_id)
         moves = old is not None and old.extractor != new.extractor
         if moves and descriptors.outdated(tx, new.extractor, embeds=False):
             queues.add_once(tx, "reindex", GLOBAL, timedelta())  # for leaves that came meanwhile

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Iterable
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, or_, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.library import areas
+from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
     Document,
@@ -18,6 +19,7 @@ from leafwise_db.schema.tables import (
     Region,
     RegionSpecies,
     Specimen,
+    answering,
 )
 from leafwise_db.state import Transaction
 
@@ -27,6 +29,21 @@ _GLOBAL_SLUGS = ("global", "all")
 
 # By region id: the digest of its area, and that area parsed.
 _parsed: dict[int, tuple[str, areas.Area]] = {}
+
+_HAS_PHOTOS = exists().where(
+    Specimen.region_id == Region.id,
+    Specimen.stage != "withdrawn",  # so that the index of a region's photos can be used
+    Specimen.folder.is_not(None),
+    answering.ANSWERS,
+)
+_HAS_LIST = exists().where(RegionSpecies.region_id == Region.id, Region.id != GLOBAL)
+_DEFAULT = (
+    select(Region)
+    .where(Region.slug.is_not(None), or_(Region.is_chosen_default, _HAS_LIST, _HAS_PHOTOS))
+    .order_by(Region.is_chosen_default.desc(), Region.id != GLOBAL)
+    .order_by(Region.first_species_at.nulls_last(), Region.id)
+    .limit(1)
+)
 
 
 def slug_of(region: Region) -> str | None:
@@ -47,17 +64,53 @@ def get(tx: Transaction, slug: str) -> Region:
     return region
 
 
-def resolve(
-    tx: Transaction, slug: str | None, lat: float | None = None, lon: float | None = None
+def resolve(tx: Transaction, slug: str | None) -> int:
+    """The id of the named region. Without a name, that of the global library."""
+    return GLOBAL if not slug or slug.lower() in _GLOBAL_SLUGS else get(tx, slug).id
+
+
+def for_photo(
+    tx: Transaction,
+    slug: str | None = None,
+    lat: float | None = None,
+    lon: float | None = None,
+    key_region_id: int | None = None,
 ) -> int:
-    """The id of the named region, else of the smallest around a place, else the global one."""
+    """The id of the region that answers a photo, or takes it as a contribution.
+
+    That is the one it names; else the smallest around its position; else its key's, unless that
+    has been removed; else the install's default.
+    """
+    require_whole_position(lat, lon)
+    if slug:
+        return resolve(tx, slug)
+    if lat is not None and lon is not None and (found := around(tx, lat, lon)):
+        return found[0].id
+    if key_region_id is not None and tx.get_one(Region, key_region_id).slug:
+        return key_region_id
+    return default(tx).id
+
+
+def require_whole_position(lat: float | None, lon: float | None) -> None:
     if (lat is None) != (lon is None):
         raise InputError("Give both lat and lon, or neither.", "incomplete_position")
-    if slug:
-        return GLOBAL if slug.lower() in _GLOBAL_SLUGS else get(tx, slug).id
-    if lat is None or lon is None:
-        return GLOBAL
-    return next((region.id for region in around(tx, lat, lon)), GLOBAL)
+
+
+def default(tx: Transaction) -> Region:
+    """The region that an admin chose; else the global library if it has photos; else the first
+    region that got photos or a list of species, and still has them; else the global library.
+    """
+    return tx.scalar(_DEFAULT) or tx.get_one(Region, GLOBAL)
+
+
+def choose_default(tx: Transaction, region_id: int | None) -> None:
+    """With None, the default is chosen automatically again."""
+    tx.execute(update(Region).values(is_chosen_default=Region.id == (region_id or 0)))
+
+
+def note_first_species(tx: Transaction, region_id: int) -> None:
+    first = update(Region).where(Region.id == region_id, Region.first_species_at.is_(None))
+    tx.execute(first.where(or_(_HAS_LIST, _HAS_PHOTOS)).values(first_species_at=now()))
 
 
 def around(tx: Transaction, lat: float, lon: float) -> list[Region]:
@@ -113,23 +166,25 @@ def retire(tx: Transaction, region: Region) -> None:
             "The region still has leaves. Remove its leaf sets and contributions first.",
             "region_in_use",
         )
-    region.slug = None
+    region.slug, region.is_chosen_default = None, False
     set_area(region, None)
     set_species(tx, region, ())
 
 
 def set_species(tx: Transaction, region: Region, species_ids: Iterable[int]) -> None:
     tx.execute(delete(RegionSpecies).where(RegionSpecies.region_id == region.id))
-    tx.add_all(RegionSpecies(region_id=region.id, species_id=each) for each in set(species_ids))
+    add_species(tx, region.id, set(species_ids))
 
 
 def add_species(tx: Transaction, region_id: int, species_ids: Iterable[int]) -> None:
     rows = [{"region_id": region_id, "species_id": each} for each in species_ids]
-    tx.execute(tx.upsert(RegionSpecies).on_conflict_do_nothing(), rows)
+    if rows:
+        tx.execute(tx.upsert(RegionSpecies).on_conflict_do_nothing(), rows)
+        note_first_species(tx, region_id)
 
 
 def limited_keys(tx: Transaction, region_id: int) -> list[Key]:
-    """The keys in use that are limited to this region, perhaps among others."""
+    """The keys in use that name this region, perhaps among others."""
     standing = select(Key).where(Key.revoked_at.is_(None)).order_by(Key.id)
     return [key for key in tx.scalars(standing) if region_id in (key.region_ids or ())]
 

@@ -18,7 +18,7 @@ from leafwise_db import paging
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import revisions, species
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Contribution, Document, Identification, Job, Specimen
 from leafwise_db.state import State, Transaction
@@ -51,7 +51,7 @@ def submit(
     idempotency_key: str | None = None,
 ) -> Job:
     with state.read() as tx:
-        region_id = regions.resolve(tx, place.region, place.lat, place.lon)
+        region_id = place.region_for(tx, caller)
     hints = [identifications.hint_for(position, hint) for position in range(len(photos))]
     fields = {**asdict(label), **asdict(place), "hints": hints}
     if not place.organs:  # so that a repeat of a request to Leafwise 0.1 is known for one

@@ -43,6 +43,9 @@ class Question:
     lon: float | None = None
     organs: Sequence[str] = ()  # one for all photos, or one for each
 
+    def region_for(self, tx: Transaction, caller: Caller) -> int:
+        return regions.for_photo(tx, self.region, self.lat, self.lon, caller.default_region_id)
+
 
 @dataclass
 class Candidate:
@@ -86,7 +89,7 @@ def submit(
     idempotency_key: str | None = None,
 ) -> Job:
     with state.read() as tx:
-        region_id = regions.resolve(tx, question.region, question.lat, question.lon)
+        region_id = question.region_for(tx, caller)
     organs = organ_of_each(question.organs, max(len(photos), 1))
 
     def record(tx: Transaction, job: Job) -> None:

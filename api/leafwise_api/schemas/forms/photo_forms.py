@@ -40,7 +40,11 @@ Organs = Annotated[
 
 class PhotoForm(Fields):
     photo: Photos
-    region: RegionSlug | None = None
+    region: RegionSlug | None = Field(
+        None,
+        description="A region's slug, or `global`. Default: the region around the position, else "
+        "the key's, else the install's default.",
+    )
     lat: Latitude | None = Field(None, description="With `lon`, picks the region.")
     lon: Longitude | None = None
     hint: RawHint = None

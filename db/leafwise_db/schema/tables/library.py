@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leafwise_db.schema.columns import now
@@ -35,6 +35,9 @@ class Region(Base):
     area: Mapped[Document | None] = mapped_column(deferred=True)
     # Changes with the area, so that a process can keep the parsed shape.
     area_digest: Mapped[str | None]
+    # When it first got photos or a list. The earliest region is the default, unless one is chosen.
+    first_species_at: Mapped[datetime | None]
+    is_chosen_default: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Species(Base):
