@@ -72,7 +72,9 @@ def test_the_shell_examples_identify_refine_contribute_and_delete(stack):
     assert refined["id"] != result["id"]
     assert contribution["status"] == "pending"
     assert stack.admin.get(f"contributions/{contribution['id']}").json()["status"] == "withdrawn"
-    shown_result, shown_error = map(json.loads, blocks("api.md", "json"))
+    shown_result, shown_error = map(
+        json.loads, blocks("api.md", "json") + blocks("reference/api.md", "json")
+    )
     assert {path for path in members(shown_result) if path[:1] != ("difference",)} <= members(
         result
     )
@@ -83,7 +85,7 @@ def test_the_shell_examples_identify_refine_contribute_and_delete(stack):
 def test_the_python_examples_identify_confirm_and_list(stack):
     (stack.folder / "python").mkdir()
     (stack.folder / "python/leaf.jpg").write_bytes(photo("palmate", 51))
-    script = "\n".join(["import os; os.chdir('python')", *blocks("api.md", "python")])
+    script = "\n".join(["import os; os.chdir('python')", *blocks("reference/api.md", "python")])
 
     lines = run(
         stack, sys.executable, "-c", script, KEY=stack.admin.new_key("app").key

@@ -94,6 +94,8 @@ def test_an_app_can_say_the_reason_and_the_difference_from_codes(local):
 
 
 def test_the_docs_list_every_code():
-    listed = re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/api.md").read_text())
+    listed = re.findall(
+        r"`(\w+)`", (Path(__file__).parents[2] / "docs/reference/api.md").read_text()
+    )
     assert {*REASONS, *ADVICE, *PHRASES} <= set(listed)
     assert set(REASONS) == set(REASON_CODES)

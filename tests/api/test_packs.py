@@ -215,7 +215,7 @@ def test_the_command_packs_the_starters_silhouettes_for_the_example_in_the_docs(
     assert native.about["leaves_on_paper_only"]
     tulip_tree = min((data / "leafsnap-field").glob("Liriodendron?tulipifera/*")).read_bytes()
     (tmp_path / "leaf.jpg").write_bytes(tulip_tree)
-    page = (Path(__file__).parents[2] / "docs/offline.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/packs.md").read_text()
     with chdir(tmp_path):
         exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
     assert capsys.readouterr().out.startswith("Liriodendron tulipifera")
