@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from leafwise.settings import Settings
-from leafwise.sources import DEFAULT_PER_SPECIES
+from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.pacing import REQUESTS_PER_SECOND
 from leafwise_db.library import gatherings, leaf_sets
 from leafwise_db.schema.tables import GLOBAL

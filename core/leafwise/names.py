@@ -13,8 +13,6 @@ from functools import lru_cache
 
 from leafwise.errors import InputError
 
-__all__ = ["Name", "near_misses", "parse_name"]
-
 _LONGEST = 200
 _WORD = re.compile(r"[a-zëïæœ]{2,}(-[a-zëïæœ]+)*|[a-z]-[a-z]{3,}")
 _PLAIN_LETTERS = str.maketrans({"ë": "e", "ï": "i", "æ": "ae", "œ": "oe"})
@@ -98,6 +96,18 @@ def parse_name(text: str) -> Name:
     return name if again and again.key == name.key else replace(name, scientific=label)
 
 
+def name_or_none(text: str) -> Name | None:
+    try:
+        return parse_name(text)
+    except InputError:
+        return None
+
+
+def name_key(text: str) -> str:
+    """The key of a name, or the text itself if it is blank or too long to be a name."""
+    return name.key if (name := name_or_none(text)) else text
+
+
 def near_misses(name: str, known: Iterable[str]) -> list[str]:
     """Up to three known names that `name` may be a slip for, likeliest first; never its own."""
     parsed = parse_name(name)
@@ -111,12 +121,12 @@ def near_misses(name: str, known: Iterable[str]) -> list[str]:
         other_key = parse_name(other).key
         if other_key == key:
             continue
-        if likeness := 0.9 if other_key == stem else _likeness(other_key, key, matcher):
-            found.setdefault(other_key, (-likeness, other))
+        if similarity := 0.9 if other_key == stem else _similarity(other_key, key, matcher):
+            found.setdefault(other_key, (-similarity, other))
     return [other for _, other in sorted(found.values())[:3]]
 
 
-def _likeness(other: str, key: str, matcher: difflib.SequenceMatcher[str]) -> float:
+def _similarity(other: str, key: str, matcher: difflib.SequenceMatcher[str]) -> float:
     genus, _, rest = key.partition(" ")
     other_genus, _, other_rest = other.partition(" ")
     if rest and rest == other_rest and genus.rstrip(".") == other_genus[0]:

@@ -1,6 +1,6 @@
 from leafwise.imaging.drawing import SHAPES
 from leafwise.leafsets import Taxon
-from leafwise.sources import SpeciesFacts
+from leafwise.sources.inaturalist.facts import SpeciesFacts
 from leafwise_db.library import checklists, species
 from leafwise_db.schema.tables import GLOBAL
 from tests.support.client import names

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from leafwise.errors import NotFoundError
 from leafwise.formats.zip_sink import Sink
-from leafwise.photos.signatures import format_of
+from leafwise.photos.file_types import format_of
 from leafwise_api.personal_export import records
 from leafwise_db.access.keys import Caller
 from leafwise_db.schema.columns import now

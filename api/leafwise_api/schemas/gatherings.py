@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from leafwise.sources import DEFAULT_PER_SPECIES, parse_licences
+from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
+from leafwise.sources.licences import parse_licences
 from leafwise_api.schemas.fields import Body, Name
 from leafwise_db.library.gatherings import MAX_PER_SPECIES, MAX_SPECIES, GatherOrder, split_names
 

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-from leafwise import sources
+from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
+from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM
+from leafwise.sources.inaturalist.species import DEFAULT_MAX_SPECIES
+from leafwise.sources.licences import parse_licences
 from leafwise_cli.import_reports import licences_option, print_findings, require_photos, say_notes
 from leafwise_cli.install import run_job
 from leafwise_cli.output import json_option
@@ -30,7 +33,7 @@ def _position(text: str | None) -> tuple[float, float] | tuple[None, None]:
     "--radius",
     type=float,
     metavar="KM",
-    help=f"Around --near. Default: {sources.DEFAULT_RADIUS_KM:g}.",
+    help=f"Around --near. Default: {DEFAULT_RADIUS_KM:g}.",
 )
 @click.option("--place", metavar="NAME", help="A place as iNaturalist names it, or its number.")
 @click.option(
@@ -45,12 +48,12 @@ def _position(text: str | None) -> tuple[float, float] | tuple[None, None]:
     "--max-species",
     type=click.IntRange(1, gatherings.MAX_SPECIES),
     metavar="N",
-    help=f"Default: {sources.DEFAULT_MAX_SPECIES}, or all of --species.",
+    help=f"Default: {DEFAULT_MAX_SPECIES}, or all of --species.",
 )
 @click.option(
     "--per-species",
     type=click.IntRange(1, gatherings.MAX_PER_SPECIES),
-    default=sources.DEFAULT_PER_SPECIES,
+    default=DEFAULT_PER_SPECIES,
     metavar="N",
     show_default=True,
 )
@@ -86,7 +89,7 @@ def command(
         taxa=gatherings.split_names(",".join(taxa)),
         max_species=max_species,
         per_species=per_species,
-        licences=sources.parse_licences(licences),
+        licences=parse_licences(licences),
         dry_run=dry_run,
         notes=notes,
     )

@@ -106,7 +106,7 @@ def command(
 
 
 def _files(table: Path | None, geojson: Path | None) -> dict[Path, PointFormat]:
-    from leafwise.segmentation.photo_files import SUFFIXES
+    from leafwise.photos.file_types import named_as_photo
 
     if table and geojson and table.resolve() == geojson.resolve():
         raise click.UsageError("--csv and --geojson name the same file.")
@@ -115,15 +115,15 @@ def _files(table: Path | None, geojson: Path | None) -> dict[Path, PointFormat]:
         (geojson, GeoJson(_COLUMNS)),
     ]
     files = {path: kind for path, kind in wanted if path}
-    if any(path.suffix.lower() in SUFFIXES for path in files):
+    if any(named_as_photo(path.name) for path in files):
         raise click.UsageError("--csv and --geojson take the file to write, and not a photo.")
     return files
 
 
 def _plants(paths: Sequence[Path], organ: Sequence[str], *, together: bool) -> list["Plant"]:
     """A photo that is named is always answered for. One in a folder is, once."""
+    from leafwise.photos.paths import find_photos
     from leafwise.recogniser import MOST_PHOTOS
-    from leafwise.segmentation.photo_files import find_photos
 
     organs = organ_of_each(organ, len(paths))
     seen: set[str] = set()

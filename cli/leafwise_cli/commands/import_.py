@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from leafwise.sources import DEFAULT_CAP, parse_licences
+from leafwise.sources.licences import parse_licences
+from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_cli.import_reports import licences_option, print_findings, require_photos, say_notes
 from leafwise_cli.install import run_job
 from leafwise_cli.output import json_option

@@ -66,12 +66,13 @@ def command(
     """
     from leafwise.computing.parallel import map_in_processes
     from leafwise.formats.tabular import write_csv
-    from leafwise.segmentation.photo_files import SUFFIXES, find_photos, result_files
+    from leafwise.photos.file_types import named_as_photo
+    from leafwise.photos.paths import find_photos, result_files
     from leafwise.settings import Settings
 
     if dpi and square:
         raise click.UsageError("--dpi and --square each give the scale. Use one of them.")
-    if table and table.suffix.lower() in SUFFIXES:
+    if table and named_as_photo(table.name):
         raise click.UsageError("--csv names a picture. It takes the file to write, as sizes.csv.")
     photos = find_photos(paths, pictures)
     if not photos:

@@ -9,15 +9,13 @@ import zipfile
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TextIO
 
 from leafwise.errors import InputError, TooLargeError
 from leafwise.formats import charsets
-
-__all__ = ["Sheet", "SheetStream", "csv_line", "read_sheet", "stream_sheet", "write_csv"]
 
 HeaderTest = Callable[[list[str]], bool]
 _Record = tuple[int, list[str]]
@@ -36,47 +34,26 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table. Short rows are padded; a row is longer than the header only if it has more text."""
+    """A table whose rows are parsed one at a time, each with the line on which it starts.
 
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]  # where each row starts in the file, from 1
-    delimiter: str  # empty for a workbook
-    header_line: int = 1
-    notes: list[str] = field(default_factory=list)  # what was assumed or left out
-
-
-@dataclass(frozen=True)
-class SheetStream:
-    """A table whose rows are parsed one at a time, each with its line number."""
+    Short rows are padded, and a row is longer than the header only if it has more text.
+    """
 
     header: list[str]
     rows: Iterator[tuple[int, list[str]]]
-    delimiter: str
+    delimiter: str  # empty for a workbook
     header_line: int
-    notes: list[str] = field(default_factory=list)  # complete once the rows are read
+    notes: list[str]  # what was assumed or left out; complete once the rows have been read
 
 
 def read_sheet(
     source: Path | bytes, *, is_header: HeaderTest | None = None, strip: bool = True
 ) -> Sheet:
-    """Read a table, leaving out title rows, empty rows, repeated headers and a closing total.
+    """Stream a table, leaving out title rows, empty rows, repeated headers and a closing total.
 
     The header is the first row that `is_header` accepts, on any sheet of a workbook. Failing
-    that, it is the first row as wide as the table.
+    that, it is the first row as wide as the table. A fault is raised when its row is reached.
     """
-    stream = stream_sheet(source, is_header=is_header, strip=strip)
-    rows, lines = [], []
-    for line, row in stream.rows:
-        rows.append(row)
-        lines.append(line)
-    return Sheet(stream.header, rows, lines, stream.delimiter, stream.header_line, stream.notes)
-
-
-def stream_sheet(
-    source: Path | bytes, *, is_header: HeaderTest | None = None, strip: bool = True
-) -> SheetStream:
-    """`read_sheet` in constant memory. A fault further down is raised when its row is reached."""
     notes: list[str] = []
     if is_workbook(source):
         delimiter, records = "", _workbook_records(source, is_header)
@@ -95,7 +72,7 @@ def stream_sheet(
     width = max(_extent(row) for _, row in sample[start:] if _extent(row) <= len(header))
     header = header[:width]
     rows = _body(header, chain(sample[start + 1 :], records), notes)
-    return SheetStream(header, rows, delimiter, line, notes)
+    return Sheet(header, rows, delimiter, line, notes)
 
 
 def is_workbook(source: Path | bytes) -> bool:

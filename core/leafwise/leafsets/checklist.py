@@ -6,6 +6,7 @@ database and not in memory.
 
 import json
 import sqlite3
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Self
 
 from leafwise.errors import InputError, UnavailableError
-from leafwise.leafsets.checklist_rows import Row, Vernacular, checklist_rows
+from leafwise.leafsets.checklist_rows import NameRow, Vernacular, checklist_rows
 from leafwise.leafsets.records import Skipped
 from leafwise.names import parse_name
 
@@ -118,7 +119,7 @@ class _Merger:
         self.run = database.execute
         database.executescript(_SCHEMA)
 
-    def load(self, rows: Iterable[Row | Vernacular | Skipped]) -> None:
+    def load(self, rows: Iterable[NameRow | Vernacular | Skipped]) -> None:
         for row in rows:
             if isinstance(row, Skipped):
                 self._skip(row.file, row.reason)
@@ -134,7 +135,7 @@ class _Merger:
 
     def find_owners(self) -> None:
         for number, text in self.run("SELECT rowid, row FROM rows"):
-            row = Row(**json.loads(text))
+            row = NameRow(**json.loads(text))
             try:
                 key, name = self._accepted(row)
             except InputError as error:
@@ -155,7 +156,7 @@ class _Merger:
             for key, group in groupby(self.run(_BY_SPECIES), itemgetter(0)):
                 taxon, synonyms = None, dict[str, str]()
                 for _, name, is_synonym, text, vernaculars in group:
-                    row = Row(**json.loads(text))
+                    row = NameRow(**json.loads(text))
                     row.common_names.extend(one for some in json.loads(vernaculars) for one in some)
                     if is_synonym:
                         row = _as_synonym(row, first=taxon is None)
@@ -175,7 +176,7 @@ class _Merger:
     def _skip(self, place: str, reason: str) -> None:
         self.run("INSERT INTO skipped VALUES (?, ?)", (place, reason))
 
-    def _accepted(self, row: Row) -> tuple[str, str]:
+    def _accepted(self, row: NameRow) -> tuple[str, str]:
         """Follow a synonym, perhaps of a synonym, to its accepted key and name."""
         first, seen = row, set()
         if "misapplied" in row.cells.get("status", "").lower():
@@ -186,7 +187,7 @@ class _Merger:
             seen.add(wanted)
             if not (found := self.run("SELECT row FROM rows WHERE id = ?", (wanted,)).fetchone()):
                 break
-            row = Row(**json.loads(found[0]))
+            row = NameRow(**json.loads(found[0]))
         if "accepted" in row.cells:
             name = parse_name(row.cells["accepted"])
             return name.key, row.name if name.key == row.key else name.scientific
@@ -194,9 +195,9 @@ class _Merger:
             raise InputError(f"'{first.name}' is a synonym of a name that is not listed.")
         return row.key, row.name
 
-    def _merged(self, taxon: Taxon, row: Row) -> Taxon:
+    def _merged(self, taxon: Taxon, row: NameRow) -> Taxon:
         cells = row.cells
-        family = cells.get("family", "")
+        family = unicodedata.normalize("NFKC", cells.get("family", "")).rstrip(".")
         family = family.capitalize() if family.isalpha() else family
         for old, new in [
             (taxon.family, family),
@@ -237,7 +238,7 @@ class _Merger:
                 yield synonym
 
 
-def _as_synonym(row: Row, *, first: bool) -> Row:
+def _as_synonym(row: NameRow, *, first: bool) -> NameRow:
     """The ids, authors, description and link in a synonym's row are the synonym's own."""
     cells = {key: row.cells.get(key, "") for key in ["source", *(["family"] if first else [])]}
     if "accepted" in row.cells:

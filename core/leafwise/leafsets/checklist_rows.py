@@ -10,20 +10,18 @@ from itertools import chain, islice
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.formats.tabular import is_workbook, open_binary, stream_sheet
+from leafwise.formats.tabular import is_workbook, open_binary, read_sheet
 from leafwise.leafsets import labels
 from leafwise.leafsets.archives import unpack
-from leafwise.leafsets.columns import cell, find_column, find_columns
+from leafwise.leafsets.columns import cell, find_column, find_columns, listed
 from leafwise.leafsets.common_names import CommonColumns
-from leafwise.leafsets.darwin_core import DarwinCore, find_darwin_core
-from leafwise.leafsets.darwin_core import Table as DarwinCoreTable
+from leafwise.leafsets.darwin_core import DarwinCore, DataFile, find_darwin_core
 from leafwise.leafsets.files import list_folder, named_as_table
 from leafwise.leafsets.records import Skipped
 from leafwise.leafsets.species_column import (
     SAMPLE_ROWS,
     SpeciesColumn,
     choose_species_column,
-    listed,
     names_column,
 )
 from leafwise.names import parse_name
@@ -64,7 +62,7 @@ _Cells = tuple[str, str, list[str]]
 
 
 @dataclass(frozen=True)
-class Row:
+class NameRow:
     place: str
     core_id: str
     name: str
@@ -94,7 +92,7 @@ class _Table:
 
 def checklist_rows(
     source: Path | bytes, language: str, species_column: str | None, notes: list[str]
-) -> Iterator[Row | Vernacular | Skipped]:
+) -> Iterator[NameRow | Vernacular | Skipped]:
     with _tables(source, species_column) as (table, vernaculars):
         sample = list(islice(table.rows, SAMPLE_ROWS))
         reader = _Reader(table, [cells for *_, cells in sample], language, species_column)
@@ -143,7 +141,7 @@ def _archive_tables(
 
 
 def _darwin_core_tables(archive: DarwinCore) -> tuple[_Table, Iterable[_Table]]:
-    def table(*parts: DarwinCoreTable) -> _Table:
+    def table(*parts: DataFile) -> _Table:
         rows = (
             (f"{part.name}, row {number}", core_id, [*terms.values(), core_id])
             for part in parts
@@ -156,7 +154,7 @@ def _darwin_core_tables(archive: DarwinCore) -> tuple[_Table, Iterable[_Table]]:
 
 
 def _plain_table(source: Path | bytes, wanted: str | None, prefix: str = "") -> _Table:
-    sheet = stream_sheet(source, is_header=lambda row: names_column(row, wanted))
+    sheet = read_sheet(source, is_header=lambda row: names_column(row, wanted))
     header, rows = sheet.header, sheet.rows
     if not names_column(header, wanted) and _is_data(header):
         rows = chain([(sheet.header_line, header)], rows)
@@ -168,7 +166,7 @@ def _plain_table(source: Path | bytes, wanted: str | None, prefix: str = "") -> 
 
 def _is_data(row: list[str]) -> bool:
     names = [labels.split_label(text)[0] for text in row]
-    return labels.is_scientific(names[0]) if len(row) == 1 else 1 in map(labels.latinity, names)
+    return labels.is_scientific(names[0]) if len(row) == 1 else 1 in map(labels.latin_score, names)
 
 
 class _Reader:
@@ -189,7 +187,7 @@ class _Reader:
         columns = {key: find_column(self.header, words) for key, words in spellings.items()}
         return {key: at for key, at in columns.items() if at is not None}
 
-    def read(self, place: str, core_id: str, row: list[str]) -> Iterator[Row | Skipped]:
+    def read(self, place: str, core_id: str, row: list[str]) -> Iterator[NameRow | Skipped]:
         cells = _facts(row, self.columns)
         if len(self.symbols) == 2 and (symbols := _facts(row, self.symbols)):
             cells |= {"id": symbols.get("accepted_id", "")} | symbols
@@ -227,7 +225,7 @@ class _Reader:
         )
         synonyms = [labels.in_full(part.strip(), name.genus) for part in parts if _is_fact(part)]
         common = self.common.read(row, beside)
-        yield Row(place, core_id, name.scientific, name.key, cells, synonyms, common, ids)
+        yield NameRow(place, core_id, name.scientific, name.key, cells, synonyms, common, ids)
 
 
 def _species_column(

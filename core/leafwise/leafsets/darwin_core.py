@@ -9,9 +9,8 @@ import csv
 import json
 import posixpath
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement
@@ -22,9 +21,7 @@ from dwca.exceptions import InvalidArchive
 from dwca.files import CSVDataFile
 
 from leafwise.errors import InputError
-from leafwise.leafsets.archives import is_archive, unpack
-from leafwise.leafsets.files import list_folder, readable_name
-from leafwise.photos.limits import DEFAULT_LIMITS, Limits
+from leafwise.leafsets.files import readable_name
 
 _DESCRIPTOR = "meta.xml"
 _MAX_DESCRIPTOR_BYTES = 5_000_000
@@ -54,7 +51,7 @@ class _Rows(CSVDataFile):  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class Table:
+class DataFile:
     """One data file."""
 
     name: str
@@ -77,11 +74,11 @@ class Table:
 
 @dataclass(frozen=True)
 class DarwinCore:
-    cores: list[Table]  # several only where the core is split over files
-    extensions: list[Table]
+    cores: list[DataFile]  # several only where the core is split over files
+    extensions: list[DataFile]
 
     @property
-    def core(self) -> Table:
+    def core(self) -> DataFile:
         return self.cores[0]
 
     def records(self, *row_types: str, terms: Collection[str] | None = None) -> Iterator[Record]:
@@ -107,17 +104,6 @@ class DarwinCore:
                     for row_type, text in joined.execute(query, (core_id,)):
                         extensions[row_type].append(json.loads(text))
                     yield Record(core_id, f"{table.name}, row {number}", values, extensions)
-
-
-@contextmanager
-def open_files(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[dict[str, Path]]:
-    """The files of a folder, of the folder that a meta.xml lies in, or of an archive."""
-    if path.is_dir() or path.name == _DESCRIPTOR:
-        yield list_folder(path if path.is_dir() else path.parent).files
-        return
-    with path.open("rb") as stream, tempfile.TemporaryDirectory(prefix="leafwise-") as folder:
-        packed = is_archive(stream) and path.suffix.lower() not in (".xlsx", ".xlsm")
-        yield unpack(stream, Path(folder), limits).files if packed else {path.name: path}
 
 
 def find_darwin_core(files: Mapping[str, Path]) -> DarwinCore | None:
@@ -149,7 +135,7 @@ def find_darwin_core(files: Mapping[str, Path]) -> DarwinCore | None:
     return DarwinCore(cores, extensions)
 
 
-def _table(section: Element, location: str, base: str, files: Mapping[str, Path]) -> Table:
+def _table(section: Element, location: str, base: str, files: Mapping[str, Path]) -> DataFile:
     name = posixpath.normpath(posixpath.join(base, readable_name(location.strip())))
     if name not in files:
         raise _invalid(f"{_DESCRIPTOR} names '{location[:200]}', which is not in the archive")
@@ -166,7 +152,7 @@ def _table(section: Element, location: str, base: str, files: Mapping[str, Path]
         raise _invalid(f"{_DESCRIPTOR} does not describe {name} fully ({error})") from error
     descriptor.file_location = str(files[name])
     descriptor.file_encoding = "utf-8-sig" if encoding == "utf-8" else encoding
-    return Table(name, shorten_term(section.get("rowType", "")), terms, descriptor)
+    return DataFile(name, shorten_term(section.get("rowType", "")), terms, descriptor)
 
 
 def _invalid(reason: str) -> InputError:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import posixpath
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.formats.tabular import stream_sheet, write_csv
+from leafwise.formats.tabular import read_sheet, write_csv
 from leafwise.formats.zip_sink import Sink
-from leafwise.leafsets.files import UniqueNames, is_litter, named_as_photo, readable_name
-from leafwise.leafsets.manifest import PROVENANCE, Manifest, Row
-from leafwise.photos.signatures import format_of
+from leafwise.leafsets.files import UniqueNames, is_litter, readable_name
+from leafwise.leafsets.manifest import Manifest
+from leafwise.leafsets.provenance import PROVENANCE
+from leafwise.leafsets.records import Row
+from leafwise.photos.file_types import format_of, named_as_photo
 
 FORMAT = "leafwise-leaf-set"
 VERSION = 1
@@ -83,20 +86,19 @@ def read_description(path: Path) -> dict[str, str] | None:
 
 def read_exported_manifest(name: str, path: Path) -> Manifest | None:
     """The rows with every header and cell as written; None if the columns were rearranged."""
-    sheet = stream_sheet(path, is_header=lambda row: row[:2] == _FIRST_COLUMNS, strip=False)
+    sheet = read_sheet(path, is_header=lambda row: row[:2] == _FIRST_COLUMNS, strip=False)
     if sheet.header[:2] != _FIRST_COLUMNS:
         return None
-    rows = [
-        Row(
-            name,
-            line,
-            file,
-            species,
-            {k: v for k, v in zip(sheet.header[2:], rest, strict=False) if v},
-        )
+    keys, base = sheet.header[2:], posixpath.dirname(name)
+    rows = (
+        Row(f"{name}, line {line}", file, species, _filled(keys, rest), base=base)
         for line, (file, species, *rest) in sheet.rows
-    ]
+    )
     return Manifest(rows, sheet.notes)
+
+
+def _filled(keys: list[str], cells: list[str]) -> dict[str, str]:
+    return {key: text for key, text in zip(keys, cells, strict=False) if text}
 
 
 def _csv(lines: Sequence[_Line]) -> str:

@@ -10,14 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from leafwise.formats.charsets import FILE_NAMES, encoding_of
 from leafwise.leafsets.records import Skipped
-from leafwise.photos.signatures import FORMATS, START_BYTES, format_of
+from leafwise.photos.file_types import FORMATS, START_BYTES, format_of, named_as_photo
 
 _LITTER = re.compile(
     r"(?i)__macosx|thumbs\.db.*|ehthumbs.*\.db|desktop\.ini|icon\r|@eadir|\$recycle\.bin|~\$.*"
     r"|system volume information|lost\+found|__pycache__|.*:zone\.identifier|\._.*|\.ds_store"
     r"|picasa\.ini|zbthumbnail\.info|pax_global_header|\.~lock\..*"
 )
-_PHOTO_SUFFIX = re.compile(r"(?i).*\.(jpe?g|jpe|jfif|mpo|png|webp|tiff?|hei[cf]|hif|avif)", re.S)
 
 
 class UniqueNames:
@@ -57,10 +56,6 @@ def is_litter(name: str) -> bool:
     if any(part.startswith(".") or _LITTER.fullmatch(part) for part in folders):
         return True
     return bool(_LITTER.fullmatch(last)) or (last.startswith(".") and not named_as_photo(last))
-
-
-def named_as_photo(name: str) -> bool:
-    return bool(_PHOTO_SUFFIX.fullmatch(name))
 
 
 def named_as_table(name: str) -> bool:

@@ -9,7 +9,7 @@ from statistics import fmean
 from leafwise.errors import InputError
 from leafwise.leafsets.labels import split_label
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
-from leafwise.names import ENGLISH_TREES, Name, looks_latin, parse_name
+from leafwise.names import ENGLISH_TREES, Name, looks_latin, name_or_none, parse_name
 
 _Chain = tuple[str, ...]
 
@@ -73,7 +73,7 @@ class _Tree:
             for depth, part in enumerate(chain):
                 self.children.setdefault(chain[:depth], set()).add(part)
         # Siblings vouch for each other: "Tilia" beside "Acer rubrum", "Costa Rica" beside "Peru".
-        self.level = {at: fmean(map(_likeness, names)) for at, names in self.children.items()}
+        self.level = {at: fmean(map(_name_score, names)) for at, names in self.children.items()}
         self.best_below = dict(self.level)
         for at in sorted(self.children, key=len, reverse=True):
             if at:
@@ -96,7 +96,7 @@ class _Tree:
             at, inner = chain[:depth], "".join(chain[depth : depth + 1])
             if at in self.genera:
                 return f"{name} {inner}".strip()
-            if inner and _genus(inner) == _genus(name) and _likeness(inner) > _GENUS:
+            if inner and _genus(inner) == _genus(name) and _name_score(inner) > _GENUS:
                 continue  # "Acer/Acer rubrum", "Acer rubrum/Acer rubrum 'Red Sunset'"
             if self._is_species(at):
                 self._check(at, inner)
@@ -121,7 +121,7 @@ class _Tree:
         if at not in self.children:
             return True
         parent, below = at[:-1], self.best_below[at]
-        if _likeness(at[-1]) == _BINOMIAL:
+        if _name_score(at[-1]) == _BINOMIAL:
             return below < _BINOMIAL
         if len(self.children[parent]) == 1:
             return False  # it wraps the set
@@ -136,7 +136,7 @@ class _Tree:
         capital = self.root_name[0].isupper()
         if self.children:
             return (
-                capital and _likeness(self.root_name) == _BINOMIAL and self.best_below[()] <= _ANY
+                capital and _name_score(self.root_name) == _BINOMIAL and self.best_below[()] <= _ANY
             )
         if name.rank == "genus":
             return capital and looks_latin(name)
@@ -145,9 +145,9 @@ class _Tree:
     def _holds_epithets(self, at: _Chain) -> bool:
         """Whether the layout is "Acer/rubrum"."""
         names = self.children[at]
-        if _likeness(at[-1]) != _GENUS or not all(map(str.islower, names)):
+        if _name_score(at[-1]) != _GENUS or not all(map(str.islower, names)):
             return False
-        latin = (name.isalpha() and _likeness(f"{at[-1]} {name}") == _BINOMIAL for name in names)
+        latin = (name.isalpha() and _name_score(f"{at[-1]} {name}") == _BINOMIAL for name in names)
         return at[-1].istitle() and fmean(latin) >= 0.5
 
 
@@ -156,10 +156,7 @@ def _without_sorting(chain: _Chain) -> _Chain:
 
 
 def _parsed(folder: str) -> Name | None:
-    try:
-        return parse_name(split_label(folder)[0])
-    except InputError:
-        return None
+    return name_or_none(split_label(folder)[0])
 
 
 def _genus(folder: str) -> str:
@@ -169,14 +166,14 @@ def _genus(folder: str) -> str:
 
 def _is_evident(folder: str) -> bool:
     """Whether a folder is named as no place or person is: "Acer mono", "Red Maple", "class 3"."""
-    name, likeness = _parsed(folder), _likeness(folder)
+    name, score = _parsed(folder), _name_score(folder)
     if name is None or name.rank == "label":
-        return likeness == _PLANT_NAME
+        return score == _PLANT_NAME
     written = name.rank != "genus" and folder.replace("_", " ").startswith(name.scientific)
-    return likeness == _BINOMIAL or (written and likeness == _GENUS)
+    return score == _BINOMIAL or (written and score == _GENUS)
 
 
-def _likeness(folder: str) -> int:
+def _name_score(folder: str) -> int:
     name = _parsed(folder)
     if name is None or _NUMBERED.fullmatch(folder):
         return _NUMBER

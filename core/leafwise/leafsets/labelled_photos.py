@@ -13,7 +13,7 @@ from leafwise.errors import InputError
 from leafwise.leafsets import Entry, Skipped, open_leaf_set
 from leafwise.leafsets.columns import header_key
 from leafwise.leafsets.files import readable_name
-from leafwise.leafsets.manifest import PROVENANCE
+from leafwise.leafsets.provenance import PROVENANCE
 from leafwise.names import parse_name
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 from leafwise.photos.organs import may_be_leaf

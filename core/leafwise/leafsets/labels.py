@@ -1,14 +1,14 @@
 """What a label says: a scientific name, perhaps with a common one beside it, or something else.
 
-This is apart from `parse_name`, whose keys are stored and so must not change.
+This is kept out of `parse_name`, because the keys that it gives are stored and must not change.
 """
 
 import re
 from functools import lru_cache
 
-from leafwise.errors import InputError
-from leafwise.names import Name, has_latin_ending, looks_latin, parse_name
+from leafwise.names import has_latin_ending, looks_latin, name_or_none, parse_name
 
+# The values of `latin_score` between 0 and 1.
 MAYBE = 0.5  # "Acer", but also "Eiche"
 LIKELY = 0.6  # "Acer Rubrum", but also "Costa Rica"
 
@@ -30,11 +30,11 @@ def split_label(text: str) -> tuple[str, str]:
     name, common = text, ""
     if len(text) < 400 and (match := _TWO_PARTS.fullmatch(text)):
         parts = [match[1], match[2] or match[3] or match[4] or ""]
-        best, other = sorted(parts, key=latinity, reverse=True)
-        whole = _parsed(text)
+        best, other = sorted(parts, key=latin_score, reverse=True)
+        whole = name_or_none(text)
         cited = match[4] and whole and whole.authorship  # "Acer rubrum (Marshall)"
-        plain = latinity(best) > MAYBE and not cited and _WORDS.fullmatch(other)
-        if is_scientific(best) and (plain or match[2] is not None) and latinity(other) < 1:
+        plain = latin_score(best) > MAYBE and not cited and _WORDS.fullmatch(other)
+        if is_scientific(best) and (plain or match[2] is not None) and latin_score(other) < 1:
             name, common = best, other
     hybrid = _HYBRID_X.sub(r"\1× ", name)
     return hybrid if is_scientific(hybrid) else name, common
@@ -50,12 +50,12 @@ def is_family(text: str) -> bool:
 
 def is_scientific(text: str) -> bool:
     """Whether this could be a genus, or a name below one."""
-    name = _parsed(text)
+    name = name_or_none(text)
     return name is not None and has_latin_ending(name) and not is_family(text)
 
 
 @lru_cache(maxsize=4096)
-def latinity(text: str) -> float:
+def latin_score(text: str) -> float:
     """1 for "Acer rubrum" and 0 for "Red maple". Between lie names that only might be Latin."""
     if not is_scientific(text):
         return MAYBE if _ABBREVIATED.match(text) else 0
@@ -73,10 +73,3 @@ def in_full(text: str, genus: str) -> str:
     """Gives "Acer rubrum" for "A. rubrum", if that is the genus's initial."""
     match = _ABBREVIATED.match(text)
     return f"{genus} {text[match.end() :]}" if match and genus.startswith(match[1]) else text
-
-
-def _parsed(text: str) -> Name | None:
-    try:
-        return parse_name(text)
-    except InputError:
-        return None

@@ -1,276 +1,181 @@
-"""Manifests: tables that give each photo its species and provenance."""
+"""The reader of manifests: tables that give each photo, a file or a URL, its species."""
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.formats.tabular import stream_sheet
-from leafwise.leafsets.columns import NameColumns, cell, find_column, find_columns
-from leafwise.leafsets.file_lookup import FileFinder
-from leafwise.leafsets.files import UniqueNames, is_photo, named_as_photo, not_a_photo
-from leafwise.leafsets.organ_spellings import organ_of
-from leafwise.leafsets.records import Entry, Skipped
+from leafwise.formats.tabular import read_sheet
+from leafwise.leafsets.columns import cell, find_column, find_columns, header_key, listed
+from leafwise.leafsets.file_finder import FileFinder
+from leafwise.leafsets.provenance import PROVENANCE, organ_of, provenance_keys
+from leafwise.leafsets.records import Row
 from leafwise.leafsets.species_column import (
     SAMPLE_ROWS,
+    NameColumns,
     SpeciesColumn,
     choose_species_column,
-    listed,
     names_column,
 )
-from leafwise.names import parse_name
+from leafwise.photos.file_types import named_as_photo
 from leafwise.photos.organs import ORGANS
 
-_FILE = """file filename filepath path relativepath fullpath image imagefile imagefilename imagepath
-    imagename images img imgpath imgname imgfile photo photofile photofilename photopath photoname
-    photos photograph picture picturefile scan fname files associatedmedia media accessuri imageurl
-    photourl pictureurl imgurl mediaurl imagelink photolink
-    url datei dateiname dateipfad pfad bild bilddatei foto fichier nomdufichier nomfichier chemin
-    archivo nombredearchivo imagen arquivo imagem immagine bestand bestandsnaam plik fil filnamn
-    文件名 ファイル名 файл imageid photoid identifier id name"""
+# Each list of headers is in order of preference, in the form that `header_key` gives.
+_PHOTO_URL = "imageurl photourl pictureurl imgurl mediaurl imagelink photolink accessuri"
+_PHOTO = f"""file filename filepath path relativepath fullpath image imagefile imagefilename
+    imagepath imagename images img imgpath imgname imgfile photo photofile photofilename photopath
+    photoname photos photograph picture picturefile scan fname files associatedmedia media
+    {_PHOTO_URL} url datei dateiname dateipfad pfad bild bilddatei foto fichier nomdufichier
+    nomfichier chemin archivo nombredearchivo imagen arquivo imagem immagine bestand bestandsnaam
+    plik fil filnamn 文件名 ファイル名 файл uri link identifier"""
+_PHOTO_OR_ID = f"{_PHOTO} imageid photoid id name"
 _FOLDER = "folder directory dir subfolder ordner dossier carpeta"
-PROVENANCE = {
-    "collector": "collector collectors collectorname collectedby recordedby leg observer sammler "
-    "collecteur recolteur colector coletor",
-    "date": "date eventdate collectiondate datecollected collectedon collected observedon "
-    "datetaken datum sammeldatum funddatum fecha",
-    "locality": "locality verbatimlocality location place site fundort ort standort localite lieu "
-    "localidad",
-    "voucher": "voucher vouchernumber voucherno voucherid catalognumber cataloguenumber "
-    "herbariumnumber accessionnumber accession beleg belegnummer",
-    "plant_id": "plantid organismid individualid treeid plantnumber plantno treenumber treeno "
-    "individual plant tree",
-    "credit": "credit credits photocredit attribution rightsholder copyright photographer creator "
-    "urheber fotograf",
-    "licence": "licence license licenceurl licenseurl rights lizenz licencia",
-    "source_url": "sourceurl sourcelink sourcepage pageurl references",
-    "organ": "organ organs plantorgan plantpart pflanzenteil organe organo",
-}
-BY_URL = "The photo is named by URL. Add --fetch to download it."
-_URL = re.compile(r"(?i)https?://")
 
-
-@dataclass(frozen=True)
-class Row:
-    manifest: str
-    line: int
-    file: str
-    species: str
-    provenance: dict[str, str]
-    fault: str = "The row gives no species."  # why, where `species` is empty
-
-    @property
-    def base(self) -> str:
-        return posixpath.dirname(self.manifest)
-
-    @property
-    def place(self) -> str:
-        return f"{self.manifest}, line {self.line}"
+_Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
 class Manifest:
-    rows: list[Row]
-    notes: list[str]
+    rows: Iterator[Row]
+    notes: list[str]  # complete once the rows have been read
+    has_urls: bool = False  # whether any of the first rows names its photo by URL
 
 
 def read_manifest(
     name: str, path: Path, finder: FileFinder, *, guess: bool, species_column: str | None = None
 ) -> Manifest:
-    """A manifest's rows. With `guess`, a table whose headers say nothing is read too."""
-    sheet = stream_sheet(path, is_header=partial(_is_header, species_column))
+    """Choose the columns by the first rows, and stream the rest.
+
+    With `guess`, a table whose headers say nothing is read too.
+    """
+    sheet = read_sheet(path, is_header=partial(_is_header, species_column))
     header, base = sheet.header, posixpath.dirname(name)
+    has_file = partial(finder.has, base=base)
     sample = list(islice(sheet.rows, SAMPLE_ROWS))
-    if any(named_as_photo(text) and _finds(finder, text, base) for text in header):
+    if any(_names_photo(text) and (is_url(text) or has_file(text)) for text in header):
         sample.insert(0, (sheet.header_line, header))  # there is no header
         header = [""] * len(header)
-    cells = [row for _, row in sample]
-    file, species = _columns(header, cells, finder, base, guess, species_column)
-
+    photo, species = _columns(header, [row for _, row in sample], has_file, guess, species_column)
     folder = find_column(header, _FOLDER)
-    keys = _provenance_keys(header, {file, *species.columns.used})
-    rows, odd_organs = [], set[str]()
-    for line, row in chain(sample, sheet.rows):
-        provenance = {key: row[at] for at, key in keys.items() if row[at]}
-        if len(row) > len(header):
-            provenance |= {
-                f"column {at + 1}": row[at] for at in range(len(header), len(row)) if row[at]
-            }
-        if organ := organ_of(written := provenance.pop("organ", "")):
-            provenance["organ"] = organ
-        elif cell([written], 0):
-            provenance["organ as written"] = written
-            odd_organs.add(written)
-        try:
-            (label, common), fault = species.read(row), ""
-        except InputError as error:
-            label, common, fault = "", "", str(error)
-        if common:
-            provenance.setdefault("common_name", common)
-        for reference in _references(cell(row, file), cell(row, folder), finder, base):
-            rows.append(Row(name, line, reference, label, provenance, fault))
-    notes = [species.note, *sheet.notes]
-    if odd_organs:
-        notes.append(
-            f"These name no organ, so their photos have none: {listed(sorted(odd_organs))}. "
-            f"The organs are {', '.join(ORGANS)}."
-        )
-    return Manifest(rows, notes)
+    keys = provenance_keys(header, {photo, *species.columns.used})
+    headers, notes = frozenset(map(header_key, header)), [species.note]
+
+    def rows() -> Iterator[Row]:
+        odd_organs = set()
+        for line, row in chain(sample, sheet.rows):
+            provenance = {key: row[at] for at, key in keys.items() if row[at]}
+            extra = enumerate(row[len(header) :], len(header) + 1)
+            provenance |= {f"column {number}": text for number, text in extra if text}
+            if organ := organ_of(written := provenance.pop("organ", "")):
+                provenance["organ"] = organ
+            elif cell([written], 0):
+                provenance["organ as written"] = written
+                odd_organs.add(written)
+            try:
+                (label, common), fault = species.read(row), ""
+            except InputError as error:
+                label, common, fault = "", "", str(error)
+            if common:
+                provenance.setdefault("common_name", common)
+            for file in _references(cell(row, photo), cell(row, folder), finder, base):
+                yield Row(f"{name}, line {line}", file, label, provenance, fault, base, headers)
+        notes.extend(sheet.notes)
+        if odd_organs:
+            notes.append(
+                f"These name no organ, so their photos have none: {listed(sorted(odd_organs))}. "
+                f"The organs are {', '.join(ORGANS)}."
+            )
+
+    return Manifest(rows(), notes, any(is_url(row[photo]) for _, row in sample))
 
 
-def _columns(
-    header: list[str],
-    rows: list[list[str]],
-    finder: FileFinder,
-    base: str,
-    guess: bool,
-    wanted: str | None,
-) -> tuple[int, SpeciesColumn]:
-    """Where the photo and the species are."""
-    headed = NameColumns.find(header)
-    readable = bool(headed or guess or wanted)
-    candidates = find_columns(header, _FILE)
-    file = _file_column(candidates, rows, finder, base)
-    if file is None and readable:
-        file = _file_column(range(len(header)), rows, finder, base, named=True)
-    if file is None:
-        file = next((at for at in candidates if headed is None or at != headed.name), None)
-    species = None
-    if file is not None and readable:
-        if not any(header) and len(header) == 2:
-            header = ["file", "species"] if file == 0 else ["species", "file"]
-        known = find_columns(header, " ".join([*PROVENANCE.values(), _FOLDER]))
-        # A column headed "tree" or "plant" holds ids or names.
-        others = {file, *known} - set(find_columns(header, "tree plant"))
-        species = choose_species_column(header, rows, wanted, others)
-    if file is None or species is None:
-        lacking = "the photo, such as 'file'" if file is None else "the species, such as 'species'"
-        raise InputError(
-            f"Not a manifest: no column names {lacking}. Its columns are: {listed(header)}.",
-            "not_a_manifest",
-        )
-    return file, species
+def is_url(text: str) -> bool:
+    return text[:8].lower().startswith(("http://", "https://"))
 
 
-def label_photos(
-    rows: Iterable[Row], files: Mapping[str, Path], finder: FileFinder
-) -> tuple[list[Entry], list[Skipped], set[str]]:
-    """The entries that rows give, the rows that give none, and every file that they mention."""
-    claims: dict[str, list[Row]] = defaultdict(list)
-    skipped = []
-    unmatched = []
-    for row in rows:
-        try:
-            claims[finder.find(row.file, row.base, row.species, moved=False)].append(row)
-        except InputError as error:
-            reason = BY_URL if _URL.match(row.file) else str(error)
-            unmatched.append((row, reason if row.file else "The row names no file."))
-    taken = set(claims)
-    for row, reason in unmatched:
-        with suppress(InputError):
-            if (name := finder.find(row.file, row.base, row.species)) not in taken:
-                claims[name].append(row)
-                continue
-        skipped.append(Skipped(row.file or row.place, f"{reason} ({row.place})"))
-    entries = []
-    for name, claiming in claims.items():
-        try:
-            if is_photo(name, files[name]):
-                entries.append(_entry(name, files[name], claiming))
-            else:
-                skipped.append(not_a_photo(name))
-        except InputError as error:
-            skipped.append(Skipped(name, str(error)))
-    return entries, skipped, set(claims)
-
-
-def _entry(name: str, path: Path, rows: list[Row]) -> Entry:
-    by_species: dict[str, Row] = {}
-    for row in rows:
-        try:
-            if row.species:
-                by_species.setdefault(parse_name(row.species).key, row)
-        except InputError as error:
-            raise InputError(f"{error} ({row.place})") from error
-    if not by_species:
-        raise InputError(f"{rows[0].fault} ({rows[0].place})")
-    first, *others = by_species.values()
-    if others:
-        raise InputError(
-            f"Listed both as '{first.species}' ({first.place}) and as '{others[0].species}' "
-            f"({others[0].place}). Remove the wrong row."
-        )
-    values: dict[str, dict[str, None]] = defaultdict(dict)
-    for row in rows:
-        for key, value in row.provenance.items():
-            values[key][value] = None
-    provenance = {key: " | ".join(given) for key, given in values.items()}
-    if len(values.get("organ", ())) > 1:
-        provenance["organ as written"] = provenance.pop("organ")
-    return Entry(name, path, first.species, provenance)
+def split_urls(text: str) -> list[str]:
+    """A cell may list several URLs, and a URL may itself hold a comma."""
+    return list(filter(None, re.split(r"(?i)\s*\|\s*|[\s;,]+(?=https?://)", text.strip())))
 
 
 def _is_header(wanted: str | None, row: list[str]) -> bool:
     names = NameColumns.find(row)
-    files = (at for at in find_columns(row, _FILE) if names is None or at != names.name)
-    return names_column(row, wanted) and next(files, None) is not None
+    photos = [at for at in find_columns(row, _PHOTO_OR_ID) if names is None or at != names.name]
+    return names_column(row, wanted) and bool(photos)
 
 
-def _finds(finder: FileFinder, reference: str, base: str) -> bool:
-    with suppress(InputError):
-        return bool(reference and finder.find(reference, base))
-    return False
-
-
-def _file_column(
-    columns: Iterable[int],
-    rows: list[list[str]],
-    finder: FileFinder,
-    base: str,
-    named: bool = False,
-) -> int | None:
-    """The column that names most photos. A bare "17" counts for less than "17.jpg"."""
-
-    def merit(column: int) -> int:
-        return sum(
-            2 * _names_photo(row[column]) + (not named and _finds(finder, row[column], base))
-            for row in rows
+def _columns(
+    header: list[str], rows: _Rows, has_file: Callable[[str], bool], guess: bool, wanted: str | None
+) -> tuple[int, SpeciesColumn]:
+    """The column of photos and the column of species."""
+    headed = NameColumns.find(header)
+    readable = bool(headed or guess or wanted)
+    candidates = find_columns(header, _PHOTO_OR_ID)
+    photo = _url_column(header, rows, has_file)
+    if photo is None:
+        # A bare "17" that matches a file counts for less than "17.jpg".
+        photo = _best(candidates, rows, lambda text: 2 * _names_photo(text) + has_file(text))
+    if photo is None and readable:
+        photo = _best(range(len(header)), rows, _names_photo)
+    if photo is None:
+        photo = next((at for at in candidates if headed is None or at != headed.name), None)
+    species = None
+    if photo is not None and (readable or any(is_url(row[photo]) for row in rows)):
+        if not any(header) and len(header) == 2:
+            header = ["file", "species"] if photo == 0 else ["species", "file"]
+        known = find_columns(header, " ".join([*PROVENANCE.values(), _FOLDER, "author"]))
+        # A column headed "tree" or "plant" may hold ids, but it may also hold the species.
+        others = {photo, *known} - set(find_columns(header, "tree plant"))
+        species = choose_species_column(header, rows, wanted, others)
+    if photo is None or species is None:
+        lacking = "the photo, such as 'file'" if photo is None else "the species, such as 'species'"
+        raise InputError(
+            f"Not a manifest: no column names {lacking}. Its columns are: {listed(header)}.",
+            "not_a_manifest",
         )
+    return photo, species
 
-    merits = {column: merit(column) for column in columns}
+
+def _url_column(header: list[str], rows: _Rows, has_file: Callable[[str], bool]) -> int | None:
+    """The column of the photos' URLs. None if there is none, or the set has the files itself."""
+    urls = [[text for text in column if is_url(text)] for column in zip(*rows, strict=False)]
+    if not any(urls):
+        return None
+    headed, for_urls = find_columns(header, _PHOTO), find_columns(header, _PHOTO_URL)
+    cells = ((at, cell(row, at)) for row in rows for at in range(len(header)))
+    paths = (text for at, text in cells if at in headed or named_as_photo(text))
+    if any(has_file(text) for text in paths if not is_url(text)):
+        return None
+    likeliest_first = chain(
+        (at for at in for_urls if urls[at]),
+        (at for at in [*headed, *range(len(header))] if any(map(_names_photo, urls[at]))),
+        (at for at in headed if urls[at] and not for_urls),  # beside "image_url", "url" is a page
+    )
+    return next(likeliest_first, None)
+
+
+def _best(columns: Iterable[int], rows: _Rows, merit: Callable[[str], int]) -> int | None:
+    """The column whose cells have most merit, if any has some."""
+    merits = {at: sum(merit(row[at]) for row in rows) for at in columns}
     return max(merits, key=merits.__getitem__) if any(merits.values()) else None
 
 
 def _names_photo(text: str) -> bool:
-    return named_as_photo(text.partition("?")[0] if _URL.match(text) else text)
+    return named_as_photo(text.partition("?")[0] if is_url(text) else text)
 
 
-def _provenance_keys(header: list[str], taken: set[int]) -> dict[int, str]:
-    keys = {}
-    for key, spellings in PROVENANCE.items():
-        if free := [at for at in find_columns(header, spellings) if at not in taken]:
-            keys[free[0]] = key
-    unique = UniqueNames()
-    for key in keys.values():
-        unique.claim(key)
-    return {
-        at: keys.get(at) or unique.claim(text or f"column {at + 1}")
-        for at, text in enumerate(header)
-        if at not in taken
-    }
-
-
-def _references(text: str, folder: str, finder: FileFinder, base: str) -> Iterator[str]:
-    """A cell may list several photos, as Darwin Core's associatedMedia does."""
+def _references(text: str, folder: str, finder: FileFinder, base: str) -> list[str]:
+    """The photos in a cell, which may list several, as Darwin Core's associatedMedia does."""
+    if is_url(text):
+        return split_urls(text)
     parts = [part.strip() for part in re.split(r"[|;,\n]", text) if part.strip()]
     if len(parts) < 2 or not all(map(named_as_photo, parts)) or finder.exact(text, base):
         parts = [text]
-    for part in parts:
-        within = f"{folder}/{part}"
-        yield within if part and folder and _finds(finder, within, base) else part
+    return [
+        f"{folder}/{part}" if part and folder and finder.has(f"{folder}/{part}", base) else part
+        for part in parts
+    ]

@@ -1,9 +1,11 @@
 """From a folder, a manifest or an archive to labelled photos, accounting for every file."""
 
 import posixpath
+import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,23 +13,25 @@ from leafwise.errors import InputError
 from leafwise.leafsets import export
 from leafwise.leafsets.archives import is_archive, unpack
 from leafwise.leafsets.darwin_core import find_darwin_core
-from leafwise.leafsets.file_lookup import FileFinder
+from leafwise.leafsets.darwin_core_photos import occurrence_rows
+from leafwise.leafsets.file_finder import FileFinder
 from leafwise.leafsets.files import (
     Listing,
     is_photo,
     list_folder,
-    named_as_photo,
     named_as_table,
     not_a_photo,
     readable_name,
 )
 from leafwise.leafsets.folders import read_folders
-from leafwise.leafsets.manifest import BY_URL, Manifest, Row, label_photos, read_manifest
-from leafwise.leafsets.records import Entry, LeafSet, Skipped
+from leafwise.leafsets.manifest import Manifest, read_manifest
+from leafwise.leafsets.manifest_entries import BY_URL, label_photos, lists_photos
+from leafwise.leafsets.records import Entry, LeafSet, Row, Skipped
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 _MANIFEST_BYTES = 100_000_000
 _UNLISTED = "The manifest does not list this photo."
+_REMOTE = re.compile(r"(?i)(?!file:)[a-z]{2,}://")
 
 
 @contextmanager
@@ -37,22 +41,164 @@ def open_leaf_set(
     *,
     scratch: Path | None = None,
     species_column: str | None = None,
+    by_url: Callable[[Row], None] | None = None,
 ) -> Iterator[LeafSet]:
     """Read a folder, a manifest, a ZIP or a tar.
 
     An archive is unpacked below `scratch`, or the system's temporary folder, and its entries'
     paths last only as long as the `with` block. A file that cannot be used is in `skipped`.
     `species_column` is the header of a manifest's species, where the one chosen is wrong.
+
+    `by_url` is called with each row that names its photo by URL. These rows are not kept, so
+    their table may have any size. Without `by_url` they are skipped.
     """
+    reader = _Reader(species_column, by_url)
     if path.is_dir():
-        yield _read_listing(list_folder(path), readable_name(path.resolve().name), species_column)
+        yield reader.listing(list_folder(path), readable_name(path.resolve().name))
         return
     with _open(path) as stream:
         if is_archive(stream) and not _is_workbook(path, stream):
             with tempfile.TemporaryDirectory(prefix="leafwise-", dir=scratch) as folder:
-                yield _read_listing(unpack(stream, Path(folder), limits), "", species_column)
+                yield reader.listing(unpack(stream, Path(folder), limits), "")
             return
-    yield _read_named_manifest(path, species_column)
+    if path.name == "meta.xml":
+        yield reader.listing(list_folder(path.parent), "")
+    else:
+        yield reader.lone_manifest(path)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    species_column: str | None
+    by_url: Callable[[Row], None] | None
+
+    def lone_manifest(self, path: Path) -> LeafSet:
+        """A manifest that was given by its path. The set is the folder that it lies in."""
+        name = readable_name(path.name)
+        if is_photo(name, path) or not (named_as_table(name) or self.by_url or _is_small(path)):
+            raise InputError(
+                f"{name} is not a leaf set. Give a folder, a manifest, a ZIP or a tar.",
+                "not_a_leaf_set",
+            )
+        if name.lower().endswith((".zip", ".tar", ".gz", ".tgz")):
+            raise InputError(f"{name} is empty or damaged: it is no ZIP or tar.", "not_an_archive")
+        finder = FileFinder(lambda: list_folder(path.parent).files | {name: path})
+        described = _description(finder, name)
+        manifest = self._manifest(name, path, finder, guess=True, exported=bool(described))
+        rows = self._local_rows(manifest, lambda row: False)
+        if manifest.has_urls and not rows:
+            return LeafSet([], [], notes=manifest.notes)
+        entries, skipped, mentioned = label_photos(rows, finder)
+        others = ((file, at) for file, at in finder.files.items() if file not in mentioned)
+        skipped += [Skipped(file, _UNLISTED) for file, at in others if is_photo(file, at)]
+        return _leaf_set(entries, skipped, [described] if described else [], manifest.notes)
+
+    def listing(self, listing: Listing, root_name: str) -> LeafSet:
+        """The files of a folder or an archive."""
+        files = listing.files
+        if not files and not listing.skipped:
+            raise InputError("The leaf set holds no files.", "empty_leaf_set")
+        photos = {name: path for name, path in files.items() if is_photo(name, path)}
+        if (self.by_url or not photos) and self._darwin_core(files, alone=not photos):
+            if not photos:
+                return LeafSet([], listing.skipped, notes=listing.notes)
+            # The archive's data files are tables too, and must not give their URLs again.
+            return replace(self, by_url=lambda row: None)._files(listing, root_name, photos)
+        return self._files(listing, root_name, photos)
+
+    def _files(self, listing: Listing, root_name: str, photos: dict[str, Path]) -> LeafSet:
+        """The photos by their manifests, or by their species folders where there is none."""
+        files, skipped, notes = listing.files, list(listing.skipped), list(listing.notes)
+        folders, finder = read_folders(photos, root_name), FileFinder(lambda: files)
+        tables = [name for name in files if named_as_table(name) and name not in photos]
+
+        rows: list[Row] = []
+        with_manifest: set[str] = set()  # the folders whose photos a manifest must list
+        handled, descriptions, read_any = set(tables), [], False
+        for name in tables:
+            if described := _description(finder, name):
+                descriptions.append(described)
+                handled.add(posixpath.join(posixpath.dirname(name), export.DESCRIPTION))
+            try:
+                manifest = self._manifest(
+                    name, files[name], finder, guess=not folders.entries, exported=bool(described)
+                )
+                own = self._local_rows(
+                    manifest, lambda row: bool(photos) and finder.has(row.file, row.base)
+                )
+                only_urls = manifest.has_urls and not own
+                if folders.entries and not (only_urls or lists_photos(own, finder, photos)):
+                    raise InputError("Not used as a manifest: it does not list the set's photos.")
+            except InputError as error:
+                if self.by_url and len(files) == 1:
+                    raise
+                skipped.append(Skipped(name, str(error)))
+                continue
+            rows += own
+            notes += [f"{name}: {note}" for note in manifest.notes]
+            read_any = True
+            if not only_urls:
+                with_manifest.add(posixpath.dirname(name))
+        if self.species_column is not None and not read_any:
+            why = "".join(f" {one.file}: {one.reason}" for one in skipped if one.file in tables[:3])
+            raise InputError(
+                f"The set has no manifest with a column '{self.species_column}'.{why}",
+                "unknown_column",
+            )
+
+        entries, refused, mentioned = label_photos(rows, finder)
+        prefixes = tuple(f"{folder}/" if folder else "" for folder in with_manifest)
+        unlisted = {name for name in photos if name not in mentioned and name.startswith(prefixes)}
+        settled = mentioned | unlisted
+        entries += [entry for entry in folders.entries if entry.file not in settled]
+        skipped += refused + [one for one in folders.skipped if one.file not in settled]
+        skipped += [Skipped(name, _UNLISTED) for name in unlisted]
+        skipped += map(not_a_photo, files.keys() - photos.keys() - handled - mentioned)
+        notes += folders.notes if photos.keys() - settled else []
+        return _leaf_set(entries, skipped, descriptions, notes)
+
+    def _darwin_core(self, files: dict[str, Path], *, alone: bool) -> bool:
+        """Whether the files are a Darwin Core Archive, whose rows have then gone to `by_url`."""
+        if not (archive := find_darwin_core(files)):
+            return False
+        if self.by_url is None:
+            raise InputError(
+                "This is a Darwin Core Archive, whose photos are named by URL. "
+                "Add --fetch to download them.",
+                "photos_by_url",
+            )
+        rows = occurrence_rows(archive)
+        if rows is None and alone:
+            raise InputError("This Darwin Core Archive names no photos.", "empty_leaf_set")
+        for row in rows or ():
+            self.by_url(row)
+        return True
+
+    def _manifest(
+        self, name: str, path: Path, finder: FileFinder, *, guess: bool, exported: bool
+    ) -> Manifest:
+        column, small = self.species_column, _is_small(path)
+        if small or self.by_url:
+            exact = export.read_exported_manifest(name, path) if exported and not column else None
+            found = exact or read_manifest(name, path, finder, guess=guess, species_column=column)
+            if small or found.has_urls:
+                return found
+        raise InputError(
+            f"A manifest may have at most {_MANIFEST_BYTES // 10**6} MB. "
+            "If its photos are named by URL, add --fetch.",
+            "table_too_large",
+        )
+
+    def _local_rows(self, manifest: Manifest, has_copy: Callable[[Row], bool]) -> list[Row]:
+        """Give `by_url` its rows. Return the others, and those whose photo the set has too."""
+        local = []
+        for row in manifest.rows:
+            if self.by_url and (_REMOTE.match(row.file) or (manifest.has_urls and not row.file)):
+                self.by_url(row)
+                if not has_copy(row):
+                    continue
+            local.append(row)
+        return local
 
 
 def _open(path: Path) -> BinaryIO:
@@ -71,120 +217,17 @@ def _is_workbook(path: Path, stream: BinaryIO) -> bool:
     )
 
 
-def _read_named_manifest(path: Path, column: str | None) -> LeafSet:
-    name = readable_name(path.name)
-    _refuse_darwin_core(list_folder(path.parent).files if name == "meta.xml" else {})
-    if is_photo(name, path) or not (named_as_table(name) or _is_small(path)):
-        raise InputError(
-            f"{name} is not a leaf set. Give a folder, a manifest, a ZIP or a tar.",
-            "not_a_leaf_set",
-        )
-    if name.lower().endswith((".zip", ".tar", ".gz", ".tgz")):
-        raise InputError(f"{name} is empty or damaged: it is no ZIP or tar.", "not_an_archive")
-    listing = list_folder(path.parent)
-    listing.files[name] = path
-    finder = FileFinder(listing.files)
-    described = _description(listing, name) if name == export.MANIFEST else None
-    manifest = _manifest(name, path, finder, column, guess=True, exported=described is not None)
-    entries, skipped, mentioned = label_photos(manifest.rows, listing.files, finder)
-    others = ((file, at) for file, at in listing.files.items() if file not in mentioned)
-    skipped += [Skipped(file, _UNLISTED) for file, at in others if is_photo(file, at)]
-    return _leaf_set(entries, skipped, [described] if described else [], manifest.notes)
-
-
-def _read_listing(listing: Listing, root_name: str, column: str | None) -> LeafSet:
-    files, skipped = listing.files, list(listing.skipped)
-    if not files and not skipped:
-        raise InputError("The leaf set holds no files.", "empty_leaf_set")
-    photos = {name: path for name, path in files.items() if is_photo(name, path)}
-    if not photos:
-        _refuse_darwin_core(files)
-    folders = read_folders(photos, root_name)
-    by_folder, loose = folders.entries, folders.skipped
-    tables = [name for name in files if named_as_table(name) and name not in photos]
-    finder = FileFinder(files if tables else ())
-
-    rows: list[Row] = []
-    governed: set[str] = set()  # the folders that have a manifest
-    handled = set(tables)
-    descriptions, notes = [], list(listing.notes)
-    for name in tables:
-        described = _description(listing, name)
-        if described:
-            descriptions.append(described)
-            handled.add(posixpath.join(posixpath.dirname(name), export.DESCRIPTION))
-        try:
-            found = _manifest(
-                name, files[name], finder, column, guess=not by_folder, exported=bool(described)
-            )
-            if by_folder and not _lists_photos(found.rows, finder, photos):
-                raise InputError("Not used as a manifest: it does not list the set's photos.")
-        except InputError as error:
-            skipped.append(Skipped(name, str(error)))
-        else:
-            rows += found.rows
-            notes += [f"{name}: {note}" for note in found.notes]
-            governed.add(posixpath.dirname(name))
-    if column is not None and not governed:
-        why = "".join(f" {one.file}: {one.reason}" for one in skipped if one.file in tables[:3])
-        raise InputError(
-            f"The set has no manifest with a column '{column}'.{why}", "unknown_column"
-        )
-
-    entries, refused, mentioned = label_photos(rows, files, finder)
-    prefixes = tuple(f"{folder}/" if folder else "" for folder in governed)
-    unlisted = {name for name in photos if name not in mentioned and name.startswith(prefixes)}
-    settled = mentioned | unlisted
-    entries += [entry for entry in by_folder if entry.file not in settled]
-    skipped += refused + [one for one in loose if one.file not in settled]
-    skipped += [Skipped(name, _UNLISTED) for name in unlisted]
-    skipped += map(not_a_photo, files.keys() - photos.keys() - handled - mentioned)
-    notes += folders.notes if photos.keys() - settled else []
-    return _leaf_set(entries, skipped, descriptions, notes)
-
-
-def _description(listing: Listing, manifest: str) -> dict[str, str] | None:
-    folder, name = posixpath.split(manifest)
-    path = listing.files.get(posixpath.join(folder, export.DESCRIPTION))
-    return export.read_description(path) if path and name == export.MANIFEST else None
-
-
-def _refuse_darwin_core(files: dict[str, Path]) -> None:
-    if find_darwin_core(files):
-        raise InputError(
-            "This is a Darwin Core Archive, whose photos are named by URL. "
-            "Add --fetch to download them.",
-            "photos_by_url",
-        )
-
-
-def _manifest(
-    name: str, path: Path, finder: FileFinder, column: str | None, *, guess: bool, exported: bool
-) -> Manifest:
-    if not _is_small(path):
-        raise InputError(
-            f"A manifest may have at most {_MANIFEST_BYTES // 10**6} MB. "
-            "If its photos are named by URL, add --fetch.",
-            "table_too_large",
-        )
-    exact = export.read_exported_manifest(name, path) if exported and column is None else None
-    return exact or read_manifest(name, path, finder, guess=guess, species_column=column)
-
-
 def _is_small(path: Path) -> bool:
     return path.stat().st_size <= _MANIFEST_BYTES
 
 
-def _lists_photos(rows: list[Row], finder: FileFinder, photos: dict[str, Path]) -> bool:
-    """A bare "17" may match "17.jpg" by chance, so most of such rows must."""
-    matched = 0
-    for row in rows:
-        with suppress(InputError):
-            if finder.find(row.file, row.base, row.species) in photos:
-                matched += len(rows) if named_as_photo(row.file) else 1
-        if 2 * matched > len(rows):
-            return True
-    return False
+def _description(finder: FileFinder, manifest: str) -> dict[str, str] | None:
+    """What the `leafwise.json` beside an exported manifest says."""
+    folder, name = posixpath.split(manifest)
+    if name != export.MANIFEST:
+        return None
+    path = finder.files.get(posixpath.join(folder, export.DESCRIPTION))
+    return export.read_description(path) if path else None
 
 
 def _leaf_set(

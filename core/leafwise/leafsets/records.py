@@ -15,7 +15,22 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Row:
+    """What a manifest or a Darwin Core Archive says of one photo."""
+
+    place: str  # "list.csv, line 3"
+    file: str  # a path or a URL, as written
+    species: str
+    provenance: dict[str, str]
+    fault: str = ""  # why the row cannot be used, if it cannot
+    base: str = ""  # the manifest's folder, from which a path counts
+    headers: frozenset[str] = frozenset()  # the keys of the manifest's headers
+
+
+@dataclass(frozen=True)
 class Skipped:
+    """A file or a row that was not used."""
+
     file: str
     reason: str
 

@@ -4,17 +4,115 @@ The column is chosen by what it holds. Where most of it is scientific names, a c
 is reported. Any other column holds labels, such as common names or codes, taken as written.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from leafwise.errors import InputError
 from leafwise.leafsets import labels
-from leafwise.leafsets.columns import LABEL, NameColumns, find_columns, header_key
+from leafwise.leafsets.columns import cell, find_column, find_columns, header_key, listed
 
 SAMPLE_ROWS = 200
 
+# Each list is in order of preference, in the form that `header_key` gives.
+_NAME = """scientificname scientificnamewithoutauthor scientificnamewithauthor speciesname
+    latinname botanicalname taxonname
+    canonicalname sciname scientific latin binomial fullname species taxon plantspecies treespecies
+    leafspecies specieslabel acceptedname acceptedscientificname wissenschaftlichername
+    lateinischername botanischername artname art baumart pflanzenart nomscientifique nomlatin espece
+    nombrecientifico nomecientifico nomescientifico especie specie wetenschappelijkenaam soort
+    gatunek vetenskapligtnamn 学名 种名 種名 вид"""
+_LABEL = """classname labelname label labels class classlabel category determination identification
+    plantname name commonname vernacularname"""
+_GENUS = "genus genusname genericname gattung genre genero genere"
+_EPITHET = "specificepithet speciesepithet epithet epitheton artepitheton"
+_INFRASPECIFIC = {
+    "subspecies": "subsp.",
+    "subsp": "subsp.",
+    "ssp": "subsp.",
+    "variety": "var.",
+    "var": "var.",
+    "forma": "f.",
+    "form": "f.",
+}
+
 _Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class NameColumns:
+    """Where a table keeps the species' name."""
+
+    name: int | None
+    genus: int | None = None
+    epithet: int | None = None
+    infraspecific: tuple[tuple[str, int], ...] = ()
+    infraspecific_epithet: int | None = None
+    rank: int | None = None
+    cultivar: int | None = None
+
+    @classmethod
+    def find(cls, header: Sequence[str]) -> "NameColumns | None":
+        name, genus = find_column(header, _NAME), find_column(header, _GENUS)
+        epithet = find_column(header, _EPITHET)
+        if name is None and (genus is None or epithet is None):
+            # Beside a genus, "class" is the rank above order.
+            name = find_column(header, _LABEL if genus is None else "name label")
+        if name is None and genus is None:
+            return None
+        keys = map(header_key, header)
+        return cls(
+            name,
+            genus,
+            epithet,
+            tuple(
+                (_INFRASPECIFIC[key], at)
+                for at, key in enumerate(keys)
+                if key in _INFRASPECIFIC and key != "form"
+            ),
+            find_column(header, "infraspecificepithet"),
+            find_column(header, "taxonrank rank verbatimtaxonrank"),
+            find_column(header, "cultivarepithet cultivar"),
+        )
+
+    @property
+    def used(self) -> set[int]:
+        """The columns that hold nothing but the name."""
+        whole = [self.genus, self.epithet] if self.name is None else [self.name]
+        return {column for column in whole if column is not None}
+
+    def read(self, row: Sequence[str]) -> str:
+        name, genus = cell(row, self.name), cell(row, self.genus)
+        words = name.replace("_", " ").split()
+        # A "species" column beside a "genus" column often holds the epithet alone.
+        if not words:
+            name = f"{genus} {cell(row, self.epithet)}".strip() if genus else ""
+        elif genus and genus.casefold() not in name.casefold().replace("_", " ").split()[:2]:
+            alone = len(words) == 1 and cell(row, self.rank).lower() in ("", "species")
+            if alone or (words[0].lstrip("×").islower() and genus[0].isupper()) or words[0] == "×":
+                name = f"{genus} {name}"
+        if not name:
+            return ""
+        rank = _INFRASPECIFIC.get(header_key(cell(row, self.rank)))
+        lower = [(mark, cell(row, column)) for mark, column in self.infraspecific]
+        cultivar = cell(row, self.cultivar)
+        # To a grower, a variety is a cultivar. A botanical one is a single word in lower case.
+        for grown in [one for one in lower if one[0] == "var." and _is_cultivar(one[1])]:
+            lower.remove(grown)
+            cultivar = cultivar or grown[1]
+        for mark, epithet in [*lower, (rank or "", cell(row, self.infraspecific_epithet))]:
+            # An autonym repeats the species' epithet, so only a rank shows that it is there.
+            present = mark in name if mark and epithet in name.split()[:2] else epithet in name
+            if epithet and not present:
+                name = " ".join([name, *([] if "." in epithet else mark.split()), epithet])
+        if (cultivar := cultivar.strip("'\"\u2018’")) not in name:
+            name = f"{name} '{cultivar}'"
+        return name
+
+
+def _is_cultivar(variety: str) -> bool:
+    return bool(variety) and not re.fullmatch(r"(var\.? ?)?[a-zë-]+( .*\..*)?", variety)
 
 
 @dataclass(frozen=True)
@@ -62,7 +160,7 @@ def choose_species_column(
     titles = " and ".join(_title(header, at) for at in sorted(columns.used))
     note = f"The species were read from the column {titles}."
     numbered = any(name.isdecimal() and name != "0" for name in names) or set(names) == {"0"}
-    return SpeciesColumn(columns, _latinity(columns, rows) > labels.MAYBE, numbered, note)
+    return SpeciesColumn(columns, _latin_score(columns, rows) > labels.MAYBE, numbered, note)
 
 
 def names_column(header: Sequence[str], wanted: str | None) -> bool:
@@ -72,22 +170,18 @@ def names_column(header: Sequence[str], wanted: str | None) -> bool:
     return header_key(wanted) in map(header_key, header)
 
 
-def listed(header: Sequence[str]) -> str:
-    return ", ".join(text[:30] for text in header[:20]) + (", …" if len(header) > 20 else "")
-
-
 def _by_content(
     header: Sequence[str], rows: _Rows, headed: NameColumns | None, others: Collection[int]
 ) -> NameColumns | None:
-    if headed and _latinity(headed, rows) > labels.MAYBE:
+    if headed and _latin_score(headed, rows) > labels.MAYBE:
         return headed
-    labelling = find_columns(header, LABEL)
+    labelling = find_columns(header, _LABEL)
     enough = labels.LIKELY if headed else labels.MAYBE
     latin = [
         at
         for at in range(len(header))
         if at not in others
-        and _latinity(NameColumns(at), rows) > enough
+        and _latin_score(NameColumns(at), rows) > enough
         and 2 * len(_names(NameColumns(at), rows)) > len(_names(headed, rows) if headed else [])
     ]
     latin = [at for at in labelling if at in latin][:1] or latin
@@ -110,9 +204,9 @@ def _names(columns: NameColumns, rows: _Rows) -> list[str]:
     return [name for name in names if not labels.is_placeholder(name)]
 
 
-def _latinity(columns: NameColumns, rows: _Rows) -> float:
+def _latin_score(columns: NameColumns, rows: _Rows) -> float:
     names = [name for name in _names(columns, rows) if name != "0" and not labels.is_family(name)]
-    return round(fmean(map(labels.latinity, names)), 6) if names else 0
+    return round(fmean(map(labels.latin_score, names)), 6) if names else 0
 
 
 def _named(header: Sequence[str], wanted: str) -> int:

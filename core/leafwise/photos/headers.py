@@ -18,8 +18,8 @@ from PIL import (
 )
 
 from leafwise.errors import LeafwiseError, PhotoError, TooLargeError
+from leafwise.photos.file_types import FORMATS, START_BYTES, format_of
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
-from leafwise.photos.signatures import FORMATS, START_BYTES, format_of
 
 __all__ = ["Header", "sniff"]
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from leafwise.errors import InputError
 from leafwise.imaging import Photo, read_photo
+from leafwise.photos.file_types import SUFFIXES
 from leafwise.photos.hint import Hint
 from leafwise.photos.limits import Limits
+from leafwise.photos.paths import find_photos, result_files
 from leafwise.segmentation import morphology
 from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import segment
-from leafwise.segmentation.photo_files import SUFFIXES, find_photos, result_files
 from leafwise.segmentation.result import Segmentation
 from leafwise.segmentation.steps import draw_steps
 

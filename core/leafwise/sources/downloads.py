@@ -16,7 +16,7 @@ from leafwise.settings import Settings
 from leafwise.sources.addresses import FetchError, parse_hosts, parse_target
 from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
 from leafwise.sources.pacing import Pace
-from leafwise.sources.records import RemotePhoto
+from leafwise.sources.remote_photos import RemotePhoto
 
 DOWNLOADS_AT_ONCE = 6
 _ATTEMPTS = 4

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import delete, select
 
 from leafwise.sources import pacing
-from leafwise.sources.records import is_inaturalist_host
+from leafwise.sources.remote_photos import is_inaturalist_host
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Turn
 from leafwise_db.state import State, Transaction
@@ -34,7 +34,7 @@ class _Allowance:
 
 @dataclass(frozen=True)
 class SharedPace:
-    """A `leafwise.sources.Pace`."""
+    """A `pacing.Pace`."""
 
     state: State
     sleep: Callable[[float], object] = time.sleep

@@ -10,14 +10,9 @@ from sqlalchemy import select
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import stream_checklist
-from leafwise.sources import (
-    DEFAULT_LICENCES,
-    DEFAULT_PER_SPECIES,
-    DEFAULT_RADIUS_KM,
-    Place,
-    place_near,
-    place_of_area,
-)
+from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
+from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM, Place, place_near, place_of_area
+from leafwise.sources.licences import DEFAULT_LICENCES
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions
 from leafwise_db.schema.tables import GLOBAL, GatheredPhoto, Job, Region

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from leafwise.errors import ForbiddenError, InputError, NotFoundError
 from leafwise.names import parse_name
-from leafwise.photos.signatures import format_of
+from leafwise.photos.file_types import format_of
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues

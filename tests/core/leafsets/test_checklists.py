@@ -213,3 +213,8 @@ def test_whatever_a_checklist_says_no_name_leads_to_two_species(header, rows):
         return
     keys = [parse_name(name).key for taxon in taxa for name in [taxon.name, *taxon.synonyms]]
     assert len(keys) == len(set(keys))
+
+
+def test_a_family_has_one_spelling():
+    text = "species,family\nFagus sylvatica,FAGACEAE.\nQuercus robur,\uff26agaceae\n"
+    assert [taxon.family for taxon in read_checklist(text.encode())[0]] == ["Fagaceae"] * 2

@@ -137,7 +137,8 @@ def test_near_misses_are_slips_and_not_other_species():
 
 
 def test_public_sets_meet_only_where_their_names_do(data):
-    folders = {path.name for path in data.glob("*/*/") if " " in path.name}
+    of_plants = (path for path in data.glob("*/*/") if path.parent.name != "everyday")
+    folders = {path.name for path in of_plants if " " in path.name}
     assert len({parse_name(name).key for name in folders}) == len(folders) > 300
     for folder in folders:
         name = parse_name(folder)

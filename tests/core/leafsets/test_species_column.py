@@ -139,7 +139,8 @@ def test_published_inventories(data, city, count):
 
 
 def test_every_name_of_the_public_sets_counts_as_scientific(data):
-    names = {path.name for path in data.glob("*/*/") if " " in path.name}
+    of_plants = (path for path in data.glob("*/*/") if path.parent.name != "everyday")
+    names = {path.name for path in of_plants if " " in path.name}
     assert len(names) > 300
     assert [name for name in names if not is_scientific(name)] == []
     assert [name for name in names if split_label(name) != (name, "")] == []

@@ -1,7 +1,8 @@
 import pytest
 
 from leafwise.settings import Settings
-from leafwise.sources import Downloader, INaturalist
+from leafwise.sources.downloads import Downloader
+from leafwise.sources.inaturalist.client import INaturalist
 from tests.support.inaturalist import FakeINaturalist
 
 

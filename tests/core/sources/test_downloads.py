@@ -9,9 +9,11 @@ import pytest
 from leafwise.errors import UnavailableError
 from leafwise.leafsets import Entry, LeafSet, Skipped
 from leafwise.settings import Settings
-from leafwise.sources import Downloader, RemotePhoto, fetching
+from leafwise.sources import fetching
 from leafwise.sources.addresses import FetchError
+from leafwise.sources.downloads import Downloader
 from leafwise.sources.fetching import Fetcher
+from leafwise.sources.remote_photos import RemotePhoto
 from tests.support.inaturalist import (
     DEAD_LINK,
     SERVER_ERROR,

@@ -9,22 +9,20 @@ import pytest
 import shapely
 from shapely.geometry import shape
 
-from leafwise import sources
 from leafwise.errors import BusyError, InputError, UnavailableError
 from leafwise.settings import Settings
-from leafwise.sources import (
-    INaturalist,
+from leafwise.sources.inaturalist.client import INaturalist
+from leafwise.sources.inaturalist.estimates import estimate
+from leafwise.sources.inaturalist.facts import species_facts
+from leafwise.sources.inaturalist.photo_search import choose_photos
+from leafwise.sources.inaturalist.places import area_of, place_named, place_near, place_of_area
+from leafwise.sources.inaturalist.species import (
     Species,
-    area_of,
-    choose_photos,
     commonest_species,
+    is_woody,
     listed_species,
-    place_named,
-    place_near,
-    place_of_area,
-    species_facts,
 )
-from leafwise.sources.woody import is_woody
+from leafwise.sources.licences import parse_licences
 from tests.support.inaturalist import (
     EMPTY_PAGE,
     FAR_AWAY,
@@ -79,7 +77,7 @@ def test_a_gathering_runs_in_steps_with_json_between(fake, api, downloader, pace
         "date": "2023-04-15",
     }
     assert len(pace.requests) == len(fake.asked("/v1"))
-    assert sources.estimate(species, 30, {LIME: 1}).photos == 5
+    assert estimate(species, 30, {LIME: 1}).photos == 5
 
 
 def test_an_ambiguous_place_lists_the_choices(fake, api):
@@ -153,7 +151,7 @@ def test_the_photos_own_licence_counts(fake, api):
     photos = chosen(api, fake, 9)
     assert urls(photos) == {zero, alike}
     assert photos[0].credit == "observer1, no rights reserved"
-    more = sources.parse_licences("cc-by-nc")
+    more = parse_licences("cc-by-nc")
     assert urls(chosen(api, fake, 9, licences=more)) == {commercial, zero, alike}
 
 

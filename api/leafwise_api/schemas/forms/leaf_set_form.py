@@ -5,7 +5,8 @@ from pydantic import Field
 
 from leafwise.errors import InputError
 from leafwise.leafsets.files import named_as_table
-from leafwise.sources import DEFAULT_CAP, parse_licences
+from leafwise.sources.licences import parse_licences
+from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_api.schemas.fields import (
     Fields,
     Name,

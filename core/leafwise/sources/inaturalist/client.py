@@ -12,7 +12,7 @@ from leafwise.sources.addresses import FetchError, parse_target
 from leafwise.sources.downloads import no_network
 from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
 from leafwise.sources.pacing import Pace, limit_reached
-from leafwise.sources.records import is_on_inaturalist
+from leafwise.sources.remote_photos import is_on_inaturalist
 
 PAGE_SIZE = 200  # the most that the API gives
 _MAX_REPLY_BYTES = 60_000_000

@@ -3,16 +3,29 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from leafwise.leafsets.languages import language_code
+from leafwise.leafsets.common_names import language_code
 from leafwise.sources.addresses import web_link
 from leafwise.sources.inaturalist.client import INaturalist, Page, Taxon
-from leafwise.sources.records import SpeciesFacts
 
 _IDS_PER_REQUEST = 30  # the most that the API takes
 _LONGEST_DESCRIPTION = 600
 _NO_LANGUAGE = ("sci", "und")
+
+
+@dataclass(frozen=True)
+class SpeciesFacts:
+    taxon_id: int
+    name: str
+    family: str
+    common_names: dict[str, list[str]]  # by language code, the usual name first
+    description: str  # plain text
+    description_credit: str
+    link: str
+    credit: str  # for the family and the names
+    source_url: str
 
 
 def species_facts(api: INaturalist, taxon_ids: Sequence[int]) -> list[SpeciesFacts]:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 from typing import Any
 
 import shapely
@@ -11,12 +12,21 @@ from shapely.geometry import mapping, shape
 
 from leafwise.errors import InputError
 from leafwise.sources.inaturalist.client import INaturalist, NamedPlace, Page
-from leafwise.sources.records import Place
 
 DEFAULT_RADIUS_KM = 25.0
 MAX_RADIUS_KM = 2000.0
 _CHOICES_SHOWN = 10
 _KM_PER_DEGREE = 111.2
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    query: dict[str, str]  # how the API is asked for it
+    lat: float | None = None
+    lon: float | None = None
+    radius_km: float | None = None
+    area: dict[str, Any] | None = None  # a GeoJSON geometry
 
 
 def place_near(lat: float, lon: float, radius_km: float = DEFAULT_RADIUS_KM) -> Place:

@@ -3,15 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.resources import files
 from itertools import islice
 
 from leafwise.errors import InputError
 from leafwise.leafsets.records import Skipped
 from leafwise.names import parse_name
 from leafwise.sources.inaturalist.client import INaturalist, Page, Query, SpeciesCount, Taxon
-from leafwise.sources.records import Place, Species
-from leafwise.sources.woody import is_woody
+from leafwise.sources.inaturalist.places import Place
 
 DEFAULT_MAX_SPECIES = 100
 _SPECIES_RANKS = ("species", "hybrid")
@@ -19,6 +20,16 @@ _BELOW_SPECIES = ("subspecies", "variety", "form", "infrahybrid")
 _PLANTS = "Plantae"
 _COUNTS_PER_PAGE = 500  # the most that the API gives
 _MAX_COUNT_PAGES = 20
+
+
+@dataclass(frozen=True)
+class Species:
+    taxon_id: int
+    name: str
+    common_name: str = ""
+    nearby: int | None = None  # observations in the place, if they were counted
+    worldwide: int | None = None
+    asked_as: list[str] = field(default_factory=list)  # as a user's list had it
 
 
 class UnknownTaxonError(InputError):
@@ -138,3 +149,26 @@ def _species_name(text: str) -> str:
 
 def _key(name: str) -> str:
     return " ".join(word for word in re.findall(r"\w+", name.casefold()) if word != "x")
+
+
+def is_woody(name: str) -> bool:
+    """Whether a species is a tree or a shrub, which iNaturalist does not record."""
+    genus, epithet, *_ = [*name.replace("×", " ").split(), "", ""]
+    if genus not in _genera():
+        return False
+    mostly_woody, exceptions = _genera()[genus]
+    return mostly_woody != (epithet in exceptions)
+
+
+@cache
+def _genera() -> dict[str, tuple[bool, frozenset[str]]]:
+    """For each genus, whether most of its species are woody, and the epithets of the others."""
+    genera: dict[str, tuple[bool, frozenset[str]]] = {}
+    for line in (files("leafwise.sources") / "woody_genera.txt").read_text("utf-8").splitlines():
+        words = line.partition("#")[0].split()
+        if words[1:2] in (["except"], ["only"]):
+            earlier = genera.get(words[0], (True, frozenset[str]()))[1]
+            genera[words[0]] = (words[1] == "except", earlier.union(words[2:]))
+        else:
+            genera |= dict.fromkeys(words, (True, frozenset[str]()))
+    return genera

@@ -8,7 +8,7 @@ from pathlib import Path
 from leafwise.arrays import Progress
 from leafwise.errors import InputError
 from leafwise.formats import charsets
-from leafwise.formats.tabular import stream_sheet
+from leafwise.formats.tabular import read_sheet
 from leafwise.study.datasets.arff import read_arff
 from leafwise.study.datasets.sheet import read_cells
 from leafwise.study.datasets.table import Table, TableError, feature_class, find_column
@@ -52,7 +52,7 @@ def read_table(
             raise TableError("ARFF declares its own types: leave out --nominal and --decimal.")
         if is_arff:
             return _read_arff_file(path, target, ignore)
-        return read_cells(stream_sheet(path), target, ignore, nominal, decimal)
+        return read_cells(read_sheet(path), target, ignore, nominal, decimal)
     except OSError as error:
         raise TableError(f"Cannot read {path}: {error.strerror}.", "unreadable_table") from error
     except InputError as error:

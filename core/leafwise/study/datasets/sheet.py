@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from leafwise.arrays import Floats
-from leafwise.formats.tabular import SheetStream
+from leafwise.formats.tabular import Sheet
 from leafwise.study.datasets.numerals import MISSING, NO_NUMBER, Numeral, read_numeral
 from leafwise.study.datasets.table import LARGEST, Table, TableError, assemble, find_column
 
@@ -21,7 +21,7 @@ _BLOCK_CELLS = 500_000
 
 
 def read_cells(
-    sheet: SheetStream,
+    sheet: Sheet,
     target: str | None = None,
     ignore: Sequence[str] = (),
     nominal: Sequence[str] = (),
@@ -58,7 +58,7 @@ def read_cells(
 class _Columns:
     """A sheet by columns, each packed into a few strings: one string a cell is ten times larger."""
 
-    def __init__(self, sheet: SheetStream, decimal: str | None) -> None:
+    def __init__(self, sheet: Sheet, decimal: str | None) -> None:
         self.header = sheet.header
         self.notes: list[str] = []
         self.lines: list[int] = []
@@ -78,7 +78,7 @@ class _Columns:
         if twice := [name for name, count in Counter(self.names).items() if count > 1]:
             raise TableError(f"Line {sheet.header_line}: two columns are named {twice[0]!r}.")
 
-    def _rows(self, sheet: SheetStream) -> Iterator[list[str]]:
+    def _rows(self, sheet: Sheet) -> Iterator[list[str]]:
         sample = list(islice(sheet.rows, 20))
         if _is_data(sheet.header, [row for _, row in sample]):
             sample.insert(0, (sheet.header_line, sheet.header))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from leafwise.arrays import Ints, Progress
-from leafwise.names import parse_name
+from leafwise.names import name_key
 from leafwise.study.datasets.table import Table, TableError
 from leafwise.study.liu2017.comparison import accuracy
 from leafwise.study.liu2017.sampling import REPEATS, TRAINING_SHARE, random_splits
@@ -108,17 +108,12 @@ def _in_terms_of(table: Table, other: Table) -> Table:
             codes = [ours.index(value) if value in ours else np.nan for value in theirs]
             given = np.nan_to_num(other.values[:, column], nan=-1).astype(int)
             other.values[:, column] = np.array([*codes, np.nan])[given]
-    keys = {_key(name): code for code, name in enumerate(table.classes)}
+    keys = {name_key(name): code for code, name in enumerate(table.classes)}
     exact = {name: code for code, name in enumerate(table.classes)}
-    labels = np.array([exact.get(n, keys.get(_key(n), -1)) for n in other.classes])[other.labels]
+    labels = np.array([exact.get(n, keys.get(name_key(n), -1)) for n in other.classes])[
+        other.labels
+    ]
     if (labels < 0).all():
         raise TableError("The two tables have no class in common.")
     recoded = replace(other, labels=labels, classes=table.classes, nominal=table.nominal)
     return recoded.rows(np.flatnonzero(labels >= 0))
-
-
-def _key(name: str) -> str:
-    try:
-        return parse_name(name).key
-    except ValueError:
-        return name

@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Entry, LeafSet, open_leaf_set
-from leafwise.leafsets.darwin_core import open_files
-from leafwise.leafsets.files import named_as_photo
-from leafwise.leafsets.manifest import BY_URL
 from leafwise.names import parse_name
 from leafwise.photos.headers import sniff
-from leafwise.sources import ALREADY_HELD, NOT_A_URL, RemotePhoto, find_photo_table
 from leafwise.sources.addresses import parse_target
+from leafwise.sources.remote_photos import RemotePhoto
+from leafwise.sources.url_rows import ALREADY_HELD, PhotoSelection
 from leafwise_db.jobs import leases
 from leafwise_db.library import leaf_sets, regions
 from leafwise_db.library.leaf_sets import ImportOrder
@@ -53,8 +51,7 @@ def _hand_out(state: State, lease: leases.Lease) -> None:
     order = ImportOrder(**lease.job.payload)
     plan = _Plan(lease.job.region_id, order.credit, order.licence)
     with _located(state, lease.job, order) as path:
-        if not order.fetch or _read_tables(state, path, order, plan):
-            _read_files(state, lease.job, path, order, plan)
+        _read_set(state, lease.job, path, order, plan)
     labels = [item["species"] for item in (*plan.staged, *plan.remote)]
     report = {
         "imported": 0,
@@ -91,21 +88,25 @@ def _located(state: State, job: Job, order: ImportOrder) -> Iterator[Path]:
         yield path
 
 
-def _read_tables(state: State, path: Path, order: ImportOrder, plan: _Plan) -> bool:
-    """Plan the photos that are named by URL. False if the set has no files besides."""
+def _read_set(state: State, job: Job, path: Path, order: ImportOrder, plan: _Plan) -> None:
     with state.read() as tx:
-        held = leaf_sets.fetched_urls(tx, plan.region_id)
-    with open_files(path, state.settings.limits) as files:
-        table = find_photo_table(files, order.species_column)
-        if table is None:
-            return True
-        found = table.photos(order.licences, order.per_species, held, order.licence)
-        plan.remote = [photos.remote_item(photo) for photo in _hosts_in_turn(list(found))]
-        has_files = any(map(named_as_photo, files)) or NOT_A_URL in table.left_out
-    plan.left_out, plan.notes = table.left_out, table.notes
-    plan.skipped += [chunks.skip(each.file, each.reason) for each in table.examples]
-    plan.already_there += table.left_out[ALREADY_HELD]
-    return has_files
+        held = leaf_sets.fetched_urls(tx, plan.region_id) if order.fetch else ()
+    selection = PhotoSelection(order.licences, order.per_species, held, order.licence)
+    with open_leaf_set(
+        path,
+        state.settings.limits,
+        species_column=order.species_column,
+        by_url=selection.add if order.fetch else None,
+    ) as leaf_set:
+        plan.remote = [photos.remote_item(photo) for photo in _hosts_in_turn(selection.photos)]
+        plan.left_out, plan.already_there = selection.left_out, selection.left_out[ALREADY_HELD]
+        plan.credit, plan.licence = plan.credit or leaf_set.credit, plan.licence or leaf_set.licence
+        plan.notes += leaf_set.notes
+        skipped = (*selection.examples, *leaf_set.skipped)
+        plan.skipped += [chunks.skip(each.file, each.reason) for each in skipped]
+        if order.follows_export and leaf_set.region:
+            _follow_export(state, leaf_set, plan)
+        _stage(state, job, leaf_set, plan, each_leaf=order.each_leaf)
 
 
 def _hosts_in_turn(found: list[RemotePhoto]) -> list[RemotePhoto]:
@@ -117,33 +118,6 @@ def _hosts_in_turn(found: list[RemotePhoto]) -> list[RemotePhoto]:
         return taken[host]
 
     return sorted(found, key=turn)
-
-
-def _read_files(state: State, job: Job, path: Path, order: ImportOrder, plan: _Plan) -> None:
-    has_table = bool(plan.remote or plan.left_out)
-    with ExitStack() as stack:
-        opening = open_leaf_set(path, state.settings.limits, species_column=order.species_column)
-        try:
-            leaf_set = stack.enter_context(opening)
-        except InputError as error:
-            if not has_table:
-                raise
-            if error.code != "photos_by_url":
-                plan.notes.append(f"Only the photos named by URL were read. {error}")
-            return
-        # Each reader has skipped the rows that the other takes.
-        del plan.left_out[NOT_A_URL]
-        plan.skipped = [each for each in plan.skipped if each["reason"] != NOT_A_URL]
-        plan.credit, plan.licence = plan.credit or leaf_set.credit, plan.licence or leaf_set.licence
-        plan.notes += leaf_set.notes
-        plan.skipped += [
-            chunks.skip(each.file, each.reason)
-            for each in leaf_set.skipped
-            if not (has_table and each.reason.startswith(BY_URL))
-        ]
-        if order.follows_export and leaf_set.region:
-            _follow_export(state, leaf_set, plan)
-        _stage(state, job, leaf_set, plan, each_leaf=order.each_leaf)
 
 
 def _follow_export(state: State, leaf_set: LeafSet, plan: _Plan) -> None:

@@ -12,7 +12,8 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from leafwise.errors import BusyError, UnavailableError
-from leafwise.sources import INaturalist, Pace
+from leafwise.sources.inaturalist.client import INaturalist
+from leafwise.sources.pacing import Pace
 from leafwise_db.jobs import leases
 from leafwise_db.jobs.source_limits import SharedPace
 from leafwise_db.library import revisions

@@ -11,7 +11,11 @@ from leafwise.errors import InputError, LeafwiseError, NotFoundError
 from leafwise.imaging import NEAR_DUPLICATE_BITS, read_photo
 from leafwise.leafsets import Entry, Skipped
 from leafwise.names import parse_name
-from leafwise.sources import Downloader, INaturalist, Pace, RemotePhoto, confirm_licences
+from leafwise.sources.downloads import Downloader
+from leafwise.sources.inaturalist.client import INaturalist
+from leafwise.sources.inaturalist.photo_search import confirm_licences
+from leafwise.sources.pacing import Pace
+from leafwise.sources.remote_photos import RemotePhoto
 from leafwise_db.jobs import leases, queues
 from leafwise_db.library import gatherings, leaf_sets, revisions, species
 from leafwise_db.library.revisions import NewSpecimen

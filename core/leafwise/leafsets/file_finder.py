@@ -1,15 +1,18 @@
-"""Which file of a set a manifest's cell means. Only files already listed can be found."""
+"""Which file of a set a manifest's cell means. No file outside the set can be found."""
 
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from urllib.parse import unquote
 
 from leafwise.errors import InputError
-from leafwise.leafsets.files import named_as_photo
-from leafwise.names import parse_name
+from leafwise.names import name_key, name_or_none
+from leafwise.photos.file_types import named_as_photo
 
 _Folders = dict[str | None, list[str]]
 
@@ -18,23 +21,37 @@ _OUTSIDE = "The path leads outside the set's folder, so it is not read."
 
 
 class FileFinder:
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = set(names)
-        # Every trailing part of every path, folded; photos also without their extension.
-        self._endings: dict[str, list[str]] = defaultdict(list)
-        self._stems: dict[str, list[str]] = defaultdict(list)
+    """The files are listed only when one is first looked for, which a table of URLs never does."""
+
+    def __init__(self, list_files: Callable[[], dict[str, Path]]) -> None:
+        self._list_files = list_files
         self._by_folder: dict[tuple[tuple[str, ...], str, str], _Folders] = {}
-        for name in sorted(self._names):
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        return self._list_files()
+
+    @cached_property
+    def _indexes(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """The files by every trailing part of their paths, and the photos also without suffix."""
+        endings, stems = defaultdict(list), defaultdict(list)
+        for name in sorted(self.files):
             for ending in _endings(_fold(name)):
-                self._endings[ending].append(name)
+                endings[ending].append(name)
                 if named_as_photo(ending):
-                    self._stems[_stem(ending)].append(name)
+                    stems[_stem(ending)].append(name)
+        return endings, stems
+
+    def has(self, reference: str, base: str) -> bool:
+        with suppress(InputError):
+            return bool(reference and self.find(reference, base))
+        return False
 
     def exact(self, reference: str, base: str) -> str | None:
         """The file at just this path, from the manifest's folder `base` or from the set's."""
         path = _tidy(reference)
         paths = (posixpath.normpath(posixpath.join(folder, path)) for folder in (base, ""))
-        return next((path for path in paths if path in self._names), None)
+        return next((path for path in paths if path in self.files), None)
 
     def find(self, reference: str, base: str, species: str = "", *, moved: bool = True) -> str:
         """The one file meant, however its path is spelt. Raises `InputError` with the reason.
@@ -50,19 +67,19 @@ class FileFinder:
             raise InputError(_OUTSIDE)
         path = joined if path.startswith("../") else path
         for spelling in dict.fromkeys([_fold(path), _fold(unquote(path))]):
-            for index, key in ((self._endings, spelling), (self._stems, _stem(spelling))):
+            for index, key in zip(self._indexes, (spelling, _stem(spelling)), strict=True):
                 if matches := _matches(index, key, base, absolute and moved, species):
                     return self._only(matches, key, base, species)
         raise InputError(_OUTSIDE if absolute else "The set has no such file.")
 
     def _only(self, matches: list[str], path: str, base: str, species: str) -> str:
         if len(matches) > 1:
-            # Every species may have its "1.jpg": sort those once, not once a row.
+            # Every species may have a "1.jpg". Those are sorted by folder once, and not per row.
             group = (tuple(matches), path, base)
             if group not in self._by_folder:
                 self._by_folder[group] = _by_folder(matches, path, base)
             folders = self._by_folder[group]
-            matches = folders.get(_key(species)) or folders[None]
+            matches = folders.get(name_key(species)) or folders[None]
         if len(matches) > 1:
             raise InputError(
                 f"{len(matches)} files match, such as '{matches[0]}' and '{matches[1]}'. "
@@ -77,7 +94,7 @@ def _by_folder(matches: list[str], path: str, base: str) -> _Folders:
     matches = [name for name in matches if _is_whole(name, path, base)] or matches
     folders: _Folders = {None: matches}
     for name in matches:
-        for key in set(map(_key, name.split("/")[:-1])):
+        for key in set(map(name_key, name.split("/")[:-1])):
             folders.setdefault(key, []).append(name)
     return folders
 
@@ -102,18 +119,8 @@ def _is_whole(name: str, ending: str, base: str) -> bool:
 
 
 def _other_species(name: str, species: str) -> bool:
-    try:
-        folder = parse_name(posixpath.basename(posixpath.dirname(name)))
-    except InputError:
-        return False
-    return folder.rank == "species" and folder.key != _key(species)
-
-
-def _key(text: str) -> str:
-    try:
-        return parse_name(text).key
-    except InputError:
-        return text
+    folder = name_or_none(posixpath.basename(posixpath.dirname(name)))
+    return folder is not None and folder.rank == "species" and folder.key != name_key(species)
 
 
 def _tidy(reference: str) -> str:

@@ -1,7 +1,11 @@
+import shutil
+
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.leafsets.darwin_core import find_darwin_core, open_files
+from leafwise.leafsets import read_checklist
+from leafwise.leafsets.darwin_core import find_darwin_core
+from tests.support.leaf_sets import make_folder
 from tests.support.leaves import zipped
 from tests.support.needs import data_folder
 
@@ -24,16 +28,23 @@ def descriptor(location="taxa.txt", encoding="UTF-8"):
         </core>{names}</archive>"""
 
 
-def read(tmp_path, changes=None):
+def archive(changes=None):
     contents = {
         "meta.xml": descriptor(),
         "taxa.txt": "1\tAcer rubrum\t2\n2\tTilia cordata\n\n",
         "de.csv": "name,id\nWinterlinde,2\nRot-Ahorn,1\n",
         "en.csv": 'name,id\n"Maple, red",1\n',
     }
-    (path := tmp_path / "set.zip").write_bytes(zipped(contents | (changes or {})))
-    with open_files(path) as files:
-        return list(find_darwin_core(files).records("VernacularName"))
+    return contents | (changes or {})
+
+
+def records(folder, *extensions):
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return list(find_darwin_core(files).records(*extensions))
+
+
+def read(tmp_path, changes=None):
+    return records(make_folder(tmp_path, archive(changes)), "VernacularName")
 
 
 def test_every_extension_file_is_joined_on_the_cores_id(tmp_path):
@@ -58,7 +69,7 @@ def test_the_declared_encoding_is_used(tmp_path, declared, written):
 def test_a_descriptor_cannot_name_a_file_outside_the_archive(tmp_path):
     (outside := tmp_path / "private.txt").write_text("1\tAcer rubrum\t2\n")
     with pytest.raises(InputError, match="not in the archive"):
-        read(tmp_path, {"meta.xml": descriptor(outside)})
+        read_checklist(zipped(archive({"meta.xml": descriptor(outside)})))
 
 
 @pytest.mark.parametrize(
@@ -71,9 +82,9 @@ def test_a_descriptor_cannot_name_a_file_outside_the_archive(tmp_path):
         ({"../up.txt": ""}, "outside the archive"),
     ],
 )
-def test_a_bad_archive_is_refused_with_its_cause(tmp_path, changes, message):
+def test_a_bad_archive_is_refused_with_its_cause(changes, message):
     with pytest.raises(InputError, match=message):
-        read(tmp_path, changes)
+        read_checklist(zipped(archive(changes)))
 
 
 @pytest.mark.parametrize(
@@ -86,7 +97,7 @@ def test_a_bad_archive_is_refused_with_its_cause(tmp_path, changes, message):
         ("gbif-download", 12, "species", "Amblyomma americanum"),
     ],
 )
-def test_published_archives_are_read(name, rows, term, value):
-    with open_files(data_folder() / f"services/darwin-core/{name}.zip") as files:
-        records = list(find_darwin_core(files).records())
-    assert (len(records), records[0].terms[term]) == (rows, value)
+def test_published_archives_are_read(tmp_path, name, rows, term, value):
+    shutil.unpack_archive(data_folder() / f"services/darwin-core/{name}.zip", tmp_path)
+    found = records(tmp_path)
+    assert (len(found), found[0].terms[term]) == (rows, value)

@@ -1,11 +1,17 @@
-"""A picture's format, told by its first bytes."""
+"""Whether a file is a photo, and in which format, by its name or by its first bytes."""
 
 import re
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIC")  # those that are decoded
+# Their file extensions, with those of lossless formats first.
+SUFFIXES = (
+    *(".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    *(".heic", ".heif", ".hif", ".avif"),
+)
 START_BYTES = 256
 
-# The others are here so that a refusal can name them. The first match counts.
+# Formats that are not decoded are listed too, so that a refusal can name them.
+# The first match counts.
 _BRANDS = rb"....ftyp(....){0,12}?"
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -23,6 +29,10 @@ _SIGNATURES = {
     "JPEG 2000": rb"\0\0\0\x0cjP  ",
     "SVG": rb"<svg",
 }
+
+
+def named_as_photo(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
 
 
 def format_of(start: bytes) -> str | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from leafwise.sources.inaturalist.species import Species
 from leafwise.sources.pacing import (
     BURST_SHARE,
     BYTES_PER_HOUR,
@@ -11,7 +12,6 @@ from leafwise.sources.pacing import (
     REQUESTS_PER_SECOND,
     STEADY_SHARE,
 )
-from leafwise.sources.records import Species
 
 # Round assumptions: a JPEG of 500 px, a species' searches, and describing a photo on one core.
 PHOTO_BYTES = 150_000

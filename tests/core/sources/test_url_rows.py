@@ -3,8 +3,10 @@
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.leafsets.darwin_core import open_files
-from leafwise.sources import ALREADY_HELD, confirm_licences, find_photo_table, parse_licences
+from leafwise.leafsets import open_leaf_set
+from leafwise.sources.inaturalist.photo_search import confirm_licences
+from leafwise.sources.licences import parse_licences
+from leafwise.sources.url_rows import ALREADY_HELD, PhotoSelection
 from tests.support.leaves import photo, write_folder, zipped
 from tests.support.needs import data_folder
 
@@ -12,9 +14,9 @@ SITE = "http://photos.test"
 
 
 def read(path, **keywords):
-    with open_files(path) as files:
-        table = find_photo_table(files)
-        return list(table.photos(**keywords)), table
+    table = PhotoSelection(**keywords)
+    with open_leaf_set(path, by_url=table.add):
+        return table.photos, table
 
 
 def manifest(tmp_path, *lines):
@@ -52,13 +54,53 @@ def test_a_manifest_gives_photos_and_counts_what_it_leaves_out(tmp_path):
     assert read(path, licences=parse_licences("unstated"))[0][-1].url == f"{SITE}/6"
 
 
-def test_a_set_with_its_own_photos_is_no_photo_table(tmp_path):
+def test_a_set_with_its_own_photos_has_none_to_fetch(tmp_path):
     table = f"file,species,url\nphotos/1.jpg,Acer rubrum,{SITE}/1.jpg\n".encode()
     write_folder(tmp_path, {"manifest.csv": table, "photos/1.jpg": photo()})
-    for path in (tmp_path, tmp_path / "manifest.csv", tmp_path / "photos/1.jpg"):
-        with open_files(path) as files:
-            found = find_photo_table(files)
-            assert found is None
+    for path in (tmp_path, tmp_path / "manifest.csv"):
+        rows = []
+        with open_leaf_set(path, by_url=rows.append) as leaves:
+            assert (rows, [entry.file for entry in leaves.entries]) == ([], ["photos/1.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("file,url,image_url", f"absent.jpg,{SITE}/page,{SITE}/1"),
+        ("id,link", f"7,{SITE}/1"),
+        ("url,Photo link", f"{SITE}/page,{SITE}/1"),
+    ],
+)
+def test_the_column_that_is_fetched_is_the_one_that_asks_for_fetch(tmp_path, header, cells):
+    path = manifest(tmp_path, f"{header},species", f"{cells},Acer rubrum")
+    assert [each.url for each in read(path, stated="CC0")[0]] == [f"{SITE}/1"]
+    with pytest.raises(InputError, match="Add --fetch"), open_leaf_set(path):
+        pass
+
+
+def test_the_species_of_a_url_is_read_as_that_of_a_file(tmp_path):
+    names = ["Quercus rubra (Red Oak)", "Acer rubrum", "Tilia cordata", "unknown", "Fagaceae"]
+    rows = [f"{SITE}/{number}.jpg,{name}" for number, name in enumerate(names)]
+    photos, table = read(manifest(tmp_path, "image_url,species", *rows), stated="CC0")
+    assert [each.species for each in photos] == ["Quercus rubra", *names[1:3]]
+    assert table.left_out == {"The row gives no species.": 2}
+    assert table.examples[1].reason == "'Fagaceae' is a family, not a species."
+
+
+def test_a_photos_blank_licence_is_not_filled_from_its_records(tmp_path):
+    rows = [f"{SITE}/1,Acer rubrum,CC0,CC BY", f"{SITE}/2,Acer rubrum,CC0,"]
+    photos, _ = read(manifest(tmp_path, "image_url,species,licence,photo_licence", *rows))
+    assert [(each.url, each.licence) for each in photos] == [(f"{SITE}/1", "CC BY")]
+
+
+def test_a_table_of_urls_leaves_the_photos_beside_it_alone(tmp_path):
+    path = manifest(tmp_path, "image_url,species", f"{SITE}/1.jpg,Acer rubrum")
+    write_folder(tmp_path, {"Salix alba/a.jpg": photo()})
+    for given, files in ((path, []), (tmp_path, ["Salix alba/a.jpg"])):
+        rows = []
+        with open_leaf_set(given, by_url=rows.append) as leaves:
+            assert ([entry.file for entry in leaves.entries], leaves.skipped) == (files, [])
+        assert [row.file for row in rows] == [f"{SITE}/1.jpg"]
 
 
 def test_a_zipped_table_is_read_and_needs_a_species(tmp_path):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from leafwise.sources.records import RemotePhoto
+from leafwise.sources.remote_photos import RemotePhoto
 
 LEAF_SHARE = 0.6
 OTHER_ORGAN_SHARE = 0.1  # each of flowers and fruit

@@ -1,18 +1,18 @@
-"""The photos in folders, and names for the files that are made from them."""
+"""The photos under the paths that a command is given, and the paths for its results."""
 
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-# Lossless formats come first.
-SUFFIXES = (
-    ".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg", ".mpo", ".heic", ".heif", ".hif", ".avif",
-)  # fmt: skip
+from leafwise.photos.file_types import named_as_photo
 
 
 def find_photos(paths: Iterable[Path], out: Path | None = None) -> dict[Path, Path]:
-    """Each photo once, with its name in a mirrored tree and no suffix. `out` is passed over."""
+    """Each photo's name, relative to the folder given and without its suffix.
+
+    A photo that is reached twice counts once, and earlier results in `out` are passed over.
+    """
     photos: dict[str, tuple[Path, Path]] = {}
     for path in paths:
         for photo, name in _photos(path, out):
@@ -23,7 +23,7 @@ def find_photos(paths: Iterable[Path], out: Path | None = None) -> dict[Path, Pa
 def result_files(
     photos: dict[Path, Path], out: Path, suffixes: Sequence[str], spared: Iterable[Path] = ()
 ) -> Iterator[list[Path]]:
-    """A file of each suffix for each photo. None replaces a photo, a spared file or another."""
+    """For each photo, a path with each suffix. No path is that of a photo, or is in `spared`."""
     taken = {_key(path) for path in [*photos, *spared]}
     natural = {_key(out / f"{name}{suffixes[0]}") for name in photos.values()}
     for name in photos.values():
@@ -50,5 +50,5 @@ def _photos(path: Path, out: Path | None) -> Iterator[tuple[Path, Path]]:
         name = file.relative_to(path)
         hidden = any(part.startswith(".") for part in name.parts)
         earlier_result = results is not None and results in file.resolve().parents
-        if file.suffix.lower() in SUFFIXES and file.is_file() and not (hidden or earlier_result):
+        if named_as_photo(file.name) and file.is_file() and not (hidden or earlier_result):
             yield file, name.with_suffix("")

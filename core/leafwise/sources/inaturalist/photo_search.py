@@ -8,17 +8,17 @@ from itertools import islice
 
 from leafwise.leafsets.records import Skipped
 from leafwise.sources.addresses import web_link
-from leafwise.sources.inaturalist.choice import LEAF_SHARE, OTHER_ORGAN_SHARE, Candidate, choose
 from leafwise.sources.inaturalist.client import PAGE_SIZE, INaturalist, Observation, Photo, Query
-from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal
-from leafwise.sources.records import (
-    Place,
-    RemotePhoto,
-    Species,
-    medium_size,
-    observation_plant_id,
-    photo_key,
+from leafwise.sources.inaturalist.photo_choice import (
+    LEAF_SHARE,
+    OTHER_ORGAN_SHARE,
+    Candidate,
+    choose,
 )
+from leafwise.sources.inaturalist.places import Place
+from leafwise.sources.inaturalist.species import Species
+from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal
+from leafwise.sources.remote_photos import RemotePhoto, medium_size, observation_plant_id, photo_key
 
 DEFAULT_PER_SPECIES = 30
 # The values of the annotations "Leaves" (36) and "Flowers and Fruits" (12).
