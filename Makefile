@@ -13,16 +13,20 @@ install: .venv/.development
 test: .venv/.development
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/.development
+lint: .venv/.development node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 # The target is pip, which comes last: a .venv that was left half made is made again.
 $(BIN)/pip:

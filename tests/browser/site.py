@@ -73,5 +73,20 @@ def stock(site):
     site.admin.request("PATCH", f"species/{species_id(site, MARKUP)}", 200, json=names)
 
 
+def hold_reply(site, method):
+    """Makes the line slow. Returns the events: that a request was served, and to let it reply."""
+    served, release = threading.Event(), threading.Event()
+
+    def slow(request, answer):
+        reply = answer()
+        if request.method == method:
+            served.set()
+            release.wait(60)
+        return reply
+
+    site.meddle = slow
+    return served, release
+
+
 def species_id(site, name):
     return next(s["id"] for s in site.admin.items("species") if s["scientific_name"] == name)

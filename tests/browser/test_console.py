@@ -73,8 +73,9 @@ def test_the_review_queue_is_worked_by_keyboard_alone(admin, site):
         sender.contribute(leaves.photo(shape, seed), name)
     keyboard, claim = admin.page.keyboard, admin.page.get_by_role("heading", level=2).first
     admin.go("Review")
+    expect(claim).to_have_text("Wrong one")
 
-    keyboard.press("j")
+    keyboard.press("n")
     expect(claim).to_have_text("Wrong two")
     expect(admin.control("Accept")).to_be_enabled()
     keyboard.press("1")

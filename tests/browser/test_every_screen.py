@@ -100,7 +100,7 @@ def test_the_console(visit, site, inspect):
     inspect(admin, "Sign in to the console")
     inspect(admin.open(), "Latest jobs")
     admin.go("Review")
-    inspect(admin, "In the library under this name")
+    inspect(admin, "In the library as")
     admin.press("All contributions")
     inspect(admin, "Oldest first")
     sender.delete("contributions", expect=200)

@@ -1,12 +1,5 @@
-from playwright.sync_api import expect
-
 from tests.support import leaves
 from tests.support.leaves import NAMES
-
-
-def press(admin, key):
-    expect(admin.control("Keep")).to_be_enabled()
-    admin.page.keyboard.press(key)
 
 
 def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
@@ -20,19 +13,26 @@ def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
     admin.sees(f"It looks like {NAMES['star']}")
     admin.sees_picture(NAMES["star"])
 
-    press(admin, "k")
+    admin.decide("a")
     admin.sees("No suspects")
     admin.press("Undo")
-    press(admin, "l")
+    admin.decide("e")
+    admin.page.keyboard.type(f"{NAMES['oval']}\n")
+    admin.sees("That is its label already. Nothing was changed.")
+    admin.decide("1")
     admin.sees("No suspects")
     assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["star"]
+    admin.decide("u")
+    admin.sees("1 of 1 suspect")
+    assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["oval"]
 
-    site.admin.request("PATCH", path, 200, json={"species": NAMES["oval"]})
     admin.press("Run the audit")
     admin.sees("1 suspect among 19 photos.")
-    press(admin, "r")
+    admin.decide("r")
     admin.confirm("Remove")
     admin.sees("No suspects")
+    admin.decide("u")
+    admin.sees("A removed specimen cannot be brought back.")
     site.admin.get(path, expect=404)
     site.admin.delete(f"leaf-sets/{leaf_set}")
     site.admin.delete("regions/audited")

@@ -112,9 +112,12 @@ FIRST_RELEASE = """(records) => new Promise((resolve) => {
 })"""
 
 
-def test_what_the_first_release_stored_is_still_sent_shown_and_deleted(phone, site):
+def test_what_the_first_release_stored_is_still_sent_shown_and_deleted(visit, site):
     """One of its results is from an earlier key that is still in use."""
-    earlier = site.admin.new_key("app", phone.api.headers["Leafwise-Client"])
+    phone, client = visit(Phone), "0123456789abcdef" * 2
+    phone.page.goto(f"{site.origin}/healthz")
+    phone.page.evaluate("id => localStorage['leafwise.client'] = JSON.stringify(id)", client)
+    earlier = site.admin.new_key("app", client)
     result = earlier.identify(leaves.photo("star", 43))
     common = {"at": 1, "previews": [None], "fields": {"top_k": 5}, "hints": {}}
     waiting = {"state": "waiting", "photos": [list(leaves.photo("oval", 43))], "copies": []}
@@ -122,9 +125,8 @@ def test_what_the_first_release_stored_is_still_sent_shown_and_deleted(phone, si
     remote = {"remote": result["id"], "copies": [result["id"]]}
     records = [common | waiting | {"id": "a"}, common | done | remote | {"id": "b"}]
     phone.page.evaluate(FIRST_RELEASE, records)
-    phone.page.reload()
 
-    phone.open_plant(NAMES["star"])
+    phone.open().open_plant(NAMES["star"])
     expect(phone.control("This is it")).to_be_visible()
     phone.delete()
     phone.sees("Deleted.")
@@ -132,6 +134,7 @@ def test_what_the_first_release_stored_is_still_sent_shown_and_deleted(phone, si
     expect(phone.page.locator(".entry")).to_contain_text([NAMES["oval"]])
     phone.page.reload()
     expect(phone.page.locator(".entry")).to_have_count(1)
+    assert "leafwise" not in [each["name"] for each in phone.page.evaluate("indexedDB.databases()")]
 
 
 def test_an_installed_app_picks_up_an_upgrade_and_drops_the_old_files(visit, monkeypatch):

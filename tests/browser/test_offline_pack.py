@@ -16,7 +16,7 @@ from tests.support.servers import eventually
 SPECIES = ("Acer palmatum", "Ginkgo biloba", "Quercus robur")
 _RECORDS = """async () => {
   const main = document.querySelector("script[type=module]").src;
-  return (await import(new URL("plants.js", main))).all();
+  return (await import(new URL("sync/plants.js", main))).all();
 }"""
 
 

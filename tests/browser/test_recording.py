@@ -100,7 +100,9 @@ def test_the_place_and_time_are_read_from_each_format_and_never_guessed(phone):
     def read(content):
         script = """async ([module, bytes]) =>
           (await import(module)).readExif(new Uint8Array(bytes).buffer)"""
-        return phone.page.evaluate(script, [f"/{assets.root()}/app/exif.js", list(content)])
+        return phone.page.evaluate(
+            script, [f"/{assets.root()}/app/identify/exif.js", list(content)]
+        )
 
     image, when = drawn("oval", 1, 64), "2024:02:29 23:59:58"
     south_west = exif_of(-34.6037, -58.3816, when)

@@ -17,11 +17,6 @@ from tests.support.survey import ogrinfo, read_archive
 TREES = {"A-1": ("oval", 59.912345, 10.751234), MARKUP: ("star", 59.934567, 10.712345)}
 
 
-def press(admin, key):
-    expect(admin.page.locator(f"[aria-keyshortcuts='{key}']")).to_be_enabled()
-    admin.page.keyboard.press(key)
-
-
 def test_two_trees_are_recorded_offline_then_one_is_corrected_and_both_exported(
     visit, admin, site, tmp_path
 ):
@@ -57,13 +52,13 @@ def test_two_trees_are_recorded_offline_then_one_is_corrected_and_both_exported(
     admin.sees(f"The library took it for {NAMES['star']}.")
     admin.sees(MARKUP)
     admin.sees_picture("Photo 1")
-    press(admin, "r")
+    admin.decide("r")
     admin.sees("A-1")
-    press(admin, "u")
+    admin.decide("u")
     admin.sees(MARKUP)
-    press(admin, "1")
+    admin.decide("1")
     admin.sees(f"Corrected to {NAMES['star']}")
-    press(admin, "c")
+    admin.decide("a")
     admin.sees("Nothing to confirm")
     admin.press("See the map")
     expect(admin.row(MARKUP)).to_contain_text("Corrected")

@@ -2,8 +2,9 @@
 
 import pytest
 from playwright.sync_api import expect
+from werkzeug import Response
 
-from tests.browser.site import species_id
+from tests.browser.site import hold_reply, species_id
 from tests.support import leaves
 from tests.support.leaves import NAMES
 
@@ -14,16 +15,12 @@ OVAL = NAMES["oval"]
 def sender(site):
     client = site.admin.new_key("app", "tended")
     yield client
+    site.meddle = None
     client.delete("contributions", expect=200)
 
 
 def statuses(sender):
     return [each["status"] for each in sender.items("contributions")]
-
-
-def once_seen(admin, key):
-    expect(admin.control("Accept")).to_be_enabled()
-    admin.page.keyboard.press(key)
 
 
 def test_a_second_press_accepts_nothing_unseen_and_decisions_are_undone(admin, site, sender):
@@ -64,14 +61,72 @@ def test_a_second_press_accepts_nothing_unseen_and_decisions_are_undone(admin, s
     assert statuses(sender) == ["accepted", "pending"]
 
 
+def test_quick_presses_each_count_and_an_undo_that_fails_stays_the_next(admin, site, sender):
+    sent = [sender.contribute(leaves.photo("oval", seed), OVAL) for seed in (74, 75, 76, 77)]
+    admin.go("Review")
+    admin.sees("1 of 4 contributions")
+    admin.page.keyboard.type("nnnp")
+    admin.sees("3 of 4 contributions")
+    admin.page.keyboard.type("pp")
+    for left in ("4 contributions", "3 contributions", "2 contributions"):
+        admin.sees(f"1 of {left}")
+        admin.decide("a")
+    admin.sees("1 of 1 contribution")
+
+    site.meddle = lambda request, answer: (
+        Response(status=503) if request.method == "POST" else answer()
+    )
+    admin.page.keyboard.press("u")
+    expect(admin.page.locator(".toast")).to_contain_text("The undo failed.")
+    site.meddle = None
+    admin.page.keyboard.press("u")
+    admin.sees("1 of 2 contributions")
+    assert statuses(sender) == ["accepted", "accepted", "pending", "pending"]
+
+    # On a slow line, all three presses come before the first reply.
+    served, release = hold_reply(site, "POST")
+    admin.decide("a")
+    assert served.wait(60)
+    admin.page.keyboard.type("uu")
+    release.set()
+    admin.sees("1 of 3 contributions")
+    expect(admin.page.locator(".toast")).to_have_text(f"Undone. {OVAL} waits for review again.")
+    assert statuses(sender) == ["accepted", "pending", "pending", "pending"]
+
+    admin.decide("a")
+    admin.sees("1 of 2 contributions")
+    sender.delete(f"contributions/{sent[1]['id']}")
+    admin.page.keyboard.type("uu")
+    admin.sees("The undo failed. The contribution is withdrawn.")
+    assert statuses(sender) == ["accepted", "withdrawn", "pending", "pending"]
+    admin.page.keyboard.type("su")
+    admin.sees("1 of 3 contributions")
+    assert statuses(sender) == ["pending", "withdrawn", "pending", "pending"]
+
+
+def test_a_contribution_whose_photo_does_not_load_can_only_be_rejected(admin, site, sender):
+    sender.contribute(leaves.photo("oval", 78), OVAL)
+    site.meddle = lambda request, answer: (
+        Response(status=502) if "/pictures/" in request.path else answer()
+    )
+    admin.go("Review")
+    admin.sees("A photo did not load.")
+    expect(admin.control("Reject")).to_be_enabled()
+    expect(admin.control("Another name")).to_be_disabled()
+    site.meddle = None
+    admin.press("Try again")
+    admin.decide("a")
+    admin.sees("Nothing to review")
+
+
 def test_enter_on_half_a_name_adds_no_species(admin, site, sender):
     sender.contribute(leaves.photo("oval", 72), "hardy rubber tree")
     admin.go("Review")
 
-    once_seen(admin, "a")
+    admin.decide("a")
     admin.sees("no species called “hardy rubber tree”")
     admin.confirm("Cancel")
-    once_seen(admin, "e")
+    admin.decide("e")
     admin.page.keyboard.type(f"{OVAL[:-3]}\n")
     admin.sees("Did you mean")
     admin.page.keyboard.press("Enter")

@@ -1,30 +1,14 @@
 """The console says what is so: with a slow line, a server that is down, and several tabs."""
 
-import threading
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 from werkzeug.wrappers import Response
 
-from tests.browser.site import Site
+from tests.browser.site import Site, hold_reply
 from tests.browser.visitors import Admin
 from tests.support import leaves
-
-
-def hold_reply(site, method):
-    """Makes the line slow. Returns the events: that a request was served, and to let it reply."""
-    served, release = threading.Event(), threading.Event()
-
-    def slow(request, answer):
-        reply = answer()
-        if request.method == method:
-            served.set()
-            release.wait(60)
-        return reply
-
-    site.meddle = slow
-    return served, release
 
 
 def key_named(site, name):

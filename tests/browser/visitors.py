@@ -163,5 +163,10 @@ class Admin(Visitor):
         super().go(section)
         self.is_at(section)
 
+    def decide(self, key):
+        """Press a key of the desk, once its button is enabled."""
+        expect(self.page.locator(f"[aria-keyshortcuts='{key}']")).to_be_enabled()
+        self.page.keyboard.press(key)
+
     def row(self, text):
         return self.page.get_by_role("row").filter(has_text=text)

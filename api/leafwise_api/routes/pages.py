@@ -19,7 +19,7 @@ POLICY = (
 )
 # A worker has a policy of its own. This one loads onnxruntime-web from the phone's checked copy.
 _WORKER_POLICIES = {
-    "app/offline_worker.js": "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'"
+    "app/offline/worker.js": "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'"
 }
 _PAPER = "#f7f6f0"
 _FRESH = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}

@@ -1,28 +1,29 @@
 import { takeKeyFromAddress } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { button } from "../lib/forms.js";
+import { button, checkbox, field, form, input } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { router } from "../lib/router.js";
-import { contributions } from "./contributions.js";
-import { gather } from "./gather.js";
-import { indexes, oneIndex } from "./indexes.js";
-import { jobs } from "./jobs.js";
-import { audit, keys } from "./keys.js";
-import { leafSet, leafSets } from "./leaf_sets.js";
-import { confirmObservations, oneObservation } from "./observation_desk.js";
-import { observations } from "./observations.js";
-import { oneJob } from "./one_job.js";
-import { oneSpecies } from "./one_species.js";
+import { blank, notice } from "../lib/widgets.js";
+import { auditLog } from "./access/audit_log.js";
+import { keys } from "./access/keys.js";
+import { indexes, oneIndex } from "./indexes/indexes.js";
+import { packs } from "./indexes/packs.js";
+import { studies } from "./indexes/studies.js";
+import { jobs } from "./jobs/jobs.js";
+import { oneJob } from "./jobs/one_job.js";
+import { gather } from "./library/gather.js";
+import { leafSet, leafSets } from "./library/leaf_sets.js";
+import { oneSpecies } from "./library/one_species.js";
+import { regions } from "./library/regions.js";
+import { needsLeaves, speciesList } from "./library/species.js";
 import { overview } from "./overview.js";
-import { packs } from "./packs.js";
-import { realUse } from "./real_use.js";
-import { regions } from "./regions.js";
-import { review } from "./review.js";
+import { contributions } from "./review/contributions.js";
+import { labelAudit } from "./review/label_audit.js";
+import { review } from "./review/review.js";
 import { api, isGlobalAdmin, regionName, savedKey, session, signIn, signOut } from "./session.js";
-import { signInScreen } from "./sign_in.js";
-import { speciesList, wanted } from "./species.js";
-import { studies } from "./studies.js";
-import { suspects } from "./suspects.js";
+import { confirmObservations, oneObservation } from "./survey/confirm.js";
+import { observations } from "./survey/observations.js";
+import { realUse } from "./survey/real_use.js";
 
 const ROUTES = {
   "/": overview,
@@ -37,8 +38,8 @@ const ROUTES = {
   "/leaf-sets/:id": leafSet,
   "/species": speciesList,
   "/species/:id": oneSpecies,
-  "/suspects": suspects,
-  "/wanted": wanted,
+  "/suspects": labelAudit,
+  "/wanted": needsLeaves,
   "/regions": regions,
   "/indexes": indexes,
   "/indexes/:id": oneIndex,
@@ -48,7 +49,7 @@ const ROUTES = {
   "/jobs": jobs,
   "/jobs/:id": oneJob,
   "/keys": keys,
-  "/audit": audit,
+  "/audit": auditLog,
 };
 const SECTIONS = [
   ["", "gauge", "Overview"],
@@ -66,6 +67,31 @@ const SECTIONS = [
   ["keys", "key", "Keys", "audit"],
 ];
 
+/** `problem` says why the last key failed. */
+export const signInScreen =
+  (problem) =>
+  ({ reload }) => {
+    const submit = ({ key, remember }) => signIn(key, Boolean(remember)).then(reload);
+    const help = ["Make one with ", h("code", "leafwise keys create --role admin")];
+    return h(
+      "div.stack.sign-in",
+      blank({ symbol: "key", title: "Sign in to the console", level: "h1" }),
+      problem && notice("warn", problem),
+      h(
+        "div.card",
+        form(
+          { label: "Sign in", style: ".primary.wide", submit },
+          field(
+            "Admin key",
+            input("key", { type: "password", required: true, autocomplete: "current-password" }),
+            help,
+          ),
+          checkbox("remember", "Stay signed in on this device"),
+        ),
+      ),
+    );
+  };
+
 let keyProblem = null;
 let linkedKey = null;
 let framedFor;
@@ -73,7 +99,7 @@ let framedFor;
 function leave(problem) {
   keyProblem = problem;
   signOut();
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   show();
 }
 
@@ -102,7 +128,7 @@ async function gate() {
   try {
     if (key) await signIn(key);
   } catch (error) {
-    if (error.passing) throw error;
+    if (error.isTemporary) throw error;
     keyProblem = error.message;
     signOut();
   }

@@ -2,13 +2,13 @@ import { fill, h } from "../lib/dom.js";
 import { number, rate } from "../lib/format.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
-import { gather, isNewInstall } from "./gather.js";
-import { JOB_COLUMNS } from "./jobs.js";
-import { screen, section, tiles } from "./layout.js";
-import { measured } from "./real_use.js";
-import { reloadOnChange } from "./refreshing.js";
+import { JOB_COLUMNS } from "./jobs/jobs.js";
+import { gather, isNewInstall } from "./library/gather.js";
 import { api, GLOBAL, isGlobalAdmin, loadRegions, regionName, session } from "./session.js";
-import { table } from "./table.js";
+import { measured } from "./survey/real_use.js";
+import { screen, section, tiles } from "./ui/layout.js";
+import { reloadOnChange } from "./ui/refreshing.js";
+import { table } from "./ui/table.js";
 
 const see = (href, text) => h("a", { href }, text);
 const workers = () => see("#/jobs", "See the workers");
@@ -25,7 +25,10 @@ const MATTERS = {
   job_failed: ["warn", ({ job }) => see(`#/jobs/${job}`, "See the job")],
   older_model: ["plain", () => see("#/indexes", "Re-index")],
   contributions_waiting: ["plain", ({ region }) => see(`#/review?region=${region}`, "Review them")],
-  observations_waiting: ["plain", ({ region }) => see(`#/confirm?region=${region}`, "Confirm them")],
+  observations_waiting: [
+    "plain",
+    ({ region }) => see(`#/confirm?region=${region}`, "Confirm them"),
+  ],
 };
 
 function matter(each) {

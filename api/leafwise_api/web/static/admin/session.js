@@ -1,6 +1,7 @@
 // Who is signed in, and the regions that their key acts in.
 
 import { Api, keyIn } from "../lib/api.js";
+import { h } from "../lib/dom.js";
 import { load, onSavedElsewhere, save } from "../lib/saved.js";
 
 const NAME = "admin_key";
@@ -84,3 +85,12 @@ export const ownRegions = () =>
 /** The region that a screen is about: the one in its address, or else the key's first. */
 export const regionIn = (query) =>
   query.region || (isGlobalAdmin() ? GLOBAL : session.me.regions[0]);
+
+const KEPT_MS = 60_000;
+
+/** A plain link cannot carry the key, so the file is fetched first. */
+export async function download(path, query, name) {
+  const href = URL.createObjectURL(await api.request("GET", path, { query, blob: true }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
+}

@@ -72,7 +72,7 @@ export const api = (clientId = client()) => new Sender(account()?.key, clientId)
 export async function useKey(text) {
   const key = keyIn(text);
   const described = await new Api(key, client()).get("me").catch((error) => {
-    if (!error.passing) throw error;
+    if (!error.isTemporary) throw error;
   });
   const earlier = account()?.key;
   save("account", { ...described, key });

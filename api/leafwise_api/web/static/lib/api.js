@@ -12,20 +12,22 @@ export class ApiError extends Error {
   /** `status` is 0 if no reply came. `retryAfter` is in seconds. */
   constructor(status, code, detail, retryAfter = 0) {
     super(detail);
-    Object.assign(this, { status, code, retryAfter });
+    this.status = status;
+    this.code = code;
+    this.retryAfter = retryAfter;
   }
 
   /** Whether the same request may succeed later. */
-  get passing() {
+  get isTemporary() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
 
-/** A change whose reply is lost `mayHaveArrived`. */
+/** The error for a request that got no reply. If it was a change, it `mayHaveArrived`. */
 export const unreachable = (mayHaveArrived = false) =>
   new ApiError(0, "unreachable", mayHaveArrived ? `${UNREACHABLE} ${UNCERTAIN}` : UNREACHABLE);
 
-/** A refusal may come from a proxy, and then it is no problem document. */
+/** The error for a reply that is not OK. `problem` is its JSON body, which a proxy's reply lacks. */
 export function refusal(status, problem, retryAfter) {
   const plain = WITHOUT_DOCUMENT[status] ?? `The server answered ${status}.`;
   // The message of a 500 asks for the request's id.
@@ -37,8 +39,7 @@ export function refusal(status, problem, retryAfter) {
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
 /** A signed link as a relative one: behind a proxy, the server may not know its own address. */
-export const pictureAddress = (url) =>
-  url && url.slice(Math.max(0, url.indexOf(`${ROOT}pictures/`)));
+export const pictureAddress = (url) => url?.slice(Math.max(0, url.indexOf(`${ROOT}pictures/`)));
 
 export function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
@@ -57,7 +58,7 @@ export class Api {
   }
 
   /** `once` is an idempotency key. A `blob` reply may take any time. */
-  async request(method, path, { query, body, once, blob = false } = {}) {
+  async request(method, path, { query = {}, body = undefined, once = null, blob = false } = {}) {
     const headers = { ...this.headers, ...(once && { "Idempotency-Key": once }) };
     const isForm = body instanceof FormData;
     if (body && !isForm) headers["Content-Type"] = "application/json";

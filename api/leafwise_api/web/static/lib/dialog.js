@@ -36,7 +36,8 @@ export async function ask({ title, label, submit, danger = false }, ...fields) {
   await dialog(title, (close) => {
     const finish = async (values) => {
       try {
-        await (underWay = submit(values, closed.signal));
+        underWay = submit(values, closed.signal);
+        await underWay;
       } finally {
         underWay = null;
       }

@@ -159,7 +159,7 @@ function drawingOn(surface, { marks, tool, onChange }) {
 }
 
 /** Makes `surface` drawable, and gives the controls for a page to lay out around it. */
-export function markingTools(surface, { marks = [], onChange = () => {} } = {}) {
+export function markingTools(surface, { marks = [], onChange = (_marks) => {} } = {}) {
   const advice = h("p.muted", { role: "status" }, TOOLS.rect[2]);
   const keys = h("small.keys", { id: uniqueId() }, KEYS);
   surface.setAttribute("role", "application");

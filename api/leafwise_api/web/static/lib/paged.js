@@ -29,7 +29,7 @@ function returnTo(place, list, hash) {
  * `missing` for that. `draw(item)` makes what is added to `holder`, which lies in `frame`.
  * `name` tells apart the lists that one address can show.
  */
-export async function paged({ fetchPage, draw, holder, frame = holder, empty, name }) {
+export async function paged({ fetchPage, draw, holder, frame = holder, empty, name = null }) {
   const { hash } = location;
   name ??= hash;
   if (!places.has(name)) places.set(name, { length: 0, top: 0 });

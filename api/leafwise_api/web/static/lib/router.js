@@ -37,7 +37,8 @@ export function router(routes, gate) {
 
   async function show(isRedraw = false) {
     current.abort();
-    const { signal } = (current = new AbortController());
+    current = new AbortController();
+    const { signal } = current;
     const [path, search] = (location.hash.slice(1) || "/").split("?");
     const query = Object.fromEntries(new URLSearchParams(search));
     const moved = path !== shownPath;
@@ -54,17 +55,15 @@ export function router(routes, gate) {
     clearTimeout(spinner);
     if (signal.aborted) return;
     const hadFocus = main.contains(document.activeElement);
-    const control = !moved && hadFocus && identity(document.activeElement);
+    const control = (!moved && hadFocus && identity(document.activeElement)) || null;
     fill(main, content);
     const heading = main.querySelector("h1");
     document.title = `${heading.textContent} · ${product}`;
     heading.tabIndex = -1;
     if (moved) scrollTo(0, 0);
     if (hadFocus || (moved && shownPath !== null)) {
-      const same =
-        control &&
-        [...main.querySelectorAll("a, [name]")].find((each) => identity(each) === control);
-      (same || heading).focus({ preventScroll: true });
+      const same = [...main.querySelectorAll("a, [name]")].find((it) => identity(it) === control);
+      (same instanceof HTMLElement ? same : heading).focus({ preventScroll: true });
     }
     shownPath = path;
     markSection(path);
@@ -75,7 +74,7 @@ export function router(routes, gate) {
 
 function markSection(path) {
   const section = path.split("/")[1];
-  for (const anchor of document.querySelectorAll("header nav a")) {
+  for (const anchor of document.querySelector("header nav").querySelectorAll("a")) {
     const here = anchor.dataset.sections.split(" ").includes(section);
     anchor.ariaCurrent = here ? "page" : null;
     if (here) anchor.parentElement.scrollLeft = anchor.offsetLeft - innerWidth / 3;

@@ -90,7 +90,15 @@ export async function settleSpecies(api, name, label = "Add as a new species") {
   if (species) return { species: species.id };
   let meant = null;
   await dialog("Is this a new species?", (close) => {
-    const answer = (text, value, style) => button(text, () => ((meant = value), close()), style);
+    const answer = (text, value, style) =>
+      button(
+        text,
+        () => {
+          meant = value;
+          close();
+        },
+        style,
+      );
     const offer = (each) =>
       answer([latin(each.scientific_name), each.common_name && h("small", each.common_name)], {
         species: each.id,

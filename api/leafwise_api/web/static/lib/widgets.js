@@ -2,6 +2,7 @@
 
 import { pictureAddress } from "./api.js";
 import { h } from "./dom.js";
+import { credit } from "./format.js";
 import { icon } from "./icons.js";
 
 const NOTICE_ICONS = { good: "check", warn: "alert", bad: "alert", plain: "info" };
@@ -15,7 +16,7 @@ export const loading = (text = "Loading…") =>
   h("div.loading", { role: "status" }, h("span.spinner"), text);
 
 /** What stands in for missing content. `level` is "h1" if it is all that the screen has. */
-export const blank = ({ symbol, title, text, level = "h2" }, ...actions) =>
+export const blank = ({ symbol, title, text = null, level = "h2" }, ...actions) =>
   h(
     "div.blank",
     h("span.emblem", icon(symbol)),
@@ -71,3 +72,13 @@ const CONTRIBUTION_STATES = {
 };
 
 export const contributionBadge = ({ status }) => badge(...CONTRIBUTION_STATES[status]);
+
+/** A link to another site. Only http and https are linked, since other schemes can run a script. */
+export const outsideLink = (href, text) =>
+  /^https?:\/\//i.test(href ?? "") && h("a", { href, target: "_blank", rel: "noreferrer" }, text);
+
+/** A specimen's credit and licence, and the link to its source; null if it has none of them. */
+export function attribution(specimen) {
+  const [text, source] = [credit(specimen), outsideLink(specimen.source_url, "Source")];
+  return text || source ? h("small.attribution", text, text && source && " · ", source) : null;
+}

@@ -1,0 +1,75 @@
+// Importing a checklist: first what it would change, then the change.
+
+import { ask } from "../../lib/dialog.js";
+import { h } from "../../lib/dom.js";
+import { count, latin, number } from "../../lib/format.js";
+import { field, input, select } from "../../lib/forms.js";
+import { toast } from "../../lib/toast.js";
+import { notice } from "../../lib/widgets.js";
+import { api, ownRegions } from "../session.js";
+import { table } from "../ui/table.js";
+import { formData } from "./upload.js";
+
+const summary = ({ species, created }) =>
+  `${count(species, "species", "species")} read, ${number(created)} of them new.`;
+
+const part = (columns, items) => items.length > 0 && table(columns, items);
+
+const preview = (report) => [
+  notice("plain", summary(report), " Nothing has been changed yet."),
+  report.notes.map((note) => h("p.muted", note)),
+  part(
+    [
+      ["Renames", (each) => latin(each.old)],
+      ["To", (each) => latin(each.new)],
+    ],
+    report.renamed,
+  ),
+  part([["Facts that differ", (text) => text]], report.changes),
+  part([["Conflicts, which it leaves to you", (text) => text]], report.conflicts),
+  part(
+    [
+      ["Skipped", (each) => each.file],
+      ["Reason", (each) => each.reason],
+    ],
+    report.skipped,
+  ),
+  report.left_out > 0 && h("p.muted", `And ${count(report.left_out, "more line")} like these.`),
+];
+
+export async function importChecklist(region, reload) {
+  let started = false;
+  async function submit(values) {
+    const planned = await api.post("checklists", formData({ ...values, dry_run: true }));
+    const apply = async () => {
+      started = true;
+      toast(`Imported: ${summary(await api.post("checklists", formData(values)))}`);
+    };
+    const title = "Import this checklist?";
+    const top = h("div.stack", { tabindex: -1, autofocus: true }, preview(planned));
+    // Cancelling leads back to the form, to name another column.
+    if (!(await ask({ title, label: "Import", submit: apply }, top)))
+      throw new DOMException("Cancelled", "AbortError");
+  }
+
+  await ask(
+    { title: "Import a checklist", label: "Preview", submit },
+    field(
+      "Checklist",
+      input("checklist", { type: "file", required: true }),
+      "CSV, TSV, XLSX or a Darwin Core Archive, with names, families and descriptions.",
+    ),
+    field(
+      "Region",
+      select("region", ownRegions(), region),
+      "In a region, it also says which species grow there.",
+    ),
+    field("Language of its common names", input("lang", { value: "en", required: true })),
+    field(
+      "Column of species",
+      input("species_column", { maxlength: 200 }),
+      "Optional: its heading, if the preview shows that another was chosen.",
+    ),
+  );
+  if (started) reload();
+}

@@ -1,0 +1,77 @@
+import { confirmFirst } from "../../lib/dialog.js";
+import { h } from "../../lib/dom.js";
+import { credit, leaves, moment, number } from "../../lib/format.js";
+import { button } from "../../lib/forms.js";
+import { go } from "../../lib/router.js";
+import { badge, blank, link } from "../../lib/widgets.js";
+import { actsIn, api, download, regionName } from "../session.js";
+import { afterwards, screen, tiles } from "../ui/layout.js";
+import { pagedTable } from "../ui/table.js";
+import { specimens } from "./specimens.js";
+import { uploadLeafSet } from "./upload.js";
+
+const COLUMNS = [
+  [
+    "Name",
+    (set) => h("div", h("a", { href: `#/leaf-sets/${set.id}` }, set.name), h("small", credit(set))),
+  ],
+  ["Region", (set) => regionName(set.region)],
+  ["Added", (set) => moment(set.created_at)],
+  ["Species", (set) => number(set.species), ".figure"],
+  [
+    "Leaves",
+    (set) =>
+      h(
+        "div",
+        set.held > 0 && [badge("warn", `${number(set.held)} held`), " "],
+        number(set.specimens),
+      ),
+    ".figure",
+  ],
+];
+
+export async function leafSets() {
+  const text = "Gather or upload photos of named leaves, and Leafwise learns their species.";
+  const actions = [
+    link("#/gather", "Gather from iNaturalist", "", "download"),
+    button("Upload a leaf set", uploadLeafSet, ".primary", "upload"),
+  ];
+  return screen(
+    { title: "Leaf sets", about: "The collections that the library is made of.", actions },
+    await pagedTable(
+      "leaf-sets",
+      {},
+      COLUMNS,
+      blank({ symbol: "folder", title: "No leaf sets yet", text }),
+    ),
+  );
+}
+
+const exported = ({ id, name }, format) =>
+  download(`leaf-sets/${id}/export`, { format }, `${name}.${format}`);
+
+export async function leafSet({ params, reload }) {
+  const set = await api.get(`leaf-sets/${params.id}`);
+  const remove = () => {
+    const text = `This deletes ${leaves(set.specimens + set.held)} from the index and the store.`;
+    const asking = confirmFirst(`Remove ${set.name}?`, text, "Remove", () =>
+      api.delete(`leaf-sets/${set.id}`),
+    );
+    return afterwards(asking, "Removed.", () => go("/leaf-sets"));
+  };
+  const actions = actsIn(set.region) && [
+    button("Archive", () => exported(set, "zip"), "", "download"),
+    button("Manifest", () => exported(set, "csv"), "", "download"),
+    button("Remove", remove, ".danger", "trash"),
+  ];
+  const about = [regionName(set.region), credit(set)].filter(Boolean).join(" · ");
+  return screen(
+    { title: set.name, about, back: ["#/leaf-sets", "Leaf sets"], actions },
+    tiles([
+      ["Leaves", number(set.specimens)],
+      ["Species", number(set.species)],
+      ["Held out of the index", number(set.held)],
+    ]),
+    actsIn(set.region) && (await specimens({ leaf_set: set.id }, reload)),
+  );
+}

@@ -1,0 +1,224 @@
+// Confirming and correcting observations: all that wait, the doubtful first, or one alone.
+
+import { confirmFirst } from "../../lib/dialog.js";
+import { h } from "../../lib/dom.js";
+import { credit, LANGUAGE, latin, moment, number } from "../../lib/format.js";
+import { button } from "../../lib/forms.js";
+import { go } from "../../lib/router.js";
+import { settleSpecies } from "../../lib/species_search.js";
+import { toast } from "../../lib/toast.js";
+import { blank, contributionBadge, facts, link, notice } from "../../lib/widgets.js";
+import { eraseSender, mayErase } from "../access/erase_person.js";
+import { anotherName, desk, final, references, suggestions } from "../review/desk.js";
+import { api, regionName } from "../session.js";
+import { filters, regionFilter, screen } from "../ui/layout.js";
+import { areasOf, createMap } from "./map.js";
+import { lastList, statusBadge } from "./observations.js";
+
+const BATCH = 50;
+const PLACE_ZOOM = 17;
+
+const pathOf = ({ id }) => `observations/${id}`;
+
+function libraryNotice({ contribution }) {
+  return notice(
+    "plain",
+    "Its photos, for the library: ",
+    contributionBadge(contribution),
+    contribution.reason && ` ${contribution.reason} `,
+    contribution.status === "pending" && h("a", { href: "#/review" }, "Review them"),
+  );
+}
+
+function particulars(each) {
+  const reach = each.accuracy_m ? `, within ${number(Math.ceil(each.accuracy_m))} m` : "";
+  return facts([
+    ["Observed", moment(each.observed_at)],
+    ["Place", `${each.lat.toFixed(6)}, ${each.lon.toFixed(6)}${reach}`],
+    ["In exports", each.sensitive && "Coarsened, since the species is sensitive"],
+    ["Region", regionName(each.region)],
+    ["Tree id", each.tree_id],
+    ["Notes", each.notes && h("span.lines", each.notes)],
+    ["Credit", credit(each)],
+    ["Recorded as", each.corrected && latin(each.given_name)],
+    ["Decided by", each.reviewer && [each.reviewer, ", ", moment(each.reviewed_at)]],
+  ]);
+}
+
+/** A map, and `show(observation)`, which moves it to that observation's place. */
+async function placeMap(signal) {
+  // The box is empty because only the tile server's address is wanted from the reply.
+  const { tiles } = await api.get("observations/map", { bbox: "0,0,0,0" });
+  const { element, shown } = await createMap({ label: "Map of its place", tiles, signal });
+  const areas = new Map();
+  let current;
+  async function show(observation) {
+    current = observation;
+    const { lat, lon, region, status, accuracy_m: radius } = observation;
+    if (!areas.has(region))
+      areas.set(
+        region,
+        areasOf([region]).catch(() => []),
+      );
+    const [map, outlines] = await Promise.all([shown, areas.get(region)]);
+    if (current !== observation || signal.aborted) return;
+    const here = [lon, lat, lon, lat];
+    map.outline(outlines);
+    // Without tiles, only the outline says where a point is.
+    if (tiles) map.fit(here, PLACE_ZOOM);
+    else map.fitAll([here], PLACE_ZOOM);
+    map.mark([{ lat, lon, radius, size: 24, element: h(`span.dot.${status}`) }]);
+  }
+  return { element, show };
+}
+
+const inWords = ({ status, scientific_name: name }) =>
+  status === "confirmed" ? ["confirmed as ", latin(name)] : status;
+
+async function decide(before, change) {
+  const after = await api.patch(pathOf(before), { ...change, seen: before.status });
+  if (after.status === before.status && after.species?.id === before.species?.id)
+    return { message: ["It is ", inWords(after), " already. Nothing was changed."] };
+  const undo = async () => {
+    const species = before.status === "confirmed" ? before.species.id : undefined;
+    const back = { status: before.status, species_id: species, seen: after.status };
+    return ["It is ", inWords(await api.patch(pathOf(before), back)), " again."];
+  };
+  const messages = {
+    confirmed: [after.corrected ? "Corrected to " : "Confirmed as ", latin(after.scientific_name)],
+    rejected: "Rejected.",
+    unconfirmed: "It is unconfirmed again.",
+  };
+  return { message: messages[after.status], undo };
+}
+
+/** It names the species by id, so that a change by its owner meanwhile is not confirmed unseen. */
+const confirm = async (each) =>
+  decide(
+    each,
+    each.species ? { species: each.species.id } : await settleSpecies(api, each.scientific_name),
+  );
+
+/** Undoing the confirmation also takes the photos out of the library. */
+async function addToLibrary(each, onSent) {
+  const confirmed = each.status === "confirmed" ? null : await confirm(each);
+  try {
+    onSent(await api.post(`${pathOf(each)}/contribute`));
+  } catch (error) {
+    if (!confirmed) throw error;
+    const message = [confirmed.message, `, but adding its photos failed. ${error.message}`];
+    return { ...confirmed, message, bad: true };
+  }
+  return {
+    message: "Its photos are being checked for the library.",
+    undo: confirmed?.undo ?? final("Take its photos out under Review, All contributions."),
+  };
+}
+
+/** @returns {import("../review/desk.js").View} */
+function view(each, map, onSent) {
+  const { status, species, contribution } = each;
+  const isConfirmed = status === "confirmed";
+  const correct = (name) => decide(each, name);
+  const setStatus = (next) => () => decide(each, { status: next });
+  const best = each.suggestions[0]?.species;
+  map.show(each);
+  return {
+    photos: each.photos,
+    claim: {
+      label: isConfirmed ? "Confirmed as" : "Recorded as",
+      name: each.scientific_name,
+      commonName: species?.common_name,
+      badge: statusBadge(each),
+    },
+    notices: [
+      status === "unconfirmed" && each.concerns.map(({ detail }) => notice("warn", detail)),
+      contribution && libraryNotice(each),
+    ],
+    choices: [
+      !isConfirmed && {
+        key: "a",
+        label: "Confirm",
+        style: ".primary",
+        decide: () => confirm(each),
+      },
+      anotherName("Confirm", correct),
+      status !== "rejected" && {
+        key: "r",
+        label: "Reject",
+        style: ".danger",
+        decide: setStatus("rejected"),
+      },
+      status !== "unconfirmed" && { key: "o", label: "Reopen", decide: setStatus("unconfirmed") },
+      !contribution && {
+        key: "l",
+        label: isConfirmed ? "Add to the library" : "Confirm, and add to the library",
+        decide: () => addToLibrary(each, onSent),
+      },
+    ].filter(Boolean),
+    suggested: {
+      title: "Or confirm it as one of the library's answers",
+      choices: suggestions(each.suggestions, correct),
+    },
+    details: particulars(each),
+    comparison: [
+      species && references("In the library as ", species),
+      best && best.id !== species?.id && references("Its first answer, ", best),
+      map.element,
+    ],
+  };
+}
+
+export async function confirmObservations({ query: { region }, signal }) {
+  const wanted = { region, status: "unconfirmed", order: "doubtful", limit: BATCH, lang: LANGUAGE };
+  const map = await placeMap(signal);
+  const { body, position } = await desk({
+    signal,
+    noun: "observation",
+    load: () => api.get("observations", wanted),
+    view: (each) => view(each, map, () => {}),
+    empty: blank({ symbol: "check", title: "Nothing to confirm" }, link(lastList, "See the map")),
+  });
+  return screen(
+    {
+      title: "Confirm observations",
+      about: position,
+      back: [lastList, "Observations"],
+      actions: filters(regionFilter(region, { withAll: true })),
+    },
+    body,
+  );
+}
+
+export async function oneObservation({ params, signal }) {
+  const map = await placeMap(signal);
+  const showOnceChecked = ({ id }) =>
+    api.settled(`contributions/${id}`, signal).then(refresh, (error) => {
+      if (!signal.aborted) toast(error.message, { bad: true });
+    });
+  const { body, refresh } = await desk({
+    signal,
+    load: async () => ({ items: [await api.get(pathOf(params), { lang: LANGUAGE })] }),
+    view: (each) => view(each, map, showOnceChecked),
+  });
+  const erase = async () => (await eraseSender(params.id)) && go(lastList.slice(1));
+  async function remove() {
+    const text =
+      "Its owner loses it too, and its photos leave the library. Rejecting it can be undone.";
+    const submit = () => api.delete(pathOf(params));
+    if (!(await confirmFirst("Delete this observation for good?", text, "Delete", submit))) return;
+    toast("Deleted.");
+    go(lastList.slice(1));
+  }
+  return screen(
+    {
+      title: "Observation",
+      back: [lastList, "Observations"],
+      actions: [
+        mayErase() && button("Erase sender", erase, ".quiet.danger"),
+        button("Delete", remove, ".danger", "trash"),
+      ],
+    },
+    body,
+  );
+}

@@ -1,0 +1,67 @@
+// What the console's screens are made of.
+
+import { h } from "../../lib/dom.js";
+import { field, select } from "../../lib/forms.js";
+import { toast } from "../../lib/toast.js";
+import { backLink } from "../../lib/widgets.js";
+import { ownRegions } from "../session.js";
+
+/** `back` is `[href, text]`. */
+export const screen = ({ title, about = null, back = null, actions = null }, ...content) =>
+  h(
+    "div.stack.screen",
+    h(
+      "div.spread.heading",
+      h("div.stack.tight", back && backLink(...back), h("h1", title), about && h("p.muted", about)),
+      h("div.actions", actions),
+    ),
+    content,
+  );
+
+export const section = (title, ...content) => h("section.stack", h("h2", title), content);
+
+export const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
+
+/** `figures` are `[label, value, href]`. */
+export const tiles = (figures) =>
+  h(
+    "ul.tiles",
+    figures
+      .filter(Boolean)
+      .map(([label, value, href]) =>
+        h("li", h(href ? "a.card" : "div.card", { href }, h("strong", value), h("small", label))),
+      ),
+  );
+
+/** Changes the screen's query, which draws it again. */
+export function narrow(changes) {
+  const [path, search] = location.hash.split("?");
+  const query = { ...Object.fromEntries(new URLSearchParams(search)), ...changes };
+  location.replace(
+    `${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`,
+  );
+}
+
+export const filter = (label, name, choices, chosen) =>
+  field(
+    label,
+    select(name, choices, chosen, { onchange: ({ target }) => narrow({ [name]: target.value }) }),
+  );
+
+/** Left out where there is nothing to choose. */
+export function regionFilter(chosen, { withAll = false } = {}) {
+  const own = ownRegions();
+  return (
+    own.length > 1 &&
+    filter("Region", "region", withAll ? [["", "All regions"], ...own] : own, chosen)
+  );
+}
+
+export const filters = (...fields) => h("div.filters", fields);
+
+/** Once `asking`, a dialog, has been sent: says so, and goes on. */
+export async function afterwards(asking, message, next) {
+  if (!(await asking)) return;
+  toast(message);
+  await next();
+}

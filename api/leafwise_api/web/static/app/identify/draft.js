@@ -1,0 +1,90 @@
+// The photos that have been chosen and not yet asked about. They outlast a reload.
+
+import { h } from "../../lib/dom.js";
+import { zoned } from "../../lib/format.js";
+import { button, named, select } from "../../lib/forms.js";
+import { toast } from "../../lib/toast.js";
+import { noPicture } from "../../lib/widgets.js";
+import { preview } from "../result/plant_picture.js";
+import { randomId } from "../session.js";
+import * as plants from "../sync/plants.js";
+import * as store from "../sync/store.js";
+import { readExif } from "./exif.js";
+import { exactPosition, notesPlaces } from "./position.js";
+import { shrink } from "./shrink.js";
+
+export const MOST_PHOTOS = 5;
+
+let hasAskedToKeep = false;
+
+export const draft = async () => (await plants.all()).find((plant) => plant.draft) ?? null;
+
+export const changePhoto = (id, photoId, fields) =>
+  plants.change(id, ({ photos }) => ({
+    photos: photos.map((photo) => (photo.id === photoId ? { ...photo, ...fields(photo) } : photo)),
+  }));
+
+/** Shrinking drops the metadata, so the time and the place are read first. */
+async function prepared(file, moment) {
+  const taken = { ...readExif(await file.arrayBuffer()), ...(moment && { at: moment }) };
+  return { id: randomId(), name: file.name, taken, ...(await shrink(file)) };
+}
+
+/** A fix can take a while, and by then the photo may have been sent. The place stays here. */
+async function notePlace(id, photo) {
+  const place = (await notesPlaces()) && (await exactPosition().catch(() => null));
+  if (place) await changePhoto(id, photo.id, ({ taken }) => ({ taken: { ...taken, ...place } }));
+}
+
+/** `justTaken` says that the files come straight from the camera. */
+export async function addPhotos(files, justTaken) {
+  const moment = justTaken && zoned(new Date());
+  const plant = (await draft()) ?? { id: randomId(), at: Date.now(), draft: true, photos: [] };
+  const room = MOST_PHOTOS - plant.photos.length;
+  if (files.length > room)
+    toast(`Up to ${MOST_PHOTOS} photos go together; the rest were left out.`);
+  for (const file of files.slice(0, room)) {
+    const photo = await prepared(file, moment).catch(() => null);
+    if (!photo) {
+      toast(`${file.name} cannot be read.`, { bad: true });
+      continue;
+    }
+    const added = (now) => ({ ...(now ?? plant), photos: [...(now ?? plant).photos, photo] });
+    await store.write(["plants", plant.id, added]);
+    if (justTaken) notePlace(plant.id, photo);
+  }
+  // Some browsers ask the user, so it waits until there is something to lose.
+  if (!hasAskedToKeep) store.keepForGood();
+  hasAskedToKeep = true;
+}
+
+// Which part of a plant a photo shows. Saying so is optional.
+const ORGANS = [
+  ["auto", "Part?"],
+  ["leaf", "Leaf"],
+  ["flower", "Flower"],
+  ["fruit", "Fruit"],
+  ["bark", "Bark"],
+  ["habit", "Whole"],
+  ["other", "Other"],
+];
+
+/** `removed` is called once a photo is out. Without it, none can be taken out. */
+export function photoTiles({ id, photos }, removed) {
+  const tile = (photo, at) => {
+    const remove = async () => {
+      await plants.change(id, (now) => ({
+        photos: now.photos.filter((each) => each.id !== photo.id),
+      }));
+      await removed();
+    };
+    const onchange = ({ target }) => changePhoto(id, photo.id, () => ({ organ: target.value }));
+    return h(
+      "li",
+      photo.preview ? preview(photo.preview, `Photo ${at + 1}`) : noPicture(photo.name),
+      removed && named(`Remove photo ${at + 1}`, button("", remove, ".square", "close")),
+      named(`What photo ${at + 1} shows`, select(null, ORGANS, photo.organ, { onchange })),
+    );
+  };
+  return h("ul.chosen", photos.map(tile));
+}

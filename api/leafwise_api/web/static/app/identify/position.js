@@ -1,0 +1,30 @@
+// Where the device is.
+
+import { load, save } from "../../lib/saved.js";
+
+const ROUGH = { timeout: 10_000, maximumAge: 300_000 };
+const EXACT = { timeout: 20_000, maximumAge: 5000, enableHighAccuracy: true };
+
+export const canLocate = isSecureContext && "geolocation" in navigator;
+
+const read = (options) =>
+  new Promise((resolve, reject) => {
+    const fail = () => reject(new Error("Your position is not available."));
+    const found = ({ coords }) =>
+      resolve({ lat: coords.latitude, lon: coords.longitude, accuracy_m: coords.accuracy });
+    // The browser's own timeout does not run while it waits for permission.
+    setTimeout(fail, 2 * options.timeout);
+    navigator.geolocation.getCurrentPosition(found, fail, options);
+  });
+
+export const roughPosition = () => read(ROUGH);
+export const exactPosition = () => read(EXACT);
+
+/** Whether the camera's photos get a place. Unless the user has said, only if that asks nothing. */
+export async function notesPlaces() {
+  if (!canLocate) return false;
+  const permission = await navigator.permissions?.query({ name: "geolocation" }).catch(() => null);
+  return load("note_places") ?? permission?.state === "granted";
+}
+
+export const notePlaces = (wanted) => save("note_places", wanted);

@@ -1,0 +1,116 @@
+// The controls in Settings that export a person's data, erase it, or show it to another phone.
+
+import { ask, dialog } from "../../lib/dialog.js";
+import { h } from "../../lib/dom.js";
+import { count } from "../../lib/format.js";
+import { button, copyable } from "../../lib/forms.js";
+import { toast } from "../../lib/toast.js";
+import { notice } from "../../lib/widgets.js";
+import { account, api } from "../session.js";
+import * as outbox from "../sync/outbox.js";
+import * as store from "../sync/store.js";
+import { cause } from "../sync/waiting.js";
+import { eraseEverything, identityLink, isErasure } from "./identity.js";
+
+const DOWNLOAD_MS = 60_000;
+
+async function download() {
+  const href = URL.createObjectURL(await api().request("GET", "me/export", { blob: true }));
+  h("a", { href, download: "my-leafwise-data.zip" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
+  const waiting = (await outbox.all()).length;
+  if (waiting)
+    toast(`The file lacks ${count(waiting, "thing")} that the server has yet to confirm.`);
+}
+
+/** Asking needs no connection, so what the server holds is filled in if it comes. */
+function amountHeld() {
+  const line = h("p", { role: "status" });
+  const show = (held) =>
+    line.append(
+      `The server has ${count(held.identifications, "identification")}, `,
+      `${count(held.observations, "recorded tree")} and `,
+      `${count(held.contributions, "contribution")} of yours.`,
+    );
+  api()
+    .get("me/data")
+    .then(show, () => {});
+  return line;
+}
+
+function erase() {
+  const submit = async () =>
+    (await eraseEverything()) || toast("Erased from this phone, but not yet from the server.");
+  return ask(
+    { title: "Erase all your data?", label: "Erase", danger: true, submit },
+    amountHeld(),
+    h(
+      "p.muted",
+      "All of it goes from the server and from this phone, with whatever waits to be sent. Your photos leave the library. This cannot be undone, and another phone that shared your history will no longer do so.",
+    ),
+  );
+}
+
+/** The reference by which an admin can erase this person's data, should the phone be lost. */
+function reference() {
+  const line = h("div");
+  const show = ({ reference: id }) =>
+    id && line.append(copyable("Your reference, for asking an admin to erase your data", id));
+  api()
+    .get("me/data")
+    .then(show, () => {});
+  return line;
+}
+
+export async function yourData(context) {
+  const unerased = await store.watched(context, async () =>
+    (await outbox.all()).filter(isErasure).map(cause),
+  );
+  return [
+    h(
+      "p.muted",
+      "Others see a photo only if you contribute it or record its tree. The server drops a photo's metadata at once, and the photo itself after a while. To delete one now, open it in the history.",
+    ),
+    unerased.length > 0 &&
+      notice(
+        "warn",
+        `Your data is not erased from the server yet. ${unerased[0]} `,
+        h("a", { href: "#/waiting" }, "See what waits"),
+      ),
+    h(
+      "div.actions",
+      button("Export my data", download, "", "download"),
+      button("Erase everything", erase, ".danger", "trash"),
+    ),
+    reference(),
+  ];
+}
+
+function showLink() {
+  const { key, role } = account();
+  const code = h("div");
+  // The server draws the code. Behind a proxy it does not know its own address.
+  api()
+    .get("me/link", { address: new URL("./", location.href).href })
+    .then(
+      ({ qr_code: src }) => code.append(h("img.qr-code", { src, alt: "QR code of the link" })),
+      () => code.append(h("small", "The QR code needs a connection. The link works without.")),
+    );
+  return dialog("Your link", () =>
+    h(
+      "div.stack",
+      notice(
+        "warn",
+        "This link is a secret, like a password. Whoever has it can see, export and erase all your photos and places.",
+        role !== "app" && ` It also holds your ${role} key.`,
+      ),
+      code,
+      copyable("Link", identityLink(key)),
+    ),
+  );
+}
+
+export const secondPhone = () => [
+  h("p.muted", "Scan your code with another phone of yours, and both have the same history."),
+  h("div.actions", button("Show my code", showLink, "", "key")),
+];

@@ -1,0 +1,79 @@
+// Confirming or correcting the species, which gives the photos to the library.
+
+import { h } from "../../lib/dom.js";
+import { latin } from "../../lib/format.js";
+import { checkbox, field, form, input, select } from "../../lib/forms.js";
+import { go } from "../../lib/router.js";
+import { load, save } from "../../lib/saved.js";
+import { toast } from "../../lib/toast.js";
+import { backLink, notice } from "../../lib/widgets.js";
+import { isTraced, thumbnail } from "../result/plant_picture.js";
+import { contributions, nameOf } from "./sharing.js";
+import { chosenSpecies, likeliest, OTHER, speciesChoice } from "./species_choice.js";
+
+const LICENCES = [
+  ["CC BY 4.0", "CC BY 4.0: reuse with credit"],
+  ["CC BY-SA 4.0", "CC BY-SA 4.0: with credit, shared alike"],
+  ["CC0 1.0", "CC0: reuse without credit"],
+];
+const CONSENT =
+  "I took these photos, and agree that they join the library and are shown to others under this licence.";
+
+export function contribute(plant, { query, shared }) {
+  const { result } = plant;
+  const asked = result.results.find(({ species }) => `${species.id}` === query.species)?.species;
+  const offered = likeliest(result, asked);
+  const earlier = shared.contribution?.status === "rejected" ? null : shared.contribution;
+
+  async function submit({ credit, licence, ...values }) {
+    const { id, ...shown } = await chosenSpecies(offered, values);
+    const label = { species: id ?? shown.given_name, credit, licence };
+    const confirmed = await (earlier
+      ? contributions.change(earlier.id, label, shown)
+      : contributions.add(plant, label, shown));
+    if (!confirmed) toast("Not sent yet. It will be, as soon as that is possible.");
+    save("credit", { credit, licence });
+    go("/contributions", { replace: true });
+  }
+
+  const last = earlier ?? load("credit") ?? {};
+  // One from another phone's history may have been asked with a position, too.
+  const mayHavePlace = plant.listed || plant.fields.lat;
+  return h(
+    "div.stack.narrow",
+    h(
+      "div.stack.tight",
+      backLink(`#/leaf/${plant.id}`, "Result"),
+      h("h1", `Contribute this ${result.photos.every(isTraced) ? "leaf" : "plant"}`),
+    ),
+    h(
+      "div.lede",
+      thumbnail(plant),
+      h(
+        "p.muted",
+        "If you know the species, your photos make the next answer better. You can withdraw them at any time.",
+      ),
+    ),
+    earlier &&
+      notice(
+        "plain",
+        ["This takes the place of your contribution as ", latin(nameOf(earlier))],
+        ", and may have to be reviewed again.",
+      ),
+    form(
+      { label: "Contribute", style: ".primary.wide", submit },
+      speciesChoice(offered, { chosen: asked?.id ?? OTHER }),
+      field(
+        "Credit",
+        input("credit", { value: last.credit, maxlength: 200, autocomplete: "name" }),
+        "Optional. Shown with the photo.",
+      ),
+      field("Licence", select("licence", LICENCES, last.licence)),
+      checkbox(
+        "consent",
+        [CONSENT, mayHavePlace && h("small", "Admins also see the place, to about 10 km.")],
+        { required: true },
+      ),
+    ),
+  );
+}

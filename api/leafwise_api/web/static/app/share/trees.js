@@ -1,0 +1,102 @@
+// The trees that this person has recorded: the list, and changing or withdrawing one.
+
+import { h } from "../../lib/dom.js";
+import { latin, moment } from "../../lib/format.js";
+import { form } from "../../lib/forms.js";
+import { go } from "../../lib/router.js";
+import { toast } from "../../lib/toast.js";
+import { backLink, badge, blank, link, notice } from "../../lib/widgets.js";
+import * as plants from "../sync/plants.js";
+import { listScreen, pictureOf, readList, withdrawer } from "./shared_list.js";
+import { waitingBadge } from "./shared_notices.js";
+import { isFrom, nameOf, observations } from "./sharing.js";
+import { chosenSpecies, likeliest, OTHER, speciesChoice } from "./species_choice.js";
+import { speciesRequest, treeFields, treeRequest, UNNAMED } from "./tree_form.js";
+
+const STATES = {
+  unconfirmed: ["plain", "Recorded"],
+  confirmed: ["good", "Confirmed"],
+  rejected: ["bad", "Rejected"],
+};
+const CONSEQUENCE =
+  "The record and its photos go from the server. Copies that have been published stay where they are.";
+
+const summary = (item) =>
+  h(
+    "div",
+    nameOf(item) ? latin(nameOf(item)) : "Not named yet",
+    h("small", item.tree_id && `${item.tree_id} · `, moment(item.observed_at)),
+    item.corrected &&
+      !item.task &&
+      h("small", "An admin corrected it from ", latin(item.given_name)),
+    item.task?.refused && h("small", item.task.error.detail),
+    waitingBadge(item) ?? badge(...STATES[item.status]),
+  );
+
+function row(item) {
+  const content = [pictureOf(item), summary(item)];
+  return item.task?.withdrawn
+    ? h("li.card.entry", content)
+    : h("li", h("a.card.entry", { href: `#/trees/${item.id}` }, content));
+}
+
+export async function trees(context) {
+  const text = "Photograph a tree, and choose “Record this tree”. It works without a connection.";
+  const empty = blank(
+    { symbol: "pin", title: "No trees recorded yet", text },
+    link("#/", "Identify a plant", ".primary"),
+  );
+  return listScreen("Your trees", await readList(observations, context), row, empty);
+}
+
+/** Only what the user changed is sent, since a new species undoes an admin's confirmation. */
+function changedFields(before, after) {
+  const changed = Object.keys(after).filter((name) => after[name] !== before[name]);
+  if (changed.includes("lat") || changed.includes("lon")) changed.push("lat", "lon");
+  return Object.fromEntries(changed.map((name) => [name, after[name]]));
+}
+
+export async function tree({ params }) {
+  const item = await observations.find(params.id);
+  const back = backLink("#/trees", "Your trees");
+  if (!item || item.task?.withdrawn)
+    return blank({ symbol: "pin", title: "There is no such record", level: "h1" }, back);
+  const plant = (await plants.all()).find((each) => !each.draft && isFrom(each)(item));
+  const offered = likeliest(plant?.result ?? plant?.offline, item.species);
+  const leave = () => go("/trees", { replace: true });
+
+  async function submit(values) {
+    const changes = changedFields(treeRequest(item, before), treeRequest(item, values));
+    let shown = {};
+    if (values.choice !== before.choice || values.species !== before.species) {
+      const { id, ...named } = await chosenSpecies(offered, values);
+      Object.assign(changes, speciesRequest({ id, ...named }));
+      shown = named;
+    }
+    const isToSend = Object.keys(changes).length > 0 || item.task?.refused;
+    if (isToSend && !(await observations.change(item.id, changes, shown)))
+      toast("Saved on this phone. It will be sent as soon as that is possible.");
+    leave();
+  }
+
+  const editing = form(
+    { label: "Save", style: ".primary.wide", submit },
+    speciesChoice(offered, {
+      chosen: item.species?.id ?? (item.given_name ? OTHER : UNNAMED[0]),
+      typed: item.species ? null : item.given_name,
+      more: nameOf(item) ? [] : [UNNAMED],
+    }),
+    treeFields(item),
+  );
+  const before = Object.fromEntries(new FormData(editing));
+  const asking = { title: "Withdraw this record?", text: CONSEQUENCE, next: leave };
+  return h(
+    "div.stack.narrow",
+    h("div.stack.tight", back, h("h1", "Your record")),
+    h("div.lede", pictureOf({ ...item, preview: plant?.photos[0].preview }), summary(item)),
+    item.status === "confirmed" &&
+      notice("plain", "If you change the species, an admin has to confirm it again."),
+    editing,
+    withdrawer(observations, [item], asking),
+  );
+}

@@ -1,0 +1,78 @@
+// Bringing the plants on this device into line with the server's history: names that changed,
+// credits that were withdrawn, and what another phone has added or deleted.
+
+import { LANGUAGE } from "../../lib/format.js";
+import { contributions, observations } from "../share/sharing.js";
+import { refreshList } from "./lists.js";
+import * as plants from "./plants.js";
+import * as store from "./store.js";
+
+// A longer history is read in full once a day, and otherwise only this far.
+const RECENT = 200;
+const DAY_MS = 86_400_000;
+
+/** Each upload of a history with its refinements, oldest first. */
+function families(items) {
+  const byOriginal = new Map();
+  for (const item of items.toReversed()) {
+    const original = item.original ?? item.id;
+    byOriginal.set(original, [...(byOriginal.get(original) ?? []), item]);
+  }
+  return [...byOriginal.values()];
+}
+
+const isOf = ({ copies, once }, item) =>
+  copies?.includes(item.id) || copies?.includes(item.original) || once === item.idempotency_key;
+
+function updated(plant, family) {
+  const unknown = family.filter(({ id }) => !plant.copies.includes(id));
+  const copies = [...plant.copies, ...unknown.map(({ id }) => id)];
+  const shown = unknown.at(-1) ?? family.find(({ id }) => id === plant.remote);
+  const automatic = family.find(({ id }) => id === copies[0])?.photos ?? plant.automatic;
+  return shown && { copies, ...plants.showing({ ...plant, copies, automatic }, shown) };
+}
+
+function editsFor(family, known) {
+  const [first] = family;
+  const plant = known.find((each) => isOf(each, first));
+  // Until it has a result, a plant is the outbox's.
+  if (plant) return [plants.changing(plant.id, (now) => now.result && updated(now, family))];
+  if (first.original) return []; // its upload lies further back than was read
+  const photos = first.photos.map(() => ({}));
+  const at = Date.parse(first.created_at);
+  const bare = { id: first.id, at, listed: true, photos, copies: [], marks: {} };
+  return [["plants", bare.id, (now) => (now ? undefined : { ...bare, ...updated(bare, family) })]];
+}
+
+async function readHistory(sender) {
+  const before = await plants.all();
+  const { readInFull = 0 } = (await store.get("lists", "history")) ?? {};
+  const inFull = before.length <= RECENT || Date.now() - readInFull > DAY_MS;
+  const items = inFull
+    ? await sender.own("identifications", { lang: LANGUAGE })
+    : (await sender.get("identifications", { lang: LANGUAGE, limit: RECENT })).items;
+  const [known, ids] = [await plants.all(), new Set(items.map(({ id }) => id))];
+  let missing = before.filter(({ result, remote, gone }) => result && !gone && !ids.has(remote));
+  // What was sent under a key that this device no longer has is not listed, and yet not gone.
+  if (!inFull || (missing.length && (await sender.get("me/data")).under_other_keys)) missing = [];
+  return {
+    fields: { readInFull: inFull ? Date.now() : readInFull },
+    edits: [
+      // A photo that was taken here is the user's own, so only the user removes it.
+      ...missing.map(({ id, listed }) =>
+        listed ? store.removing("plants", id) : plants.changing(id, plants.goneFromServer),
+      ),
+      ...families(items.filter(({ status }) => status === "done")).flatMap((family) =>
+        editsFor(family, known),
+      ),
+    ],
+  };
+}
+
+/** Never fails: why a list could not be read is noted on it. */
+export const catchUp = () =>
+  Promise.all([
+    refreshList("history", readHistory),
+    contributions.refresh(),
+    observations.refresh(),
+  ]);

@@ -1,0 +1,35 @@
+// The server's lists as they were last read, so that they show without a connection.
+
+import { notice } from "../../lib/widgets.js";
+import { account, api, client } from "../session.js";
+import { undisturbed } from "./outbox.js";
+import * as store from "./store.js";
+
+/** The store's edit that merges `fields(list)` into a list. */
+export const changingList = (id, fields) => [
+  "lists",
+  id,
+  (list) => ({ id, ...list, ...fields(list ?? {}) }),
+];
+
+/**
+ * `read(api)` gives the list's `fields`, and perhaps `edits` to store with them. This never fails:
+ * why a list could not be read is noted on it as its `problem`.
+ */
+export async function refreshList(id, read) {
+  if (!account()) return;
+  const sender = api();
+  const { fields, edits = [] } = await undisturbed(() => read(sender)).catch(({ message }) => ({
+    fields: { problem: message },
+  }));
+  // The identity may have been erased or replaced meanwhile.
+  if (sender.client !== client()) return;
+  await store.write(
+    ...edits,
+    changingList(id, () => ({ problem: null, ...fields })),
+  );
+}
+
+export const staleNotice = (problem) =>
+  problem &&
+  notice("plain", navigator.onLine ? problem : "No connection.", " This list may be out of date.");

@@ -1,0 +1,194 @@
+// The one queue of all that the server has yet to confirm. Every change is stored first and sent
+// from here, so that being offline is no special case, and only this module says that one is done.
+//
+// A task is `{id, kind, at, title, data}`, where `data` is what its kind needs, and has
+//   revision   raised when the user changes it, so that a reply to the older one does not end it
+//   tried      whether a request may have reached the server
+//   polling    whether it only waits for the server to finish
+//   error      why it had to wait; with `refused`, why the server will not do it
+
+import { sleep } from "../../lib/api.js";
+import { load, save } from "../../lib/saved.js";
+import { toast } from "../../lib/toast.js";
+import { account, api, randomId } from "../session.js";
+import * as store from "./store.js";
+
+const FIRST_PAUSE_SECONDS = 2;
+const LONGEST_PAUSE_SECONDS = 60;
+const PATIENCE_MS = 4000;
+
+/** What `perform` returns if the server is still at work. */
+export const UNDER_WAY = Symbol("under way");
+
+const kinds = new Map();
+let running = false;
+let wanted = false;
+let timer;
+let pause = FIRST_PAUSE_SECONDS;
+
+/**
+ * `perform(task, api, note)` must be safe to repeat, from any tab. It returns what to tell the
+ * user, if anything; `note(fields)` saves its progress in the task's data. It is held back while
+ * `ready(task)` is false. `place(task)` is the screen on which a refused one can be mended.
+ */
+export const define = (kind, { perform, ready = async (_task) => true, place = (_task) => null }) =>
+  kinds.set(kind, { perform, ready, place });
+
+export const get = (id) => store.get("outbox", id);
+
+/** Oldest first. */
+export const all = async () => (await store.all("outbox")).sort((a, b) => a.at - b.at);
+
+export const placeOf = (task) => kinds.get(task.kind).place(task);
+
+/** The store's edit that adds or changes a task. `change` gets the present one, or null. */
+export const putting = (id, change) => [
+  "outbox",
+  id,
+  (old) => {
+    const next = change(old);
+    const fresh = { revision: randomId(), error: null, refused: false, polling: false };
+    return next && { id, at: Date.now(), ...old, ...next, ...fresh };
+  },
+];
+
+export const dropping = (id) => store.removing("outbox", id);
+
+/** Stores a task along with the edits that belong to it, and sets about it. */
+export async function add(...edits) {
+  await store.write(...edits);
+  flush();
+}
+
+export const retry = (id) => add(putting(id, (task) => task ?? undefined));
+
+/** Gives the server a moment. Resolves to the task if it is still there, else to null. */
+export async function outcome(id) {
+  const done = new AbortController();
+  await new Promise((resolve) => {
+    const look = async () => {
+      const task = await get(id);
+      if (!task || task.error || !(await kinds.get(task.kind).ready(task))) resolve();
+    };
+    setTimeout(resolve, PATIENCE_MS);
+    store.onChange(look, done.signal);
+    look();
+  });
+  done.abort();
+  return get(id);
+}
+
+/** Reads from the server until no task was confirmed meanwhile, which would outdate the reply. */
+export async function undisturbed(read) {
+  for (;;) {
+    const before = load("confirmed");
+    const reply = await read();
+    if (load("confirmed") === before) return reply;
+    await sleep(1);
+  }
+}
+
+const described = ({ code, message }) => ({ code, detail: message });
+
+// The lock only spares a second tab the request. Plain http has no locks, and needs none.
+const exclusively = (name, work) => navigator.locks?.request(name, work) ?? work();
+
+/** Takes a task one step on. Resolves to the error, if another try may succeed. */
+async function attempt(id) {
+  let task = await get(id);
+  const kind = kinds.get(task?.kind);
+  if (!kind || task.refused || !(await kind.ready(task))) return;
+  const edit = (fields) => store.write(store.merging("outbox", id, fields));
+  // The task is read again in the write that marks it as tried, since the user may just have
+  // changed or dropped it.
+  task = null;
+  await edit((now) => {
+    task = now;
+    return { tried: true };
+  });
+  if (!task) return;
+  const isSame = (now) => now?.revision === task.revision;
+  const note = (fields) => edit(({ data }) => ({ data: { ...data, ...fields } }));
+  const wasOffline = !navigator.onLine;
+  try {
+    const news = await kind.perform(task, api(), note);
+    if (news === UNDER_WAY)
+      return await edit((now) => isSame(now) && { polling: true, error: null });
+    let ended = false;
+    save("confirmed", randomId());
+    await store.write([
+      "outbox",
+      id,
+      (now) => {
+        ended = isSame(now);
+        return ended ? null : undefined;
+      },
+    ]);
+    if (ended && news) toast(news);
+    wanted = true; // others may have waited for it
+  } catch (error) {
+    if (error.status === 0 && wasOffline && !navigator.onLine && !task.tried)
+      await edit(() => ({ tried: false }));
+    if (!error.status || error.isTemporary || error.status === 401) return error;
+    await edit((now) => isSame(now) && { refused: true, error: described(error) });
+  }
+}
+
+const unrefused = async () => (await all()).filter(({ refused }) => !refused);
+
+/** Notes on tasks why they have to wait. */
+const explain = (tasks, error) =>
+  store.write(
+    ...tasks.map(({ id }) => store.merging("outbox", id, ({ refused }) => !refused && { error })),
+  );
+
+/** Resolves to what kept a task from moving on, if anything. */
+async function round() {
+  // What is new goes before results that are still to come.
+  const tasks = (await unrefused()).sort((a, b) => a.polling - b.polling);
+  let obstacle;
+  for (const task of tasks) {
+    if (task.polling && wanted) break;
+    const error = await exclusively(`leafwise.${task.id}`, () => attempt(task.id));
+    if (!error) continue;
+    obstacle = error;
+    // The server failing on one task must not hold up the others. All else would stop them too.
+    const isAlone = error.status === 500 || error.status === undefined;
+    await explain(isAlone ? [task] : await unrefused(), described(error));
+    if (!isAlone) break;
+  }
+  return obstacle;
+}
+
+function flushIn(seconds) {
+  clearTimeout(timer);
+  timer = setTimeout(flush, seconds * 1000);
+}
+
+async function work() {
+  // Saved, so that neither a reload nor another tab cuts a Retry-After short.
+  const rest = load("rest");
+  if (rest?.until > Date.now()) {
+    flushIn((rest.until - Date.now()) / 1000);
+    return explain(await unrefused(), rest.error);
+  }
+  const obstacle = await round();
+  if (!obstacle) {
+    pause = FIRST_PAUSE_SECONDS;
+    if ((await unrefused()).some(({ polling }) => polling)) flushIn(0.2);
+    return;
+  }
+  const asked = obstacle.retryAfter;
+  if (asked) save("rest", { until: Date.now() + asked * 1000, error: described(obstacle) });
+  flushIn(asked || pause);
+  pause = Math.min(2 * pause, LONGEST_PAUSE_SECONDS);
+}
+
+/** Works through the tasks. It may be called at any time. */
+export async function flush() {
+  wanted = true;
+  if (running || !account()) return;
+  [running, wanted] = [true, false];
+  await work().finally(() => (running = false));
+  if (wanted) flush();
+}
