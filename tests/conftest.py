@@ -21,6 +21,8 @@ def _no_operator_settings(tmp_path_factory):
             if name.startswith("LEAFWISE_") and "_TEST_" not in name and name not in kept:
                 patch.delenv(name)
         patch.setenv("LEAFWISE_HOME", str(tmp_path_factory.mktemp("home")))
+        # The smallest model, also for the processes that tests start. Tests of names ask for more.
+        patch.setenv("LEAFWISE_MODEL", "dinov2-small")
         yield
 
 

@@ -166,8 +166,6 @@ def _library(state: State) -> Result:
         return "warning", "It has no leaves. Run `leafwise import`."
     if outdated:
         return "warning", f"{outdated:,} leaves have older descriptors. Run `leafwise reindex`."
-    if version and (newer := stored_model(version, state.settings).successor):
-        return "warning", f"It is on the model {version}. `leafwise reindex` moves it to {newer}."
     return "ok", f"{leaves:,} leaves of {species:,} species."
 
 

@@ -9,7 +9,7 @@ import click
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
 from leafwise_db.access import audit
-from leafwise_db.library import revisions
+from leafwise_db.library import revisions, starter
 from leafwise_db.schema import migrate
 from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import State, Transaction
@@ -25,12 +25,8 @@ default_region_option = click.option(
 
 def open_state(*, with_library: bool = True) -> State:
     state = migrate.open_state(Settings())
-    with state.read() as tx:
-        first_start = not revisions.install(tx).starter_loaded
-    if with_library and first_start:
-        from leafwise_worker.runtime.startup import open_install
-
-        open_install().close()
+    if with_library:
+        starter.load_once(state)
     return state
 
 

@@ -8,11 +8,10 @@ from typing import Any, Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import undefer
 
-from leafwise.models.catalogue import DEFAULT, FIRST
 from leafwise_db import health
 from leafwise_db.access.audited import job_name
 from leafwise_db.jobs import queues
-from leafwise_db.library import indexes, models
+from leafwise_db.library import indexes
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -96,7 +95,6 @@ def matters(state: State, regions: list[Standing]) -> list[Matter]:
             *_stuck_photos(tx),
             *_held_back(tx, ids),
             *_failed_jobs(tx, ids),
-            *_older_model(tx, regions),
             *_waiting(regions),
         ]
 
@@ -157,18 +155,6 @@ def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
     for job in failed[:_MOST_FAILURES]:
         detail = f"{job_name(job.kind, job.name)} failed. {job.error['detail']}"
         yield Matter("job_failed", detail, job.region_id, job_id=job.id)
-
-
-def _older_model(tx: Transaction, regions: list[Standing]) -> Iterator[Matter]:
-    is_wanted = tx.state.settings.model == FIRST.id
-    is_own = any(each.region.id == GLOBAL for each in regions)
-    if not is_wanted and is_own and models.current(tx) == FIRST.version:
-        yield Matter(
-            "older_model",
-            f"The library is on the older model {FIRST.id}. A re-index with {DEFAULT.id} moves it "
-            "on, and can be rolled back.",
-            GLOBAL,
-        )
 
 
 def _waiting(regions: list[Standing]) -> Iterator[Matter]:

@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import update
 
 from leafwise.imaging.drawing import SHAPES
-from leafwise.models.catalogue import DEFAULT, FIRST
 from leafwise_db.jobs import workers
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
@@ -93,15 +92,3 @@ def test_an_index_is_listed_for_as_long_as_its_leaves_are_held(service):
     assert list(matters(admin)) == ["index_held_back"]
     admin.delete(f"leaf-sets/{report['leaf_set']}")
     assert matters(admin) == {}
-
-
-@pytest.mark.parametrize("database_url", [None])
-def test_a_library_on_the_older_model_is_listed_unless_the_settings_ask_for_it(
-    make_local, tmp_path, monkeypatch
-):
-    local = make_local(weights=tmp_path, model=FIRST.id)
-    local.admin.import_set(files())
-    assert matters(local.admin) == {}
-    upgraded = local.state.settings.model_copy(update={"model": DEFAULT.id})
-    monkeypatch.setattr(local.state, "settings", upgraded)
-    assert DEFAULT.id in matters(local.admin)["older_model"]["detail"]

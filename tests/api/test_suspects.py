@@ -60,5 +60,5 @@ def test_a_region_is_judged_by_the_global_library_and_settled_by_its_own_admin(a
 
 
 @pytest.mark.parametrize("database_url", [None])
-def test_the_starters_specimens_are_not_examined(make_local):
+def test_a_library_of_names_has_nothing_to_examine(make_local):
     assert audit(make_local(starter=True).admin) == {"examined": 0, "suspects": 0}

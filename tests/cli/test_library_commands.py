@@ -50,18 +50,17 @@ def test_import_then_identify(leafwise, tmp_path):
 def test_the_starter_is_loaded_once_and_can_be_removed(leafwise, monkeypatch):
     monkeypatch.delenv("LEAFWISE_STARTER")
     (starter,) = leafwise("sets", "list", "--json")
-    assert (starter["species"], starter["licence"]) == (100, "CC BY 4.0")
-    (tulip_tree,) = leafwise("species", "list", "tulip", "--json")
+    assert starter["species"] > 500 and starter["specimens"] == 0
+    (tulip_tree,) = leafwise("species", "list", "tulipifera", "--json")
     assert (tulip_tree["family"], tulip_tree["names_source"]) == ("Magnoliaceae", "model-labelled")
-    (result,) = leafwise("identify", "query.jpg", "--json")
-    assert [each["similar"] for each in result["results"]] == [[]] * 5
+    assert leafwise("species", "list", "--no-starter", "--json") == []
+    assert "already" in leafwise("sets", "add-starter", exit_code=1).stderr
 
     leafwise("sets", "remove", "starter")
 
     assert leafwise("species", "list", "--json") == []
-    assert "no leaves" in leafwise("identify", "query.jpg", exit_code=1).stderr
     leafwise("sets", "add-starter")
-    assert names(leafwise("identify", "query.jpg", "--json")[0]) == names(result)
+    assert leafwise("species", "list", "tulipifera", "--json") == [tulip_tree]
 
 
 def test_a_key_is_printed_alone_and_can_be_revoked(leafwise, tmp_path):

@@ -4,6 +4,7 @@ Never make a released one again to get this to pass: users have installs just li
 """
 
 import json
+import sqlite3
 import tarfile
 from contextlib import closing
 from importlib.metadata import version
@@ -13,8 +14,8 @@ import pytest
 from leafwise.settings import Settings
 from leafwise_db.backup import restoring
 from leafwise_db.state import State
-from leafwise_worker.jobs import reindex
 from tests.support.client import names
+from tests.support.encoders import write_encoder
 from tests.support.local import Local
 from tests.support.stored_install import FOLDER
 
@@ -43,12 +44,11 @@ def assert_works(settings, stored):
         for each in observations:
             app.get(each["photos"][0]["url"])
 
-        # As a worker does at its start.
-        reindex.queue_if_outdated(local.state, embeds=True)
         local.work()
         queued = app.get(f"identifications/{expected['queued']['id']}").json()
         assert names(queued)[0] == expected["queued"]["species"]
-        assert queued["index_version"] == answered["index_version"], "The old index must serve."
+        assert queued["index_version"] == answered["index_version"], "The index keeps its id."
+        assert not queued["outline_only"]
 
         job = admin.follow(admin.post("reindex", json={"everything": True}))
         assert (job["status"], job["report"]["skipped"]) == ("done", [])
@@ -63,7 +63,7 @@ def test_this_release_has_a_stored_install():
 
 
 def test_a_stored_install_opens_and_answers(stored):
-    assert_works(Settings(home=stored / "home"), stored)
+    assert_works(Settings(home=stored / "home", model="dinov2-base"), stored)
 
 
 def test_its_backup_restores_and_answers(stored, database_url):
@@ -71,3 +71,39 @@ def test_its_backup_restores_and_answers(stored, database_url):
     with closing(State(settings)) as state, (stored / "backup.tar").open("rb") as file:
         restoring.restore(state, file)
     assert_works(settings, stored)
+
+
+def add_old_starter(home, *, alone):
+    """The stored installs were made without it. Its specimens had no photos, and came first."""
+    with closing(sqlite3.connect(home / "leafwise.db")) as database, database:
+        database.executescript(f"""
+            INSERT INTO leaf_sets (id, region_id, name, credit, licence, created_at)
+                SELECT 9, 1, 'starter', 'doi:10.24432/C5RG76', 'CC BY 4.0', created_at
+                FROM leaf_sets;
+            UPDATE specimens SET folder = NULL, digest = 'starter ' || id, leaf_set_id = 9
+                WHERE species_id = 1 AND leaf_set_id = 1 OR {alone:d} AND leaf_set_id = 1;
+            DELETE FROM descriptors WHERE {alone:d} AND specimen_id = 7;
+            DELETE FROM specimens WHERE {alone:d} AND id = 7;
+        """)
+        return database.execute("SELECT scientific_name FROM species WHERE id = 1").fetchone()[0]
+
+
+def test_the_old_starter_leaves_its_species_and_the_index_is_fitted_without_it(stored):
+    kept = add_old_starter(stored / "home", alone=False)
+    with closing(Local(Settings(home=stored / "home"))) as local:
+        admin = local.admin
+        starter = next(each for each in admin.items("leaf-sets") if each["name"] == "starter")
+        assert starter["specimens"] == 0 and starter["species"] > 500
+        assert [each["starter"] for each in admin.items("species", q=kept)] == [True]
+        [index] = admin.items("indexes")
+        assert (index["id"], index["specimens"], index["species"]) == (1, 4, 2)
+        assert len(local.stored("indexes")) == 1
+
+
+def test_an_install_with_only_the_old_starter_takes_the_model_of_a_new_one(stored):
+    add_old_starter(stored / "home", alone=True)
+    encoder = write_encoder(stored / "encoder")
+    with closing(Local(Settings(home=stored / "home", model=encoder))) as local:
+        models = local.admin.get("models").json()["items"]
+        assert [each["id"] for each in models if each["active"]] == [encoder]
+        assert local.admin.items("indexes") == local.admin.items("specimens") == []

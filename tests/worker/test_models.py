@@ -72,9 +72,9 @@ def test_a_live_library_moves_to_base_and_back_and_every_photo_is_answered(make_
     assert admin.identify(photo(NEW, 50))["index_version"] == 2
 
 
-def test_the_starter_and_regions_move_too(make_local, tmp_path):
+def test_regions_move_too(make_local, tmp_path):
     encoder = write_encoder(tmp_path)
-    local = make_local(starter=True, kept_indexes=1)
+    local = make_local(kept_indexes=1)
     local.admin.create_region("north")
     local.admin.import_set(files(), region="north")
     local = make_local(home=local.state.settings.home, kept_indexes=1, model=encoder)
@@ -82,17 +82,30 @@ def test_the_starter_and_regions_move_too(make_local, tmp_path):
     assert active_model(admin) == "dinov2-small", "The setting is for a new install."
 
     job = admin.follow(admin.post("reindex", json={"model": encoder}))
-    if job["report"]["index"]["status"] == "held_back":  # the starter has its outlines alone
-        admin.post(f"indexes/{job['report']['index']['id']}/activate", expect=200)
-        local.refit()
 
     assert (job["report"]["extracted"], job["report"]["skipped"]) == (9, [])
     active = [index for index in admin.items("indexes") if index["active"]]
     assert sorted((each["specimens"], each["model"]) for each in active) == [
-        (1600, encoder),
-        (1609, encoder),
+        (0, encoder),
+        (9, encoder),
     ]
     assert names(admin.identify(photo(SHAPES[1], 50), region="north"))[0] == NAMES[SHAPES[1]]
+
+
+def test_an_install_keeps_its_model_and_until_it_has_photos_the_setting_may_change_it(
+    make_local, tmp_path, monkeypatch
+):
+    encoder = write_encoder(tmp_path)
+    home = make_local(model=encoder).state.settings.home
+    monkeypatch.delenv("LEAFWISE_MODEL")
+    unset = make_local(home=home)
+    assert active_model(unset.admin) == encoder
+
+    make_local(home=home, model="dinov2-small")
+    unset.admin.import_set(files(seeds=[0]))
+
+    assert unset.admin.items("indexes")[0]["model"] == "dinov2-small"
+    assert active_model(make_local(home=home, model=encoder).admin) == "dinov2-small"
 
 
 def test_descriptors_go_with_the_last_index_of_their_model(make_local, tmp_path):

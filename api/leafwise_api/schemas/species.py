@@ -68,6 +68,7 @@ class Species(BaseModel):
 class CountedSpecies(Species):
     specimens: Count = Field(description="Leaves that answer for it, in `region` if one is given.")
     local_specimens: Count = Field(description="Of those, the region's own.")
+    starter: bool = example(False, "Only the built-in starter names it, in `region` if given.")
 
     @classmethod
     def each(
@@ -85,11 +86,13 @@ class CountedSpecies(Species):
             if region_id is None or region_id == tables.GLOBAL
             else species_lists.leaf_counts(tx, [region_id])
         )
+        backdrop = species_lists.backdrop(tx, region_id)
         return [
             cls(
                 **dict(Species.of(row, lang)),
                 specimens=total.get(row.id, 0),
                 local_specimens=local.get(row.id, 0),
+                starter=row.id in backdrop,
             )
             for row in rows
         ]
@@ -113,11 +116,20 @@ class SpeciesFilter(LanguageQuery):
         description="Only species with fewer leaves; with `region`, fewer local ones.",
     )
     order: Literal["name", "need"] = Field("name", description="`need`: the fewest leaves first.")
+    starter: bool = Field(
+        True, description="False leaves out those that only the starter names, as `need` does."
+    )
 
     def find(self, tx: Transaction, window: paging.Window) -> SpeciesPage:
         region_id = regions.resolve(tx, self.region) if self.region else None
         page = species_lists.listing(
-            tx, window, self.q, region_id, self.fewer_than, by_need=self.order == "need"
+            tx,
+            window,
+            self.q,
+            region_id,
+            self.fewer_than,
+            by_need=self.order == "need",
+            starter=self.starter,
         )
         items = CountedSpecies.each(tx, page.rows, self.lang, region_id)
         return SpeciesPage(items=items, next_cursor=page.next_cursor)

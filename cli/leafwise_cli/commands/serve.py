@@ -33,9 +33,9 @@ def command(host: str, port: int, workers: int | None) -> None:
     logs.configure(settings)
     RateLimits(settings)  # a wrong limit ends the command here, with its cause
     require_free(host, port)
-    weights_problem = fetch_weights(settings)
     doorbell = processes.Doorbell()
     context = open_install(settings, doorbell)
+    weights_problem = fetch_weights(settings)
     origin = f"http://{address('127.0.0.1' if host in ('0.0.0.0', '::') else host, port)}"
     embedded.supervise(
         context,

@@ -7,10 +7,10 @@ import click
 
 from leafwise.leafsets import manifest_csv
 from leafwise_api.schemas.leaf_sets import LeafSet
-from leafwise_cli.install import changing, open_state, reading, working
+from leafwise_cli.install import changing, open_state, reading
 from leafwise_cli.output import json_option, say, write_whole
 from leafwise_cli.replies import print_list
-from leafwise_db.library import leaf_sets, regions
+from leafwise_db.library import leaf_sets, regions, starter
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
@@ -61,7 +61,7 @@ def export(name: str, out: Path, region: str | None) -> None:
 @click.argument("name")
 @which_region
 def remove(name: str, region: str | None) -> None:
-    """Take a set's leaves out of the index and the store. The starter library is 'starter'."""
+    """Take a set's leaves out of the index and the store. The built-in names are 'starter'."""
     with changing(name=name, region=region) as tx:
         leaf_sets.remove(tx, _named(tx, name, region))
     say(f"Removed the set {name}.")
@@ -69,9 +69,7 @@ def remove(name: str, region: str | None) -> None:
 
 @command.command("add-starter")
 def add_starter() -> None:
-    """Load the starter library, if it was removed or left out."""
-    from leafwise_worker import starter
-
-    with working() as context:
-        starter.load_again(context)
-    say("Loaded the starter library.")
+    """Load the starter's names, if they were removed or left out."""
+    with changing() as tx:
+        starter.load_again(tx)
+    say("Loaded the starter.")

@@ -26,6 +26,7 @@ def command() -> None:
 @click.option("--region", metavar="SLUG")
 @click.option("--fewer-than", type=click.IntRange(1, 10**9), help="Only those with fewer leaves.")
 @click.option("--by-need", is_flag=True, help="The fewest leaves first.")
+@click.option("--no-starter", is_flag=True, help="Leave out those that only the starter names.")
 @click.option("--lang", default="en", show_default=True)
 @json_option
 def list_(
@@ -33,6 +34,7 @@ def list_(
     region: str | None,
     fewer_than: int | None,
     by_need: bool,
+    no_starter: bool,
     lang: str,
     as_json: bool,
 ) -> None:
@@ -40,7 +42,7 @@ def list_(
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
         found = species_lists.listing(
-            tx, EVERYTHING, search, region_id, fewer_than, by_need=by_need
+            tx, EVERYTHING, search, region_id, fewer_than, by_need=by_need, starter=not no_starter
         ).rows
         replies = CountedSpecies.each(tx, found, lang, region_id)
     local = " local_specimens" if region else ""
@@ -100,7 +102,7 @@ def edit(name: str, common: tuple[str, ...], lang: str, **texts: str | None) -> 
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"The {fault['loc'][0]} cannot be used. {cause}") from None
-    with changing(with_library=True, name=name, **given) as tx:
+    with changing(name=name, **given) as tx:
         found = species.require(tx, name)
         species.edit(tx, found, facts)
     say(f"Changed {found.scientific_name}.")

@@ -7,7 +7,6 @@ import gzip
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import timedelta
 from typing import IO, Any
 
 from sqlalchemy import delete, select
@@ -21,7 +20,6 @@ from leafwise_db.schema.tables import (
     GLOBAL,
     AuditEntry,
     Base,
-    IndexVersion,
     Job,
     Key,
     Region,
@@ -55,7 +53,8 @@ def restore(state: State, stream: IO[bytes]) -> Contents:
     with migrate.alone(state) as tx:
         had_schema = _require_unused(tx)
         state.store.prepare()
-        replaced = _require_no_photos(state, may_have_indexes=had_schema)
+        for path, _ in state.store.walk():
+            raise _in_use(f"The photo store is not empty (it has {path})")
         try:
             if had_schema:
                 Base.metadata.drop_all(tx.connection())
@@ -66,12 +65,10 @@ def restore(state: State, stream: IO[bytes]) -> Contents:
             _unpack(members, contents, loader.load, loader.finish, state.store.put)
             migrate.apply(tx)
         except BaseException:
-            _take_back(state, replaced)
+            _empty_store(state)
             raise
         tx.execute(delete(Worker))
         tx.execute(delete(Turn).where(Turn.name.startswith(trash.HOLD_PREFIX)))
-        for path in replaced - set(tx.scalars(select(IndexVersion.file))):
-            trash.discard_later(tx, path, timedelta())
     return contents
 
 
@@ -111,9 +108,9 @@ def _require_unused(tx: Transaction) -> bool:
     signs_of_use = (
         select(Key.id),
         select(AuditEntry.id),
-        select(Job.id).where(Job.kind != "refit"),
+        select(Job.id).where(Job.kind != "names"),
         select(Region.id).where(Region.id != GLOBAL),
-        select(Specimen.id).where(Specimen.folder.is_not(None)),
+        select(Specimen.id),
     )
     if schema != migrate.revisions()[0] or any(tx.scalar(q.limit(1)) for q in signs_of_use):
         raise _in_use("This install is not empty")
@@ -122,18 +119,7 @@ def _require_unused(tx: Transaction) -> bool:
     return True
 
 
-def _require_no_photos(state: State, *, may_have_indexes: bool) -> set[str]:
-    """The store's files, which may only be indexes of the starter library."""
-    found = set()
-    for path, _ in state.store.walk():
-        if not (may_have_indexes and path.startswith("indexes/")):
-            raise _in_use(f"The photo store is not empty (it has {path})")
-        found.add(path)
-    return found
-
-
-def _take_back(state: State, kept: set[str]) -> None:
+def _empty_store(state: State) -> None:
     with suppress(UnavailableError):
         for path, _ in state.store.walk():
-            if path not in kept:
-                state.store.delete(path)
+            state.store.delete(path)

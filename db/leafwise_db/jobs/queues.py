@@ -24,8 +24,8 @@ BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
 LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack")
-CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk")
-KINDS = ("identify", "check", "forget", *LIBRARY_KINDS, *CHUNK_KINDS)
+CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "upgrade_chunk")
+KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *CHUNK_KINDS)
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 

@@ -56,4 +56,5 @@ def apply(state: State, taxa: Iterable[Taxon], region_id: int, *, preview: bool 
 def set_region_species(tx: Transaction, region: Region, names: Sequence[int | str]) -> None:
     """Replace a region's species list. Its species are raised there, even without local leaves."""
     revisions.advance(tx)
+    species.prefer_labels(tx, [name for name in names if isinstance(name, str)])
     regions.set_species(tx, region, [species.find_or_create(tx, name).id for name in names])

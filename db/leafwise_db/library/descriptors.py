@@ -95,9 +95,8 @@ def outdated(
     region_id: int | None = None,
     everything: bool = False,
 ) -> list[int]:
-    """The specimens that have a photo, and lack a descriptor by this model or its embedding."""
-    pictured = (Specimen.folder.is_not(None), Specimen.stage != "withdrawn")
-    query = select(Specimen.id).where(*pictured).order_by(Specimen.id)
+    """The specimens that lack a descriptor by this model, or its embedding."""
+    query = select(Specimen.id).where(Specimen.stage != "withdrawn").order_by(Specimen.id)
     if region_id is not None:
         query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
     has = select(Descriptor.id).where(

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
-from sqlalchemy import distinct, func, or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import joinedload
 
 from leafwise.errors import InputError, NotFoundError
@@ -15,7 +15,7 @@ from leafwise.sources import DEFAULT_CAP, DEFAULT_LICENCES
 from leafwise_db import paging
 from leafwise_db.jobs import queues
 from leafwise_db.library import holdings, regions, revisions, specimens
-from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen
+from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen, StarterSpecies
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions import contributions
 
@@ -100,18 +100,20 @@ def named(tx: Transaction, name: str, region_id: int | None = None) -> LeafSet:
 
 
 def remove(tx: Transaction, leaf_set: LeafSet) -> None:
+    if _starter_species(tx, leaf_set.id):
+        revisions.advance_names(tx)
     revisions.withdraw(tx, Specimen.leaf_set_id == leaf_set.id, [folder(leaf_set.id)])
     tx.delete(leaf_set)
 
 
 def drop_if_unused(tx: Transaction, leaf_set_id: int, job_id: str) -> bool:
-    """Delete a set that has no leaves, unless another job may be about to add some."""
+    """Delete a set that is empty, unless another job may be about to add some."""
     leaf_set = get(tx, leaf_set_id)
     others = select(Job).where(
         Job.kind.in_(("import", "gather")), Job.state.not_in(queues.FINAL), Job.id != job_id
     )
     awaited = any(job.payload.get("leaf_set") == leaf_set_id for job in tx.scalars(others))
-    if awaited or counts(tx, leaf_set_id).specimens:
+    if awaited or counts(tx, leaf_set_id).species:
         return False
     tx.delete(leaf_set)
     return True
@@ -173,10 +175,10 @@ def exported(state: State, leaf_set_id: int, *, with_photos_only: bool) -> Itera
     """A set's leaves under today's names. No connection is held while their photos are read."""
     query = select(Specimen, Species.scientific_name, Species.authorship).join(Species)
     with state.read() as tx:
-        rows = tx.execute(query.where(Specimen.leaf_set_id == leaf_set_id).order_by(Specimen.id))
-        leaves = [row for row in rows if row[0].folder or not with_photos_only]
+        own = query.where(Specimen.leaf_set_id == leaf_set_id).order_by(Specimen.id)
+        leaves = tx.execute(own).all()
     if with_photos_only and not leaves:
-        raise InputError("This set has no photos to export. Export it as CSV.", "no_photos")
+        raise InputError("This set has no photos to export.", "no_photos")
     return (
         Exported(
             file=PurePosixPath(specimen.file).as_posix(),
@@ -193,7 +195,16 @@ def listing(tx: Transaction, window: paging.Window) -> paging.Page[LeafSet]:
     return paging.page(tx, select(LeafSet), window, LeafSet.id)
 
 
+def _starter_species(tx: Transaction, leaf_set_id: int) -> set[int]:
+    return set(tx.scalars(select(StarterSpecies.species_id).filter_by(leaf_set_id=leaf_set_id)))
+
+
 def counts(tx: Transaction, leaf_set_id: int) -> Counts:
     held = func.count().filter(Specimen.state == "held")
-    query = select(func.count(), func.count(distinct(Specimen.species_id)), held)
-    return Counts(*tx.execute(query.where(Specimen.leaf_set_id == leaf_set_id)).one())
+    query = select(Specimen.species_id, func.count(), held).filter_by(leaf_set_id=leaf_set_id)
+    rows = tx.execute(query.group_by(Specimen.species_id)).all()
+    return Counts(
+        specimens=sum(row[1] for row in rows),
+        species=len({row[0] for row in rows} | _starter_species(tx, leaf_set_id)),
+        held=sum(row[2] for row in rows),
+    )

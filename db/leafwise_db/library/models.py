@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from leafwise_db.jobs import queues
-from leafwise_db.schema.tables import IndexVersion, Job
+from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job
 from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import Transaction
 
@@ -11,13 +11,22 @@ _ACTIVE = select(IndexVersion.extractor).where(IndexVersion.active).order_by(Ind
 
 
 def current(tx: Transaction) -> str | None:
-    """That of the global library's index, or else of a region's. None before the first index."""
-    return tx.scalar(_ACTIVE.limit(1))
+    """That of the global library's index, or else of a region's, or else the recorded one.
+
+    None only until a worker or a command has first opened the install.
+    """
+    return tx.scalar(_ACTIVE.limit(1)) or tx.scalar(select(Install.model))
+
+
+def is_fixed(tx: Transaction) -> bool:
+    """Whether it takes a re-index to change the model: there is an index, or a described photo."""
+    return bool(tx.scalar(select(_ACTIVE.exists() | select(Descriptor.id).exists())))
 
 
 def in_use(tx: Transaction) -> list[str]:
-    """Those that a new specimen needs: of active indexes, then of re-indexes under way."""
-    return list(dict.fromkeys([*tx.scalars(_ACTIVE), *_under_way(tx, "reindex")]))
+    """Those that a new specimen needs: the current one, other active ones, those of re-indexes."""
+    versions = [current(tx), *tx.scalars(_ACTIVE), *_under_way(tx, "reindex")]
+    return list(dict.fromkeys(filter(None, versions)))
 
 
 def _under_way(tx: Transaction, kind: str) -> list[str]:

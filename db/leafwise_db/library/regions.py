@@ -33,7 +33,6 @@ _parsed: dict[int, tuple[str, areas.Area]] = {}
 _HAS_PHOTOS = exists().where(
     Specimen.region_id == Region.id,
     Specimen.stage != "withdrawn",  # so that the index of a region's photos can be used
-    Specimen.folder.is_not(None),
     answering.ANSWERS,
 )
 _HAS_LIST = exists().where(RegionSpecies.region_id == Region.id, Region.id != GLOBAL)

@@ -67,6 +67,12 @@ def advance(tx: Transaction) -> int:
     return row.revision
 
 
+def advance_names(tx: Transaction) -> None:
+    """As `advance`, for a change after which workers must read the species' names again."""
+    revision = advance(tx)
+    install(tx).names_revision = revision
+
+
 def request_refit(tx: Transaction, region_ids: Iterable[int]) -> None:
     """Refit these regions soon. Until then, workers add and mask specimens in the active fits."""
     lock(tx)

@@ -1,6 +1,6 @@
 """Species and their names. An id survives renames and merges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from leafwise_db.schema.tables import (
     Species,
     SpeciesName,
     Specimen,
+    StarterSpecies,
 )
 from leafwise_db.state import Transaction
 
@@ -35,6 +36,14 @@ _FOLLOW_A_MERGE = (
     Observation.given_species_id,
     Observation.confirmed_species_id,
 )
+# A species is the library's own if it has leaves, is on a list or was confirmed in a survey.
+_IS_OWN = or_(
+    Species.listed,
+    exists().where(Specimen.species_id == Species.id, Specimen.stage == "filed"),
+    Species.id.in_(select(RegionSpecies.species_id)),
+    exists().where(Observation.confirmed_species_id == Species.id),
+)
+IN_STARTER = Species.id.in_(select(StarterSpecies.species_id))
 
 
 def get(tx: Transaction, species_id: int) -> Species:
@@ -58,13 +67,18 @@ def _mentioning(text: str) -> Select[Species]:
 
 
 def by_common_name(tx: Transaction, name: str) -> Species | None:
-    """The species of this common name, in any language, if only one has it."""
+    """The species of this common name, in any language, if only one has it.
+
+    The starter's species count only where none of the library's own has the name.
+    """
     wanted = searchable(name)
     called_so = [
         species
         for species in tx.scalars(_mentioning(name))
         if wanted in map(searchable, species_facts.all_common_names(species))
     ]
+    if len(called_so) > 1:
+        called_so = list(set(called_so) - _starter_only(tx, called_so))
     return called_so[0] if len(called_so) == 1 else None
 
 
@@ -136,11 +150,19 @@ def _is_called(species: Species, name: Name) -> bool:
     return parse_name(species.scientific_name).key == name.key
 
 
+def _names_changed(tx: Transaction) -> None:
+    """Every change that adds a species, or may alter what one is called, comes through here."""
+    if not tx.info.get(__name__):
+        tx.info[__name__] = True
+        revisions.advance_names(tx)
+
+
 def ensure(tx: Transaction, name: str) -> Species:
     """The species of this label, created if it is new. The caller holds the library's lock."""
     parsed = parse_name(name)
     species = by_label(tx, name)
     if species is None:
+        _names_changed(tx)
         species = _blank(parsed)
         tx.add(species)
         tx.flush()
@@ -174,14 +196,41 @@ def find_or_create(tx: Transaction, reference: int | str, new: bool | None = Non
 
 
 def _in_use(query: Select[Species]) -> Select[Species]:
-    """Those with leaves, on a list or confirmed in a survey; not those left by a removed set."""
-    in_use = or_(
-        Species.listed,
-        Species.id.in_(select(Specimen.species_id).where(Specimen.stage == "filed")),
-        Species.id.in_(select(RegionSpecies.species_id)),
-        exists().where(Observation.confirmed_species_id == Species.id),
-    )
-    return query.where(in_use, Species.merged_into_id.is_(None))
+    """The library's own and the starter's; not those that a removed set has left behind."""
+    return query.where(or_(_IS_OWN, IN_STARTER), Species.merged_into_id.is_(None))
+
+
+def _starter_only(tx: Transaction, among: Iterable[Species]) -> set[Species]:
+    """Those that only the starter names. A user's word on their names overrules the starter's."""
+    ids = {each.id for each in among}
+    return set(tx.scalars(select(Species).where(Species.id.in_(ids), IN_STARTER, ~_IS_OWN)))
+
+
+def starter_synonyms(tx: Transaction, labels: Collection[str]) -> dict[str, Species]:
+    """Those of these labels that are a synonym of a species which only the starter names."""
+    known = select(SpeciesName.key, Species).join(Species).where(IN_STARTER, ~_IS_OWN)
+    owners, found = dict(tx.execute(known).all()), {}
+    for label in labels if owners else ():
+        name = parse_name(label)
+        if name.key in owners and not _is_called(owners[name.key], name):
+            found[label] = owners.pop(name.key)
+    return found
+
+
+def prefer_labels(tx: Transaction, labels: Collection[str]) -> None:
+    """Let a user's names overrule the starter's, before their species are looked up.
+
+    A species that the labels call by a synonym takes that name. If they also call it by another,
+    the user holds the two apart, and the synonym is freed to become a species.
+    """
+    synonyms = starter_synonyms(tx, labels)
+    keys = {parse_name(label).key for label in labels} if synonyms else set()
+    for label, species in synonyms.items():
+        if parse_name(species.scientific_name).key in keys:
+            remove_synonym(tx, species, label)
+        else:
+            _names_changed(tx)
+            _set_name(species, parse_name(label), is_new=False)
 
 
 def known_names(tx: Transaction) -> list[str]:
@@ -197,13 +246,19 @@ def _taken(name: str, owner: Species) -> str:
 
 
 def _take_name(tx: Transaction, species: Species, name: str) -> bool:
-    """Make a name lead to this species. False if it already did."""
-    owner = by_name(tx, name)
-    if owner is None:
-        tx.add(SpeciesName(key=parse_name(name).key, species_id=species.id))
-    elif owner is not species:
-        raise ConflictError(_taken(name, owner), "name_taken")
-    return owner is None
+    """Make a name lead to this species. False if it did already, or does so now by a merge."""
+    owner, parsed = by_name(tx, name), parse_name(name)
+    if owner is species:
+        return False
+    if owner is not None:
+        if not _starter_only(tx, [owner]):
+            raise ConflictError(_taken(name, owner), "name_taken")
+        if _is_called(owner, parsed):
+            merge(tx, owner, species)
+            return False
+        remove_synonym(tx, owner, name)
+    tx.add(SpeciesName(key=parsed.key, species_id=species.id))
+    return True
 
 
 def add_synonym(tx: Transaction, species: Species, name: str) -> None:
@@ -243,7 +298,7 @@ def _set_name(species: Species, name: Name, *, is_new: bool) -> None:
 
 def rename(tx: Transaction, species: Species, name: str) -> None:
     """The old name stays as a synonym. Renaming back undoes a rename, and so leaves none."""
-    revisions.advance(tx)
+    _names_changed(tx)
     parsed, current, history = parse_name(name), species.scientific_name, species.former_names
     _set_name(species, parsed, is_new=_take_name(tx, species, name))
     if history and parse_name(history[-1]["name"]).key == parsed.key:
@@ -253,13 +308,13 @@ def rename(tx: Transaction, species: Species, name: str) -> None:
 
 
 def edit(tx: Transaction, species: Species, facts: Facts) -> None:
-    revisions.advance(tx)
+    _names_changed(tx)
     species_facts.edit(species, facts)
 
 
 def learn(tx: Transaction, species_id: int, facts: "SpeciesFacts") -> None:
     """Add what iNaturalist knows. Nothing that is already known is replaced."""
-    revisions.advance(tx)
+    _names_changed(tx)
     offered = Facts(
         family=facts.family,
         common_names=facts.common_names,
@@ -276,6 +331,7 @@ def merge(tx: Transaction, species: Species, into: Species) -> None:
     """Give one species' leaves and names to another. Its id then leads there."""
     if species is into:
         raise InputError("A species cannot be merged into itself.", "same_species")
+    _names_changed(tx)
     touched = revisions.change(tx, Specimen.species_id == species.id, species_id=into.id)
     revisions.request_refit(tx, touched)
     for column in _FOLLOW_A_MERGE:
@@ -284,6 +340,9 @@ def merge(tx: Transaction, species: Species, into: Species) -> None:
         listed_in = delete(table).filter_by(species_id=species.id)
         for region_id in tx.scalars(listed_in.returning(table.region_id)).all():
             tx.merge(table(region_id=region_id, species_id=into.id))
+    if named := tx.get(StarterSpecies, species.id):
+        tx.merge(StarterSpecies(species_id=into.id, leaf_set_id=named.leaf_set_id))
+        tx.delete(named)
     species.merged_into_id = into.id
     into.synonyms = [*into.synonyms, species.scientific_name, *species.synonyms]
     into.listed |= species.listed
@@ -312,9 +371,56 @@ def _owners(tx: Transaction, given: Iterable[str]) -> dict[str, Species]:
     return dict(tx.execute(owned).all())
 
 
+def _overrule_starter(tx: Transaction, taxa: Sequence[Taxon]) -> None:
+    """Where a checklist and the starter disagree on what is one species, the checklist wins."""
+    prefer_labels(tx, [taxon.name for taxon in taxa])
+    with_synonyms = [taxon for taxon in taxa if taxon.synonyms]
+    owners = _owners(tx, (name for each in with_synonyms for name in (each.name, *each.synonyms)))
+    accepted = set(_owners(tx, (taxon.name for taxon in taxa)).values())
+    yielding = _starter_only(tx, owners.values()) - accepted
+    for taxon in with_synonyms if yielding else ():
+        given = [name for name in (taxon.name, *taxon.synonyms) if parse_name(name).key in owners]
+        # Of the species that the row names, one of the library's own is the one that stays.
+        given.sort(key=lambda name: owners[parse_name(name).key] in yielding)
+        for name in given[1:]:
+            if (owner := by_name(tx, name)) and owner in yielding:
+                add_synonym(tx, require(tx, given[0]), name)
+
+
+def add_missing(tx: Transaction, taxa: Sequence[Taxon]) -> set[int]:
+    """The ids of these species. Nothing that the library knows of one, or calls it, is replaced."""
+    _names_changed(tx)
+    owners = _owners(tx, (name for taxon in taxa for name in (taxon.name, *taxon.synonyms)))
+    stored, found = set(owners), []
+    for taxon in taxa:
+        name = parse_name(taxon.name)
+        every = [name, *map(parse_name, taxon.synonyms)]
+        species = next((owners[each.key] for each in every if each.key in owners), None)
+        species = species or _blank(name)
+        for each in every:
+            if each.key not in owners:
+                owners[each.key] = species
+                if not _is_called(species, each):
+                    species.synonyms = [*species.synonyms, each.scientific]
+        if _is_called(species, name):
+            species.authorship = species.authorship or taxon.authorship
+        species_facts.absorb(species, _facts_of(taxon), overrule=False)
+        index_names(species)
+        found.append(species)
+    return _store(tx, found, {key: owners[key] for key in owners.keys() - stored})
+
+
+def _store(tx: Transaction, found: Sequence[Species], new_names: dict[str, Species]) -> set[int]:
+    tx.add_all(found)
+    tx.flush()
+    tx.add_all(SpeciesName(key=key, species_id=each.id) for key, each in new_names.items())
+    return {each.id for each in found}
+
+
 def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = True) -> Listed:
     """Add the facts of some rows of a checklist, in a number of queries that does not grow."""
-    revisions.advance(tx)
+    _names_changed(tx)
+    _overrule_starter(tx, taxa)
     owners = _owners(tx, (name for taxon in taxa for name in (taxon.name, *taxon.synonyms)))
     stored, ids = set(owners), [each.id for each in owners.values()]
     in_use = set(tx.scalars(_in_use(select(Species).where(Species.id.in_(ids)))))
@@ -343,10 +449,7 @@ def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = Tr
         found.append(species)
     done.known = {each.id for each in in_use.intersection(found)}
     done.created = len(set(found) - in_use)
-    tx.add_all(found)
-    tx.flush()
-    tx.add_all(SpeciesName(key=key, species_id=owners[key].id) for key in owners.keys() - stored)
-    done.species = {each.id for each in found}
+    done.species = _store(tx, found, {key: owners[key] for key in owners.keys() - stored})
     return done
 
 

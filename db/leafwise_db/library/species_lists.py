@@ -29,11 +29,20 @@ def _on_list(region_id: int | None) -> ColumnElement[bool]:
     return Species.id.in_(regional.filter_by(region_id=region_id))
 
 
-def _shown(region_id: int | None) -> Select[Species]:
-    """Species with leaves or on a list; with a region, with leaves that answer there."""
+def _is_own(region_id: int | None) -> ColumnElement[bool]:
+    """Whether a species has leaves or is on a list; with a region, leaves that answer there."""
     scope = None if region_id is None else regions.scope(region_id)
-    present = or_(Species.id.in_(_with_leaves(scope)), _on_list(region_id))
+    return or_(Species.id.in_(_with_leaves(scope)), Species.listed, _on_list(region_id))
+
+
+def _shown(region_id: int | None, *, starter: bool = True) -> Select[Species]:
+    present = or_(_is_own(region_id), species.IN_STARTER) if starter else _is_own(region_id)
     return select(Species).where(present, Species.merged_into_id.is_(None))
+
+
+def backdrop(tx: Transaction, region_id: int | None) -> set[int]:
+    """The species that only the starter names: in this region or, without one, anywhere."""
+    return set(tx.scalars(select(Species.id).where(species.IN_STARTER, ~_is_own(region_id))))
 
 
 def listing(
@@ -44,9 +53,13 @@ def listing(
     fewer_than: int | None = None,
     *,
     by_need: bool = False,
+    starter: bool = True,
 ) -> paging.Page[Species]:
-    """With a region, `fewer_than` keeps its own species that are short of local leaves."""
-    query = _shown(region_id)
+    """With a region, `fewer_than` keeps its own species that are short of local leaves.
+
+    The starter's species need no leaves, so `fewer_than` and `by_need` leave them out.
+    """
+    query = _shown(region_id, starter=starter and fewer_than is None and not by_need)
     if search and search.strip():
         matches = Species.search_text.contains(searchable(search), autoescape=True)
         query = query.where(or_(matches, Species.id.in_(_ids_named(tx, search))))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from sqlalchemy import select, update
 from sqlalchemy.orm import joinedload
 
-from leafwise.errors import ConflictError, NotFoundError
+from leafwise.errors import NotFoundError
 from leafwise.photos.hint import Hint
 from leafwise_db import paging
 from leafwise_db.library import indexes, regions, revisions, species
@@ -14,11 +14,7 @@ from leafwise_db.state import Transaction
 
 PICTURES = ("photo", "thumbnail", "mask")
 
-_SHOWN = (
-    select(Specimen)
-    .where(Specimen.state == "live", Specimen.folder.is_not(None))
-    .options(joinedload(Specimen.leaf_set))
-)
+_SHOWN = select(Specimen).where(Specimen.state == "live").options(joinedload(Specimen.leaf_set))
 
 
 def picture_path(folder: str, picture: str) -> str:
@@ -62,8 +58,6 @@ def relabel(
 
 def correct_mask(tx: Transaction, specimen: Specimen, hint: Hint | None) -> Job:
     """The hint stays with the specimen, so every later re-index follows it too."""
-    if specimen.folder is None:
-        raise ConflictError("This specimen has no photo to find the leaf in.", "no_photo")
     specimen.hint = None if hint is None else hint.model_dump(mode="json")
     return describe_again(tx, [specimen])
 

@@ -12,8 +12,7 @@ from leafwise_db.library import revisions
 from leafwise_db.schema.tables import GLOBAL, Job, Specimen, Suspect
 from leafwise_db.state import Transaction
 
-# Nobody can judge a specimen without a photo, as the starter's are.
-_EXAMINABLE = (Specimen.state.in_(revisions.ACCEPTED), Specimen.folder.is_not(None))
+_EXAMINABLE = Specimen.stage == "filed"
 _CURRENT = select(Suspect).join(Specimen).where(Suspect.species_id == Specimen.species_id)
 
 
@@ -27,7 +26,7 @@ def queue_audit(tx: Transaction, region_ids: Collection[int] | None) -> Job:
 def examinable(tx: Transaction, *which: ColumnElement[bool]) -> dict[int, list[int]]:
     """The specimens' ids, by their region."""
     found: dict[int, list[int]] = {}
-    query = select(Specimen.region_id, Specimen.id).where(*_EXAMINABLE, *which)
+    query = select(Specimen.region_id, Specimen.id).where(_EXAMINABLE, *which)
     for region_id, specimen_id in tx.execute(query):
         found.setdefault(region_id, []).append(specimen_id)
     return found
@@ -52,7 +51,7 @@ def listing(
     tx: Transaction, window: paging.Window, region_ids: Iterable[int] | None = None
 ) -> paging.Page[Suspect]:
     """Those that nobody has relabelled, removed or kept, the most doubtful first."""
-    query = _CURRENT.where(~Suspect.kept, *_EXAMINABLE).options(contains_eager(Suspect.specimen))
+    query = _CURRENT.where(~Suspect.kept, _EXAMINABLE).options(contains_eager(Suspect.specimen))
     if region_ids is not None:
         query = query.where(Specimen.region_id.in_(region_ids))
     return paging.page(tx, query, window, Suspect.doubt, Suspect.specimen_id, descending=True)

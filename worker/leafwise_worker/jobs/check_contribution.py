@@ -92,9 +92,7 @@ def _check(context: Context, lease: leases.Lease) -> None:
 
 def _is_same_leaf(store: Store, leaf: NewSpecimen, copy: Specimen) -> bool:
     """Of one photo: whether the two outlines cover the same part of it."""
-    if leaf.folder is None or copy.folder is None:
-        return True
-    ours, theirs = _mask(store, leaf.folder), _mask(store, copy.folder)
+    ours, theirs = _mask(store, str(leaf.folder)), _mask(store, str(copy.folder))
     if ours.shape != theirs.shape:
         return True
     return bool((ours & theirs).sum() > _SAME_LEAF * min(ours.sum(), theirs.sum()))

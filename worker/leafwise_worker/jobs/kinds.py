@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from leafwise_db.jobs import leases, queues
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import audit, check_contribution, forget, identify, refit, reindex, study
+from leafwise_worker.jobs import (
+    audit,
+    check_contribution,
+    forget,
+    identify,
+    refit,
+    reindex,
+    study,
+    upgrade,
+)
 from leafwise_worker.jobs.imports import gathering, leaf_set, photos
 
 
@@ -30,6 +39,8 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "audit": audit.run,
     "pack": _pack,
     "pack_chunk": reindex.run_chunk,
+    "upgrade": upgrade.run,
+    "upgrade_chunk": reindex.run_chunk,
 }
 
 # Past this, a job that decodes strangers' photos is taken to hang in native code.

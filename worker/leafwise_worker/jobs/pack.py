@@ -20,9 +20,8 @@ from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document
 from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import State
-from leafwise_worker import starter
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import chunks
+from leafwise_worker.jobs import chunks, reindex
 from leafwise_worker.search import pack_sources
 from leafwise_worker.search.pack_sources import Source
 
@@ -59,13 +58,11 @@ def _plan(context: Context, lease: leases.Lease) -> bool:
             pack.extractor = version
         elif not job.payload.get("export"):
             return False
-        starter.update(tx, packing.MODEL)
         outdated = descriptors.outdated(tx, version, embeds=True, region_id=region_id)
     if outdated:
         network_of(context)
         with leases.holding(context.state, lease) as (tx, job):
-            items = [{"id": id_, "file": f"specimen {id_}"} for id_ in outdated]
-            leases.fan_out(tx, job, items, chunks.SIZE)
+            reindex.hand_out(tx, job, outdated)
     return bool(outdated)
 
 

@@ -101,11 +101,11 @@ def _prepare(context: Context, region_id: int, order: Order | None) -> Fit:
         old_references = context.matrices.references(old_model, old)
         check = _compare(old_references, references, old_features, features)
 
-    new = _fit(context, region_id, revision, model, members, features)
+    new = fit_and_store(context, region_id, revision, model, members, features)
     new.check = check
     fallback = None
     if check["worse"] and order is None and own is not None and not fitted <= specimens:
-        version = _fit(context, region_id, revision, old_model, old, old_features)
+        version = fit_and_store(context, region_id, revision, old_model, old, old_features)
         version.check = _unchecked("Not compared: a withdrawal is never held back.")
         fallback = Stored(version, fitted & specimens)
     return Fit(region_id, revision, after, Stored(new, specimens), fallback)
@@ -128,7 +128,7 @@ def _compare(
     }
 
 
-def _fit(
+def fit_and_store(
     context: Context,
     region_id: int,
     revision: int,

@@ -18,7 +18,6 @@ from leafwise_db.library import descriptors, holdings, models, revisions, specim
 from leafwise_db.library.revisions import Extracted
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
-from leafwise_worker import starter
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, refit
 from leafwise_worker.jobs.ingest import describe, store_views
@@ -53,10 +52,7 @@ def _target(context: Context, job: Job) -> Model:
     extractors, name = context.extractors, job.payload.get("model")
     try:
         if name is None:
-            current = extractors.current()
-            if not (current.successor and _is_order(job) and job.region_id == GLOBAL):
-                return current
-            return find_model(current.successor, context.state.settings)
+            return extractors.current()
         model = find_model(name, context.state.settings)
         with context.state.read() as tx:
             is_move = model.version != models.current(tx)
@@ -83,11 +79,14 @@ def _plan(context: Context, lease: leases.Lease) -> None:
     model = _target(context, lease.job)
     embeds = context.extractors.embedder(model, look_now=True) is not None
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        starter.update(tx, model)
         job.payload = payload | {"version": model.version, "embeds": embeds}
         outdated = _outdated(tx, job, everything=payload.get("everything", False))
-        items = [{"id": id_} for id_ in sorted({*outdated, *payload.get("specimens", ())})]
-        leases.fan_out(tx, job, [item | {"file": _file(item["id"])} for item in items], chunks.SIZE)
+        hand_out(tx, job, sorted({*outdated, *payload.get("specimens", ())}))
+
+
+def hand_out(tx: Transaction, job: Job, specimen_ids: Iterable[int]) -> None:
+    """Have `run_chunk` describe these specimens, by the model that the job's payload names."""
+    leases.fan_out(tx, job, [{"id": id_, "file": _file(id_)} for id_ in specimen_ids], chunks.SIZE)
 
 
 def _file(specimen_id: int) -> str:
@@ -95,8 +94,6 @@ def _file(specimen_id: int) -> str:
 
 
 def _model_of(context: Context, job: Job) -> Model:
-    if "version" not in job.payload:  # planned by Leafwise 0.1
-        return context.extractors.current()
     return context.extractors.model(job.payload["version"], download=True)
 
 
@@ -109,8 +106,8 @@ def _extract(
     extracted, skipped = {}, []
     for specimen_id in specimen_ids:
         with state.read() as tx:
-            specimen = tx.get_one(Specimen, specimen_id)
-        if specimen.folder is None:
+            specimen = tx.get(Specimen, specimen_id)
+        if specimen is None or specimen.folder is None:  # withdrawn since the job was planned
             continue
         try:
             photo = read_photo(state.store.get(specimens.picture_path(specimen.folder, "photo")))
@@ -133,7 +130,6 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 
 def _conclude(context: Context, lease: leases.Lease) -> None:
     job, model = lease.job, _model_of(context, lease.job)
-    job.payload = job.payload | {"version": model.version}
     with context.state.read() as tx:
         count, skipped = chunks.collect(tx, job.id)
         failed = {each["file"] for each in skipped}
@@ -142,7 +138,6 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
     extracted, also_skipped = _extract(context, job, late)
     with leases.holding(context.state, lease, changes_library=True) as (tx, _):
         descriptors.replace(tx, extracted)
-        starter.update(tx, model)
     report = {
         "extracted": count + len(extracted),
         "skipped": skipped + also_skipped,

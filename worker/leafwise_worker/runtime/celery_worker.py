@@ -94,8 +94,8 @@ def _configure_logs(settings: Settings) -> None:
 
 def run_worker(settings: Settings, concurrency: int) -> None:
     app = broker.celery_app(settings)
-    weights_problem = fetch_weights(settings)
     parent = open_install(settings)
+    weights_problem = fetch_weights(settings)
     upkeep = Upkeep(parent, concurrency, weights_problem)
     # Celery forks again whenever a child dies, and no connection may cross a fork.
     os.register_at_fork(before=upkeep.pause, after_in_parent=upkeep.resume)

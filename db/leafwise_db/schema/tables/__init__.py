@@ -12,11 +12,13 @@ from leafwise_db.schema.tables.library import (
     IndexVersion,
     Install,
     LeafSet,
+    NameVector,
     Region,
     RegionSpecies,
     Species,
     SpeciesName,
     Specimen,
+    StarterSpecies,
 )
 from leafwise_db.schema.tables.observations import Observation, SensitiveSpecies
 from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
@@ -39,6 +41,7 @@ __all__ = [
     "Key",
     "LeafSet",
     "MemberRun",
+    "NameVector",
     "Observation",
     "Region",
     "RegionSpecies",
@@ -46,6 +49,7 @@ __all__ = [
     "Species",
     "SpeciesName",
     "Specimen",
+    "StarterSpecies",
     "Suspect",
     "Tally",
     "Trash",

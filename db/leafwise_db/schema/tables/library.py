@@ -21,6 +21,9 @@ class Install(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     link_secret: Mapped[str]
     revision: Mapped[int] = mapped_column(default=0)
+    # The revision at which a species, its names or a name's vector last changed.
+    names_revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    model: Mapped[str | None]  # the version that the library is on until it has an index
     starter_loaded: Mapped[bool] = mapped_column(default=False)
     welcomed: Mapped[bool] = mapped_column(default=False)
 
@@ -96,6 +99,29 @@ class LeafSet(Base):
     region: Mapped[Region] = relationship()
 
 
+class StarterSpecies(Base):
+    """A species that the starter names. The starter is a leaf set with these and no specimens."""
+
+    __tablename__ = "starter_species"
+
+    species_id: Mapped[int] = mapped_column(
+        ForeignKey("species.id"), primary_key=True, autoincrement=False
+    )
+    leaf_set_id: Mapped[int] = mapped_column(ForeignKey("leaf_sets.id", ondelete="CASCADE"))
+
+
+class NameVector(Base):
+    """What a model makes of a species' name. Those of the starter ship with Leafwise instead."""
+
+    __tablename__ = "name_vectors"
+    __table_args__ = (UniqueConstraint("model", "text"), IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    model: Mapped[str]  # its version
+    text: Mapped[str]
+    vector: Mapped[bytes]  # little-endian float16
+
+
 class Specimen(Base):
     """One labelled leaf.
 
@@ -124,7 +150,7 @@ class Specimen(Base):
     digest: Mapped[str] = mapped_column(index=True)  # of the file as it came
     copy_digest: Mapped[str | None] = mapped_column(index=True)  # of the working copy
     fingerprint: Mapped[int | None]
-    folder: Mapped[str | None]  # in the photo store; starter specimens have none
+    folder: Mapped[str | None]  # in the photo store; None once it is withdrawn
     hint: Mapped[Document | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     accepted_revision: Mapped[int | None]  # the library's; None for an import's leaf

@@ -14,11 +14,10 @@ from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Skipped
 from leafwise.sources import INaturalist, Place, Species, SpeciesFacts
 from leafwise_db.jobs import leases, queues
-from leafwise_db.library import gatherings, leaf_sets, regions, species
+from leafwise_db.library import gatherings, leaf_sets, regions, species, starter
 from leafwise_db.library.gatherings import GatherOrder
 from leafwise_db.schema.tables import GLOBAL, Document, Job
 from leafwise_db.state import State, Transaction
-from leafwise_worker import starter
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks
 from leafwise_worker.jobs.imports import network, photos, steps
@@ -50,7 +49,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         if job.payload["retire_starter"] and report["species"]:
             with suppress(NotFoundError):
                 leaf_sets.remove(tx, leaf_sets.named(tx, starter.SET_NAME, GLOBAL))
-            report["notes"] = [*report["notes"], "The starter library is retired."]
+            report["notes"] = [*report["notes"], "The starter is removed."]
     steps.conclude(context, lease, report)
 
 

@@ -16,8 +16,11 @@ def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
     new: dict[str, str] = {}
     mapped = []
     known = set(species.known_names(tx))
-    for label in sorted(set(labels)):
-        name, found = parse_name(label), species.by_label(tx, label)
+    distinct = sorted(set(labels))
+    preferred = species.starter_synonyms(tx, distinct)  # `make_room` gives these their own species
+    for label in distinct:
+        name = parse_name(label)
+        found = None if label in preferred else species.by_label(tx, label)
         if found is not None and parse_name(found.scientific_name).key != name.key:
             by = "synonym" if species.by_name(tx, label) else "common name"
             mapped.append({"name": label, "species": found.scientific_name, "by": by})
@@ -39,7 +42,9 @@ def make_room(tx: Transaction, job: Job, labels: Iterable[str], credit: str, lic
     """Create the job's leaf set and species, where they are new."""
     target = leaf_sets.ensure(tx, job.payload["name"], job.region_id, credit, licence)
     # In order, so that species ids do not depend on which chunk ends first.
-    for label in dict.fromkeys(labels):
+    distinct = dict.fromkeys(labels)
+    species.prefer_labels(tx, distinct)
+    for label in distinct:
         species.ensure(tx, label)
     job.payload = job.payload | {"leaf_set": target.id}
 

@@ -1,0 +1,76 @@
+"""Finishing an upgrade that changed what descriptors or index files hold. A migration queues it.
+
+Photos are described again where they lack a descriptor, one model at each step. Then every kept
+index is fitted again to its own specimens. It keeps its id and its place in the history.
+"""
+
+from sqlalchemy import select
+
+from leafwise.errors import UnavailableError
+from leafwise.models.model import Model
+from leafwise_db.jobs import leases
+from leafwise_db.library import descriptors, indexes, models, revisions
+from leafwise_db.schema.tables import IndexVersion, answering
+from leafwise_db.state import Transaction
+from leafwise_db.storage import trash
+from leafwise_worker.context import Context
+from leafwise_worker.jobs import refit, reindex
+
+
+def run(context: Context, lease: leases.Lease) -> None:
+    with context.state.read() as tx:
+        versions = sorted(models.kept(tx))
+        kept = tx.scalars(select(IndexVersion).order_by(IndexVersion.id)).all()
+    present = {version: model for version in versions if (model := _find(context, version))}
+    for version, model in present.items():
+        if version > lease.job.payload.get("version", "") and _hand_out(context, lease, model):
+            return
+    for index in kept:
+        if index.extractor in present:
+            _refit(context, lease, index, present[index.extractor])
+    with leases.holding(context.state, lease) as (tx, job):
+        leases.finish(tx, job)
+
+
+def _find(context: Context, version: str) -> Model | None:
+    """None if its files are gone. Its indexes could not answer before the upgrade either."""
+    try:
+        return context.extractors.model(version, download=True)
+    except UnavailableError:
+        return None
+
+
+def _undescribed(tx: Transaction, model: Model) -> list[int]:
+    """A model that is kept only for rollbacks needs just the photos of its own indexes."""
+    lacking = descriptors.outdated(tx, model.version, embeds=False)
+    if model.version in models.in_use(tx):
+        return lacking
+    own = tx.scalars(select(IndexVersion.id).filter_by(extractor=model.version)).all()
+    return sorted(set(lacking) & set().union(*(indexes.member_ids(tx, each) for each in own)))
+
+
+def _hand_out(context: Context, lease: leases.Lease, model: Model) -> bool:
+    """Whether there are photos for this model to describe."""
+    with context.state.read() as tx:
+        lacking = _undescribed(tx, model)
+    if lacking:
+        context.extractors.fetch()
+        embeds = context.extractors.embedder(model, look_now=True) is not None
+        with leases.holding(context.state, lease) as (tx, job):
+            job.payload = {"version": model.version, "embeds": embeds}
+            reindex.hand_out(tx, job, lacking)
+    return bool(lacking)
+
+
+def _refit(context: Context, lease: leases.Lease, old: IndexVersion, model: Model) -> None:
+    with context.state.read() as tx:
+        own = (answering.is_member(old.id), answering.IS_FILED)
+        members = descriptors.members(tx, model.version, *own)
+    new = refit.fit_and_store(context, old.region_id, old.revision, model, members, old.features)
+    with leases.holding(context.state, lease, changes_library=True) as (tx, _):
+        index = tx.get(IndexVersion, old.id)
+        trash.discard(tx, index.file if index else new.file)
+        if index is not None:
+            for column in ("file", "digest", "specimen_count", "species_count", "score"):
+                setattr(index, column, getattr(new, column))
+            revisions.advance(tx)
