@@ -22,7 +22,7 @@ from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
 from tests.support import packs, world
 from tests.support.encoders import write_encoder
-from tests.support.leaves import NAMES, blank_page, files, photo
+from tests.support.leaves import NAMES, blank_page, files, photo, write_folder
 
 SHAPES = ("oval", "lobed", "palmate")
 OVAL, LOBED, PALMATE = (NAMES[shape] for shape in SHAPES)
@@ -200,20 +200,22 @@ def test_without_the_small_models_weights_the_job_fails_and_says_so(make_local, 
     assert "A pack needs dinov2-small" in admin.items("packs")[0]["problem"]
 
 
-def test_the_command_packs_the_starters_silhouettes_for_the_example_in_the_docs(
-    weights, tmp_path, data, capsys
-):
+def test_the_command_writes_a_pack_for_the_example_in_the_docs(weights, tmp_path, data, capsys):
     def pack(*arguments):
         done = CliRunner().invoke(main, arguments, env={"LEAFWISE_HOME": str(tmp_path / "home")})
         assert done.exit_code == 0, done.output
         return done
 
     out = tmp_path / "pack"
-    assert "only leaves on paper" in pack("pack", "--out", str(out)).stderr
+    tulip_tree, *others = (
+        each.read_bytes()
+        for each in sorted((data / "leafsnap-field").glob("Liriodendron?tulipifera/*"))[:4]
+    )
+    own = {f"Liriodendron tulipifera/{at}.jpg": each for at, each in enumerate(others)}
+    pack("import", str(write_folder(tmp_path / "leaves", files() | own)), "--set", "own")
+    pack("pack", "--out", str(out))
     native = packs.NativeApp(out)
-    assert len(native.species) == 100
-    assert native.about["leaves_on_paper_only"]
-    tulip_tree = min((data / "leafsnap-field").glob("Liriodendron?tulipifera/*")).read_bytes()
+    assert len(native.species) == 4, "The starter's names stay out."
     (tmp_path / "leaf.jpg").write_bytes(tulip_tree)
     page = (Path(__file__).parents[2] / "docs/reference/packs.md").read_text()
     with chdir(tmp_path):
