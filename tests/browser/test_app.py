@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from werkzeug import Response
 
 from tests.browser.photos import drawn, two_leaves
-from tests.browser.site import LAN_HOST
+from tests.browser.site import LAN_HOST, MARKUP
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
@@ -19,6 +19,18 @@ def identification(phone, *files):
     with phone.page.expect_response(lambda reply: reply.status == 202) as accepted:
         phone.send(*files)
     return phone.api.get(f"identifications/{accepted.value.json()['id']}", wait=25).json()
+
+
+def answering(changes):
+    """Stands in for the network, and changes each finished identification by `changes(result)`."""
+
+    def meddle(request, answer):
+        reply = answer()
+        if reply.is_json and reply.json.get("verdict"):
+            reply.data = json.dumps(reply.json | changes(reply.json))
+        return reply
+
+    return meddle
 
 
 def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdrawn(phone, visit):
@@ -93,23 +105,46 @@ def test_photos_are_shrunk_and_turned_upright_and_the_undecodable_go_as_they_are
 
 
 def test_an_unsure_answer_is_put_in_plain_words(phone, site):
-    def unsure(request, answer):
-        reply = answer()
-        if reply.is_json and reply.json.get("verdict"):
-            first, second = reply.json["results"][:2]
-            first |= {"score": 0.614, "similar": []}
-            second["species"]["scientific_name"] = "Folium alterum"
-            difference = {"text": "with a more toothed margin", "accuracy": 0.9}
-            changes = {"verdict": "uncertain", "genus": "Folium", "difference": difference}
-            reply.data = json.dumps(reply.json | changes | {"results": [first, second]})
-        return reply
+    def unsure(result):
+        first, second = result["results"][:2]
+        first |= {"score": 0.614, "similar": []}
+        second["species"]["scientific_name"] = "Folium alterum"
+        difference = {"text": "with a more toothed margin", "accuracy": 0.9}
+        verdict = {"verdict": "uncertain", "genus": "Folium", "difference": difference}
+        return verdict | {"results": [first, second]}
 
-    site.meddle = unsure
+    site.meddle = answering(unsure)
     phone.send(leaves.photo("oval", 43))
     phone.is_at("A species of Folium")
     phone.leads_with("61%")
     phone.sees("This species has no picture yet")
     phone.sees(f"Beside Folium alterum, a leaf of {NAMES['oval']} has a more toothed margin.")
+
+
+def test_species_known_by_name_only_say_so_and_show_no_empty_picture(phone, site):
+    def by_name(result):
+        return {"results": [r | {"known_by": "name", "similar": []} for r in result["results"]]}
+
+    site.meddle = answering(by_name)
+    phone.send(leaves.photo("oval", 43))
+    phone.leads_with("By name only")
+    phone.sees("The library has no photos of this species")
+    expect(phone.page.locator(".candidates .picture")).to_have_count(0)
+    expect(phone.control("This is it")).to_be_visible()
+
+
+def test_a_photo_of_no_plant_gets_no_species_record_or_contribution(phone, site):
+    site.meddle = answering(lambda result: {"verdict": "no_leaf"})
+    phone.send(leaves.photo("oval", 43))
+    phone.is_at("This photo shows no plant")
+    expect(phone.page.locator("main")).not_to_contain_text(NAMES["oval"])
+    expect(phone.page.locator("a[href*=record], a[href*=contribute]")).to_have_count(0)
+    result = phone.page.url
+    for form in ("record", "contribute"):
+        phone.page.goto(f"{result}/{form}")
+        phone.sees("neither recorded nor contributed")
+        phone.press("See the result")
+        expect(phone.control("Take another photo")).to_be_visible()
 
 
 def test_each_photo_may_name_its_organ_and_only_a_leaf_can_be_marked(phone):
@@ -193,6 +228,31 @@ def test_the_position_picks_the_region_and_the_number_of_species_is_kept(visit):
     phone.sees("Likeliest species")
     phone.sees("Bavaria")
     expect(phone.page.locator("main summary")).to_have_count(3)
+
+
+def test_with_no_region_chosen_the_server_decides_by_the_position_if_the_app_may_use_it(
+    visit, site
+):
+    def answered_by(phone, name):
+        phone.send(leaves.photo("oval", 43))
+        expect(phone.page.get_by_title("The region that answered")).to_have_text(name)
+
+    here = {"latitude": 49.8, "longitude": 9.9}
+    phone = visit(Phone, geolocation=here).open()
+    answered_by(phone, "Global library")
+    site.admin.request("PUT", "default-region", 200, json={"region": "markup"})
+    try:
+        answered_by(phone, MARKUP)
+        phone.context.grant_permissions(["geolocation"])
+        answered_by(phone, "Bavaria")
+        phone.go("Settings")
+        phone.page.get_by_label("Use my position").uncheck()
+        answered_by(phone, MARKUP)
+        phone.go("Identify")
+        phone.field("Region").select_option(label="Global library")
+        answered_by(phone, "Global library")
+    finally:
+        site.admin.delete("default-region", expect=200)
 
 
 def test_a_box_begins_in_the_very_corner_and_marks_are_drawn_by_keyboard_and_taken_back(phone):

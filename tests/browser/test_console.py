@@ -148,6 +148,27 @@ def test_a_new_app_key_comes_with_a_qr_code_and_a_link_that_opens_the_app(admin,
     phone.sees("Your key no longer works")
 
 
+def test_the_default_region_is_chosen_and_an_app_key_gets_a_region_of_its_own(admin, site):
+    admin.go("Regions")
+    admin.sees("Global library, picked automatically")
+    for label, default in (("Bavaria", "bavaria"), ("Automatic", None)):
+        admin.press("Change")
+        admin.field("Region").select_option(label=label)
+        admin.confirm("Save")
+        expect(admin.row("Bavaria").get_by_text("Default")).to_have_count(int(bool(default)))
+        assert site.admin.get("me").json()["default_region"] == default
+
+    admin.go("Keys")
+    admin.press("New key")
+    admin.field("Name").fill("Park wardens")
+    admin.field("Region").select_option(label="Bavaria")
+    admin.confirm("Create")
+    wardens = site.admin.with_key(admin.field("Key").input_value())
+    admin.confirm("Done")
+    expect(admin.row("Park wardens")).to_contain_text("Bavaria by default")
+    assert wardens.get("me").json()["default_region"] == "bavaria"
+
+
 def test_an_app_key_is_turned_away_and_a_regional_admin_gets_only_their_region(visit, site):
     admin = visit(Admin)
     admin.page.goto(f"{site.origin}/admin#key={site.admin.new_key('app').key}")

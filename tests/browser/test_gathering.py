@@ -20,7 +20,6 @@ def fake():
 @pytest.fixture
 def site(tmp_path, weights, fake):
     with closing(Site(tmp_path, **fake.settings)) as site:
-        site.admin.import_set({"Ginkgo biloba/a.jpg": photo("fan")}, name="starter")
         yield site
 
 
@@ -32,7 +31,6 @@ def test_a_new_install_asks_where_the_trees_are(visit, site, fake):
     admin.is_at("Where are your trees?")
 
     admin.field("Place").fill("Atlantis")
-    admin.field("Then retire the starter library of silhouettes").check()
     admin.press("Gather")
     admin.sees("knows no place called 'Atlantis'")
     admin.press("Back to the form")
@@ -45,7 +43,7 @@ def test_a_new_install_asks_where_the_trees_are(visit, site, fake):
     assert site.admin.items("regions") == []
 
     admin.press("Gather these")
-    admin.sees("The starter library is retired.")
+    admin.control("See the leaves").wait_for()
     admin.go("Leaf sets")
     expect(admin.row("inaturalist-munchen")).to_contain_text("München")
     assert [each["specimens"] for each in site.admin.items("leaf-sets")] == [6]

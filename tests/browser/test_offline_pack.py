@@ -128,3 +128,24 @@ def test_a_pack_answers_offline_as_python_does_and_outlasts_a_cut_download(
     assert network not in dict(fetched)
     phone.press("Remove")
     phone.sees("a download of 2")
+
+
+def test_with_no_region_chosen_the_pack_of_the_default_region_answers(visit, site, data):
+    for slug, species in (("alps", SPECIES[:2]), ("coast", SPECIES[1:])):
+        site.admin.create_region(slug, name=slug.title())
+        site.admin.import_set(library(data, *species), slug, region=slug)
+        packs.turn_on(site.admin, slug)
+    phone = visit(Phone).open()
+    site.admin.request("PUT", "default-region", 200, json={"region": "coast"})
+    phone.go("Settings")
+    for name in ("Alps", "Coast"):
+        pack = phone.page.get_by_role("group", name=name)
+        pack.get_by_role("button", name="Use offline").tap()
+        expect(pack).to_contain_text("On this phone")
+
+    site.meddle = lambda request, answer: (
+        Response(status=502) if "/api/" in request.path else answer()
+    )
+    phone.send(photos(data, SPECIES[1])[5].read_bytes())
+    phone.sees("Answered on this phone")
+    expect(phone.page.get_by_title("The region that answered")).to_have_text("Coast")

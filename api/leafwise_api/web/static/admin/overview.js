@@ -3,7 +3,7 @@ import { number, rate } from "../lib/format.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
 import { JOB_COLUMNS } from "./jobs/jobs.js";
-import { gather, isNewInstall } from "./library/gather.js";
+import { gather } from "./library/gather.js";
 import { api, GLOBAL, isGlobalAdmin, loadRegions, regionName, session } from "./session.js";
 import { measured } from "./survey/real_use.js";
 import { screen, section, tiles } from "./ui/layout.js";
@@ -14,7 +14,7 @@ const see = (href, text) => h("a", { href }, text);
 const workers = () => see("#/jobs", "See the workers");
 const doctor = () => ["On the server, run ", h("code", "leafwise doctor"), "."];
 
-// By a matter's code: its tone, and the way to its remedy. The others are outages.
+// By the code of what needs attention: its tone, and a link to its remedy. Other codes are outages.
 const MATTERS = {
   workers: ["bad", workers],
   weights: ["warn", workers],
@@ -50,7 +50,7 @@ const regionColumns = (inRealUse) => [
       h(
         "div",
         see(`#/indexes?region=${region ?? GLOBAL}`, regionName(region)),
-        !index && h("small", region ? "Uses the global index" : "No index yet"),
+        !index && h("small", region ? "No index of its own" : "No index"),
       ),
   ],
   ["Species", ofIndex(({ species }) => number(species)), ".figure"],
@@ -91,8 +91,11 @@ function realUseFigures() {
   };
 }
 
-const read = () =>
-  Promise.all([api.get("overview"), api.get("jobs", { limit: 5 }), isNewInstall()]);
+/** Only an admin of all regions can tell. */
+const hasNoPhotos = async () =>
+  isGlobalAdmin() && !(await api.get("specimens", { limit: 1 })).items.length;
+
+const read = () => Promise.all([api.get("overview"), api.get("jobs", { limit: 5 }), hasNoPhotos()]);
 
 let hasOpened = false;
 

@@ -7,7 +7,7 @@ import { capture } from "./identify/capture.js";
 import { refreshPacks } from "./offline/answers.js";
 import { history } from "./result/history.js";
 import { editor } from "./result/outline_editor.js";
-import { leaf, withPlant } from "./result/plant.js";
+import { onePlant, withPlant } from "./result/plant.js";
 import { species } from "./result/species.js";
 import { account, dropRefusedKey } from "./session.js";
 import { useLink } from "./settings/identity.js";
@@ -24,10 +24,10 @@ import { showWaiting, waiting } from "./sync/waiting.js";
 
 const ROUTES = {
   "/": capture,
-  "/leaf/:id": leaf,
+  "/leaf/:id": onePlant,
   "/leaf/:id/outline/:photo": withPlant(editor),
-  "/leaf/:id/contribute": withPlant(contribute),
-  "/leaf/:id/record": withPlant(recordTree, { needsResult: false }),
+  "/leaf/:id/contribute": withPlant(contribute, { shares: true }),
+  "/leaf/:id/record": withPlant(recordTree, { needsResult: false, shares: true }),
   "/species/:id": species,
   "/history": history,
   "/trees": trees,

@@ -9,7 +9,7 @@ export const randomId = () =>
     byte.toString(16).padStart(2, "0"),
   ).join("");
 
-/** `{key, id, role, name, regions}`, or null. */
+/** The key's document from `GET /me` with the `key` itself, or null. */
 export const account = () => load("account");
 
 export const client = () => load("client") ?? save("client", randomId());
@@ -77,6 +77,13 @@ export async function useKey(text) {
   const earlier = account()?.key;
   save("account", { ...described, key });
   if (earlier) rememberKeys([earlier]);
+}
+
+/** Reads the key's document again, since its default region may have changed. */
+export async function refreshAccount() {
+  const sender = api();
+  const described = await sender.get("me");
+  if (account()?.key === sender.key) save("account", { ...described, key: sender.key });
 }
 
 export const dropRefusedKey = () => save("account", null);

@@ -21,6 +21,13 @@ const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 const nameOf = ({ id, name }) => name || `Key ${id}`;
 
+/** An app key's region is where its photos go by default. Another key's regions are a limit. */
+function regionsOf({ role, regions }) {
+  const names = regions?.map(regionName).join(", ");
+  if (role === "app") return names ? `All; ${names} by default` : "All";
+  return regions ? names || "None left" : "All";
+}
+
 function reveal({ key, link: address, qr_code: code }, remark) {
   const unreachable = address && LOOPBACK.test(new URL(address).hostname);
   return dialog("The new key", (close) =>
@@ -51,16 +58,25 @@ async function create() {
   const boxes = session.regions.map(({ slug, name }) => checkbox(null, name, { value: slug }));
   const limits = h(
     "fieldset.stack.tight",
-    { hidden: true },
     h("legend", "Limit it to regions (none means all)"),
     boxes,
   );
-  const onchange = ({ target }) => (limits.hidden = target.value === "app" || !boxes.length);
+  const choices = session.regions.map(({ slug, name }) => [slug, name]);
+  const appRegion = field(
+    "Region",
+    select("region", [["", "The default region"], ...choices]),
+    "It answers this key's photos, unless they name another region or lie in one.",
+  );
+  const showFor = (role) => {
+    appRegion.hidden = role !== "app" || !boxes.length;
+    limits.hidden = role === "app" || !boxes.length;
+  };
+  showFor("app");
+  const onchange = ({ target }) => showFor(target.value);
   let created, remark;
-  const submit = async (values, cancelled) => {
-    const regions = limits.hidden
-      ? []
-      : [...limits.querySelectorAll(":checked")].map(({ value }) => value);
+  const submit = async ({ region, ...values }, cancelled) => {
+    const ticked = [...limits.querySelectorAll(":checked")].map(({ value }) => value);
+    const regions = values.role === "app" ? [region].filter(Boolean) : ticked;
     const key = await api.post("keys", { ...values, regions: regions.length ? regions : null });
     if (cancelled.aborted) {
       try {
@@ -76,6 +92,7 @@ async function create() {
     { title: "New key", label: "Create", submit },
     field("Name", input("name", { maxlength: 200, placeholder: "Field app" })),
     field("Role", select("role", ROLES, "app", { onchange })),
+    appRegion,
     limits,
   );
   if (created) await reveal(created, remark);
@@ -154,10 +171,7 @@ export async function keys({ reload }) {
         ),
     ],
     ["Role", (key) => ROLE_NAMES[key.role]],
-    [
-      "Regions",
-      ({ regions }) => (regions ? regions.map(regionName).join(", ") || "None left" : "All"),
-    ],
+    ["Regions", regionsOf],
     ["Created", (key) => moment(key.created_at)],
     ["Actions", tools, ".tools"],
   ];

@@ -64,6 +64,7 @@ export function report({ kind, report: found }) {
         ? figure(found.by_species ? "Photos, at most" : "Would be imported", found.would_import)
         : figure("Imported", found.imported),
       figure("Species", found.species),
+      figure("Of those, known by name only", found.by_name || undefined),
       figure("Megabytes, roughly", found.megabytes),
       figure("Minutes, roughly", found.minutes),
       figure("Already there", found.already_there || undefined),

@@ -7,21 +7,11 @@ import { actsIn, api, isGlobalAdmin, session } from "../session.js";
 import { screen } from "../ui/layout.js";
 import { formData, licencesField } from "./upload.js";
 
-const STARTER = "starter";
 const POSITION = /^\s*(-?\d+(?:\.\d+)?)\s*[,;\s]\s*(-?\d+(?:\.\d+)?)\s*$/;
 const LONGEST_SLUG = 63;
 
-// What was last sent, so that a trial can be run for real, and a failure put right.
+// The form as it was last sent, to run a trial for real or to fill the form in after a failure.
 let last = { job: null, values: {} };
-
-const isStarter = (set) => set.name === STARTER && !set.region;
-
-/** Whether the library has nothing yet but the starter. */
-export async function isNewInstall() {
-  if (!isGlobalAdmin()) return false;
-  const { items } = await api.get("leaf-sets", { limit: 2 });
-  return items.every(isStarter);
-}
 
 const slugOf = (name) =>
   name
@@ -133,13 +123,11 @@ function refill(element) {
   return element;
 }
 
-export async function gather() {
-  const hasStarter = isGlobalAdmin() && (await api.all("leaf-sets")).some(isStarter);
+export function gather() {
   const region = regionControl();
   const about =
     "Leafwise finds the trees and shrubs that grow there, and learns them from iNaturalist's " +
     "openly licensed photos, with their names and credits.";
-  const retire = "Then retire the starter library of silhouettes";
   return screen(
     { title: "Where are your trees?", about },
     h(
@@ -151,12 +139,6 @@ export async function gather() {
           field("Region", region, isGlobalAdmin() && "A short name. A new one makes a region."),
           regionList(),
           choices(),
-          hasStarter &&
-            h(
-              "div",
-              checkbox("retire_starter", retire, { value: "true" }),
-              h("small", "Without it, photos from outside your regions may get no answer."),
-            ),
           checkbox("dry_run", "Only list the species, photos, size and time", { value: "true" }),
         ),
       ),

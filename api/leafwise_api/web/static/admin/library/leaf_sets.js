@@ -1,19 +1,31 @@
 import { confirmFirst } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
-import { credit, leaves, moment, number } from "../../lib/format.js";
+import { count, credit, leaves, moment, number } from "../../lib/format.js";
 import { button } from "../../lib/forms.js";
 import { go } from "../../lib/router.js";
-import { badge, blank, link } from "../../lib/widgets.js";
+import { badge, blank, link, notice } from "../../lib/widgets.js";
 import { actsIn, api, download, regionName } from "../session.js";
 import { afterwards, screen, tiles } from "../ui/layout.js";
 import { pagedTable } from "../ui/table.js";
 import { specimens } from "./specimens.js";
 import { uploadLeafSet } from "./upload.js";
 
+/** The starter is the one leaf set that has species and no photos. */
+const isNamesOnly = ({ species, specimens, held }) => species > 0 && specimens + held === 0;
+
+const ABOUT_STARTER =
+  "These names are the backdrop of every library. They rank below its own species, tell when a plant is one that it lacks, and count in no accuracy figure.";
+
 const COLUMNS = [
   [
     "Name",
-    (set) => h("div", h("a", { href: `#/leaf-sets/${set.id}` }, set.name), h("small", credit(set))),
+    (set) =>
+      h(
+        "div",
+        h("a", { href: `#/leaf-sets/${set.id}` }, set.name),
+        isNamesOnly(set) && [" ", badge("plain", "Names only")],
+        h("small", credit(set)),
+      ),
   ],
   ["Region", (set) => regionName(set.region)],
   ["Added", (set) => moment(set.created_at)],
@@ -53,20 +65,30 @@ const exported = ({ id, name }, format) =>
 export async function leafSet({ params, reload }) {
   const set = await api.get(`leaf-sets/${params.id}`);
   const remove = () => {
-    const text = `This deletes ${leaves(set.specimens + set.held)} from the index and the store.`;
+    const text = isNamesOnly(set)
+      ? "Its species stop answering, unless they have photos or are on a list of yours. The command “leafwise sets add-starter” brings them back."
+      : `This deletes ${leaves(set.specimens + set.held)} from the index and the store.`;
     const asking = confirmFirst(`Remove ${set.name}?`, text, "Remove", () =>
       api.delete(`leaf-sets/${set.id}`),
     );
     return afterwards(asking, "Removed.", () => go("/leaf-sets"));
   };
   const actions = actsIn(set.region) && [
-    button("Archive", () => exported(set, "zip"), "", "download"),
-    button("Manifest", () => exported(set, "csv"), "", "download"),
+    !isNamesOnly(set) && [
+      button("Archive", () => exported(set, "zip"), "", "download"),
+      button("Manifest", () => exported(set, "csv"), "", "download"),
+    ],
     button("Remove", remove, ".danger", "trash"),
   ];
   const about = [regionName(set.region), credit(set)].filter(Boolean).join(" · ");
+  const heading = { title: set.name, about, back: ["#/leaf-sets", "Leaf sets"], actions };
+  if (isNamesOnly(set))
+    return screen(
+      heading,
+      notice("plain", h("strong", `${count(set.species, "name")}. `), ABOUT_STARTER),
+    );
   return screen(
-    { title: set.name, about, back: ["#/leaf-sets", "Leaf sets"], actions },
+    heading,
     tiles([
       ["Leaves", number(set.specimens)],
       ["Species", number(set.species)],

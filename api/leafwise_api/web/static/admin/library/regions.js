@@ -1,11 +1,19 @@
 import { ask } from "../../lib/dialog.js";
 import { h, svg } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { button, checkbox, field, input } from "../../lib/forms.js";
+import { button, checkbox, field, input, select } from "../../lib/forms.js";
 import { settleSpecies } from "../../lib/species_search.js";
-import { blank, notice } from "../../lib/widgets.js";
-import { actsIn, api, isGlobalAdmin, loadRegions, session } from "../session.js";
-import { afterwards, screen } from "../ui/layout.js";
+import { badge, blank, notice } from "../../lib/widgets.js";
+import {
+  actsIn,
+  api,
+  GLOBAL,
+  isGlobalAdmin,
+  loadRegions,
+  ownRegions,
+  session,
+} from "../session.js";
+import { afterwards, card, screen } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 
 const slugOf = (name) =>
@@ -83,7 +91,7 @@ function create() {
   );
 }
 
-/** A slip would leave a species unprotected, so each name that is new is asked about. */
+/** A misspelt name would leave a species unprotected, so the admin confirms each new one. */
 async function settleAll(text, known) {
   const meant = [];
   for (const name of text.split("\n").map((line) => line.trim())) {
@@ -116,26 +124,61 @@ async function edit(slug) {
 }
 
 async function remove({ slug, name }) {
-  const limited = (await api.all("keys")).filter(
+  const affected = (await api.all("keys")).filter(
     (key) => !key.revoked_at && key.regions?.includes(slug),
   );
+  const effect = ({ role, regions }) => {
+    if (role === "app") return "has this region. Its photos then go to the default one.";
+    const after =
+      regions.length > 1 ? "It keeps its other regions." : "It could then change nothing.";
+    return `is limited to this region. ${after}`;
+  };
   const warning = (key) =>
-    notice(
-      "warn",
-      `The ${key.role} key ${key.name || key.prefix} is limited to this region. `,
-      key.regions.length > 1 ? "It keeps its other regions." : "It could then change nothing.",
-    );
+    notice("warn", `The ${key.role} key ${key.name || key.prefix} ${effect(key)}`);
   const submit = () => api.delete(`regions/${slug}`);
   return ask(
     { title: `Remove ${name}?`, label: "Remove", danger: true, submit },
     h("p.muted", "Its area and its lists of species go. A region with leaves cannot be removed."),
     h("p.muted", "Its observations pass to the global library, and sensitive ones stay so."),
-    limited.map(warning),
+    affected.map(warning),
+  );
+}
+
+const AUTOMATIC =
+  "Automatic means the global library if it has photos, and otherwise the first region that got species of its own.";
+
+function chooseDefault({ region, is_chosen: isChosen }) {
+  const submit = (body) =>
+    body.region ? api.request("PUT", "default-region", { body }) : api.delete("default-region");
+  const choices = [["", "Automatic"], ...ownRegions()];
+  return ask(
+    { title: "Choose the default region", label: "Save", submit },
+    field("Region", select("region", choices, isChosen ? (region ?? GLOBAL) : ""), AUTOMATIC),
+  );
+}
+
+function defaultCard(present, reload) {
+  const change = () => afterwards(chooseDefault(present), "Saved.", reload);
+  return card(
+    "Default region",
+    h(
+      "div.spread",
+      h(
+        "p",
+        h("strong", present.name),
+        present.is_chosen ? ", as chosen" : ", picked automatically",
+      ),
+      isGlobalAdmin() && button("Change", change),
+    ),
+    h("small", "It answers a photo that names no region, lies in none, and whose key has none."),
   );
 }
 
 export async function regions({ reload }) {
-  await loadRegions();
+  const [{ default: present }] = await Promise.all([
+    api.get("regions", { limit: 1 }),
+    loadRegions(),
+  ]);
   const tools = (region) => [
     actsIn(region.slug) &&
       button("Edit", () => afterwards(edit(region.slug), "Saved.", reload), ".quiet"),
@@ -145,8 +188,12 @@ export async function regions({ reload }) {
   const columns = [
     [
       "Name",
-      ({ slug, name }) =>
-        actsIn(slug) ? h("a", { href: `#/species?region=${slug}` }, name) : name,
+      ({ slug, name, is_default: isDefault }) =>
+        h(
+          "div",
+          actsIn(slug) ? h("a", { href: `#/species?region=${slug}` }, name) : name,
+          isDefault && [" ", badge("good", "Default")],
+        ),
     ],
     ["Slug", ({ slug }) => h("code", slug)],
     ["Picked by position", (region) => (region.has_area ? "Yes" : "No, it has no area")],
@@ -168,6 +215,8 @@ export async function regions({ reload }) {
       about: "A region answers with the global leaves and its own, and favours what grows there.",
       actions,
     },
-    session.regions.length ? table(columns, session.regions) : h("div.card", empty),
+    session.regions.length
+      ? [table(columns, session.regions), defaultCard(present, reload)]
+      : h("div.card", empty),
   );
 }

@@ -3,7 +3,7 @@
 import { fill, h } from "../../lib/dom.js";
 import { LANGUAGE, latin, number } from "../../lib/format.js";
 import { button, field, input } from "../../lib/forms.js";
-import { bar, blank, failure } from "../../lib/widgets.js";
+import { badge, bar, blank, failure } from "../../lib/widgets.js";
 import { api, download, GLOBAL, isGlobalAdmin, regionIn } from "../session.js";
 import { filter, filters, regionFilter, screen } from "../ui/layout.js";
 import { pagedTable } from "../ui/table.js";
@@ -20,7 +20,11 @@ export const speciesLink = ({ id, scientific_name: name }) =>
   h("a", { href: `#/species/${id}` }, latin(name));
 
 const NAMES = [
-  ["Species", speciesLink],
+  [
+    "Species",
+    (species) =>
+      h("div", speciesLink(species), species.starter && [" ", badge("plain", "Starter")]),
+  ],
   ["Common name", (species) => species.common_name],
   ["Family", (species) => species.family],
 ];
@@ -35,7 +39,12 @@ export let lastList = ["#/species", "Species"];
 async function searchable(name, query, columns, empty) {
   const nothing = { symbol: "leaf", title: "No species", text: "None here has these letters." };
   const list = async (q) =>
-    pagedTable("species", { ...query, q }, columns, q ? blank(nothing) : await empty());
+    pagedTable(
+      "species",
+      { ...query, q, starter: Boolean(q) },
+      columns,
+      q ? blank(nothing) : await empty(),
+    );
   const first = searches[name];
   const results = h("div", await list(first));
   let timer;
@@ -63,12 +72,13 @@ export async function speciesList({ query: { region }, reload }) {
   lastList = [location.hash, "Species"];
   const columns = [...NAMES, ["Leaves", (species) => number(species.specimens), ".figure"]];
   const text = "Upload a leaf set or import a checklist.";
-  const empty = () => blank({ symbol: "leaf", title: "No species", text });
+  const empty = () => blank({ symbol: "leaf", title: "No species of your own", text });
   const [search, results] = await searchable("all", { region, lang: LANGUAGE }, columns, empty);
   return screen(
     {
       title: "Species",
-      about: "Those with leaves, and those on a checklist.",
+      about:
+        "Those with leaves, and those on a checklist. A search also finds the starter's names.",
       actions: checklistButton(region, reload),
     },
     filters(search, regionFilter(region, { withAll: true })),

@@ -7,7 +7,7 @@ import { go } from "../../lib/router.js";
 import { loading } from "../../lib/widgets.js";
 import * as plants from "../sync/plants.js";
 import { addPhotos, draft, MOST_PHOTOS, photoTiles } from "./draft.js";
-import { question, questionFields } from "./options.js";
+import { chosenOptions, optionFields } from "./options.js";
 import { viewfinder } from "./viewfinder.js";
 
 const TIPS = [
@@ -23,7 +23,7 @@ export async function capture({ signal }) {
   const sources = h("div.actions");
   const asking = form(
     { label: "Identify", style: ".primary.wide", submit: identify },
-    questionFields(),
+    optionFields(),
   );
   const submit = asking.querySelector("[type=submit]");
 
@@ -88,7 +88,7 @@ export async function capture({ signal }) {
 
   async function identify() {
     await preparing;
-    const fields = await question();
+    const fields = await chosenOptions();
     const plant = await draft();
     if (!plant?.photos.length) return draw();
     await plants.ask(plant.id, fields);

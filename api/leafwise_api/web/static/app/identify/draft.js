@@ -10,7 +10,7 @@ import { randomId } from "../session.js";
 import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 import { readExif } from "./exif.js";
-import { exactPosition, notesPlaces } from "./position.js";
+import { exactPosition, mayUsePosition } from "./position.js";
 import { shrink } from "./shrink.js";
 
 export const MOST_PHOTOS = 5;
@@ -30,9 +30,9 @@ async function prepared(file, moment) {
   return { id: randomId(), name: file.name, taken, ...(await shrink(file)) };
 }
 
-/** A fix can take a while, and by then the photo may have been sent. The place stays here. */
+/** Adds the exact place to a stored photo, which may have been sent by then. It is not sent along. */
 async function notePlace(id, photo) {
-  const place = (await notesPlaces()) && (await exactPosition().catch(() => null));
+  const place = (await mayUsePosition()) && (await exactPosition().catch(() => null));
   if (place) await changePhoto(id, photo.id, ({ taken }) => ({ taken: { ...taken, ...place } }));
 }
 

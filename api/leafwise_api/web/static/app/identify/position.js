@@ -2,7 +2,6 @@
 
 import { load, save } from "../../lib/saved.js";
 
-const ROUGH = { timeout: 10_000, maximumAge: 300_000 };
 const EXACT = { timeout: 20_000, maximumAge: 5000, enableHighAccuracy: true };
 
 export const canLocate = isSecureContext && "geolocation" in navigator;
@@ -17,14 +16,14 @@ const read = (options) =>
     navigator.geolocation.getCurrentPosition(found, fail, options);
   });
 
-export const roughPosition = () => read(ROUGH);
+export const roughPosition = (timeout = 10_000) => read({ timeout, maximumAge: 300_000 });
 export const exactPosition = () => read(EXACT);
 
-/** Whether the camera's photos get a place. Unless the user has said, only if that asks nothing. */
-export async function notesPlaces() {
+/** The user's setting; without one, whether the browser gives the position without asking. */
+export async function mayUsePosition() {
   if (!canLocate) return false;
   const permission = await navigator.permissions?.query({ name: "geolocation" }).catch(() => null);
   return load("note_places") ?? permission?.state === "granted";
 }
 
-export const notePlaces = (wanted) => save("note_places", wanted);
+export const allowPosition = (isAllowed) => save("note_places", isAllowed);

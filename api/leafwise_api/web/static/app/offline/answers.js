@@ -39,14 +39,17 @@ function extent(area) {
   return ringsOf(area).reduce((sum, ring) => sum + enclosed(ring), 0);
 }
 
-/** The named region's, or the smallest around the position; else the global one, else any. */
+/**
+ * The pack of the region that the server would pick: the named one, the smallest around the
+ * position, or the key's default. If the phone lacks that, the global pack stands in, or else any.
+ */
 function packFor(packs, { region, lat, lon }) {
   const named = (slug) => packs.find((pack) => store.slugOf(pack) === slug);
   if (region) return named(region) ?? named("global");
   const around = packs
     .filter(({ area }) => area && lat !== undefined && covers(area, Number(lat), Number(lon)))
     .sort((one, other) => extent(one.area) - extent(other.area));
-  return around[0] ?? named("global") ?? packs[0];
+  return around[0] ?? named(account().default_region) ?? named("global") ?? packs[0];
 }
 
 let running = null; // the worker, and the pack that it has opened
@@ -142,6 +145,7 @@ async function answer(photos, fields) {
     reason_code: code,
     genus: null,
     region: pack.region,
+    region_name: downloads.nameOf(pack),
     difference: null,
     hint_would_help: false,
     outline_only: false,

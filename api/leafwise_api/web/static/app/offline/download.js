@@ -1,7 +1,7 @@
 // Bringing a pack to this device: only the files that it lacks, each held to its checksum.
 
 import { address, refusal, unreachable } from "../../lib/api.js";
-import { api } from "../session.js";
+import { api, refreshAccount } from "../session.js";
 import * as store from "./pack_store.js";
 
 const SILENCE_MS = 30_000;
@@ -20,8 +20,14 @@ export function obstacle() {
   return able ? null : "This browser is too old to answer by itself.";
 }
 
-/** The packs that the server offers. One that is not `isUsable` is on, but not to be had now. */
-export const offered = async () => (await api().get("packs")).items;
+/** The packs that the server offers. One that is not `isUsable` is turned on, but not built yet. */
+export async function offered() {
+  // The key's default region is read along with them, since it decides which pack answers.
+  const [{ items }] = await Promise.all([api().get("packs"), refreshAccount()]);
+  return items;
+}
+
+export const nameOf = (pack) => (pack.region ? pack.name : "Global library");
 
 export const isUsable = (pack) => pack.version !== null && pack.runtime.length > 0;
 

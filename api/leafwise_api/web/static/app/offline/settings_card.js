@@ -13,7 +13,6 @@ const changes = new EventTarget();
 const announce = (kind) => changes.dispatchEvent(new Event(kind));
 
 const megabytes = (bytes) => `${Math.max(0.1, bytes / 1e6).toFixed(1)} MB`;
-const nameOf = (pack) => (pack.region ? pack.name : "Global library");
 
 async function start(pack) {
   const attempt = { cancel: new AbortController(), done: 0, total: 0 };
@@ -64,8 +63,8 @@ async function row({ here, latest }, signal) {
   const begin = () => void start(latest);
   return h(
     "div.stack.tight",
-    { role: "group", "aria-label": nameOf(pack) },
-    h("div.spread", h("strong", nameOf(pack)), here && badge("good", "On this phone")),
+    { role: "group", "aria-label": downloads.nameOf(pack) },
+    h("div.spread", h("strong", downloads.nameOf(pack)), here && badge("good", "On this phone")),
     h(
       "small",
       count(pack.species, "species", "species"),

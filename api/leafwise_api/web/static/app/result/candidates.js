@@ -4,10 +4,14 @@ import { fill, h } from "../../lib/dom.js";
 import { chance, credit, latin } from "../../lib/format.js";
 import { button, named } from "../../lib/forms.js";
 import { icon } from "../../lib/icons.js";
-import { attribution, bar, link, noPicture, picture } from "../../lib/widgets.js";
+import { attribution, bar, link, picture } from "../../lib/widgets.js";
 import { closeUp, isTraced } from "./plant_picture.js";
 
-function comparison(record, { species, similar }, canContribute) {
+const BY_NAME =
+  "The library has no photos of this species to compare with. It was matched by its name alone, so check it in a guide.";
+
+/** The user's photo beside a reference, and a button for each reference if there are several. */
+function sideBySide(record, { species, similar }) {
   const withLeaf = record.result.photos.findIndex(isTraced);
   const what = withLeaf < 0 ? "photo" : "leaf";
   const reference = h("figure");
@@ -27,21 +31,31 @@ function comparison(record, { species, similar }, canContribute) {
     for (const [other, each] of switches.entries()) each.setAttribute("aria-pressed", other === at);
   }
 
-  if (similar.length) show(0);
-  else fill(reference, noPicture("This species has no picture yet"));
+  show(0);
   const yours = `Your ${what}`;
   const own = h("figure", closeUp(record, Math.max(withLeaf, 0), yours), h("figcaption", yours));
-  const confirm = `#/leaf/${record.id}/contribute?species=${species.id}`;
-  return h(
-    "div.stack.comparison",
+  return [
     h(withLeaf < 0 ? "div.pair.whole" : "div.pair", own, reference),
-    h(
-      "div.spread",
-      canContribute && link(confirm, "This is it", "", "check"),
-      similar.length > 1 && h("div.thumbs", switches),
-    ),
-    link(`#/species/${species.id}?leaf=${record.id}`, "About this species", ".quiet", "info"),
+    similar.length > 1 && h("div.thumbs", switches),
+  ];
+}
+
+function comparison(record, candidate, canContribute) {
+  const { species, similar, known_by: knownBy } = candidate;
+  const about = link(
+    `#/species/${species.id}?leaf=${record.id}`,
+    "About this species",
+    ".quiet",
+    "info",
   );
+  const contribute = `#/leaf/${record.id}/contribute?species=${species.id}`;
+  const confirm = canContribute && link(contribute, "This is it", "", "check");
+  if (!similar.length) {
+    const why = knownBy === "name" ? BY_NAME : "This species has no picture yet.";
+    return h("div.stack.comparison", h("p.muted", why), h("div.spread", confirm, about));
+  }
+  const [pair, switches] = sideBySide(record, candidate);
+  return h("div.stack.comparison", pair, h("div.spread", confirm, switches), about);
 }
 
 export function candidates(record, canContribute) {
@@ -55,6 +69,7 @@ export function candidates(record, canContribute) {
         "span.names",
         latin(species.scientific_name),
         h("small", [species.common_name, species.family].filter(Boolean).join(" · ")),
+        candidate.known_by === "name" && h("small", "By name only"),
         bar(score),
         similar[0] && credit(similar[0]) && h("small.attribution", `Photo: ${credit(similar[0])}`),
       ),

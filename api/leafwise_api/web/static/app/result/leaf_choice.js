@@ -35,7 +35,7 @@ function leafChoice(plant, at, picture, apply) {
 }
 
 export function resultPhotos(plant, signal) {
-  const { photos, hint_would_help: urgent, verdict } = plant.result;
+  const { photos, hint_would_help: urgent } = plant.result;
   const frame = h("div.frame");
   const marking = h("div.stack.tight");
   const switches = photos.map((_, at) =>
@@ -54,7 +54,7 @@ export function resultPhotos(plant, signal) {
   function tools(at, picture) {
     const traced = isTraced(photos[at]);
     const usual = traced ? "" : ".quiet";
-    const style = urgent || verdict === "no_leaf" ? ".primary" : usual;
+    const style = urgent ? ".primary" : usual;
     const text = traced ? "Correct the outline" : "Mark a leaf";
     return [
       leafChoice(plant, at, picture, (marks) => apply(at, marks)),

@@ -8,7 +8,7 @@ import { go } from "../../lib/router.js";
 import { toast } from "../../lib/toast.js";
 import { blank, link, notice } from "../../lib/widgets.js";
 import { photoTiles } from "../identify/draft.js";
-import { question, questionFields } from "../identify/options.js";
+import { chosenOptions, optionFields } from "../identify/options.js";
 import { answerHereMeanwhile } from "../offline/answers.js";
 import { readShared, sharedNotices } from "../share/shared_notices.js";
 import { contributions } from "../share/sharing.js";
@@ -17,7 +17,7 @@ import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 import { cause } from "../sync/waiting.js";
 import { preview } from "./plant_picture.js";
-import { result } from "./result.js";
+import { result, showsNoPlant } from "./result.js";
 
 const REFRESH_PATIENCE_SECONDS = 2;
 // The server's words for these are meant for programmers.
@@ -26,7 +26,7 @@ const FAILURES = {
   not_found: "The server no longer has these photos.",
 };
 
-const gone = () =>
+const notOnDevice = () =>
   blank(
     {
       symbol: "leaf",
@@ -35,6 +35,17 @@ const gone = () =>
       level: "h1",
     },
     link("#/", "Identify a plant", ".primary"),
+  );
+
+const noPlant = ({ id }) =>
+  blank(
+    {
+      symbol: "alert",
+      title: "This photo shows no plant",
+      text: "So it can be neither recorded nor contributed.",
+      level: "h1",
+    },
+    link(`#/leaf/${id}`, "See the result", ".primary"),
   );
 
 async function refresh(id) {
@@ -56,14 +67,16 @@ async function read(id) {
   return { plant, state, shared, task: task && { error: task.error, refused: task.refused } };
 }
 
-/** Makes a screen out of one that needs a plant, and by default the server's result. */
+/** Gives `screen` the plant that its address names. One that `shares` it refuses a photo of none. */
 export const withPlant =
-  (screen, { needsResult = true } = {}) =>
+  (screen, { needsResult = true, shares = false } = {}) =>
   async (context) => {
     await refreshBriefly(context.params.id);
     const { plant, state, shared } = await read(context.params.id);
     const fits = needsResult ? state === "done" : plant && state !== "deleting";
-    return fits ? screen(plant, { ...context, shared }) : gone();
+    if (!fits) return notOnDevice();
+    if (shares && showsNoPlant(plant.result)) return noPlant(plant);
+    return screen(plant, { ...context, shared });
   };
 
 function deleter({ plant: { id }, shared }) {
@@ -90,14 +103,14 @@ const another = () => link("#/", "Another plant", ".primary", "camera");
 
 function failed(shown, { reload }) {
   const { plant, task } = shown;
-  const submit = async () => plants.ask(plant.id, await question());
+  const submit = async () => plants.ask(plant.id, await chosenOptions());
   return h(
     "div.stack.narrow",
     h("h1", "This could not be identified"),
     h("div", { role: "alert" }, notice("bad", FAILURES[task.error.code] ?? task.error.detail)),
     h("div.stage", photoTiles(plant, plant.photos.length > 1 && reload)),
     sharedNotices(shown.shared),
-    form({ label: "Send again", style: ".primary.wide", submit }, questionFields()),
+    form({ label: "Send again", style: ".primary.wide", submit }, optionFields()),
     h("div.spread", link("#/", "Another plant", "", "camera"), deleter(shown)),
   );
 }
@@ -125,7 +138,7 @@ function unfinished(shown) {
   const record =
     !shared.observation && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin");
   if (!task?.error) {
-    const text = state === "waiting" ? "Sending your photo…" : "Comparing it with the library…";
+    const text = state === "waiting" ? "Sending your photo…" : "Looking for its species…";
     const actions = h("div.actions", record, deleter(shown));
     return pending(plant, ".working", "Identifying", text, sharedNotices(shared), actions);
   }
@@ -142,12 +155,12 @@ function unfinished(shown) {
   );
 }
 
-export async function leaf(context) {
+export async function onePlant(context) {
   const { params, signal, isRedraw } = context;
   if (!isRedraw) await refreshBriefly(params.id);
   const shown = await store.watched(context, () => read(params.id));
   const { plant, state } = shown;
-  if (!plant) return gone();
+  if (!plant) return notOnDevice();
   if (state === "deleting") return beingDeleted(shown);
   if (state === "failed") return failed(shown, context);
   if (state === "done") return result(shown, deleter(shown), signal);

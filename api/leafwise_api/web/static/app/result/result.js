@@ -4,7 +4,6 @@ import { h } from "../../lib/dom.js";
 import { latin } from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import { link, notice } from "../../lib/widgets.js";
-import { regionName } from "../identify/options.js";
 import { sharedNotices } from "../share/shared_notices.js";
 import { candidates } from "./candidates.js";
 import { resultPhotos } from "./leaf_choice.js";
@@ -16,8 +15,11 @@ export const VERDICTS = {
   no_leaf: ["bad", "No plant", "alert"],
 };
 
+/** A photo of no plant gets no species, and can be neither recorded nor contributed. */
+export const showsNoPlant = (answer) => answer?.verdict === "no_leaf";
+
 export function headline({ verdict, genus, results }) {
-  if (verdict === "no_leaf") return "Where is the plant?";
+  if (verdict === "no_leaf") return "This photo shows no plant";
   if (verdict === "unknown_species") return "Probably not in the library";
   const name = latin(results[0].species.scientific_name);
   if (verdict === "confident") return name;
@@ -62,13 +64,16 @@ function limitation({ gone, result: { offline, photos } }, task) {
   );
 }
 
-/** `shared` has what was made from it; `task` is what the phone's own answer waits for. */
+/** `shared` has the plant's contribution and observation. `task` is its upload, while that waits. */
 export function result({ plant, shared, task }, deleter, signal) {
-  const { verdict, reason, region, results, photos, offline } = plant.result;
+  const { verdict, reason, photos, offline } = plant.result;
+  const region = plant.result.region_name ?? plant.result.region;
+  const isPlant = !showsNoPlant(plant.result);
+  const results = isPlant ? plant.result.results : [];
   const [tone, word, symbol] = VERDICTS[verdict];
   const commonName = verdict === "confident" && results[0].species.common_name;
   const canContribute = results.length > 0 && Boolean(photos[0].url);
-  const canRecord = (offline || Boolean(photos[0].url)) && !shared.observation;
+  const canRecord = isPlant && (offline || Boolean(photos[0].url)) && !shared.observation;
   return h(
     "div.result",
     h(
@@ -77,7 +82,7 @@ export function result({ plant, shared, task }, deleter, signal) {
         "div.actions",
         h(`span.badge.${tone}`, icon(symbol), word),
         offline && h("span.badge.plain", icon("offline"), "Answered on this phone"),
-        region && h("span.badge.plain", icon("pin"), regionName(region)),
+        region && h("span.badge.plain", { title: "The region that answered" }, icon("pin"), region),
       ),
       h("h1", headline(plant.result)),
       commonName && h("p.common", commonName),
@@ -86,17 +91,21 @@ export function result({ plant, shared, task }, deleter, signal) {
     resultPhotos(plant, signal),
     h(
       "div.stack.findings",
-      limitation(plant, task),
+      isPlant && limitation(plant, task),
       sharedNotices(shared),
       canRecord && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin"),
       results.length > 0 && [
         h("h2", verdict === "unknown_species" ? "The nearest species" : "Likeliest species"),
         candidates(plant, canContribute),
       ],
-      difference(plant.result),
+      isPlant && difference(plant.result),
       canContribute && link(`#/leaf/${plant.id}/contribute`, "It is another species", "", "pen"),
       results.length > 0 && h("small", "Never eat or use a plant on the strength of this answer."),
-      h("div.spread", link("#/", "Another plant", ".primary", "camera"), deleter),
+      h(
+        "div.spread",
+        link("#/", isPlant ? "Another plant" : "Take another photo", ".primary", "camera"),
+        deleter,
+      ),
     ),
   );
 }

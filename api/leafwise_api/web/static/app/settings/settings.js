@@ -4,7 +4,7 @@ import { confirmFirst } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { button, checkbox, copyable, field, form, input } from "../../lib/forms.js";
 import { blank, facts, link, notice } from "../../lib/widgets.js";
-import { canLocate, notePlaces, notesPlaces } from "../identify/position.js";
+import { allowPosition, canLocate, mayUsePosition } from "../identify/position.js";
 import { offlineCard } from "../offline/settings_card.js";
 import { account, forgetKeys } from "../session.js";
 import * as outbox from "../sync/outbox.js";
@@ -18,14 +18,17 @@ const EVICTION =
 
 const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
 
-const placeNoting = async () =>
+const positionSetting = async () =>
   checkbox(
     "note_places",
     [
-      "Note where I take photos",
-      h("small", "The exact place stays on this phone unless you record the tree."),
+      "Use my position",
+      h(
+        "small",
+        "It picks the region, and the server keeps it to about 10 km. The exact place stays on this phone unless you record the tree.",
+      ),
     ],
-    { checked: await notesPlaces(), onchange: ({ target }) => notePlaces(target.checked) },
+    { checked: await mayUsePosition(), onchange: ({ target }) => allowPosition(target.checked) },
   );
 
 function linkForm(label, fieldLabel, then) {
@@ -53,7 +56,7 @@ export async function settings(context) {
       !(await isKeptForGood()) && h("small", EVICTION),
       offlineCard(context.signal),
     ),
-    card("Your data", await yourData(context), canLocate && (await placeNoting())),
+    card("Your data", await yourData(context), canLocate && (await positionSetting())),
     card(
       "Another phone",
       secondPhone(),

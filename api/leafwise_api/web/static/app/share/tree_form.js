@@ -4,7 +4,7 @@ import { fill, h } from "../../lib/dom.js";
 import { zoned } from "../../lib/format.js";
 import { button, field, input, select } from "../../lib/forms.js";
 import { load } from "../../lib/saved.js";
-import { canLocate, exactPosition, notePlaces } from "../identify/position.js";
+import { allowPosition, canLocate, exactPosition } from "../identify/position.js";
 
 /** The option that leaves the species to the server's best result. */
 export const UNNAMED = ["unnamed", "Let Leafwise name it"];
@@ -49,7 +49,7 @@ export function treeFields(known, origin) {
     const here = await exactPosition().finally(() => fill(status, before));
     for (const [name, value] of Object.entries(written(here))) place[name].value = value;
     when.value ||= onTheClock(Date.now());
-    if (load("note_places") === null) notePlaces(true);
+    if (load("note_places") === null) allowPosition(true);
     fill(status, "This is where you are now.");
   }
 
