@@ -1,14 +1,14 @@
 """How commands reach the install that the settings name, whether or not its service runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import click
 
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
-from leafwise_db.access import audit
+from leafwise_db.access.keys import Caller
 from leafwise_db.library import revisions, starter
 from leafwise_db.schema import migrate
 from leafwise_db.schema.tables import Document, Job
@@ -16,6 +16,9 @@ from leafwise_db.state import State, Transaction
 
 if TYPE_CHECKING:
     from leafwise_worker.context import Context
+
+P = ParamSpec("P")
+Record = TypeVar("Record")
 
 region_option = click.option("--region", metavar="SLUG", help="Default: the global library.")
 default_region_option = click.option(
@@ -37,18 +40,25 @@ def reading() -> Iterator[Transaction]:
 
 
 @contextmanager
-def changing(*, with_library: bool = True, **detail: object) -> Iterator[Transaction]:
-    """A change under the library's lock, entered in the audit log."""
+def changing(*, with_library: bool = True) -> Iterator[Transaction]:
     with closing(open_state(with_library=with_library)) as state, state.write() as tx:
         revisions.lock(tx)
-        with _recording(tx, detail):
-            yield tx
+        yield tx
 
 
-def _recording(tx: Transaction, detail: Document) -> AbstractContextManager[None]:
-    context = click.get_current_context()
-    title = audit.title_of(context.command.help)
-    return audit.recording(tx, None, context.command_path, title, detail)
+def operator() -> Caller:
+    """The caller of a command: an admin of all regions, who has no key."""
+    return Caller(None, "admin", action=click.get_current_context().command_path)
+
+
+def perform(
+    operation: Callable[Concatenate[Transaction, Caller, P], Record],
+    *arguments: P.args,
+    **options: P.kwargs,
+) -> Record:
+    """Run an operation in a transaction of its own."""
+    with changing() as tx:
+        return operation(tx, operator(), *arguments, **options)
 
 
 @contextmanager
@@ -63,15 +73,19 @@ def working() -> Iterator["Context"]:
         yield context
 
 
-def run_job(label: str, queue: Callable[[Transaction], Job], **detail: object) -> Document:
-    """Run a long job here, on all cores, and return its report."""
+def run_job(
+    label: str,
+    operation: Callable[Concatenate[Transaction, Caller, P], Job],
+    *arguments: P.args,
+    **options: P.kwargs,
+) -> Document:
+    """Run the long job that an operation queues here, on all cores, and return its report."""
     from joblib import cpu_count
 
     from leafwise_worker.runtime import inline
 
-    def queue_and_record(tx: Transaction) -> Job:
-        with _recording(tx, detail):
-            return queue(tx)
+    def queue(tx: Transaction) -> Job:
+        return operation(tx, operator(), *arguments, **options)
 
     with working() as context, progress_bar(label) as progress:
-        return inline.run_job(context, queue_and_record, cpu_count(), progress)
+        return inline.run_job(context, queue, cpu_count(), progress)

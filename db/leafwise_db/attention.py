@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import undefer
 
 from leafwise_db import health
-from leafwise_db.access.audited import job_name
 from leafwise_db.jobs import queues
+from leafwise_db.jobs.queues import job_name
 from leafwise_db.library import indexes
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (

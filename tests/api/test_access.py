@@ -74,7 +74,7 @@ ROUTES = [
     v1("POST /contributions", KEY, files={"photo": LEAF}, data=SOUTH | {"species": SPECIES}),
     v1("GET /identifications/<id>", SENDER),
     v1("GET /contributions/<id>", SENDER),
-    v1("POST /identifications/<id>/refine", SENDER, json={"rect": [0.05, 0.05, 0.9, 0.9]}),
+    v1("POST /identifications/<id>/refine", SENDER, json={"hint": {"rect": [0, 0, 1, 1]}}),
     v1("POST /identifications/<id>/confirm", SENDER, json={"species": SPECIES}),
     v1("POST /contributions/<id>/review", LOCAL_ADMIN, json={"decision": "accept"}),
     v1("DELETE /identifications/<id>", SENDER),

@@ -69,7 +69,9 @@ def live_a_little(service, person):
     admin, terms = service.admin, {"credit": CREDIT, "licence": "CC0", **PLACE}
     headers = {"Idempotency-Key": "a key of the erased", "X-Request-ID": "request.of.the.erased"}
     first = person.identify(photo(SHAPES[5], 70), headers=headers, **PLACE)
-    refined = person.follow(person.post(f"identifications/{first['id']}/refine", json=HINT))
+    refined = person.follow(
+        person.post(f"identifications/{first['id']}/refine", json={"hint": HINT})
+    )
     label = {"species": NAME, "credit": CREDIT}
     accepted = person.follow(person.post(f"identifications/{refined['id']}/confirm", json=label))
     rejected, pending = (person.contribute(photo(SHAPES[0], n), NAME, **terms) for n in (71, 72))

@@ -3,7 +3,6 @@ import json
 import threading
 from datetime import timedelta
 
-import pytest
 from PIL import Image
 from sqlalchemy import update
 
@@ -132,8 +131,7 @@ def test_a_full_queue_asks_for_a_retry(make_local):
     assert (refused.json()["code"], refused.headers["Retry-After"]) == ("queue_full", "10")
 
 
-@pytest.mark.parametrize("wrap", [lambda hint: hint, lambda hint: {"hint": json.dumps(hint)}])
-def test_a_hint_picks_another_leaf_without_another_upload(stocked, wrap):
+def test_a_hint_picks_another_leaf_without_another_upload(stocked):
     left, right = (Image.open(io.BytesIO(photo(shape, 50))) for shape in SHAPES[:2])
     both = Image.new("RGB", (2 * left.width, left.height))
     both.paste(left)
@@ -144,13 +142,13 @@ def test_a_hint_picks_another_leaf_without_another_upload(stocked, wrap):
 
     path = f"identifications/{first['id']}/refine"
     hint = {"rect": [0.51, 0.01, 0.48, 0.98]}
-    second = stocked.admin.follow(stocked.admin.post(path, json=wrap(hint)))
+    second = stocked.admin.follow(stocked.admin.post(path, json={"hint": json.dumps(hint)}))
 
     assert second["id"] != first["id"]
     assert max(x for x, _ in first["photos"][0]["outline"]) < 0.5
     assert min(x for x, _ in second["photos"][0]["outline"]) > 0.5
     assert names(second)[0] == NAMES[SHAPES[1]]
-    stocked.admin.post(path, json=wrap({"rect": [2, 2, 1, 1]}), expect=422)
+    stocked.admin.post(path, json={"hint": {"rect": [2, 2, 1, 1]}}, expect=422)
 
 
 def test_deleting_reaches_the_store(stocked):
@@ -180,7 +178,9 @@ def test_photos_expire_but_results_and_contributions_stay(stocked):
     assert stocked.stored("identifications") == [f"identifications/{recent['id']}/0"]
     assert names(stocked.admin.get(path).json()) == names(old)
     stocked.admin.get(kept["photos"][0]["photo_url"])
-    refused = stocked.admin.post(f"{path}/refine", json={"rect": [0, 0, 1, 1]}, expect=409)
+    refused = stocked.admin.post(
+        f"{path}/refine", json={"hint": {"rect": [0, 0, 1, 1]}}, expect=409
+    )
     assert refused.json()["code"] == "photo_expired"
 
 

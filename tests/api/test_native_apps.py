@@ -66,7 +66,7 @@ def test_ignored_fields_are_named_wherever_they_are_sent(local):
     sent = admin.post("identifications", files=parts, data={"topk": 1, "organ": "leaf"})
     assert sent.headers[IGNORED] == "topk, picture, images"
     refine, hint = f"{sent.headers['Location']}/refine", {"rect": [0, 0, 1, 1]}
-    assert ignored("POST", refine, 202, json=hint) is None
+    assert ignored("POST", refine, 202, json={"hint": hint}) is None
     assert ignored("POST", refine, 202, json={"hint": hint, "top_k": 1}) == "top_k"
 
     odd = {"ä,\r\nSet-Cookie: a": 1, "\ud800": 1} | {f"{n}{'x' * 999}": 1 for n in range(99)}

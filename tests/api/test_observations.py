@@ -3,7 +3,6 @@
 import pytest
 from sqlalchemy import update
 
-from leafwise_db.observations import senders
 from leafwise_db.observations.real_use import Rate
 from leafwise_db.schema.tables import Identification
 from leafwise_db.storage import trash
@@ -180,9 +179,7 @@ def test_a_confirmed_observation_is_a_specimen_only_on_its_owners_terms(survey):
         if leave == "withdrawn":
             app.delete(path)
         else:
-            with local.state.write() as tx:
-                assert senders.count(tx, [tree["sender"]]) == 2
-                senders.erase(tx, [tree["sender"]])
+            assert admin.delete("senders", 200, reference=tree["id"]).json()["observations"] == 2
         assert admin.items("specimens", region="south") == []
     trash.empty(local.state)
     assert ids(admin) == local.stored("observations") == local.stored("contributions") == []

@@ -65,7 +65,7 @@ def test_a_wrong_organ_is_refused_with_its_cause(admin, organ, words):
 def test_a_refinement_keeps_the_organs(admin):
     first = admin.identify(LEAF, LEAF, organ=["leaf", "bark"])
 
-    refined = admin.follow(admin.post(f"identifications/{first['id']}/refine", json=BOX))
+    refined = admin.follow(admin.post(f"identifications/{first['id']}/refine", json={"hint": BOX}))
 
     assert shown(refined) == [("leaf", 1), ("bark", 0)]
 

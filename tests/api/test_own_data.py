@@ -36,7 +36,7 @@ def phone(service):
 
 
 def refine(client, result, hint=WHOLE):
-    return client.follow(client.post(f"identifications/{result['id']}/refine", json=hint))
+    return client.follow(client.post(f"identifications/{result['id']}/refine", json={"hint": hint}))
 
 
 def confirm(client, result, species=world.SPECIES, **terms):
@@ -119,7 +119,7 @@ def test_a_refinement_that_is_under_way_does_not_outlive_its_original(service, p
         return photos
 
     monkeypatch.setattr(identifications, "stored_photos", read_then_lose)
-    phone.post(f"identifications/{first['id']}/refine", json=WHOLE, expect=404)
+    phone.post(f"identifications/{first['id']}/refine", json={"hint": WHOLE}, expect=404)
 
     assert phone.items("identifications") == []
     assert set(service.stored()) < before

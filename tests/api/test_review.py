@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from leafwise.imaging.drawing import SHAPES
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Specimen
-from leafwise_db.submissions import reviews
+from leafwise_db.submissions import contributions
 from tests.api.test_contributions import review
 from tests.support.client import names
 from tests.support.leaves import NAMES, photo
@@ -58,10 +58,10 @@ def test_rejected_photos_block_nothing_and_go_after_some_days_or_at_their_sender
     assert "come in again" in review(admin, old, "undo", 409)["detail"]
 
     with stocked.state.write() as tx:
-        assert reviews.delete_expired(tx) == 0
+        assert contributions.delete_expired(tx) == 0
         past = now() - timedelta(seconds=1)
         tx.execute(update(Contribution).filter_by(id=old["id"]).values(kept_until=past))
-        assert reviews.delete_expired(tx) == 1
+        assert contributions.delete_expired(tx) == 1
 
     assert {path.split("/")[1] for path in stocked.stored("contributions")} == {fresh["id"]}
     assert (read(phone, old)["status"], read(phone, old)["photos"]) == ("rejected", [])

@@ -1,8 +1,9 @@
 from leafwise.imaging.drawing import SHAPES
 from leafwise.leafsets import Taxon
 from leafwise.sources.inaturalist.facts import SpeciesFacts
-from leafwise_db.library import checklists, species
-from leafwise_db.schema.tables import GLOBAL
+from leafwise_db.access.keys import Caller
+from leafwise_db.library import species
+from leafwise_db.operations.species import import_checklist
 from tests.support.client import names
 from tests.support.leaves import NAMES, photo
 from tests.support.world import answer_photos_at_once
@@ -193,7 +194,7 @@ def test_others_write_between_the_steps_of_a_long_checklist(local):
                 local.admin.create_region(f"at-{number}", species=["Acer rubrum"])
             yield Taxon(f"Class {number}")
 
-    applied = checklists.apply(local.state, taxa(), GLOBAL)
+    applied = import_checklist(local.state, Caller(None, "admin"), taxa(), "long.csv", None)
 
     assert (applied.species, applied.created) == (1200, 1200)
     assert len(local.admin.items("regions")) == 3

@@ -1,5 +1,6 @@
 """Who may call a route."""
 
+from dataclasses import replace
 from typing import Literal
 
 from flask import g, request
@@ -10,8 +11,6 @@ from leafwise_api.http.rate_limits import network
 from leafwise_api.service import caller, service, state
 from leafwise_db.access import keys
 from leafwise_db.jobs import shares
-from leafwise_db.library import regions
-from leafwise_db.state import Transaction
 
 # A `global_admin` is an admin key that is not limited to regions. `key_in_query` is any key, which
 # may come as Pl@ntNet's clients send it.
@@ -48,14 +47,7 @@ def admit(access: Access) -> None:
     if access in ("admin", "global_admin") and caller().role != "admin":
         raise ForbiddenError("This needs an admin key.")
     if access == "global_admin":
-        require_global_admin()
-
-
-def require_global_admin() -> None:
-    if caller().role != "admin" or caller().region_ids is not None:
-        raise ForbiddenError(
-            "This needs an admin key that is not limited to regions.", "outside_region"
-        )
+        caller().require_global_admin()
 
 
 def _secret(access: Access) -> str:
@@ -75,7 +67,7 @@ def _authenticate(secret: str) -> None:
         found = keys.authenticate(tx, secret, header(CLIENT_HEADER) or "")
     if found is None:
         raise UnauthorizedError("The key is unknown or revoked. Ask an admin for one.")
-    g.caller = found
+    g.caller = replace(found, action=f"{request.method} {request.path}")
     shares.address.set(address := network(request.remote_addr or ""))
     g.requests_left = service().rate_limits.charge(
         found, address, makes_work=request.method == "POST"
@@ -91,15 +83,3 @@ def _verify_link() -> None:
                 "The link has expired or was changed. Read the result again for a new one.",
                 "invalid_link",
             )
-
-
-def own_region(tx: Transaction, slug: str | None) -> int:
-    """The id of a region that the caller acts in; without a slug, of the global library."""
-    region_id = regions.resolve(tx, slug)
-    caller().require_region(region_id)
-    return region_id
-
-
-def visible_regions(tx: Transaction, slug: str | None) -> frozenset[int] | None:
-    """What a list is narrowed to: the region asked for, or all that the caller acts in."""
-    return frozenset([own_region(tx, slug)]) if slug else caller().region_ids

@@ -11,12 +11,12 @@ from leafwise_api.schemas.senders import HistoryEntry
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import specimens
-from leafwise_db.observations import senders as observations
+from leafwise_db.observations.records import photo_paths
 from leafwise_db.paging import Page, Window
 from leafwise_db.schema import tables
 from leafwise_db.schema.tables import Document
 from leafwise_db.state import State, Transaction
-from leafwise_db.submissions import contributions, identifications
+from leafwise_db.submissions import contributions, identifications, senders
 
 _BATCH = 50
 
@@ -89,7 +89,7 @@ def _contribution(tx: Transaction, caller: Caller, row: tables.Contribution) -> 
 
 
 def _observations(tx: Transaction, caller: Caller, _: Window) -> Page[Record]:
-    rows = observations.sent_by(tx, keys.senders_of(tx, caller))
+    rows = senders.observations(tx, keys.senders_of(tx, caller))
     return Page([_observation(tx, caller, row) for row in rows], None)
 
 
@@ -107,7 +107,7 @@ def _observation(tx: Transaction, caller: Caller, row: tables.Observation) -> Re
     return Record(
         Summary(row.observed_at, reply.scientific_name, facts),
         reply.model_dump() | {"photos": row.photos},
-        observations.photo_paths(row),
+        photo_paths(row),
     )
 
 

@@ -19,10 +19,10 @@ from leafwise_api.schemas.monitoring import Health
 from leafwise_api.service import caller, state
 from leafwise_db.library import regions, species_lists
 from leafwise_db.library.organs import of_specimens
+from leafwise_db.operations.identifications import Question
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import GLOBAL, Document, Region
 from leafwise_db.state import Transaction
-from leafwise_db.submissions.identifications import Question
 
 blueprint = Routes("plantnet", __doc__, PREFIX, title="Pl@ntNet")
 

@@ -12,8 +12,9 @@ from leafwise.errors import (
     UnavailableError,
 )
 from leafwise_api.schemas.identifications import Identification
-from leafwise_api.service import caller, links, service, state
+from leafwise_api.service import caller, links, perform, service, state
 from leafwise_db.jobs import queues
+from leafwise_db.operations import identifications as operations
 from leafwise_db.submissions import identifications
 
 # Below the minute after which most proxies and HTTP libraries give up.
@@ -29,12 +30,12 @@ _ERRORS_BY_CODE: dict[str, type[LeafwiseError]] = {
 }
 
 
-def identify(photos: Sequence[IO[bytes]], question: identifications.Question) -> Identification:
+def identify(photos: Sequence[IO[bytes]], question: operations.Question) -> Identification:
     """The finished identification. No database connection is held while it is waited for."""
     room = service().waiting_room
     if room.is_full:
         raise UnavailableError("Too many requests are waiting. Send this one again shortly.")
-    job_id = identifications.submit(state(), caller(), photos, question).id
+    job_id = operations.submit(state(), caller(), photos, question).id
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         room.wait(job_id, deadline - time.monotonic())
@@ -44,8 +45,7 @@ def identify(photos: Sequence[IO[bytes]], question: identifications.Question) ->
             break
         if room.is_full or room.closed or time.monotonic() >= deadline:
             # The client has no id to come back with. Its next try must not queue behind this one.
-            with state().write() as tx:
-                identifications.delete(tx, caller(), job_id)
+            perform(operations.delete, job_id)
             raise UnavailableError("No worker answered in time. Send the request again shortly.")
     if error := result.error:
         raise _ERRORS_BY_CODE.get(error.code, LeafwiseError)(error.detail, error.code)

@@ -13,6 +13,7 @@ from leafwise_api.http.auth import ENTRY_PARAMETERS, IDEMPOTENCY_HEADER, Access,
 from leafwise_api.http.ignored_fields import name_ignored
 from leafwise_api.schemas.contributions import AcceptedContribution
 from leafwise_api.schemas.fields import Accepted
+from leafwise_db.schema.tables import Job
 
 View = TypeVar("View", bound=Callable[..., Any])
 Reply = tuple[BaseModel, int, dict[str, str]]
@@ -83,3 +84,8 @@ def accepted(endpoint: str, reply: Accepted | AcceptedContribution) -> Reply:
 
 def polled(reply: BaseModel, *, finished: bool) -> Reply:
     return reply, 200, {} if finished else {"Retry-After": "1"}
+
+
+def queued(job: Job) -> Reply:
+    """The reply to a request that started a long job."""
+    return accepted("jobs.read", Accepted(id=job.id, status="queued"))

@@ -4,10 +4,12 @@ from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import contributions as schemas
 from leafwise_api.schemas.fields import Wait
 from leafwise_api.schemas.forms.photo_forms import ContributionForm
-from leafwise_api.service import audit_upload, caller, change, links, service, state
+from leafwise_api.service import caller, links, perform, service, state
 from leafwise_db.library import regions
-from leafwise_db.submissions import contributions, reviews
-from leafwise_db.submissions.identifications import Question
+from leafwise_db.operations import contributions as operations
+from leafwise_db.operations import reviews
+from leafwise_db.operations.identifications import Question
+from leafwise_db.submissions import contributions
 
 blueprint = Routes("contributions", __doc__)
 
@@ -26,16 +28,15 @@ def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
 
     From an `app` key it waits for review. From other keys it is accepted unless it looks wrong.
     """
-    job = contributions.submit(
+    job = operations.submit(
         state(),
         caller(),
         form.photos,
-        contributions.Label(form.species, form.credit, form.licence),
+        operations.Label(form.species, form.credit, form.licence),
         Question(region=form.region, lat=form.lat, lon=form.lon, organs=form.organs),
         form.parsed_hint,
         idempotency_key,
     )
-    audit_upload(contribution=job.id, species=form.species)
     status = "checking" if job.state == "queued" else _reply(job.id).status
     return accepted(".read", schemas.AcceptedContribution(id=job.id, status=status))
 
@@ -67,21 +68,17 @@ def read(id: str, query: Wait) -> Reply:
 @blueprint.on("POST /contributions/<id>/review", "admin", schemas.Contribution, refusals=[409])
 def review(id: str, body: schemas.Review) -> schemas.Contribution:
     """Accept, relabel or reject a contribution, or undo that"""
-    with change(**body.model_dump()) as tx:
-        reviews.decide(tx, caller(), id, reviews.Review(**body.model_dump()))
+    perform(reviews.decide, id, reviews.Review(**body.model_dump()))
     return _reply(id)
 
 
 @blueprint.on("DELETE /contributions/<id>", "any_key")
 def withdraw(id: str) -> None:
     """Withdraw a contribution from the index and the store"""
-    with change() as tx:
-        contributions.withdraw(tx, caller(), id)
+    perform(operations.withdraw, id)
 
 
 @blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403, 409])
 def withdraw_all(query: schemas.SenderQuery) -> schemas.Withdrawn:
     """Withdraw all of your contributions or, as an admin, all from one sender"""
-    with change(**query.model_dump()) as tx:
-        count = contributions.withdraw_all(tx, caller(), query.sender, query.key_id)
-    return schemas.Withdrawn(withdrawn=count)
+    return schemas.Withdrawn(withdrawn=perform(operations.withdraw_all, query.sender, query.key_id))

@@ -2,12 +2,12 @@
 
 from flask import request
 
-from leafwise_api.http.auth import require_global_admin
-from leafwise_api.routes.blueprint import Reply, Routes, accepted
+from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.schemas.gatherings import NewGathering
-from leafwise_api.service import caller, change
+from leafwise_api.service import perform
 from leafwise_db.library import gatherings
+from leafwise_db.operations import leaf_sets as operations
 
 blueprint = Routes("gatherings", __doc__)
 
@@ -22,12 +22,4 @@ def create(body: NewGathering) -> Reply:
     """
     file = request.files.get("checklist")
     listed, notes = gatherings.read_species(file.read(), body.species_column) if file else ([], [])
-    order = body.order(listed, notes)
-    with change(region=order.region, place=order.place, dry_run=order.dry_run) as tx:
-        region = gatherings.region_of(tx, order)
-        if region is None or order.retire_starter:
-            require_global_admin()
-        else:
-            caller().require_region(region.id)
-        job = gatherings.queue(tx, order)
-    return accepted("jobs.read", Accepted(id=job.id, status="queued"))
+    return queued(perform(operations.gather, body.order(listed, notes)))

@@ -7,9 +7,11 @@ from leafwise_api.schemas.contributions import AcceptedContribution, Confirmatio
 from leafwise_api.schemas.fields import Accepted
 from leafwise_api.schemas.forms.photo_forms import IdentificationForm
 from leafwise_api.schemas.senders import HistoryEntry, HistoryPage, HistoryQuery, UploadQuery
-from leafwise_api.service import audit_upload, caller, links, service, state
+from leafwise_api.service import caller, links, perform, service, state
 from leafwise_db.access import keys
 from leafwise_db.jobs import queues
+from leafwise_db.operations import contributions as contributing
+from leafwise_db.operations import identifications as operations
 from leafwise_db.schema.tables import Identification
 from leafwise_db.submissions import contributions, identifications
 
@@ -27,10 +29,10 @@ def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
 
     Poll the `Location` of the reply for the result.
     """
-    question = identifications.Question(
+    question = operations.Question(
         form.top_k, form.lang, form.region, form.lat, form.lon, form.organs
     )
-    job = identifications.submit(
+    job = operations.submit(
         state(), caller(), form.photos, question, form.parsed_hint, idempotency_key
     )
     return accepted(".read", Accepted(id=job.id, status=queues.status(job)))
@@ -72,7 +74,7 @@ def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Re
     """
     old = _own(id)
     hint = parse_hint(body.hint, len(old.photos))
-    job = identifications.refine(state(), caller(), old, hint, idempotency_key)
+    job = operations.refine(state(), caller(), old, hint, idempotency_key)
     return accepted(".read", Accepted(id=job.id, status=queues.status(job)))
 
 
@@ -89,9 +91,8 @@ def confirm(id: str, body: Confirmation) -> Reply:
     Ask the user first. The reply names a contribution. Confirming again gives the same one, with
     the credit and licence as they are now given; another species is refused.
     """
-    label = contributions.Label(body.species, body.credit, body.licence)
-    contribution_id = contributions.confirm(state(), caller(), _own(id), label)
-    audit_upload(contribution=contribution_id, species=body.species)
+    label = contributing.Label(body.species, body.credit, body.licence)
+    contribution_id = contributing.confirm(state(), caller(), id, label)
     with state().read() as tx:
         status = contributions.get(tx, caller(), contribution_id).status
     return accepted("contributions.read", AcceptedContribution(id=contribution_id, status=status))
@@ -100,8 +101,7 @@ def confirm(id: str, body: Confirmation) -> Reply:
 @blueprint.on("DELETE /identifications/<id>", "any_key")
 def delete(id: str) -> None:
     """Delete the photos and the result, and those of its refinements"""
-    with state().write() as tx:
-        identifications.delete(tx, caller(), id)
+    perform(operations.delete, id)
 
 
 @blueprint.on("DELETE /identifications", "any_key")
@@ -110,5 +110,4 @@ def delete_upload(query: UploadQuery) -> None:
 
     It succeeds whether or not the upload arrived, and one that arrives later is refused.
     """
-    with state().write() as tx:
-        identifications.delete_upload(tx, caller(), query.idempotency_key)
+    perform(operations.delete_upload, query.idempotency_key)

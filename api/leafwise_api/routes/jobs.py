@@ -1,28 +1,23 @@
 """Long jobs, and the workers that run them."""
 
-from leafwise_api.http.auth import visible_regions
 from leafwise_api.routes.blueprint import Reply, Routes, polled
 from leafwise_api.schemas import jobs as schemas
 from leafwise_api.schemas.fields import Wait
-from leafwise_api.service import caller, change, service, state
+from leafwise_api.service import caller, service, state
 from leafwise_db.jobs import queues, workers
-from leafwise_db.schema.tables import Job
-from leafwise_db.state import Transaction
+from leafwise_db.library import regions
+from leafwise_db.operations import jobs as operations
 
 blueprint = Routes("jobs", __doc__)
-
-
-def _own(tx: Transaction, job_id: str) -> Job:
-    job = queues.get(tx, job_id)
-    caller().require_region(job.region_id)
-    return job
 
 
 @blueprint.on("GET /jobs", "admin", schemas.JobPage)
 def listing(query: schemas.JobQuery) -> schemas.JobPage:
     """List imports, gatherings, re-indexes, refits, studies and audits, newest first"""
     with state().read() as tx:
-        page = queues.listing(tx, query.window, query.kind, visible_regions(tx, query.region))
+        page = queues.listing(
+            tx, query.window, query.kind, regions.visible(tx, caller(), query.region)
+        )
         return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))
 
 
@@ -30,25 +25,25 @@ def listing(query: schemas.JobQuery) -> schemas.JobPage:
 def read(id: str, query: Wait) -> Reply:
     """Follow a job's progress, and read its report"""
     with state().read() as tx:
-        _own(tx, id)
+        operations.own(tx, caller(), id)
     service().waiting_room.wait(id, query.wait)
     with state().read() as tx:
-        job = _own(tx, id)
+        job = operations.own(tx, caller(), id)
         return polled(schemas.Job.of(job), finished=job.state in queues.FINAL)
 
 
 @blueprint.on("POST /jobs/<id>/cancel", "admin", schemas.Job, refusals=[409])
 def cancel(id: str) -> schemas.Job:
     """Stop a job; what it has done stays done"""
-    with change() as tx:
-        return schemas.Job.of(queues.cancel(tx, _own(tx, id).id))
+    with state().write() as tx:
+        return schemas.Job.of(operations.cancel(tx, caller(), id))
 
 
 @blueprint.on("POST /jobs/<id>/resume", "admin", schemas.Job, refusals=[409])
 def resume(id: str) -> schemas.Job:
     """Go on with a job that was cancelled in the last week"""
-    with change() as tx:
-        return schemas.Job.of(queues.resume(tx, _own(tx, id).id))
+    with state().write() as tx:
+        return schemas.Job.of(operations.resume(tx, caller(), id))
 
 
 @blueprint.on("GET /workers", "admin", schemas.Workers)

@@ -1,15 +1,15 @@
 """Keys, and the log of what admins did with theirs."""
 
-from flask import current_app, request
-from werkzeug.exceptions import HTTPException
+from flask import request
 
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import keys as schemas
 from leafwise_api.schemas.fields import Paging
-from leafwise_api.service import caller, change, route_title, state
-from leafwise_db.access import audit, keys
-from leafwise_db.schema.tables import AuditEntry, Key
-from leafwise_db.state import Transaction
+from leafwise_api.service import caller, perform, state
+from leafwise_db.access import audit_log as log
+from leafwise_db.access import keys
+from leafwise_db.operations import keys as operations
+from leafwise_db.schema.tables import Key
 
 blueprint = Routes("keys", __doc__)
 
@@ -32,43 +32,30 @@ def listing(query: Paging) -> schemas.KeyPage:
 @blueprint.on("POST /keys", "global_admin", schemas.CreatedKey, 201, refusals=[404])
 def create(body: schemas.NewKey) -> schemas.CreatedKey:
     """Create a key"""
-    with change(**body.model_dump()) as tx:
-        return _revealed(tx, *keys.create(tx, body.role, body.name, body.regions or ()))
+    return _revealed(*perform(operations.create, body.role, body.name, body.regions or ()))
 
 
 @blueprint.on("POST /keys/<id:id>/rotate", "global_admin", schemas.CreatedKey, refusals=[409])
 def rotate(id: int) -> schemas.CreatedKey:
     """Replace a key's secret; the old one stops, and its users keep what is theirs"""
-    with change() as tx:
-        return _revealed(tx, *keys.rotate(tx, id))
+    return _revealed(*perform(operations.rotate, id))
 
 
-def _revealed(tx: Transaction, key: Key, secret: str) -> schemas.CreatedKey:
+def _revealed(key: Key, secret: str) -> schemas.CreatedKey:
     link = keys.app_link(request.url_root, secret) if key.role == "app" else None
-    return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link)
+    with state().read() as tx:
+        return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link)
 
 
 @blueprint.on("DELETE /keys/<id:id>", "global_admin")
 def revoke(id: int) -> None:
     """Revoke a key"""
-    with change() as tx:
-        keys.revoke(tx, id)
+    perform(operations.revoke, id)
 
 
 @blueprint.on("GET /audit", "global_admin", schemas.AuditPage)
 def audit_log(query: Paging) -> schemas.AuditPage:
     """What admins did, newest first"""
     with state().read() as tx:
-        page = audit.entries(tx, query.window)
-        return schemas.AuditPage.of(page, lambda it: schemas.AuditEntry.of(tx, it, _title(it)))
-
-
-def _title(entry: AuditEntry) -> str:
-    """An entry of the first release has none, but its request may still lead to a route."""
-    if entry.title:
-        return entry.title
-    method, _, path = entry.action.partition(" ")
-    try:
-        return route_title(current_app.url_map.bind("").match(path, method)[0])
-    except HTTPException:
-        return entry.action
+        page = log.listing(tx, query.window)
+        return schemas.AuditPage.of(page, lambda it: schemas.AuditEntry.of(tx, it))

@@ -3,15 +3,13 @@
 from flask import Response, request
 from werkzeug.utils import secure_filename
 
-from leafwise.leafsets import check_archive, manifest_csv
-from leafwise_api.http.auth import own_region
-from leafwise_api.routes.blueprint import Reply, Routes, accepted
+from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import leaf_sets as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
 from leafwise_api.schemas.forms.leaf_set_form import LeafSetForm
-from leafwise_api.service import caller, change, state
-from leafwise_db.jobs import queues
+from leafwise_api.service import caller, perform, state
 from leafwise_db.library import leaf_sets
+from leafwise_db.operations import leaf_sets as operations
 
 blueprint = Routes("leaf_sets", __doc__)
 
@@ -26,16 +24,10 @@ def _allow_an_archive() -> None:
 @blueprint.on("POST /leaf-sets", "admin", Accepted, 202)
 def create(form: LeafSetForm) -> Reply:
     """Upload a leaf set; workers import it"""
-    order = form.order()
-    with state().read() as tx:
-        region_id = own_region(tx, form.region)
-    if not form.is_table:
-        check_archive(form.archive.stream, state().settings.limits)
-    job_id = queues.new_id()
-    state().store.put(leaf_sets.upload_path(job_id, order), form.archive.stream)
-    with change(name=form.name, region=form.region, job=job_id) as tx:
-        leaf_sets.queue_import(tx, order, region_id, job_id)
-    return accepted("jobs.read", Accepted(id=job_id, status="queued"))
+    order, file = form.order(), form.archive.stream
+    return queued(
+        operations.upload(state(), caller(), order, form.region, file, is_table=form.is_table)
+    )
 
 
 @blueprint.on("GET /leaf-sets", "any_key", schemas.LeafSetPage)
@@ -56,14 +48,8 @@ def read(id: int) -> schemas.LeafSet:
 @blueprint.on("GET /leaf-sets/<id:id>/export", "admin", media_types=["application/zip", "text/csv"])
 def export(id: int, query: schemas.ExportQuery) -> Response:
     """Download a leaf set as an archive that imports elsewhere, or its manifest as CSV"""
-    with change(format=query.format) as tx:
-        leaf_set = leaf_sets.get(tx, id)
-        caller().require_region(leaf_set.region_id)
-    leaves = leaf_sets.exported(state(), id, with_photos_only=query.format == "zip")
-    if query.format == "csv":
-        response = Response(manifest_csv(leaves).encode("utf-8-sig"), mimetype="text/csv")
-    else:
-        response = Response(leaf_sets.archive(leaf_set, leaves), mimetype="application/zip")
+    leaf_set, parts = operations.export(state(), caller(), id, query.format)
+    response = Response(parts, mimetype="text/csv" if query.format == "csv" else "application/zip")
     name = f"{secure_filename(leaf_set.name) or 'leaf-set'}.{query.format}"
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
@@ -72,7 +58,4 @@ def export(id: int, query: schemas.ExportQuery) -> Response:
 @blueprint.on("DELETE /leaf-sets/<id:id>", "admin")
 def delete(id: int) -> None:
     """Remove a leaf set from the index and the store"""
-    with change() as tx:
-        leaf_set = leaf_sets.get(tx, id)
-        caller().require_region(leaf_set.region_id)
-        leaf_sets.remove(tx, leaf_set)
+    perform(operations.remove, id)

@@ -5,14 +5,13 @@ from functools import partial
 from flask import Response, request, url_for
 
 from leafwise.errors import NotFoundError
-from leafwise_api.http.auth import visible_regions
 from leafwise_api.http.links import Links
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import observations as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution
 from leafwise_api.schemas.real_use import RealUse, RealUseQuery
-from leafwise_api.service import audit_upload, caller, change, links, state
-from leafwise_db.library import revisions, species
+from leafwise_api.service import caller, links, perform, state
+from leafwise_db.library import regions, species
 from leafwise_db.observations import (
     exports,
     published,
@@ -20,8 +19,8 @@ from leafwise_db.observations import (
     records,
     search,
     sensitive,
-    verification,
 )
+from leafwise_db.operations import observations as operations
 from leafwise_db.schema.tables import Observation
 from leafwise_db.submissions import contributions
 
@@ -44,7 +43,7 @@ def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
     Ask the user first: the region's admins see the exact place, and may publish the record and
     its photos under the licence. It is kept until it is withdrawn.
     """
-    made = records.record(state(), caller(), body.identification, body.sighting, idempotency_key)
+    made = operations.record(state(), caller(), body.identification, body.sighting, idempotency_key)
     return _reply(made), 201, {"Location": url_for(".read", id=made)}
 
 
@@ -52,7 +51,7 @@ def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
 def listing(query: schemas.ObservationQuery) -> schemas.ObservationPage:
     """List your observations or, as an admin, those of your regions"""
     with state().read() as tx:
-        wanted = query.wanted(visible_regions(tx, query.region) if query.region else None)
+        wanted = query.wanted(regions.visible(tx, caller(), query.region) if query.region else None)
         page = search.listing(tx, caller(), wanted, query.window, query.order, own=query.mine)
         signer, lists = links(tx), sensitive.Lists(tx)
         return schemas.ObservationPage.of(
@@ -64,7 +63,9 @@ def listing(query: schemas.ObservationQuery) -> schemas.ObservationPage:
 def clusters(query: schemas.MapQuery) -> schemas.ObservationMap:
     """Observations in clusters, as a map shows them"""
     with state().read() as tx:
-        found = search.clusters(tx, query.wanted(visible_regions(tx, query.region)), query.across)
+        found = search.clusters(
+            tx, query.wanted(regions.visible(tx, caller(), query.region)), query.across
+        )
     return schemas.ObservationMap.of(found, state().settings)
 
 
@@ -76,9 +77,9 @@ def export(query: schemas.ObservationExportQuery) -> Response:
     Rejected observations are left out, unless `status` asks for them.
     """
     origin = state().settings.public_url or request.url_root
-    with change(format=query.format, region=query.region) as tx:
-        wanted = query.wanted(visible_regions(tx, query.region))
-        found = published.read(tx, wanted)
+    with state().write() as tx:
+        wanted = query.wanted(regions.visible(tx, caller(), query.region))
+        found = operations.export(tx, caller(), wanted, query.format, query.region)
         link, dataset = partial(Links(tx, origin).to, lasting=True), query.dataset(tx, origin)
     kind = exports.FORMATS[query.format]
     content = exports.encode(query.format, found, link, dataset, query.lang)
@@ -95,7 +96,7 @@ def accuracy(query: RealUseQuery) -> RealUse:
     an admin confirmed. `GET /accuracy` is the library's score on its own photos.
     """
     with state().read() as tx:
-        region_ids = visible_regions(tx, query.region)
+        region_ids = regions.visible(tx, caller(), query.region)
         return RealUse.of(tx, real_use.report(tx, region_ids, confirmed_only=query.confirmed))
 
 
@@ -111,8 +112,7 @@ def update(id: str, body: schemas.ObservationChange) -> schemas.Observation:
 
     A change of species, status, credit or licence takes its photos out of the library.
     """
-    with change(fields=sorted(body.fields)) as tx:
-        verification.change(tx, caller(), id, body.fields, body.decision)
+    perform(operations.change, id, body.fields, body.decision)
     return _reply(id)
 
 
@@ -124,8 +124,7 @@ def contribute(id: str) -> Reply:
 
     They become a contribution of its owner, with their credit and licence.
     """
-    made = verification.add_to_library(state(), caller(), id)
-    audit_upload(contribution=made)
+    made = operations.add_to_library(state(), caller(), id)
     with state().read() as tx:
         status = contributions.get(tx, caller(), made).status
     return accepted("contributions.read", AcceptedContribution(id=made, status=status))
@@ -134,9 +133,7 @@ def contribute(id: str) -> Reply:
 @blueprint.on("DELETE /observations/<id>", "any_key")
 def withdraw(id: str) -> None:
     """Withdraw an observation, with its photos and any specimen made of them"""
-    with change() as tx:
-        revisions.lock(tx)
-        records.withdraw(tx, records.get(tx, caller(), id))
+    perform(operations.withdraw, id)
 
 
 def _picture(observation_id: str, position: int, *, is_public: bool) -> Response:

@@ -8,12 +8,12 @@ from flask import Response, request
 from werkzeug.wsgi import FileWrapper
 
 from leafwise.errors import BusyError
-from leafwise_api.http.auth import own_region
-from leafwise_api.routes.blueprint import Reply, Routes, accepted
+from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import packs as schemas
 from leafwise_api.schemas.fields import Accepted
-from leafwise_api.service import caller, change, state
+from leafwise_api.service import caller, perform, state
 from leafwise_db.library import packs, regions
+from leafwise_db.operations import packs as operations
 
 blueprint = Routes("packs", __doc__)
 
@@ -80,13 +80,10 @@ def turn_on(region: str) -> Reply:
 
     Anyone with a key can then download what the region's library knows.
     """
-    with change(region=region) as tx:
-        job = packs.turn_on(tx, own_region(tx, region))
-    return accepted("jobs.read", Accepted(id=job.id, status="queued"))
+    return queued(perform(operations.turn_on, region))
 
 
 @blueprint.on("DELETE /packs/<region>", "admin")
 def turn_off(region: str) -> None:
     """Turn a region's pack off, and delete its files"""
-    with change(region=region) as tx:
-        packs.turn_off(tx, own_region(tx, region))
+    perform(operations.turn_off, region)

@@ -2,33 +2,14 @@
 
 from flask import url_for
 
-from leafwise_api.http.auth import require_global_admin
 from leafwise_api.routes.blueprint import Reply, Routes
 from leafwise_api.schemas import regions as schemas
 from leafwise_api.schemas.fields import Paging
-from leafwise_api.service import caller, change, state
-from leafwise_db.library import checklists, indexes, regions, revisions
-from leafwise_db.observations import sensitive
-from leafwise_db.schema.tables import Document, Region
-from leafwise_db.state import Transaction
+from leafwise_api.service import caller, perform, state
+from leafwise_db.library import regions
+from leafwise_db.operations import regions as operations
 
 blueprint = Routes("regions", __doc__)
-
-
-def _move(region: Region, area: Document | None) -> None:
-    """An area decides which photos other regions get, so it is not one region's affair."""
-    before = region.area
-    if area != before:
-        regions.set_area(region, area)
-    if region.area != before:
-        require_global_admin()
-
-
-def _set_lists(tx: Transaction, region: Region, body: schemas.RegionChange) -> None:
-    if body.species is not None:
-        checklists.set_region_species(tx, region, body.species)
-    if body.sensitive_species is not None:
-        sensitive.set_listed(tx, region, body.sensitive_species)
 
 
 @blueprint.on("GET /regions", "any_key", schemas.RegionPage)
@@ -46,9 +27,8 @@ def listing(query: Paging) -> schemas.RegionPage:
 @blueprint.on("POST /regions", "global_admin", schemas.Region, 201, refusals=[404, 409])
 def create(body: schemas.NewRegion) -> Reply:
     """Create a region"""
-    with change(slug=body.slug) as tx:
-        region = regions.create(tx, body.slug, body.name or body.slug, body.area)
-        _set_lists(tx, region, body)
+    with state().write() as tx:
+        region = operations.create(tx, caller(), body.slug, body.changes)
         return schemas.Region.of(tx, region), 201, {"Location": url_for(".read", slug=body.slug)}
 
 
@@ -65,15 +45,8 @@ def update(slug: str, body: schemas.RegionChange) -> schemas.Region:
 
     Changing the area needs an admin key that is not limited to regions.
     """
-    with change(fields=sorted(body.model_fields_set)) as tx:
-        revisions.lock(tx)
-        region = regions.get(tx, slug)
-        caller().require_region(region.id)
-        region.name = body.name or region.name
-        if "area" in body.model_fields_set:
-            _move(region, body.area)
-        _set_lists(tx, region, body)
-        return schemas.Region.of(tx, region)
+    with state().write() as tx:
+        return schemas.Region.of(tx, operations.update(tx, caller(), slug, body.changes))
 
 
 @blueprint.on("DELETE /regions/<slug>", "global_admin", refusals=[409])
@@ -82,25 +55,16 @@ def delete(slug: str) -> None:
 
     Its observations pass to the global library.
     """
-    with change() as tx:
-        revisions.lock(tx)
-        region = regions.get(tx, slug)
-        sensitive.before_removal(tx, region)
-        regions.retire(tx, region)
-        indexes.drop_all(tx, region.id)
+    perform(operations.remove, slug)
 
 
 @blueprint.on("PUT /default-region", "global_admin", schemas.DefaultRegion, refusals=[404])
 def choose_default(body: schemas.DefaultChoice) -> schemas.DefaultRegion:
     """Choose the region that answers photos which name none"""
-    with change(region=body.region) as tx:
-        regions.choose_default(tx, regions.resolve(tx, body.region))
-        return schemas.DefaultRegion.of(regions.default(tx))
+    return schemas.DefaultRegion.of(perform(operations.choose_default, body.region))
 
 
 @blueprint.on("DELETE /default-region", "global_admin", schemas.DefaultRegion)
 def reset_default() -> schemas.DefaultRegion:
     """Let the default region be chosen automatically again"""
-    with change() as tx:
-        regions.choose_default(tx, None)
-        return schemas.DefaultRegion.of(regions.default(tx))
+    return schemas.DefaultRegion.of(perform(operations.choose_default, None))

@@ -1,16 +1,15 @@
 """One person's data: taking it away, and erasing it."""
 
-from dataclasses import asdict
-
 from flask import Response, request
 
 from leafwise_api import personal_export
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import senders as schemas
 from leafwise_api.schemas.keys import qr_code_of
-from leafwise_api.service import audit_unwatched, caller, state
+from leafwise_api.service import caller, state
 from leafwise_db.access import keys
-from leafwise_db.submissions import erasure, senders
+from leafwise_db.operations import erasure
+from leafwise_db.submissions import senders
 
 blueprint = Routes("senders", __doc__)
 
@@ -55,7 +54,7 @@ def erase_own() -> None:
     """
     caller().require_client()
     with state().write() as tx:
-        audit_unwatched(tx, **asdict(erasure.erase(tx, keys.senders_of(tx, caller()))))
+        erasure.erase(tx, caller(), keys.senders_of(tx, caller()))
 
 
 @blueprint.on("GET /senders", "global_admin", schemas.SenderData, refusals=[404, 409])
@@ -71,6 +70,4 @@ def erase(query: schemas.ReferenceQuery) -> schemas.SenderData:
     """Erase one person's data, at their request"""
     with state().write() as tx:
         found = senders.find(tx, query.reference)
-        counts = erasure.erase(tx, found)
-        audit_unwatched(tx, **asdict(counts))
-    return schemas.SenderData.of(found, counts)
+        return schemas.SenderData.of(found, erasure.erase(tx, caller(), found))

@@ -12,8 +12,10 @@ from leafwise_api.schemas import species as schemas
 from leafwise_api.schemas.fields import RegionPaging
 from leafwise_api.schemas.forms.checklist_form import ChecklistForm
 from leafwise_api.schemas.specimens import PicturePage, PublicSpecimen
-from leafwise_api.service import change, links, state
-from leafwise_db.library import checklists, regions, revisions, species, specimens
+from leafwise_api.service import caller, links, perform, state
+from leafwise_db.access import audit_log
+from leafwise_db.library import regions, species, specimens
+from leafwise_db.operations import species as operations
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import GLOBAL
 
@@ -45,7 +47,8 @@ def export(query: schemas.SpeciesFilter) -> Response:
     """Download a list of species with their numbers of leaves"""
     with state().read() as tx:
         found = query.find(tx, EVERYTHING).items
-    with change(**query.model_dump(exclude_defaults=True)) as tx:
+    with state().write() as tx:
+        audit_log.record(tx, caller(), "Export species", **query.model_dump(exclude_defaults=True))
         is_regional = regions.resolve(tx, query.region) != GLOBAL
     columns = (*_EXPORTED, "local_specimens") if is_regional else _EXPORTED
     text = io.StringIO()
@@ -86,13 +89,7 @@ def pictures(id: int, query: RegionPaging) -> PicturePage:
 @blueprint.on("PATCH /species/<id:id>", "global_admin", schemas.CountedSpecies, refusals=[409])
 def update(id: int, body: schemas.SpeciesChange) -> schemas.CountedSpecies:
     """Rename a species, or set its family, common names, description and ids"""
-    with change(**body.model_dump()) as tx:
-        revisions.lock(tx)
-        found = species.get(tx, id)
-        if body.scientific_name:
-            species.rename(tx, found, body.scientific_name)
-        species.edit(tx, found, body.facts)
-    return _reply(id)
+    return _reply(perform(operations.edit, id, body.scientific_name, body.facts).id)
 
 
 @blueprint.on(
@@ -100,42 +97,29 @@ def update(id: int, body: schemas.SpeciesChange) -> schemas.CountedSpecies:
 )
 def add_synonym(id: int, body: schemas.Synonym) -> schemas.CountedSpecies:
     """Add a synonym"""
-    with change(name=body.name) as tx:
-        revisions.lock(tx)
-        species.add_synonym(tx, species.get(tx, id), body.name)
-    return _reply(id)
+    return _reply(perform(operations.add_synonym, id, body.name).id)
 
 
 @blueprint.on("DELETE /species/<id:id>/synonyms", "global_admin", schemas.CountedSpecies)
 def remove_synonym(id: int, query: schemas.SynonymQuery) -> schemas.CountedSpecies:
     """Remove a synonym. Leaves that came in under it keep their species"""
-    with change(name=query.name) as tx:
-        revisions.lock(tx)
-        species.remove_synonym(tx, species.get(tx, id), query.name)
-    return _reply(id)
+    return _reply(perform(operations.remove_synonym, id, query.name).id)
 
 
 @blueprint.on("POST /species/<id:id>/merge", "global_admin", schemas.CountedSpecies)
 def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
     """Merge a species into another"""
-    with change(into=body.target) as tx:
-        revisions.lock(tx)
-        species.merge(tx, species.get(tx, id), species.require(tx, body.target))
-    return _reply(id)
+    return _reply(perform(operations.merge, id, body.target).id)
 
 
 @blueprint.on("POST /checklists", "global_admin", schemas.ChecklistReport)
 def import_checklist(form: ChecklistForm) -> schemas.ChecklistReport:
     """Import families, synonyms, common names, descriptions and ids into a region's list"""
-    with state().read() as tx:
-        region_id = regions.resolve(tx, form.region)
+    file, dry_run = form.checklist, form.dry_run
     with stream_checklist(
-        form.checklist.read(), language=form.lang, species_column=form.species_column
-    ) as checklist:
-        if not form.dry_run:
-            with change(region=form.region, file=form.checklist.filename):
-                pass  # entered first, since an import that is cut off has changed things too
-        applied = checklists.apply(state(), checklist.taxa, region_id, preview=form.dry_run)
-        return schemas.ChecklistReport.of(
-            applied, checklist.skipped, checklist.notes, dry_run=form.dry_run
+        file.read(), language=form.lang, species_column=form.species_column
+    ) as read:
+        outcome = operations.import_checklist(
+            state(), caller(), read.taxa, file.filename, form.region, dry_run=dry_run
         )
+        return schemas.ChecklistReport.of(outcome, read.skipped, read.notes, dry_run=dry_run)

@@ -25,11 +25,12 @@ from leafwise_api.schemas.fields import (
 from leafwise_api.schemas.identifications import Suggestion
 from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_api.schemas.specimens import Pictures
+from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
-from leafwise_db.submissions import contributions, reviews
+from leafwise_db.submissions import contributions
 
 ContributionStatus = Literal["checking", "pending", "accepted", "rejected", "withdrawn"]
 
@@ -101,7 +102,7 @@ class Contribution(BaseModel):
             ],
             sender=contribution.sender if as_admin else None,
             anonymous=contributions.is_anonymous(contribution),
-            reviewer=reviews.reviewer(tx, contribution) if as_admin else None,
+            reviewer=keys.reviewer(tx, contribution) if as_admin else None,
             reviewed_at=contribution.reviewed_at,
             review_by=contribution.review_by if contribution.status == "pending" else None,
             kept_until=contribution.kept_until,

@@ -1,10 +1,9 @@
 """Identifications and their results."""
 
-from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, PlainValidator, model_validator
+from pydantic import BaseModel, Field, PlainValidator
 
 from leafwise.models.description import REASON_CODES
 from leafwise.photos.hint import Hint
@@ -59,18 +58,7 @@ class IdentificationQuery(Wait):
 
 
 class Refinement(Body):
-    """The hint may also be the body itself."""
-
     hint: RawHint
-
-    @model_validator(mode="before")
-    @classmethod
-    def _wrap_a_bare_hint(cls, body: object) -> object:
-        return body if isinstance(body, dict) and "hint" in body else {"hint": body}
-
-    @classmethod
-    def unknown(cls, sent: Mapping[str, object]) -> Iterator[str]:
-        return super().unknown(sent if "hint" in sent else {})  # a hint refuses what it lacks
 
 
 class Suggestion(BaseModel):

@@ -15,7 +15,7 @@ from leafwise_api.schemas.fields import (
     Text,
     example,
 )
-from leafwise_db.access import audit, keys
+from leafwise_db.access import audit_log, keys
 from leafwise_db.library import regions
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
@@ -109,20 +109,20 @@ class AuditEntry(BaseModel):
     actor: str = example("key 1")
     actor_name: str = example("Herbarium desk")
     action: str = example("PATCH /api/v1/regions/bavaria")
-    title: str = example("Change a region's name, area or species list", "The action in words.")
-    detail: dict[str, Any] = example({"fields": ["name"]}, "What was asked for.")
-    things: list[AuditedThing] = Field(description="What it was done to. Old entries have none.")
+    title: str = example("Change a region", "The action in words.")
+    detail: dict[str, Any] = example({"region": "bavaria"}, "What was asked for.")
+    things: list[AuditedThing] = Field(description="What it was done to.")
 
     @classmethod
-    def of(cls, tx: Transaction, entry: tables.AuditEntry, title: str) -> Self:
+    def of(cls, tx: Transaction, entry: tables.AuditEntry) -> Self:
         return cls(
             at=entry.at,
             actor=entry.actor,
-            actor_name=audit.actor_name(tx, entry),
+            actor_name=audit_log.actor_name(tx, entry),
             action=entry.action,
-            title=title,
+            title=entry.title,
             detail=entry.detail,
-            things=entry.things or [],
+            things=entry.things,
         )
 
 

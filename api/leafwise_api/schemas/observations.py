@@ -31,12 +31,14 @@ from leafwise_api.schemas.fields import (
 )
 from leafwise_api.schemas.identifications import Suggestion
 from leafwise_api.schemas.species import NewSpecies, Species
+from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.library.species import FALLBACK_LANGUAGE
-from leafwise_db.observations import doubts, licences, records, search, verification
+from leafwise_db.observations import doubts, licences, records, search
 from leafwise_db.observations.darwin_core import Dataset
 from leafwise_db.observations.sensitive import Lists, is_sensitive
+from leafwise_db.operations.observations import Decision
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -98,11 +100,11 @@ class ObservationChange(_Sighting):
 
     lat: Latitude | None = None
     lon: Longitude | None = None
-    status: verification.Status | None = Field(
+    status: records.Status | None = Field(
         None, description="For admins. `unconfirmed` undoes a decision."
     )
     new_species: NewSpecies = None
-    seen: verification.Status | None = Field(
+    seen: records.Status | None = Field(
         None, description="The status that the admin saw. If it has changed, 409 says who decided."
     )
 
@@ -111,8 +113,8 @@ class ObservationChange(_Sighting):
         return self._given()
 
     @property
-    def decision(self) -> verification.Decision:
-        return verification.Decision(self.status, self.species, self.new_species, self.seen)
+    def decision(self) -> Decision:
+        return Decision(self.status, self.species, self.new_species, self.seen)
 
 
 class ObservedPhoto(BaseModel):
@@ -128,7 +130,7 @@ class LibraryEntry(BaseModel):
 
 class Observation(BaseModel):
     id: Token
-    status: verification.Status = example("confirmed")
+    status: records.Status = example("confirmed")
     scientific_name: str = example("Acer rubrum", "The admin's if confirmed, else the owner's.")
     species: Species | None = Field(description="Null while the name is new to the library.")
     given_name: str = example("Acer rubrum", "What its owner called it.")
@@ -194,7 +196,7 @@ class Observation(BaseModel):
             ],
             concerns=doubts.concerns(tx, row),
             contribution=made and LibraryEntry(id=made.id, status=made.status, reason=made.reason),
-            reviewer=verification.reviewer(tx, row) if as_admin else None,
+            reviewer=keys.reviewer(tx, row) if as_admin else None,
             reviewed_at=row.reviewed_at,
             sender=row.sender if as_admin else None,
             created_at=row.created_at,
@@ -224,7 +226,7 @@ class ObservationFilter(Fields):
         examples=["9.9,49.7,10.0,49.8"],
     )
     species: Name | None = Field(None, description="A species' name or id.")
-    status: verification.Status | None = None
+    status: records.Status | None = None
     since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
         None, description="Observed at or after this time or date; in UTC unless it says."
     )

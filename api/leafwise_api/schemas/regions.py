@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
 from leafwise_api.schemas.fields import (
     Body,
@@ -17,6 +17,7 @@ from leafwise_api.schemas.fields import (
 )
 from leafwise_db.library import regions
 from leafwise_db.observations import sensitive
+from leafwise_db.operations.regions import Changes
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -98,13 +99,18 @@ class RegionChange(Body):
     )
     sensitive_species_ids: _Ids = None
 
-    @model_validator(mode="after")
-    def _join_ids(self) -> Self:
-        if self.species_ids is not None:
-            self.species = [*(self.species or ()), *self.species_ids]
-        if self.sensitive_species_ids is not None:
-            self.sensitive_species = [*(self.sensitive_species or ()), *self.sensitive_species_ids]
-        return self
+    @property
+    def changes(self) -> Changes:
+        return Changes(
+            self.name,
+            self.area if "area" in self.model_fields_set else ...,
+            _joined(self.species, self.species_ids),
+            _joined(self.sensitive_species, self.sensitive_species_ids),
+        )
+
+
+def _joined(names: list[int | str] | None, ids: list[int] | None) -> list[int | str] | None:
+    return names if ids is None else [*(names or ()), *ids]
 
 
 class NewRegion(RegionChange):

@@ -25,8 +25,9 @@ from leafwise_api.schemas.fields import (
     name_or_id,
 )
 from leafwise_db import paging
-from leafwise_db.library import checklists, regions, species, species_lists
+from leafwise_db.library import regions, species, species_lists
 from leafwise_db.library.species_facts import Facts
+from leafwise_db.operations.species import MAX_LINES, ChecklistOutcome
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -226,19 +227,19 @@ class ChecklistReport(BaseModel):
     conflicts: list[str] = example([], "Synonyms that belong to another species.")
     skipped: list[SkippedFile]
     notes: list[str] = example([], "What the reader chose or assumed, such as the species column.")
-    left_out: int = example(0, f"Lines beyond the first {checklists.MAX_LINES:,} of a list.")
+    left_out: int = example(0, f"Lines beyond the first {MAX_LINES:,} of a list.")
 
     @classmethod
     def of(
         cls,
-        applied: checklists.Applied,
+        applied: ChecklistOutcome,
         skipped: Iterable[Skipped],
         notes: list[str],
         *,
         dry_run: bool,
     ) -> Self:
         rest = iter(skipped)
-        shown = list(islice(rest, checklists.MAX_LINES))
+        shown = list(islice(rest, MAX_LINES))
         return cls(
             dry_run=dry_run,
             species=applied.species,

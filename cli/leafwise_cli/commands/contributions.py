@@ -6,16 +6,24 @@ import click
 
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import Contribution
-from leafwise_cli.install import changing, default_region_option, reading, working
+from leafwise_cli.install import (
+    changing,
+    default_region_option,
+    operator,
+    perform,
+    reading,
+    working,
+)
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
-from leafwise_db.access.keys import OPERATOR
 from leafwise_db.library import regions
+from leafwise_db.operations import contributions as operations
+from leafwise_db.operations import reviews
+from leafwise_db.operations.identifications import Question
+from leafwise_db.operations.reviews import Review
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.submissions import contributions, reviews
-from leafwise_db.submissions.identifications import Question
-from leafwise_db.submissions.reviews import Review
+from leafwise_db.submissions import contributions
 
 
 @click.group()
@@ -41,13 +49,13 @@ def add(
     """Contribute photos of one plant. They are accepted unless they look wrong."""
     from leafwise_worker.runtime import inline
 
-    label = contributions.Label(species, credit, licence)
+    label = operations.Label(species, credit, licence)
     with working() as context:
-        job = contributions.submit(context.state, OPERATOR, photos, label, Question(region=region))
+        job = operations.submit(context.state, operator(), photos, label, Question(region=region))
         inline.finish(context, job.id)
         with context.state.read() as tx:
-            added = contributions.get(tx, OPERATOR, job.id)
-            reply = Contribution.of(tx, OPERATOR, added, Links(tx))
+            added = contributions.get(tx, operator(), job.id)
+            reply = Contribution.of(tx, operator(), added, Links(tx))
     if as_json:
         print_document(reply)
     else:
@@ -62,8 +70,8 @@ def list_(status: str | None, region: str | None, as_json: bool) -> None:
     """List contributions, oldest first."""
     with reading() as tx:
         region_id = regions.resolve(tx, region) if region else None
-        found = contributions.listing(tx, OPERATOR, EVERYTHING, status, region_id).rows
-        replies = [Contribution.of(tx, OPERATOR, each, Links(tx)) for each in found]
+        found = contributions.listing(tx, operator(), EVERYTHING, status, region_id).rows
+        replies = [Contribution.of(tx, operator(), each, Links(tx)) for each in found]
     print_list(replies, "id status given_name region reason", as_json)
 
 
@@ -74,10 +82,9 @@ def list_(status: str | None, region: str | None, as_json: bool) -> None:
 def accept(contribution_id: str, species: str | None, new_species: bool | None) -> None:
     """Accept a contribution."""
     with reading() as tx:
-        sent = contributions.get(tx, OPERATOR, contribution_id)
+        sent = contributions.get(tx, operator(), contribution_id)
     new_species = settle_new_species(species or sent.species_id or sent.species_name, new_species)
-    with changing(id=contribution_id, species=species) as tx:
-        reviews.decide(tx, OPERATOR, contribution_id, Review("accept", species, new_species))
+    perform(reviews.decide, contribution_id, Review("accept", species, new_species))
     say("Accepted.")
 
 
@@ -86,8 +93,7 @@ def accept(contribution_id: str, species: str | None, new_species: bool | None) 
 @click.option("--reason", help="Its sender can read this.")
 def reject(contribution_id: str, reason: str | None) -> None:
     """Reject a contribution. Its photos are deleted some days later."""
-    with changing(id=contribution_id, reason=reason) as tx:
-        reviews.decide(tx, OPERATOR, contribution_id, Review("reject", reason=reason))
+    perform(reviews.decide, contribution_id, Review("reject", reason=reason))
     say("Rejected.")
 
 
@@ -95,8 +101,7 @@ def reject(contribution_id: str, reason: str | None) -> None:
 @click.argument("contribution_id", metavar="ID")
 def undo(contribution_id: str) -> None:
     """Return an accepted or rejected contribution to the queue."""
-    with changing(id=contribution_id) as tx:
-        reviews.decide(tx, OPERATOR, contribution_id, Review("undo"))
+    perform(reviews.decide, contribution_id, Review("undo"))
     say("It is waiting for review again.")
 
 
@@ -105,7 +110,7 @@ def undo(contribution_id: str) -> None:
 @click.option("--all-from-sender", is_flag=True, help="And every other from the same sender.")
 def withdraw(contribution_id: str, all_from_sender: bool) -> None:
     """Take a contribution out of the index and the store."""
-    with changing(id=contribution_id, all_from_sender=all_from_sender) as tx:
-        sender = contributions.withdraw(tx, OPERATOR, contribution_id).sender
-        others = contributions.withdraw_all(tx, OPERATOR, sender) if all_from_sender else 0
+    with changing() as tx:
+        sender = operations.withdraw(tx, operator(), contribution_id).sender
+        others = operations.withdraw_all(tx, operator(), sender) if all_from_sender else 0
     say(f"Withdrew {1 + others}.")

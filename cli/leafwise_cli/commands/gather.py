@@ -13,6 +13,7 @@ from leafwise_cli.install import run_job
 from leafwise_cli.output import json_option
 from leafwise_cli.replies import print_document, print_list
 from leafwise_db.library import gatherings
+from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.schema.tables import Document
 
 
@@ -93,9 +94,7 @@ def command(
         dry_run=dry_run,
         notes=notes,
     )
-    report = run_job(
-        "Gathering", lambda tx: gatherings.queue(tx, order), region=region, place=place or near
-    )
+    report = run_job("Gathering", operations.gather, order)
     say_notes(report)
     if as_json:
         print_document(report)

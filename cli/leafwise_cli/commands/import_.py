@@ -10,7 +10,8 @@ from leafwise_cli.import_reports import licences_option, print_findings, require
 from leafwise_cli.install import run_job
 from leafwise_cli.output import json_option
 from leafwise_cli.replies import print_document, print_list
-from leafwise_db.library import leaf_sets, regions
+from leafwise_db.library import leaf_sets
+from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.schema.tables import Document
 
 
@@ -66,12 +67,7 @@ def command(
         licences=parse_licences(licences),
         per_species=per_species or DEFAULT_CAP,
     )
-    report = run_job(
-        "Checking" if dry_run else "Importing",
-        lambda tx: leaf_sets.queue_import(tx, order, regions.resolve(tx, region)),
-        name=order.name,
-        region=region,
-    )
+    report = run_job("Checking" if dry_run else "Importing", operations.start_import, order, region)
     say_notes(report)
     if as_json:
         print_document(report)

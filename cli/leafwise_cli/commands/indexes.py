@@ -3,10 +3,11 @@
 import click
 
 from leafwise_api.schemas.indexes import Accuracy, Index, Switch
-from leafwise_cli.install import changing, reading, region_option, run_job
+from leafwise_cli.install import changing, operator, reading, region_option, run_job
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list, say_batches
 from leafwise_db.library import activations, indexes, regions
+from leafwise_db.operations import indexes as operations
 from leafwise_db.paging import EVERYTHING
 
 _SHOWN = 20
@@ -23,7 +24,7 @@ def command() -> None:
 def list_(region: str | None, as_json: bool) -> None:
     """List indexes, newest first."""
     with reading() as tx:
-        page = indexes.listing(tx, EVERYTHING, [regions.resolve(tx, region)] if region else None)
+        page = indexes.listing(tx, EVERYTHING, regions.visible(tx, operator(), region))
         replies = [Index.of(each) for each in page.rows]
     print_list(replies, "id region status made_by specimens species top1 top5 check", as_json)
 
@@ -47,10 +48,10 @@ def accuracy(region: str | None, as_json: bool) -> None:
 @click.argument("index_id", metavar="ID", type=click.IntRange(1, 10**18))
 def activate(index_id: int) -> None:
     """Let an index answer, even one that was held back."""
-    with changing(id=index_id) as tx:
+    with changing() as tx:
         index = indexes.get(tx, index_id)
         switch = None if index.active else Switch.to(tx, index.region_id, index_id)
-        indexes.activate(tx, index)
+        operations.activate(tx, operator(), index_id)
     _say_switch(index_id, switch)
 
 
@@ -67,11 +68,11 @@ def _say_switch(index_id: int, switch: Switch | None) -> None:
 @region_option
 def rollback(region: str | None) -> None:
     """Go back to the index that was active before, and hold the leaves that are not its own."""
-    with changing(region=region) as tx:
+    with changing() as tx:
         region_id = regions.resolve(tx, region)
         step = activations.previous(tx, region_id)
         switch = Switch.to(tx, region_id, step.index_id) if step else None
-        index = indexes.roll_back(tx, region_id)
+        index = operations.roll_back(tx, operator(), region)
     _say_switch(index.id, switch)
 
 
@@ -80,9 +81,7 @@ def rollback(region: str | None) -> None:
 @json_option
 def study(region: str | None, as_json: bool) -> None:
     """Find which outline features matter in a region, for `leafwise reindex --study`."""
-    report = run_job(
-        "Studying", lambda tx: indexes.queue_study(tx, regions.resolve(tx, region)), region=region
-    )
+    report = run_job("Studying", operations.study, region)
     if as_json:
         print_document(report)
         return

@@ -3,10 +3,11 @@
 import click
 
 from leafwise_api.schemas.jobs import Job
-from leafwise_cli.install import changing, reading, run_job
+from leafwise_cli.install import perform, reading, run_job
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
 from leafwise_db.jobs import queues
+from leafwise_db.operations import jobs as operations
 from leafwise_db.paging import Window
 
 id_argument = click.argument("job_id", metavar="ID")
@@ -40,8 +41,7 @@ def show(job_id: str) -> None:
 @id_argument
 def cancel(job_id: str) -> None:
     """Stop a job. What it has done stays done."""
-    with changing(id=job_id) as tx:
-        queues.cancel(tx, job_id)
+    perform(operations.cancel, job_id)
     say("Cancelled.")
 
 
@@ -49,4 +49,4 @@ def cancel(job_id: str) -> None:
 @id_argument
 def resume(job_id: str) -> None:
     """Finish a cancelled or interrupted job here, and print its report as JSON."""
-    print_document(run_job("Resuming", lambda tx: queues.resume(tx, job_id), id=job_id))
+    print_document(run_job("Resuming", operations.resume, job_id))

@@ -3,10 +3,11 @@
 import click
 
 from leafwise_api.schemas.keys import CreatedKey, Key
-from leafwise_cli.install import changing, reading
+from leafwise_cli.install import changing, operator, reading
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
 from leafwise_db.access import keys
+from leafwise_db.operations import keys as operations
 from leafwise_db.paging import EVERYTHING
 
 
@@ -29,8 +30,8 @@ def command() -> None:
 @json_option
 def create(role: str, name: str, slugs: tuple[str, ...], as_json: bool) -> None:
     """Create a key. It is printed once, and only its hash is kept."""
-    with changing(with_library=False, role=role, name=name) as tx:
-        key, secret = keys.create(tx, role, name, slugs)
+    with changing(with_library=False) as tx:
+        key, secret = operations.create(tx, operator(), role, name, slugs)
         reply = CreatedKey.with_secret(Key.of(tx, key), secret)
     _reveal(reply, as_json)
 
@@ -43,9 +44,8 @@ def rotate(key: str, as_json: bool) -> None:
 
     KEY is its id, or the key itself. The new one is printed once.
     """
-    key_id = _id_in(key)
-    with changing(with_library=False, id=key_id) as tx:
-        rotated, secret = keys.rotate(tx, key_id or key)
+    with changing(with_library=False) as tx:
+        rotated, secret = operations.rotate(tx, operator(), _reference(key))
         reply = CreatedKey.with_secret(Key.of(tx, rotated), secret)
     _reveal(reply, as_json)
 
@@ -57,8 +57,8 @@ def _reveal(reply: CreatedKey, as_json: bool) -> None:
         click.echo(reply.key)
 
 
-def _id_in(key: str) -> int | None:
-    return int(key) if key.isdecimal() and len(key) <= 18 else None
+def _reference(key: str) -> int | str:
+    return int(key) if key.isdecimal() and len(key) <= 18 else key
 
 
 @command.command("list")
@@ -77,9 +77,8 @@ def revoke(key: str) -> None:
 
     To replace one that has leaked or is lost, use `rotate` instead.
     """
-    key_id = _id_in(key)
-    with changing(with_library=False, id=key_id) as tx:
-        revoked = keys.revoke(tx, key_id or key)
+    with changing(with_library=False) as tx:
+        revoked = operations.revoke(tx, operator(), _reference(key))
         was_last = keys.can_manage_keys(revoked) and not keys.any_manages_keys(tx)
     say(f"Key {revoked.id} is revoked.")
     if was_last:

@@ -14,11 +14,10 @@ from leafwise.errors import InputError
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.observations import Observation, ObservationExportQuery, ObservationFilter
 from leafwise_api.schemas.real_use import Rate, Rates, RealUse
-from leafwise_cli.install import changing, reading
+from leafwise_cli.install import changing, operator, reading
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, print_table, say, write_whole
 from leafwise_cli.replies import print_document, print_list
-from leafwise_db.access.keys import OPERATOR
 from leafwise_db.library import regions, species
 from leafwise_db.observations import (
     exports,
@@ -27,11 +26,10 @@ from leafwise_db.observations import (
     records,
     search,
     sensitive,
-    verification,
 )
-from leafwise_db.observations.verification import Decision
+from leafwise_db.operations import observations as operations
+from leafwise_db.operations.observations import Decision
 from leafwise_db.paging import Window
-from leafwise_db.state import Transaction
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -43,7 +41,7 @@ region_option = click.option("--region", metavar="SLUG", help="Default: all regi
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--since", metavar="DATE", help="Observed then or later, as 2026-05-17."),
-        click.option("--status", type=click.Choice(get_args(verification.Status))),
+        click.option("--status", type=click.Choice(get_args(records.Status))),
         click.option("--species", metavar="NAME"),
         click.option("--bbox", metavar="W,S,E,N", help="In degrees."),
         region_option,
@@ -60,10 +58,6 @@ def _parsed(model: type[Query], options: dict[str, Any]) -> Query:
         raise InputError(f"--{fault['loc'][0]}: {fault['msg']}.") from error
 
 
-def _region_ids(tx: Transaction, slug: str | None) -> frozenset[int] | None:
-    return frozenset([regions.resolve(tx, slug)]) if slug else None
-
-
 @click.group()
 def command() -> None:
     """List, confirm and export the trees that people recorded."""
@@ -78,19 +72,19 @@ def list_(doubtful: bool, limit: int, as_json: bool, **options: Any) -> None:
     """List observations, with their exact places."""
     query = _parsed(ObservationFilter, options)
     with reading() as tx:
-        wanted = query.wanted(_region_ids(tx, query.region))
+        wanted = query.wanted(regions.visible(tx, operator(), query.region))
         order: search.Order = "doubtful" if doubtful else "newest"
-        page = search.listing(tx, OPERATOR, wanted, Window(limit=limit), order)
+        page = search.listing(tx, operator(), wanted, Window(limit=limit), order)
         links, lists = Links(tx), sensitive.Lists(tx)
-        replies = [Observation.of(tx, OPERATOR, each, links, lists=lists) for each in page.rows]
+        replies = [Observation.of(tx, operator(), each, links, lists=lists) for each in page.rows]
     print_list(replies, "id status scientific_name region tree_id observed_at", as_json)
     if page.next_cursor:
         say("There are more. Raise --limit, or export them.")
 
 
 def _decide(observation_id: str, decision: Decision) -> None:
-    with changing(id=observation_id) as tx:
-        decided = verification.change(tx, OPERATOR, observation_id, {}, decision)
+    with changing() as tx:
+        decided = operations.change(tx, operator(), observation_id, {}, decision)
         named = decided.confirmed_species_id
         as_what = f" as {species.get(tx, named).scientific_name}" if named else ""
     say(f"It is {decided.status}{as_what}.")
@@ -103,7 +97,7 @@ def _decide(observation_id: str, decision: Decision) -> None:
 def confirm(observation_id: str, name: str | None, new_species: bool | None) -> None:
     """Confirm or correct an observation."""
     with reading() as tx:
-        seen = records.get(tx, OPERATOR, observation_id)
+        seen = records.get(tx, operator(), observation_id)
     new_species = settle_new_species(name or seen.species_id or seen.given_name, new_species)
     _decide(observation_id, Decision("confirmed", name, new_species))
 
@@ -138,9 +132,10 @@ def export(out: str, as_json: bool, **options: Any) -> None:
     if as_json and out == "-":
         raise click.UsageError("With --json, give --out a file.")
     query = _parsed(ObservationExportQuery, options)
-    with changing(format=query.format, region=query.region) as tx:
+    with changing() as tx:
         origin = tx.state.settings.public_url or _DEFAULT_URL
-        found = published.read(tx, query.wanted(_region_ids(tx, query.region)))
+        wanted = query.wanted(regions.visible(tx, operator(), query.region))
+        found = operations.export(tx, operator(), wanted, query.format, query.region)
         link, dataset = partial(Links(tx, origin).to, lasting=True), query.dataset(tx, origin)
     counts = {"observations": 0, "coarsened": 0}
 
@@ -182,7 +177,8 @@ def accuracy(region: str | None, confirmed: bool, as_json: bool) -> None:
     """How often the answers held what people then chose, or admins confirmed."""
     with reading() as tx:
         found = RealUse.of(
-            tx, real_use.report(tx, _region_ids(tx, region), confirmed_only=confirmed)
+            tx,
+            real_use.report(tx, regions.visible(tx, operator(), region), confirmed_only=confirmed),
         )
     if as_json:
         print_document(found)

@@ -7,7 +7,8 @@ import click
 
 from leafwise_cli.install import default_region_option, run_job, working
 from leafwise_cli.output import json_option, print_json, say
-from leafwise_db.library import packs, regions
+from leafwise_db.library import regions
+from leafwise_db.operations import packs as operations
 from leafwise_worker.jobs.pack import network_of
 from leafwise_worker.search import pack_sources
 
@@ -28,11 +29,7 @@ def command(out: Path, region: str | None, as_json: bool) -> None:
     This does not offer it to the service's users: see `leafwise packs`.
     """
     out.mkdir(parents=True, exist_ok=True)
-    report = run_job(
-        "Describing",
-        lambda tx: packs.queue_description(tx, regions.for_photo(tx, region)),
-        region=region,
-    )
+    report = run_job("Describing", operations.prepare_export, region)
     with working() as context:
         with context.state.read() as tx:
             source = pack_sources.Source.read(tx, regions.for_photo(tx, region))

@@ -3,10 +3,16 @@
 import click
 
 from leafwise_api.schemas.packs import ListedPack
-from leafwise_cli.install import changing, default_region_option, reading, run_job
+from leafwise_cli.install import (
+    default_region_option,
+    perform,
+    reading,
+    run_job,
+)
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_list
-from leafwise_db.library import packs, regions
+from leafwise_db.library import packs
+from leafwise_db.operations import packs as operations
 
 
 @click.group()
@@ -30,9 +36,7 @@ def on(region: str | None) -> None:
 
     Anyone with a key can then download what the region's library knows.
     """
-    report = run_job(
-        "Packing", lambda tx: packs.turn_on(tx, regions.for_photo(tx, region)), region=region
-    )
+    report = run_job("Packing", operations.turn_on, region)
     if "pack" in report:
         say(f"Pack {report['pack']} has {report['species']} species in {report['megabytes']} MB.")
     for note in report["notes"]:
@@ -43,6 +47,5 @@ def on(region: str | None) -> None:
 @default_region_option
 def off(region: str | None) -> None:
     """Turn a region's pack off, and delete its files."""
-    with changing(region=region) as tx:
-        packs.turn_off(tx, regions.for_photo(tx, region))
-    say("The pack is off. The web app removes its copy when it next has a connection.")
+    name = perform(operations.turn_off, region).name
+    say(f"{name}: the pack is off. The web app removes its copy when it next has a connection.")

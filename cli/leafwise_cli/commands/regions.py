@@ -8,14 +8,14 @@ import click
 from leafwise.errors import InputError
 from leafwise_api.schemas.regions import DefaultRegion, Region
 from leafwise_api.schemas.species import Species
-from leafwise_cli.install import changing, reading
+from leafwise_cli.install import changing, operator, perform, reading
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
-from leafwise_db.library import checklists, indexes, regions, species
+from leafwise_db.library import regions, species
 from leafwise_db.observations import sensitive
+from leafwise_db.operations import regions as operations
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.schema.tables import Document
 
 _FIELDS = "slug name is_default has_area specimens listed_species"
 
@@ -27,11 +27,12 @@ species_option = click.option(
 )
 
 
-def _read_area(path: Path) -> Document:
+def _changes(name: str | None, area: Path | None, species: tuple[str, ...]) -> operations.Changes:
     try:
-        return dict(json.loads(path.read_bytes()))
+        geojson = dict(json.loads(area.read_bytes())) if area else ...
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is not GeoJSON: {error}.") from error
+        raise InputError(f"{area} is not GeoJSON: {error}.") from error
+    return operations.Changes(name, geojson, species or None)
 
 
 @click.group()
@@ -46,9 +47,7 @@ def command() -> None:
 @species_option
 def create(slug: str, name: str | None, area: Path | None, species: tuple[str, ...]) -> None:
     """Create a region."""
-    with changing(slug=slug) as tx:
-        region = regions.create(tx, slug, name or slug, _read_area(area) if area else None)
-        checklists.set_region_species(tx, region, species)
+    perform(operations.create, slug, _changes(name, area, species))
     say(f"Created the region {slug}.")
 
 
@@ -59,13 +58,7 @@ def create(slug: str, name: str | None, area: Path | None, species: tuple[str, .
 @species_option
 def update(slug: str, name: str | None, area: Path | None, species: tuple[str, ...]) -> None:
     """Replace a region's name, area or species list."""
-    with changing(slug=slug) as tx:
-        region = regions.get(tx, slug)
-        region.name = name or region.name
-        if area:
-            regions.set_area(region, _read_area(area))
-        if species:
-            checklists.set_region_species(tx, region, species)
+    perform(operations.update, slug, _changes(name, area, species))
     say(f"Changed the region {slug}.")
 
 
@@ -84,13 +77,13 @@ def sensitive_species(
 ) -> None:
     """List or change the species whose places exports coarsen."""
     chosen = {name: settle_new_species(name, new_species) for name in add}
-    with changing(slug=slug) if add or remove else reading() as tx:
+    with changing() if add or remove else reading() as tx:
         region = regions.get(tx, slug)
         if add or remove:
             ids = {each.id for each in sensitive.listed(tx, region.id)}
             ids |= {species.find_or_create(tx, name, new).id for name, new in chosen.items()}
             ids -= {species.require(tx, name).id for name in remove}
-            sensitive.set_listed(tx, region, sorted(ids))
+            operations.update(tx, operator(), slug, operations.Changes(sensitive_species=[*ids]))
         replies = [Species.of(each) for each in sensitive.listed(tx, region.id)]
     print_list(replies, "id scientific_name common_name", as_json)
 
@@ -107,9 +100,9 @@ def default(slug: str | None, automatic: bool, as_json: bool) -> None:
     """
     if slug and automatic:
         raise click.UsageError("Give a region or --automatic, not both.")
-    with changing(region=slug) if slug or automatic else reading() as tx:
-        if slug or automatic:
-            regions.choose_default(tx, regions.resolve(tx, slug) if slug else None)
+    if slug or automatic:
+        perform(operations.choose_default, slug)
+    with reading() as tx:
         reply = DefaultRegion.of(regions.default(tx))
     if as_json:
         print_document(reply)
@@ -131,12 +124,9 @@ def list_(as_json: bool) -> None:
 @click.argument("slug")
 def remove(slug: str) -> None:
     """Remove a region that has no leaves. Its observations pass to the global library."""
-    with changing(slug=slug) as tx:
-        region = regions.get(tx, slug)
+    with changing() as tx:
+        region = operations.remove(tx, operator(), slug)
         limited = regions.limited_keys(tx, region.id)
-        sensitive.before_removal(tx, region)
-        regions.retire(tx, region)
-        indexes.drop_all(tx, region.id)
     say(f"Removed the region {slug}.")
     for key in limited:
         if key.role == "app":

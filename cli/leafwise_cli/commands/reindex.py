@@ -3,12 +3,11 @@
 import click
 
 from leafwise.settings import Settings
-from leafwise_cli.install import region_option, run_job
+from leafwise_cli.install import reading, region_option, run_job
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list, say_index
-from leafwise_db.library import indexes, leaf_sets, regions
-from leafwise_db.schema.tables import Job
-from leafwise_db.state import Transaction
+from leafwise_db.library import leaf_sets, regions
+from leafwise_db.operations import indexes as operations
 
 
 @click.command()
@@ -30,27 +29,18 @@ def command(
     held_contributions: bool,
     as_json: bool,
 ) -> None:
-    """Extract again what is outdated, refit the index, and swap it in."""
+    """Describe the photos that need it again, and fit a new index."""
     names = None if features is None else features.replace(",", " ").split()
     if model is not None:
         from leafwise.models.lookup import find_model
 
         model = find_model(model, Settings()).id
 
-    def queue(tx: Transaction) -> Job:
-        region_id = regions.resolve(tx, region)
-        return indexes.queue_reindex(
-            tx,
-            region_id,
-            everything=everything,
-            features=[] if names == ["all"] else names,
-            study=study,
-            model=model,
-            held_sets=[leaf_sets.named(tx, name, region_id).id for name in held_set],
-            held_contributions=held_contributions,
-        )
-
-    report = run_job("Re-indexing", queue, region=region, model=model)
+    with reading() as tx:
+        held = [leaf_sets.named(tx, name, regions.resolve(tx, region)).id for name in held_set]
+    chosen = [] if names == ["all"] else names
+    order = operations.ReindexOrder(everything, chosen, study, model, held, held_contributions)
+    report = run_job("Re-indexing", operations.reindex, region, order)
     say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
     say_index(report["index"])
     if as_json:

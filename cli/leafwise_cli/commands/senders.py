@@ -6,11 +6,11 @@ from dataclasses import asdict
 import click
 
 from leafwise_api.schemas.senders import SenderData
-from leafwise_cli.install import open_state
+from leafwise_cli.install import open_state, operator
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document
-from leafwise_db.access import audit
-from leafwise_db.submissions import erasure, senders
+from leafwise_db.operations import erasure
+from leafwise_db.submissions import senders
 
 
 @click.group()
@@ -44,8 +44,7 @@ def show(reference: str, as_json: bool) -> None:
 @click.argument("reference")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @json_option
-@click.pass_context
-def erase(context: click.Context, reference: str, yes: bool, as_json: bool) -> None:
+def erase(reference: str, yes: bool, as_json: bool) -> None:
     """Erase one person's data, at their request. It cannot be undone."""
     with closing(open_state(with_library=False)) as state:
         with state.read() as tx:
@@ -54,9 +53,7 @@ def erase(context: click.Context, reference: str, yes: bool, as_json: bool) -> N
         if not yes:
             click.confirm(question, abort=True, err=True)
         with state.write() as tx:
-            counts, title = erasure.erase(tx, found), audit.title_of(context.command.help)
-            with audit.recording(tx, None, context.command_path, title, asdict(counts)):
-                pass
+            counts = erasure.erase(tx, operator(), found)
     if as_json:
         print_document(SenderData.of(found, counts))
     say(f"Erased {_in_words(counts)}. Backups made before now still hold them.")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from leafwise.leafsets import manifest_csv
 from leafwise_api.schemas.leaf_sets import LeafSet
-from leafwise_cli.install import changing, open_state, reading
+from leafwise_cli.install import changing, open_state, operator, perform, reading
 from leafwise_cli.output import json_option, say, write_whole
 from leafwise_cli.replies import print_list
-from leafwise_db.library import leaf_sets, regions, starter
+from leafwise_db.library import leaf_sets, regions
+from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
@@ -43,17 +43,13 @@ def list_(as_json: bool) -> None:
 @which_region
 def export(name: str, out: Path, region: str | None) -> None:
     """Write a set to OUT: a ZIP that imports elsewhere or, if OUT ends in .csv, its manifest."""
-    as_csv = out.suffix.lower() == ".csv"
     with closing(open_state()) as state:
         with state.read() as tx:
             found = _named(tx, name, region)
-        leaves = leaf_sets.exported(state, found.id, with_photos_only=not as_csv)
-        parts = (
-            [manifest_csv(leaves).encode("utf-8-sig")]
-            if as_csv
-            else leaf_sets.archive(found, leaves)
+        as_csv = out.suffix.lower() == ".csv"
+        write_whole(
+            out, operations.export(state, operator(), found.id, "csv" if as_csv else "zip")[1]
         )
-        write_whole(out, parts)
     say(f"Wrote {out}.")
 
 
@@ -62,14 +58,13 @@ def export(name: str, out: Path, region: str | None) -> None:
 @which_region
 def remove(name: str, region: str | None) -> None:
     """Take a set's leaves out of the index and the store. The built-in names are 'starter'."""
-    with changing(name=name, region=region) as tx:
-        leaf_sets.remove(tx, _named(tx, name, region))
+    with changing() as tx:
+        operations.remove(tx, operator(), _named(tx, name, region).id)
     say(f"Removed the set {name}.")
 
 
 @command.command("add-starter")
 def add_starter() -> None:
     """Load the starter's names, if they were removed or left out."""
-    with changing() as tx:
-        starter.load_again(tx)
+    perform(operations.add_starter)
     say("Loaded the starter.")

@@ -9,10 +9,12 @@ from pydantic import ValidationError
 from leafwise.errors import InputError
 from leafwise.leafsets import stream_checklist
 from leafwise_api.schemas.species import ChecklistReport, CountedSpecies, SpeciesChange
-from leafwise_cli.install import changing, open_state, reading
+from leafwise_cli.install import open_state, operator, perform, reading
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list
-from leafwise_db.library import checklists, regions, species, species_lists
+from leafwise_db.library import regions, species_lists
+from leafwise_db.library.species_facts import Facts
+from leafwise_db.operations import species as operations
 from leafwise_db.paging import EVERYTHING
 
 
@@ -54,9 +56,7 @@ def list_(
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Rename a species. The old name stays as a synonym, unless this undoes the last rename."""
-    with changing(old=old, new=new) as tx:
-        found = species.require(tx, old)
-        species.rename(tx, found, new)
+    found = perform(operations.edit, old, new, Facts())
     say(f"Species {found.id} is now {found.scientific_name}.")
 
 
@@ -65,10 +65,7 @@ def rename(old: str, new: str) -> None:
 @click.argument("into")
 def merge(name: str, into: str) -> None:
     """Give the leaves and names of NAME to INTO."""
-    with changing(name=name, into=into) as tx:
-        gone, kept = species.require(tx, name), species.require(tx, into)
-        species.merge(tx, gone, kept)
-    say(f"Merged {gone.scientific_name} into {kept.scientific_name}.")
+    say(f"Merged {name} into {perform(operations.merge, name, into).scientific_name}.")
 
 
 @command.command()
@@ -77,9 +74,7 @@ def merge(name: str, into: str) -> None:
 @click.option("--remove", is_flag=True, help="Let it no longer stand for NAME.")
 def synonym(name: str, synonym: str, remove: bool) -> None:
     """Let SYNONYM stand for the species NAME."""
-    with changing(name=name, synonym=synonym, remove=remove or None) as tx:
-        change = species.remove_synonym if remove else species.add_synonym
-        change(tx, species.require(tx, name), synonym)
+    perform(operations.remove_synonym if remove else operations.add_synonym, name, synonym)
     say(f"{synonym} {'no longer' if remove else 'now'} stands for {name}.")
 
 
@@ -102,10 +97,7 @@ def edit(name: str, common: tuple[str, ...], lang: str, **texts: str | None) -> 
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"The {fault['loc'][0]} cannot be used. {cause}") from None
-    with changing(name=name, **given) as tx:
-        found = species.require(tx, name)
-        species.edit(tx, found, facts)
-    say(f"Changed {found.scientific_name}.")
+    say(f"Changed {perform(operations.edit, name, None, facts).scientific_name}.")
 
 
 @command.command()
@@ -125,10 +117,10 @@ def checklist(
 ) -> None:
     """Import families, synonyms, common names, descriptions and ids from a table."""
     with stream_checklist(file, language=lang, species_column=species_column) as stream:
-        with reading() if dry_run else changing(region=region, file=file.name) as tx:
-            region_id = regions.resolve(tx, region)
         with closing(open_state()) as state:
-            applied = checklists.apply(state, stream.taxa, region_id, preview=dry_run)
+            applied = operations.import_checklist(
+                state, operator(), stream.taxa, file.name, region, dry_run=dry_run
+            )
         report = ChecklistReport.of(applied, stream.skipped, stream.notes, dry_run=dry_run)
     if as_json:
         print_document(report)

@@ -7,13 +7,13 @@ from leafwise.photos.hint import parse_hint
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.specimens import Specimen
 from leafwise_api.schemas.suspects import Suspect
-from leafwise_cli.install import changing, reading, run_job
+from leafwise_cli.install import changing, operator, perform, reading, run_job
 from leafwise_cli.naming import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, say
 from leafwise_cli.replies import print_document, print_list, say_index
 from leafwise_db.library import regions, revisions, species, specimens, suspects
+from leafwise_db.operations import specimens as operations
 from leafwise_db.paging import EVERYTHING
-from leafwise_db.state import Transaction
 
 id_argument = click.argument("specimen_id", metavar="ID", type=click.IntRange(1, 10**18))
 
@@ -35,7 +35,7 @@ def list_(name: str | None, region: str | None, state: str | None, as_json: bool
             tx,
             EVERYTHING,
             species_id=species.require(tx, name).id if name else None,
-            region_ids=[regions.resolve(tx, region)] if region else None,
+            region_ids=regions.visible(tx, operator(), region),
             state=state,
         )
         links = Links(tx)
@@ -48,13 +48,10 @@ def list_(name: str | None, region: str | None, state: str | None, as_json: bool
 @json_option
 def audit(region: str | None, as_json: bool) -> None:
     """List the specimens that the rest of the library contradicts, the most doubtful first."""
-
-    def within(tx: Transaction) -> list[int] | None:
-        return [regions.resolve(tx, region)] if region else None
-
-    report = run_job("Auditing", lambda tx: suspects.queue_audit(tx, within(tx)), region=region)
+    report = run_job("Auditing", operations.find_suspects, region)
     with reading() as tx:
-        links, rows = Links(tx), suspects.listing(tx, EVERYTHING, within(tx)).rows
+        rows = suspects.listing(tx, EVERYTHING, regions.visible(tx, operator(), region)).rows
+        links = Links(tx)
         found = [Suspect.of(tx, each, links) for each in rows]
     listed = [
         {
@@ -77,8 +74,7 @@ def audit(region: str | None, as_json: bool) -> None:
 @id_argument
 def keep(specimen_id: int) -> None:
     """Stand by a suspect's label, so that audits pass it over until it is relabelled."""
-    with changing(id=specimen_id) as tx:
-        suspects.keep(tx, specimens.get(tx, specimen_id))
+    perform(operations.keep_label, specimen_id, kept=True)
     say(f"Kept specimen {specimen_id}.")
 
 
@@ -89,8 +85,8 @@ def keep(specimen_id: int) -> None:
 def relabel(specimen_id: int, name: str, new_species: bool | None) -> None:
     """Give a specimen another species. A contributed one takes its contribution along."""
     new_species = settle_new_species(name, new_species)
-    with changing(id=specimen_id, species=name) as tx:
-        specimens.relabel(tx, specimens.get(tx, specimen_id), name, new_species)
+    with changing() as tx:
+        operations.relabel(tx, operator(), specimen_id, name, new_species)
         label = species.require(tx, name).scientific_name
     say(f"Specimen {specimen_id} is now {label}.")
 
@@ -101,11 +97,7 @@ def relabel(specimen_id: int, name: str, new_species: bool | None) -> None:
 def refine(specimen_id: int, hint: str | None) -> None:
     """Correct a specimen's mask, and describe it again."""
     parsed = None if hint is None else parse_hint(hint)
-    report = run_job(
-        "Describing",
-        lambda tx: specimens.correct_mask(tx, specimens.get(tx, specimen_id), parsed),
-        id=specimen_id,
-    )
+    report = run_job("Describing", operations.correct_mask, specimen_id, parsed)
     if report["skipped"]:
         raise InputError(report["skipped"][0]["reason"])
     say_index(report.get("index"))
@@ -115,6 +107,5 @@ def refine(specimen_id: int, hint: str | None) -> None:
 @id_argument
 def remove(specimen_id: int) -> None:
     """Take a specimen out of the index and the store."""
-    with changing(id=specimen_id) as tx:
-        specimens.remove(tx, specimens.get(tx, specimen_id))
+    perform(operations.remove, specimen_id)
     say(f"Removed specimen {specimen_id}.")

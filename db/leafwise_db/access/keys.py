@@ -3,17 +3,15 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from sqlalchemy import select
 
-from leafwise.errors import ConflictError, ForbiddenError, InputError, NotFoundError
+from leafwise.errors import ForbiddenError, NotFoundError
 from leafwise_db import paging
-from leafwise_db.library import regions
-from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Key
+from leafwise_db.schema.tables import Contribution, Key, Observation
 from leafwise_db.state import Transaction
 
 ROLES = ("app", "contributor", "admin")
@@ -38,10 +36,12 @@ class Caller:
     client: str = ""
     # Answers its photos where neither their sender nor their position names a region.
     default_region_id: int | None = None
+    # The request or the command that is being served, for the audit log.
+    action: str = ""
 
     @property
     def sender(self) -> str:
-        """What ownership goes by. It is hashed, since a client id is as good as a password."""
+        """Identifies the owner of what is sent. It is a hash, since a client id is a secret."""
         return _digest(f"{self.key_id} {self.client}")[:32]
 
     @property
@@ -63,6 +63,10 @@ class Caller:
                 "client_id_needed",
             )
 
+    def require_identity(self) -> None:
+        if self.is_anonymous:
+            self.require_client()
+
     def acts_in(self, region_id: int) -> bool:
         return self.region_ids is None or region_id in self.region_ids
 
@@ -76,28 +80,25 @@ class Caller:
                 "outside_region",
             )
 
-
-OPERATOR = Caller(key_id=None, role="admin")
+    def require_global_admin(self) -> None:
+        if self.role != "admin" or self.region_ids is not None:
+            raise ForbiddenError(
+                "This needs an admin key that is not limited to regions.", "outside_region"
+            )
 
 
 def create(
-    tx: Transaction, role: str, name: str = "", region_slugs: Sequence[str] = ()
+    tx: Transaction, role: str, name: str = "", region_ids: Iterable[int] = ()
 ) -> tuple[Key, str]:
     """A new key and its secret, which is not stored."""
-    if role == "app" and len(set(region_slugs)) > 1:
-        raise InputError("An app key takes one region, which answers its photos that name none.")
-    key = Key(
-        role=role,
-        name=name,
-        region_ids=sorted({regions.get(tx, slug).id for slug in region_slugs}) or None,
-    )
-    secret = _give_secret(key)
+    key = Key(role=role, name=name, region_ids=sorted(set(region_ids)) or None)
+    secret = give_secret(key)
     tx.add(key)
     tx.flush()
     return key, secret
 
 
-def _give_secret(key: Key) -> str:
+def give_secret(key: Key) -> str:
     secret = f"lw_{secrets.token_hex(24)}"
     key.digest, key.prefix = _digest(secret), secret[:9]
     return secret
@@ -123,7 +124,7 @@ def only_region(key: Key) -> int | None:
 
 
 def senders_of(tx: Transaction, caller: Caller) -> list[str]:
-    """All that the caller owns by: its own sender, and its client id's under revoked keys.
+    """The senders whose data the caller owns: its own, and its client id's under revoked keys.
 
     So those whose key was revoked keep what is theirs once they have any other.
     """
@@ -165,18 +166,14 @@ def get(tx: Transaction, reference: int | str) -> Key:
     return key
 
 
-def revoke(tx: Transaction, reference: int | str) -> Key:
-    key = get(tx, reference)
-    key.revoked_at = key.revoked_at or now()
-    return key
-
-
-def rotate(tx: Transaction, reference: int | str) -> tuple[Key, str]:
-    """Replace a key's secret. Ownership goes by the id, so its users keep what is theirs."""
-    key = get(tx, reference)
-    if key.revoked_at:
-        raise ConflictError("This key is revoked. Create a new one.", "key_revoked")
-    return key, _give_secret(key)
+def reviewer(tx: Transaction, reviewed: Contribution | Observation) -> str | None:
+    """Who last decided on a contribution or an observation, in words."""
+    if reviewed.reviewed_at is None:
+        return None
+    if reviewed.reviewer_key_id is None:
+        return "the command line"
+    key = get(tx, reviewed.reviewer_key_id)
+    return key.name or f"key {key.id}"
 
 
 def can_manage_keys(key: Key) -> bool:

@@ -28,6 +28,13 @@ CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "u
 KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *CHUNK_KINDS)
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
+_NAMES = {
+    "gather": "gathering",
+    "reindex": "re-index",
+    "study": "feature study",
+    "audit": "label audit",
+    "pack": "offline pack",
+}
 
 # Built once: these run several times a second.
 _DUE = exists().where(Job.state == "queued", Job.run_after <= bindparam("moment"))
@@ -162,6 +169,12 @@ def resume(tx: Transaction, job_id: str) -> Job:
     trash.keep(tx, uploads_folder(job.id))
     nudge(tx, job.queue)
     return job
+
+
+def job_name(kind: str, leaf_set: str | None) -> str:
+    """What people are told that a job is."""
+    what = _NAMES.get(kind, kind).capitalize()
+    return f"{what} of {leaf_set}" if kind == "import" and leaf_set else what
 
 
 def status(job: Job) -> str:

@@ -11,7 +11,7 @@ from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job, Turn
 from leafwise_db.state import State
 from leafwise_db.storage import remnants, trash
-from leafwise_db.submissions import deleted_uploads, identifications, reviews
+from leafwise_db.submissions import contributions, identifications, uploads
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ def tidy(state: State) -> None:
         with state.write() as tx:
             identifications.expire(tx)
         with state.write() as tx:
-            reviews.delete_expired(tx)
+            contributions.delete_expired(tx)
         remnants.clear(state)
         trash.empty(state)
     if _take_turn(state, "tidy", TIDY_EVERY):
         with state.write() as tx:
             workers.forget_silent(tx)
             trash.forget_lapsed_holds(tx)
-            deleted_uploads.forget_old(tx)
+            uploads.forget_old_deletions(tx)
             old = Job.created_at < now() - queues.RESUMABLE_FOR
             routine = Job.kind.in_(("refit", "pack"))
             tx.execute(delete(Job).where(routine, Job.state == "done", old))

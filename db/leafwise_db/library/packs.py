@@ -45,20 +45,6 @@ def last_job(tx: Transaction, region_id: int) -> Job | None:
     return tx.scalar(builds.order_by(Job.created_at.desc()).limit(1))
 
 
-def turn_on(tx: Transaction, region_id: int) -> Job:
-    """If it is on already, it is built again, which also replaces a lost or damaged file."""
-    revisions.lock(tx)
-    if tx.get(Pack, region_id) is None:
-        tx.add(Pack(region_id=region_id))
-    queues.drop_once(tx, "pack", region_id)
-    return queues.add(tx, "pack", queues.BATCH, region_id=region_id, payload={"ordered": True})
-
-
-def queue_description(tx: Transaction, region_id: int) -> Job:
-    """Only the first step of a build: describing what lacks a descriptor by the pack's model."""
-    return queues.add(tx, "pack", queues.BATCH, region_id=region_id, payload={"export": True})
-
-
 def turn_off(tx: Transaction, region_id: int) -> None:
     revisions.lock(tx)
     queues.drop_once(tx, "pack", region_id)

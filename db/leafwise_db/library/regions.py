@@ -9,13 +9,13 @@ from sqlalchemy import delete, exists, func, or_, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
+from leafwise_db.access.keys import Caller
 from leafwise_db.library import areas
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
     Document,
     Key,
-    LeafSet,
     Region,
     RegionSpecies,
     Specimen,
@@ -68,6 +68,18 @@ def resolve(tx: Transaction, slug: str | None) -> int:
     return GLOBAL if not slug or slug.lower() in _GLOBAL_SLUGS else get(tx, slug).id
 
 
+def own(tx: Transaction, caller: Caller, slug: str | None) -> int:
+    """As `resolve`, but refuses a region that the caller's key does not act in."""
+    region_id = resolve(tx, slug)
+    caller.require_region(region_id)
+    return region_id
+
+
+def visible(tx: Transaction, caller: Caller, slug: str | None) -> frozenset[int] | None:
+    """The regions that a list is narrowed to: the named one, or the caller's. None means all."""
+    return frozenset([own(tx, caller, slug)]) if slug else caller.region_ids
+
+
 def for_photo(
     tx: Transaction,
     slug: str | None = None,
@@ -100,11 +112,6 @@ def default(tx: Transaction) -> Region:
     region that got photos or a list of species, and still has them; else the global library.
     """
     return tx.scalar(_DEFAULT) or tx.get_one(Region, GLOBAL)
-
-
-def choose_default(tx: Transaction, region_id: int | None) -> None:
-    """With None, the default is chosen automatically again."""
-    tx.execute(update(Region).values(is_chosen_default=Region.id == (region_id or 0)))
 
 
 def note_first_species(tx: Transaction, region_id: int) -> None:
@@ -152,22 +159,6 @@ def set_area(region: Region, area: Document | None) -> None:
     region.area = None if area is None else areas.normalise(area)
     text = json.dumps(region.area).encode()
     region.area_digest = None if area is None else hashlib.sha256(text).hexdigest()
-
-
-def retire(tx: Transaction, region: Region) -> None:
-    """Free an empty region's slug. The row stays for the results that were given there."""
-    in_use = select(Specimen.id).where(
-        Specimen.region_id == region.id, Specimen.stage != "withdrawn"
-    )
-    has_sets = select(LeafSet.id).where(LeafSet.region_id == region.id)
-    if tx.scalar(in_use.limit(1)) or tx.scalar(has_sets.limit(1)):
-        raise ConflictError(
-            "The region still has leaves. Remove its leaf sets and contributions first.",
-            "region_in_use",
-        )
-    region.slug, region.is_chosen_default = None, False
-    set_area(region, None)
-    set_species(tx, region, ())
 
 
 def set_species(tx: Transaction, region: Region, species_ids: Iterable[int]) -> None:

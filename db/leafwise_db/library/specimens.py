@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
 from leafwise.errors import NotFoundError
-from leafwise.photos.hint import Hint
 from leafwise_db import paging
+from leafwise_db.access.keys import Caller
 from leafwise_db.library import indexes, regions, revisions, species
-from leafwise_db.schema.tables import Contribution, Job, Specimen
+from leafwise_db.schema.tables import Job, Specimen
 from leafwise_db.state import Transaction
 
 PICTURES = ("photo", "thumbnail", "mask")
@@ -21,10 +21,11 @@ def picture_path(folder: str, picture: str) -> str:
     return f"{folder}/{picture}"
 
 
-def get(tx: Transaction, specimen_id: int) -> Specimen:
+def get(tx: Transaction, caller: Caller, specimen_id: int) -> Specimen:
     specimen = tx.get(Specimen, specimen_id)
     if specimen is None or specimen.state not in revisions.ACCEPTED:
         raise NotFoundError(f"The library has no specimen {specimen_id}.")
+    caller.require_region(specimen.region_id)
     return specimen
 
 
@@ -43,42 +44,11 @@ def of_species(
     return paging.page(tx, query, window, Specimen.id)
 
 
-def relabel(
-    tx: Transaction, specimen: Specimen, reference: int | str, new_species: bool | None = None
-) -> None:
-    """A contribution is photos of one plant, so it is relabelled as a whole."""
-    species_id = species.find_or_create(tx, reference, new_species).id
-    which = Specimen.id == specimen.id
-    if specimen.contribution_id:
-        which = Specimen.contribution_id == specimen.contribution_id
-        tx.get_one(Contribution, specimen.contribution_id).species_id = species_id
-    revisions.request_refit(tx, revisions.change(tx, which, species_id=species_id))
-    tx.refresh(specimen)
-
-
-def correct_mask(tx: Transaction, specimen: Specimen, hint: Hint | None) -> Job:
-    """The hint stays with the specimen, so every later re-index follows it too."""
-    specimen.hint = None if hint is None else hint.model_dump(mode="json")
-    return describe_again(tx, [specimen])
-
-
 def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
     """Queue a re-index of these specimens of one region."""
     job = indexes.queue_reindex(tx, leaves[0].region_id)
     job.payload = job.payload | {"specimens": [leaf.id for leaf in leaves]}
     return job
-
-
-def remove(tx: Transaction, specimen: Specimen) -> None:
-    revisions.withdraw(tx, Specimen.id == specimen.id, filter(None, [specimen.folder]))
-    rest = select(Specimen.id).where(
-        Specimen.contribution_id == Contribution.id, Specimen.stage != "withdrawn"
-    )
-    tx.execute(
-        update(Contribution)
-        .where(Contribution.id == specimen.contribution_id, ~rest.exists())
-        .values(status="withdrawn", reason="Removed by an admin.", provenance={})
-    )
 
 
 def listing(

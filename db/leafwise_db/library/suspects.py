@@ -1,4 +1,4 @@
-"""Specimens whose labels the library contradicts: ordering an audit, its findings, and keeping."""
+"""Specimens whose labels the library contradicts, as a search for wrong labels found them."""
 
 from collections.abc import Collection, Iterable
 
@@ -7,20 +7,12 @@ from sqlalchemy.orm import contains_eager
 
 from leafwise.errors import ConflictError
 from leafwise_db import paging
-from leafwise_db.jobs import queues
 from leafwise_db.library import revisions
-from leafwise_db.schema.tables import GLOBAL, Job, Specimen, Suspect
+from leafwise_db.schema.tables import Specimen, Suspect
 from leafwise_db.state import Transaction
 
 _EXAMINABLE = Specimen.stage == "filed"
 _CURRENT = select(Suspect).join(Specimen).where(Suspect.species_id == Specimen.species_id)
-
-
-def queue_audit(tx: Transaction, region_ids: Collection[int] | None) -> Job:
-    """Of these regions' own specimens, or else of all."""
-    payload = {"regions": None if region_ids is None else sorted(region_ids)}
-    owner = min(region_ids or [GLOBAL])
-    return queues.add(tx, "audit", queues.BATCH, region_id=owner, payload=payload)
 
 
 def examinable(tx: Transaction, *which: ColumnElement[bool]) -> dict[int, list[int]]:
@@ -57,9 +49,8 @@ def listing(
     return paging.page(tx, query, window, Suspect.doubt, Suspect.specimen_id, descending=True)
 
 
-def keep(tx: Transaction, specimen: Specimen, *, kept: bool = True) -> None:
-    revisions.lock(tx)
-    suspect = tx.scalar(_CURRENT.where(Specimen.id == specimen.id))
+def get(tx: Transaction, specimen_id: int) -> Suspect:
+    suspect = tx.scalar(_CURRENT.where(Specimen.id == specimen_id))
     if suspect is None:
-        raise ConflictError(f"No audit doubts the label of specimen {specimen.id}.", "not_suspect")
-    suspect.kept = kept
+        raise ConflictError(f"No audit doubts the label of specimen {specimen_id}.", "not_suspect")
+    return suspect

@@ -1,21 +1,15 @@
-"""Recording a tree, and what its owner can do with the record: read, edit and withdraw it."""
+"""An observation's row and photos: filling them in, reading, editing and deleting them."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import select
-from sqlalchemy.exc import IntegrityError
-
-from leafwise.errors import ForbiddenError, InputError, NotFoundError
+from leafwise.errors import ForbiddenError, InputError
 from leafwise.names import parse_name
 from leafwise.photos.file_types import format_of
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import regions, species
 from leafwise_db.observations import doubts, licences
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
@@ -26,15 +20,15 @@ from leafwise_db.schema.tables import (
     Observation,
     Region,
 )
-from leafwise_db.state import State, Transaction
+from leafwise_db.state import Transaction
 from leafwise_db.storage import remnants, trash
 from leafwise_db.submissions import contributions, identifications
+
+Status = Literal["unconfirmed", "confirmed", "rejected"]
 
 KEPT_RESULTS = 5
 _EARLIEST_YEAR = 1900
 _CLOCK_SLACK = timedelta(days=1)
-# Photos whose row has not come by then are those of a process that died.
-_ORPHANED_AFTER = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -68,64 +62,7 @@ def local_time(observed_at: datetime, utc_offset_minutes: int) -> datetime:
     return observed_at.astimezone(timezone(timedelta(minutes=utc_offset_minutes)))
 
 
-def record(
-    state: State,
-    caller: Caller,
-    identification_id: str,
-    sighting: Sighting,
-    idempotency_key: str | None = None,
-) -> str:
-    """Returns its id. The very same request again, even without a key, adds no other."""
-    asked = json.dumps([identification_id, asdict(sighting)], default=str)
-    digest = hashlib.sha256(asked.encode()).hexdigest()
-    once = idempotency_key or digest
-    with state.read() as tx:
-        if earlier := _earlier(tx, caller, once, digest):
-            return earlier
-        identification = identifications.get(tx, caller, identification_id)
-    photos = [photo.read() for photo in identifications.stored_photos(state, identification)]
-    state.require_space(sum(map(len, photos)))
-    observation = Observation(
-        id=queues.new_id(),
-        key_id=caller.key_id,
-        sender=caller.sender,
-        idempotency_key=once,
-        request_digest=digest,
-    )
-    with state.write() as tx:
-        trash.discard_later(tx, folder(observation.id), _ORPHANED_AFTER)
-    for position, photo in enumerate(photos):
-        state.store.put(photo_path(observation.id, position), photo)
-    try:
-        with state.write() as tx:
-            # No merge, removal of a region or erasure can then pass it by.
-            revisions.lock(tx)
-            identification = identifications.get(tx, caller, identification_id)
-            _fill(tx, observation, identification, photos, sighting)
-            caller.require_region(observation.region_id)
-            tx.add(observation)
-            trash.keep(tx, folder(observation.id))
-    except (IntegrityError, InputError, NotFoundError, ForbiddenError):
-        trash.try_delete(state, folder(observation.id))
-        with state.read() as tx:
-            if earlier := _earlier(tx, caller, once, digest):
-                return earlier
-        raise
-    return observation.id
-
-
-def _earlier(tx: Transaction, caller: Caller, once: str, digest: str) -> str | None:
-    own = Observation.sender.in_(keys.senders_of(tx, caller))
-    earlier = tx.scalar(select(Observation).where(own).filter_by(idempotency_key=once))
-    if earlier and earlier.request_digest != digest:
-        raise InputError(
-            "This Idempotency-Key was used with another request. Use a new key for each.",
-            "idempotency_key_reused",
-        )
-    return earlier.id if earlier else None
-
-
-def _fill(
+def fill(
     tx: Transaction,
     observation: Observation,
     identification: Identification,

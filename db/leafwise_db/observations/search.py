@@ -100,8 +100,7 @@ def listing(
     """An admin's regions, or anyone else's own."""
     query = select(Observation).where(*wanted.conditions(tx))
     if own or caller.role != "admin":
-        if caller.is_anonymous:
-            caller.require_client()
+        caller.require_identity()
         query = query.where(Observation.sender.in_(keys.senders_of(tx, caller)))
     else:
         query = query.where(*Filter(caller.region_ids).conditions(tx))

@@ -1,12 +1,12 @@
-"""Identifications: submitting, refining, recording the answer, deleting and expiring."""
+"""Identifications: where their photos are, reading their results, deleting and expiring them."""
 
 import io
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import IO
 
-from sqlalchemy import ColumnElement, select, sql
+from sqlalchemy import ColumnElement, delete, select
 
 from leafwise.errors import ConflictError, NotFoundError
 from leafwise.photos.hint import Hint
@@ -15,7 +15,7 @@ from leafwise_db import paging
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
-from leafwise_db.library import regions, species, specimens
+from leafwise_db.library import species, specimens
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     Document,
@@ -27,24 +27,10 @@ from leafwise_db.schema.tables import (
 )
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import remnants, trash
-from leafwise_db.submissions import deleted_uploads, uploads
 
 # A tenth of a degree is about 11 km: enough for a region's records, too coarse for a garden.
 _COORDINATE_DECIMALS = 1
 _BATCH = 200
-
-
-@dataclass(frozen=True)
-class Question:
-    top_k: int = 5
-    lang: str = "en"
-    region: str | None = None
-    lat: float | None = None
-    lon: float | None = None
-    organs: Sequence[str] = ()  # one for all photos, or one for each
-
-    def region_for(self, tx: Transaction, caller: Caller) -> int:
-        return regions.for_photo(tx, self.region, self.lat, self.lon, caller.default_region_id)
 
 
 @dataclass
@@ -78,79 +64,6 @@ def leaves_of(identification: Identification) -> list[list[list[list[float]]]]:
     """For each photo, the outlines of its leaves. A result has them if others were not judged."""
     judged = [[photo.outline] if photo.outline else [] for photo in identification.photos]
     return (identification.result or {}).get("leaves") or judged
-
-
-def submit(
-    state: State,
-    caller: Caller,
-    photos: Sequence[IO[bytes]],
-    question: Question,
-    hint: Hint | None = None,
-    idempotency_key: str | None = None,
-) -> Job:
-    with state.read() as tx:
-        region_id = question.region_for(tx, caller)
-    organs = organ_of_each(question.organs, max(len(photos), 1))
-
-    def record(tx: Transaction, job: Job) -> None:
-        job.payload = job.payload | {"organs": organs}
-        tx.add(
-            Identification(
-                id=job.id,
-                top_k=question.top_k,
-                lang=question.lang,
-                lat=coarse(question.lat),
-                lon=coarse(question.lon),
-                photos=[
-                    IdentificationPhoto(position=position, hint=hint_for(position, hint))
-                    for position in range(len(photos))
-                ],
-            )
-        )
-
-    fields = {**asdict(question), "hint": hint}
-    if not question.organs:  # so that a repeat of a request to Leafwise 0.1 is known for one
-        del fields["organs"]
-    submission = uploads.Submission("identify", caller, region_id, photos, fields, idempotency_key)
-    return uploads.accept(state, submission, record)
-
-
-def refine(
-    state: State, caller: Caller, old: Identification, hint: Hint, idempotency_key: str | None
-) -> Job:
-    """Ask again with a hint. The new identification has its own copy of the photos."""
-
-    def record(tx: Transaction, job: Job) -> None:
-        require_undeleted(tx, old.id)
-        job.payload = job.payload | {"organs": organs_of(old)}
-        photos = [
-            IdentificationPhoto(
-                position=photo.position,
-                hint=hint_for(photo.position, hint) or photo.hint,
-                width=photo.width,
-                height=photo.height,
-            )
-            for photo in old.photos
-        ]
-        tx.add(
-            Identification(
-                id=job.id,
-                refines_id=old.id,
-                original_id=old.original_id or old.id,
-                top_k=old.top_k,
-                lang=old.lang,
-                lat=old.lat,
-                lon=old.lon,
-                photos=photos,
-            )
-        )
-
-    fields = {"refines": old.id, "hint": hint}
-    copies = stored_photos(state, old)
-    submission = uploads.Submission(
-        "identify", caller, old.job.region_id, copies, fields, idempotency_key
-    )
-    return uploads.accept(state, submission, record)
 
 
 def stored_photos(state: State, identification: Identification) -> list[IO[bytes]]:
@@ -208,18 +121,6 @@ def candidates(tx: Transaction, result: Document) -> list[Candidate]:
     return sorted(merged.values(), key=lambda candidate: candidate.score, reverse=True)
 
 
-def delete(tx: Transaction, caller: Caller, identification_id: str) -> None:
-    """With its refinements. A contribution made of it has its own copy of the photos."""
-    delete_all(tx, Job.id == get(tx, caller, identification_id).id)
-
-
-def delete_upload(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
-    """For a sender who never got the reply: delete it if it came, and refuse it if it comes."""
-    deleted_uploads.remember(tx, caller, idempotency_key)
-    senders = keys.senders_of(tx, caller) + keys.senders_apart(tx, caller)
-    delete_all(tx, Job.sender.in_(senders), Job.idempotency_key == idempotency_key)
-
-
 def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
     """The identifications of these jobs, and their refinements."""
     locking = select(Job.id).where(Job.kind == "identify").order_by(Job.id).with_for_update()
@@ -230,9 +131,9 @@ def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
         refinements = select(Identification.id).where(Identification.refines_id.in_(ids))
         due += set(tx.scalars(locking.where(Job.id.in_(refinements)))).difference(ids, due)
         photos = IdentificationPhoto.identification_id.in_(ids)
-        tx.execute(sql.delete(IdentificationPhoto).where(photos))
-        tx.execute(sql.delete(Identification).where(Identification.id.in_(ids)))
-        tx.execute(sql.delete(Job).where(Job.id.in_(ids)))
+        tx.execute(delete(IdentificationPhoto).where(photos))
+        tx.execute(delete(Identification).where(Identification.id.in_(ids)))
+        tx.execute(delete(Job).where(Job.id.in_(ids)))
         for id_ in ids:
             trash.discard(tx, folder(id_))
             trash.discard(tx, queues.uploads_folder(id_))

@@ -8,7 +8,6 @@ from sqlalchemy import func, select
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db.access.keys import Caller
-from leafwise_db.observations import senders as observations
 from leafwise_db.schema.tables import Contribution, Job, Key, Observation
 from leafwise_db.state import Transaction
 
@@ -27,11 +26,18 @@ class Counts:
 def count(tx: Transaction, senders: Collection[str]) -> Counts:
     asked = select(func.count()).where(Job.sender.in_(senders), Job.kind == "identify")
     given = select(func.count()).where(Contribution.sender.in_(senders))
+    observed = select(func.count()).where(Observation.sender.in_(senders))
     return Counts(
         tx.execute(asked).scalar_one(),
         tx.execute(given).scalar_one(),
-        observations.count(tx, senders),
+        tx.execute(observed).scalar_one(),
     )
+
+
+def observations(tx: Transaction, senders: Collection[str]) -> list[Observation]:
+    """Oldest first."""
+    own = select(Observation).where(Observation.sender.in_(senders))
+    return list(tx.scalars(own.order_by(Observation.created_at, Observation.id)))
 
 
 def with_data(tx: Transaction, senders: Collection[str]) -> list[str]:

@@ -6,24 +6,28 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import IO, BinaryIO, cast
 
-from sqlalchemy import select
+from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError
 
-from leafwise.errors import InputError, LeafwiseError, UnavailableError
+from leafwise.errors import ConflictError, InputError, LeafwiseError, UnavailableError
 from leafwise.photos.headers import sniff
 from leafwise.photos.limits import Limits
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues, shares
+from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
+from leafwise_db.schema.tables.submissions import DeletedUpload
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
-from leafwise_db.submissions import deleted_uploads
 
 MAX_PHOTOS = shares.MAX_PHOTOS
 
 _SNIFFING = threading.Lock()
+# A phone's system may go on with an upload for days after the app has given up on it.
+_DELETIONS_KEPT_FOR = timedelta(days=7)
 
 
 def staged_path(job_id: str, position: int) -> str:
@@ -66,7 +70,7 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
             state.store.put(staged_path(job_id, position), photo)
         with state.write() as tx:
             if submission.idempotency_key and submission.kind == "identify":
-                deleted_uploads.refuse_if_deleted(tx, submission.caller, submission.idempotency_key)
+                _refuse_if_deleted(tx, submission.caller, submission.idempotency_key)
             job = queues.add(
                 tx,
                 submission.kind,
@@ -135,3 +139,32 @@ def _earlier(tx: Transaction, submission: Submission, digest: str | None) -> Job
             "idempotency_key_reused",
         )
     return job
+
+
+def _locked_digest(tx: Transaction, caller: Caller, idempotency_key: str) -> str:
+    """The lock makes an upload and its deletion take turns, so the later one sees the other."""
+    who = caller.client if caller.has_random_client else caller.sender
+    digest = hashlib.sha256(ascii((who, idempotency_key)).encode()).digest()
+    if not tx.state.is_sqlite:
+        tx.execute(select(func.pg_advisory_xact_lock(int.from_bytes(digest[:8], signed=True))))
+    return digest.hex()
+
+
+def remember_deletion(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
+    """Refuse this upload should it still arrive. Its sender has deleted it without knowing."""
+    digest, until = _locked_digest(tx, caller, idempotency_key), now() + _DELETIONS_KEPT_FOR
+    insert = tx.upsert(DeletedUpload).values(digest=digest, until=until)
+    tx.execute(insert.on_conflict_do_update(index_elements=["digest"], set_={"until": until}))
+
+
+def _refuse_if_deleted(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
+    if tx.get(DeletedUpload, _locked_digest(tx, caller, idempotency_key)):
+        raise ConflictError(
+            "This upload has been deleted, so it was not kept. To send the photos after all, use "
+            "a new Idempotency-Key.",
+            "upload_deleted",
+        )
+
+
+def forget_old_deletions(tx: Transaction) -> None:
+    tx.execute(delete(DeletedUpload).where(DeletedUpload.until < now()))

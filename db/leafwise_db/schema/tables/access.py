@@ -31,6 +31,5 @@ class AuditEntry(Base):
     actor: Mapped[str]
     action: Mapped[str]
     detail: Mapped[Document]
-    # The first release's entries have neither.
-    title: Mapped[str | None]
-    things: Mapped[list[Document] | None]
+    title: Mapped[str]
+    things: Mapped[list[Document]]

@@ -1,23 +1,25 @@
 """Erasing a person: every row and file of theirs goes, and nothing says that they were here."""
 
 from collections.abc import Collection
+from dataclasses import asdict
 
 from sqlalchemy import delete, or_, select, update
 
-from leafwise_db.access import redaction
+from leafwise_db.access import audit_log
+from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
 from leafwise_db.library import revisions
-from leafwise_db.observations import senders as observations
+from leafwise_db.observations import records
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Specimen
 from leafwise_db.state import Transaction
 from leafwise_db.storage import remnants, trash
 from leafwise_db.submissions import contributions, identifications
-from leafwise_db.submissions.senders import Counts, count
+from leafwise_db.submissions.senders import Counts, count, observations
 
 
-def erase(tx: Transaction, senders: Collection[str]) -> Counts:
-    """Returns what there was. No audit entry may watch this: it would name what is erased."""
+def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
+    """Returns how much there was. The audit entry has these counts, and nothing else."""
     revisions.lock(tx)
     given = select(Contribution.id).where(Contribution.sender.in_(senders))
     theirs = or_(Job.sender.in_(senders), Job.id.in_(given))
@@ -25,18 +27,22 @@ def erase(tx: Transaction, senders: Collection[str]) -> Counts:
         select(Job.id, Job.state).where(theirs).order_by(Job.id).with_for_update()
     ).all()
     counts = count(tx, senders)
+    audit_log.record(tx, caller, "Erase a person's data", **asdict(counts))
     if not counts.total:
         return counts
-    ids = {*senders, *(job.id for job in jobs), *tx.scalars(given)}
-    ids.update(each.id for each in observations.sent_by(tx, senders))
-    observations.erase(tx, senders)
+    ids = {*senders, *(job.id for job in jobs)}
+    for observation in observations(tx, senders):
+        ids.add(observation.id)
+        records.withdraw(tx, observation)
+    # Read only now, since an admin may just have made one of an observation.
+    ids.update(tx.scalars(given))
     identifications.delete_all(tx, theirs)
     specimen_ids = _erase_contributions(tx, senders)
     # What is left are checks that they ordered, as an admin, of other people's observations.
     unnamed = dict.fromkeys(("sender", "idempotency_key", "request_id", "origin"))
     tx.execute(update(Job).where(Job.sender.in_(senders)).values(unnamed))
     if counts.contributions or counts.observations:
-        redaction.redact(tx, ids, specimen_ids)
+        audit_log.redact(tx, ids, specimen_ids)
     if not any(job.state == "running" for job in jobs) and not _describing_again(tx):
         trash.hasten(tx, ids)
     remnants.rewrite_after(tx)

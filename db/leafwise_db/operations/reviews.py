@@ -1,17 +1,17 @@
 """An admin's decision on a contribution, and taking it back.
 
 A rejected contribution's specimens are withdrawn but not yet emptied, so they answer nowhere and
-stand in no other photo's way.
+the same photo can be added again.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Literal
 
 from sqlalchemy import select
 
 from leafwise.errors import ConflictError
-from leafwise_db.access import keys
+from leafwise_db.access import audit_log, keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import models, revisions, species, specimens
 from leafwise_db.schema.columns import now
@@ -20,10 +20,13 @@ from leafwise_db.state import Transaction
 from leafwise_db.submissions import contributions
 
 KEPT_FOR = timedelta(days=7)
-# A client that does not say what it saw is taken not to know of a colleague's decision this new.
-_NEWS_FOR = timedelta(days=1)
-_BATCH = 100
-_UNREVIEWED = "Nobody reviewed it in time, so its photos have been deleted."
+# A review without `seen` may not overturn a colleague's decision that is newer than this.
+_RECENT = timedelta(days=1)
+_TITLES = {
+    "accept": "Accept a contribution",
+    "reject": "Reject a contribution",
+    "undo": "Undo the review of a contribution",
+}
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,27 @@ class Review:
     seen: str | None = None  # the status that the reviewer had before them
 
 
-def reviewer(tx: Transaction, contribution: Contribution) -> str | None:
-    if contribution.reviewed_at is None:
-        return None
-    if contribution.reviewer_key_id is None:
-        return "the command line"
-    key = keys.get(tx, contribution.reviewer_key_id)
-    return key.name or f"key {key.id}"
-
-
 def decide(tx: Transaction, caller: Caller, contribution_id: str, review: Review) -> Contribution:
     revisions.lock(tx)
     contribution = contributions.get(tx, caller, contribution_id)
+    with audit_log.entry(tx, caller, _TITLES[review.decision], contribution, **asdict(review)):
+        _decide(tx, caller, contribution, review)
+    return contribution
+
+
+def _decide(tx: Transaction, caller: Caller, contribution: Contribution, review: Review) -> None:
     outcome = "pending" if review.decision == "undo" else f"{review.decision}ed"
     repeated = contribution.status == outcome and not review.species
     if _is_stale(caller, contribution, review, repeated=repeated):
-        raise ConflictError(f"{_standing(tx, contribution)} Nothing was changed.", "not_pending")
+        raise ConflictError(
+            f"{_status_in_words(tx, contribution)} Nothing was changed.", "not_pending"
+        )
     if repeated:
-        return contribution
+        return
     restorable = review.decision == "undo" and contribution.kept_until
     if contribution.status not in ("pending", "accepted") and not restorable:
         advice = "Undo that first." if contribution.kept_until else "It cannot be reviewed."
-        raise ConflictError(f"{_standing(tx, contribution)} {advice}", "not_pending")
+        raise ConflictError(f"{_status_in_words(tx, contribution)} {advice}", "not_pending")
     if review.decision == "accept":
         contributions.accept(tx, contribution, review.species, review.new_species)
     elif review.decision == "reject":
@@ -67,7 +69,6 @@ def decide(tx: Transaction, caller: Caller, contribution_id: str, review: Review
         _reopen(tx, contribution)
     contribution.reviewed_at = None if review.decision == "undo" else now()
     contribution.reviewer_key_id = caller.key_id
-    return contribution
 
 
 def _is_stale(
@@ -80,11 +81,11 @@ def _is_stale(
     if decided_at is None or is_own or repeated or review.decision == "undo":
         return False
     # An operator names one contribution by its id, and works from no queue that could go stale.
-    return caller.key_id is not None and now() - decided_at < _NEWS_FOR
+    return caller.key_id is not None and now() - decided_at < _RECENT
 
 
-def _standing(tx: Transaction, contribution: Contribution) -> str:
-    status, who = contribution.status, reviewer(tx, contribution)
+def _status_in_words(tx: Transaction, contribution: Contribution) -> str:
+    status, who = contribution.status, keys.reviewer(tx, contribution)
     if who is None or status not in ("accepted", "rejected"):
         return f"The contribution is {status}."
     if status == "accepted" and contribution.species_id:
@@ -125,20 +126,3 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
     described = select(Descriptor.extractor).filter_by(specimen_id=leaves[0].id)
     if set(models.in_use(tx)) - set(tx.scalars(described)):
         specimens.describe_again(tx, leaves)
-
-
-def delete_expired(tx: Transaction) -> int:
-    """Delete the photos of some rejections that can no longer be undone, and of some contributions
-    that nobody has reviewed in time. Returns of how many.
-    """
-    unreviewed = (Contribution.status == "pending") & (Contribution.review_by < now())
-    expired = select(Contribution).where(unreviewed | (Contribution.kept_until < now()))
-    expired = expired.limit(_BATCH)
-    if tx.scalar(expired.with_only_columns(Contribution.id)) is None:
-        return 0
-    revisions.lock(tx)
-    found = tx.scalars(expired).all()
-    for contribution in found:
-        reason = _UNREVIEWED if contribution.status == "pending" else contribution.reason
-        contributions.close(tx, contribution, "rejected", reason or "")
-    return len(found)

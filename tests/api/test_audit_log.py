@@ -1,14 +1,13 @@
 """The audit log, through the API and the command line, and replacing a key's secret."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise_cli.main import main
-from leafwise_db.access import audit
-from leafwise_db.schema.tables import AuditEntry
 from tests.support.leaves import NAMES, files, photo
 from tests.support.world import square
 
@@ -93,7 +92,7 @@ def test_commands_are_entered_alike(service, leafwise):
     assert leafwise("regions", "update", "south", "--name", "South").exit_code == 0
     entry = newest(service.admin)
     assert (entry["actor"], entry["action"]) == ("command line", "leafwise regions update")
-    assert entry["title"] == "Replace a region's name, area or species list"
+    assert entry["title"] == "Change a region"
     assert told(service.admin) == {"Süd": ("changed", {"name": ("Süd", "South")})}
 
 
@@ -112,27 +111,56 @@ def test_the_log_keeps_no_secret_no_position_and_no_credit(service):
         {"field": "status", "old": "accepted", "new": "withdrawn"}
     ]
     named_key(admin, "app", f"In place of {admin.key}")
-    with service.state.write() as tx, audit.recording(tx, None, "gather", "", {"place": "48,11"}):
-        pass
+    admin.post("gatherings", json={"region": "south", "place": "48,11"}, expect=202)
 
     log = admin.get("audit").text
     for private in ("lw_", "private credit", "49.79", "9.953", "7.4321", "48,11"):
         assert private not in log
 
 
-def test_entries_of_the_first_release_still_read(service):
-    key_id, _ = named_key(service.admin, "admin", "Herbarium desk")
-    with service.state.write() as tx:
-        tx.add(AuditEntry(actor=f"key {key_id}", action="DELETE /api/v1/keys/3", detail={}))
-        tx.add(AuditEntry(actor="command line", action="leafwise keys revoke", detail={"id": 3}))
-    read = [
-        (each["actor_name"], each["title"], each["detail"], each["things"])
-        for each in service.admin.items("audit")[:2]
-    ]
-    assert read == [
-        ("Command line", "leafwise keys revoke", {"id": 3}, []),
-        ("Herbarium desk", "Revoke a key", {}, []),
-    ]
+def test_a_reindex_is_logged_in_plain_words_and_a_gathering_names_its_region(service):
+    admin = service.admin
+    admin.create_region("south", name="Süd", area=square(0, 35, 20))
+
+    admin.post("reindex", json={"region": "south"}, expect=202)
+    assert newest(admin)["title"] == "Re-index the library"
+    assert list(told(admin)) == ["Re-index (Süd)"]
+    for order, name in [({"region": "south"}, "Süd"), ({"region": "new", "place": "Ulm"}, "new")]:
+        admin.post("gatherings", json=order, expect=202)
+        assert newest(admin)["title"] == f"Gather photos for {name}"
+        assert list(told(admin)) == [f"Gathering ({name})"]
+
+
+def test_a_refused_change_leaves_no_entry(service):
+    service.admin.create_region("south")
+    entries = service.admin.items("audit")
+    service.admin.request("PATCH", "regions/south", 422, json={"name": "S", "species": ["?"]})
+    assert service.admin.items("audit") == entries
+    assert service.admin.get("regions/south").json()["name"] == "south"
+
+
+def test_no_entry_outlives_an_erasure_that_follows_its_change_at_once(service):
+    admin = service.admin
+    admin.import_set(files())
+    app = admin.new_key("app", "an install")
+    place = {"identification": app.identify(photo())["id"], "lat": 49.79, "lon": 9.96}
+    tree = app.post("observations", json=place, expect=201).json()["id"]
+    admin.request("PATCH", f"observations/{tree}", 200, json={"status": "confirmed"})
+    made = []
+
+    def erase_once_committed(queue):
+        """A nudge is sent right after the commit, while the request has yet to reply."""
+        service.state.nudge = lambda queue: None
+        made.extend(each["id"] for each in app.items("contributions"))
+        app.delete("me")
+
+    with ThreadPoolExecutor(1) as beside:
+        service.state.nudge = lambda queue: beside.submit(erase_once_committed, queue).result()
+        admin.post(f"observations/{tree}/contribute")
+
+    assert newest(admin)["title"] == "Add an observation's photos to the library"
+    assert len(made) == 1
+    assert [id_ for id_ in (tree, *made) if id_ in admin.get("audit").text] == []
 
 
 def test_a_rotated_key_stops_and_its_users_keep_what_is_theirs(service, leafwise):

@@ -1,0 +1,209 @@
+"""Recording a tree, changing, confirming and withdrawing the record, and exporting records."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from leafwise.errors import ConflictError, ForbiddenError, InputError, NotFoundError
+from leafwise_db.access import audit_log, keys
+from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import queues
+from leafwise_db.library import revisions, species
+from leafwise_db.observations import published, records, search
+from leafwise_db.schema.columns import now
+from leafwise_db.schema.tables import Contribution, Document, Job, Observation
+from leafwise_db.state import State, Transaction
+from leafwise_db.storage import trash
+from leafwise_db.submissions import identifications, uploads
+
+# Photos whose row has not been committed by then are those of a process that died.
+_ORPHANED_AFTER = timedelta(hours=1)
+_TITLES = {
+    "confirmed": "Confirm an observation",
+    "rejected": "Reject an observation",
+    "unconfirmed": "Undo the review of an observation",
+    None: "Change an observation",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: records.Status | None = None
+    species: int | str | None = None
+    new_species: bool | None = None  # see species.find_or_create
+    seen: records.Status | None = None  # the status that the admin had before them
+
+
+def record(
+    state: State,
+    caller: Caller,
+    identification_id: str,
+    sighting: records.Sighting,
+    idempotency_key: str | None = None,
+) -> str:
+    """Returns its id. The very same request again, even without a key, adds no other."""
+    asked = json.dumps([identification_id, asdict(sighting)], default=str)
+    digest = hashlib.sha256(asked.encode()).hexdigest()
+    once = idempotency_key or digest
+    with state.read() as tx:
+        if earlier := _earlier(tx, caller, once, digest):
+            return earlier
+        identification = identifications.get(tx, caller, identification_id)
+    photos = [photo.read() for photo in identifications.stored_photos(state, identification)]
+    state.require_space(sum(map(len, photos)))
+    observation = Observation(
+        id=queues.new_id(),
+        key_id=caller.key_id,
+        sender=caller.sender,
+        idempotency_key=once,
+        request_digest=digest,
+    )
+    with state.write() as tx:
+        trash.discard_later(tx, records.folder(observation.id), _ORPHANED_AFTER)
+    for position, photo in enumerate(photos):
+        state.store.put(records.photo_path(observation.id, position), photo)
+    try:
+        with state.write() as tx:
+            # Under the lock, a merge, an erasure or the removal of a region cannot miss it.
+            revisions.lock(tx)
+            identification = identifications.get(tx, caller, identification_id)
+            records.fill(tx, observation, identification, photos, sighting)
+            caller.require_region(observation.region_id)
+            tx.add(observation)
+            trash.keep(tx, records.folder(observation.id))
+    except (IntegrityError, InputError, NotFoundError, ForbiddenError):
+        trash.try_delete(state, records.folder(observation.id))
+        with state.read() as tx:
+            if earlier := _earlier(tx, caller, once, digest):
+                return earlier
+        raise
+    return observation.id
+
+
+def _earlier(tx: Transaction, caller: Caller, once: str, digest: str) -> str | None:
+    own = Observation.sender.in_(keys.senders_of(tx, caller))
+    earlier = tx.scalar(select(Observation).where(own).filter_by(idempotency_key=once))
+    if earlier and earlier.request_digest != digest:
+        raise InputError(
+            "This Idempotency-Key was used with another request. Use a new key for each.",
+            "idempotency_key_reused",
+        )
+    return earlier.id if earlier else None
+
+
+def change(
+    tx: Transaction, caller: Caller, observation_id: str, fields: Document, decision: Decision
+) -> Observation:
+    """A species from an admin corrects and confirms it; from its owner, it is their new choice."""
+    revisions.lock(tx)
+    observation = records.get(tx, caller, observation_id)
+    is_admin = caller.administers(observation.region_id)
+    if decision.status and not is_admin:
+        raise ForbiddenError("Only an admin of its region may change its status.")
+    if decision.species and not is_admin:
+        fields = fields | {"species": decision.species}
+    rows = (observation, records.contribution_of(tx, observation))
+    with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, fields=sorted(fields)):
+        records.edit(tx, caller, observation, fields)
+        if is_admin and (decision.status or decision.species):
+            _decide(tx, caller, observation, decision)
+    return observation
+
+
+def _decide(tx: Transaction, caller: Caller, observation: Observation, decision: Decision) -> None:
+    status, species_id = decision.status or "confirmed", None
+    if status == "confirmed":
+        named = decision.species or observation.species_id or observation.given_name
+        species_id = species.find_or_create(tx, named, decision.new_species).id
+    elif decision.species:
+        raise InputError("A species confirms it. Leave out either that or the status.")
+    if (status, species_id) == (observation.status, observation.confirmed_species_id):
+        return
+    if decision.seen not in (None, observation.status):
+        who = keys.reviewer(tx, observation)
+        raise ConflictError(
+            f"It is {observation.status} now{f', by {who}' if who else ''}. Nothing was changed.",
+            "changed_meanwhile",
+        )
+    records.leave_library(tx, observation, "Its observation was reviewed again.")
+    observation.status, observation.confirmed_species_id = status, species_id
+    is_open = status == "unconfirmed"
+    observation.reviewed_at = None if is_open else now()
+    observation.reviewer_key_id = None if is_open else caller.key_id
+    tx.flush()
+
+
+def add_to_library(state: State, caller: Caller, observation_id: str) -> str:
+    """Contribute its photos in its owner's name, to be checked like any. Returns that one's id."""
+    with state.read() as tx:
+        observation = records.get(tx, caller, observation_id)
+        if made := _contributed(tx, observation):
+            return made
+
+    def record(tx: Transaction, job: Job) -> None:
+        current = records.get(tx, caller, observation_id)
+        if _contributed(tx, current):
+            raise ConflictError("It has just been added.", "changed_meanwhile")
+        label = species.get(tx, current.confirmed_species_id or 0)
+        place = (identifications.coarse(degrees) for degrees in (current.lat, current.lon))
+        job.payload = {
+            "hints": [photo["hint"] for photo in current.photos],
+            "organs": [photo["organ"] for photo in current.photos],
+        }
+        contribution = Contribution(
+            id=job.id,
+            key_id=current.key_id,
+            sender=current.sender,
+            trusted=True,
+            region_id=current.region_id,
+            species_name=label.scientific_name,
+            species_id=label.id,
+            provenance={
+                "credit": current.credit,
+                "licence": current.licence,
+                "locality": ", ".join(map(str, place)),
+            },
+        )
+        tx.add(contribution)
+        current.contribution_id = job.id
+        title = "Add an observation's photos to the library"
+        audit_log.record(tx, caller, title, contribution, contribution=job.id)
+
+    photos = [io.BytesIO(state.store.get(path)) for path in records.photo_paths(observation)]
+    submission = uploads.Submission("check", caller, observation.region_id, photos, {})
+    return uploads.accept(state, submission, record).id
+
+
+def _contributed(tx: Transaction, observation: Observation) -> str | None:
+    """The id of the contribution that was made of it, if any. Raises if none may be made."""
+    tx.refresh(observation, with_for_update=True)
+    if observation.status != "confirmed":
+        raise ConflictError("Confirm the observation first.", "not_confirmed")
+    contribution = records.contribution_of(tx, observation)
+    if observation.contribution_id and (not contribution or contribution.status == "withdrawn"):
+        raise ConflictError(
+            "Its photos were withdrawn from the library, and stay out.", "withdrawn"
+        )
+    return observation.contribution_id
+
+
+def withdraw(tx: Transaction, caller: Caller, observation_id: str) -> None:
+    revisions.lock(tx)
+    observation = records.get(tx, caller, observation_id)
+    rows = (observation, records.contribution_of(tx, observation))
+    with audit_log.entry(tx, caller, "Withdraw an observation", *rows):
+        records.withdraw(tx, observation)
+
+
+def export(
+    tx: Transaction, caller: Caller, wanted: search.Filter, format_: str, slug: str | None
+) -> Iterator[published.Published]:
+    """The observations as they may be published. They are read after the transaction has ended."""
+    audit_log.record(tx, caller, "Export observations", format=format_, region=slug)
+    return published.read(tx, wanted)
