@@ -5,8 +5,8 @@ import { h } from "../lib/dom.js";
 import { load, onSavedElsewhere, save } from "../lib/saved.js";
 
 const NAME = "admin_key";
-// A tab cannot empty another's storage, and one that is asleep hears no event. So a sign-out
-// leaves a mark for all tabs, and each remembers which mark it signed in under.
+// A tab cannot clear another's sessionStorage, and a sleeping tab gets no events. So signing out
+// writes a new value to localStorage, and each tab compares it with the value at its sign-in.
 const SIGNED_OUT = "admin_signed_out";
 
 export const GLOBAL = "global";
@@ -58,7 +58,7 @@ export function useRotated({ key }) {
   api.key = save(NAME, key, "sessionStorage");
 }
 
-/** In every tab. But a key that was refused has no session, and other tabs may have good keys. */
+/** Signs out every tab. If the key was refused, only this tab leaves: others may have good keys. */
 export function signOut() {
   if (session.me || load(NAME) === savedKey()) save(NAME, null);
   if (session.me) save(SIGNED_OUT, `${Date.now()} ${Math.random()}`);
@@ -68,7 +68,7 @@ export function signOut() {
 
 export const isGlobalAdmin = () => session.me.regions === null;
 
-/** The API gives null for the global library. */
+/** Whether the key may change this region. `slug` is null for the global library. */
 export const actsIn = (slug) => isGlobalAdmin() || session.me.regions.includes(slug);
 
 export function regionName(slug) {

@@ -3,7 +3,7 @@
 import { Api, keyIn } from "../lib/api.js";
 import { load, save } from "../lib/saved.js";
 
-// Not crypto.randomUUID: plain http does not have it.
+// A page on plain http has no crypto.randomUUID.
 export const randomId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
     byte.toString(16).padStart(2, "0"),
@@ -22,8 +22,9 @@ export const rememberKeys = (keys) =>
   save("earlier_keys", [...new Set([...earlierKeys(), ...keys])]);
 
 /**
- * The API as this person sees it. The server hands on what was sent under a key that has been
- * rotated or revoked. What was sent under one that is still in use needs that key.
+ * The API, for this person's own data. The server lets a new key reach what was sent under a
+ * rotated or revoked one. What was sent under a key that still works needs that key, so a 404 is
+ * retried with each earlier key.
  */
 class Sender extends Api {
   /** The results of `call(api)` under each earlier key that still works. */

@@ -27,10 +27,12 @@ export class ApiError extends Error {
 export const unreachable = (mayHaveArrived = false) =>
   new ApiError(0, "unreachable", mayHaveArrived ? `${UNREACHABLE} ${UNCERTAIN}` : UNREACHABLE);
 
-/** The error for a reply that is not OK. `problem` is its JSON body, which a proxy's reply lacks. */
+/**
+ * The error for a reply that is not OK. `problem` is its JSON body, which a proxy's reply lacks.
+ */
 export function refusal(status, problem, retryAfter) {
   const plain = WITHOUT_DOCUMENT[status] ?? `The server answered ${status}.`;
-  // The message of a 500 asks for the request's id.
+  // The message of a 500 tells the user to quote the request's id, so the id is added to it.
   const id = status === 500 && problem?.request_id ? ` It is ${problem.request_id}.` : "";
   const detail = (problem?.detail ?? plain) + id;
   return new ApiError(status, problem?.code, detail, Number(retryAfter) || 0);
@@ -38,7 +40,9 @@ export function refusal(status, problem, retryAfter) {
 
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
-/** A signed link as a relative one: behind a proxy, the server may not know its own address. */
+/**
+ * Makes a picture's signed link relative, since behind a proxy the server may not know its address.
+ */
 export const pictureAddress = (url) => url?.slice(Math.max(0, url.indexOf(`${ROOT}pictures/`)));
 
 export function address(path, query = {}) {

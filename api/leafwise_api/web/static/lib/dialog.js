@@ -26,7 +26,7 @@ export function dialog(title, content, style = "") {
 
 /**
  * A form in a dialog, which stays open if `submit` fails. Resolves to whether it was sent.
- * Closing it cannot call back a request that is on its way, so that one's outcome is awaited.
+ * If it is closed while a request is on its way, this waits for that request's outcome.
  * `submit` gets the fields, and a signal that aborts when the dialog closes.
  */
 export async function ask({ title, label, submit, danger = false }, ...fields) {

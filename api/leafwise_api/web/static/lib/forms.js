@@ -5,7 +5,7 @@ import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 import { notice } from "./widgets.js";
 
-// Not `disabled`, which would take the keyboard's focus away.
+// It sets `aria-disabled`, because `disabled` would take the keyboard's focus away.
 async function whileBusy(control, work, onError) {
   if (control.ariaDisabled === "true") return;
   control.ariaDisabled = "true";

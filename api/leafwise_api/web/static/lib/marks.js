@@ -124,7 +124,7 @@ function drawingOn(surface, { marks, tool, onChange }) {
     "pointermove",
     (event) => event.pointerId === pointer && extend(pointOf(event)),
   );
-  // Or the browser takes a quick stroke for a fling, and the next tap only stops that.
+  // Without this the browser takes a quick stroke for scrolling, and swallows the next tap.
   surface.addEventListener(
     "touchmove",
     (event) => pointer !== null && event.cancelable && event.preventDefault(),

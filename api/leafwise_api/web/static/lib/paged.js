@@ -24,9 +24,9 @@ function returnTo(place, list, hash) {
 }
 
 /**
- * A list that grows by a page on request. After an edit or Back it is as long, and scrolled as
- * far, as it was. `fetchPage(cursor, missing)` reads the API, and may fetch as many at once as are
- * `missing` for that. `draw(item)` makes what is added to `holder`, which lies in `frame`.
+ * A list that grows by a page on request. After an edit or Back it is as long, and scrolled as far,
+ * as it was. `fetchPage(cursor, missing)` reads the API; `missing` is how many items the list still
+ * lacks of its earlier length. `draw(item)` makes what is added to `holder`, which lies in `frame`.
  * `name` tells apart the lists that one address can show.
  */
 export async function paged({ fetchPage, draw, holder, frame = holder, empty, name = null }) {

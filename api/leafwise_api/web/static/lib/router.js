@@ -10,16 +10,16 @@ export function go(path, { replace = false } = {}) {
   else location.hash = path;
 }
 
-// What finds a control again, and so keeps the focus, when its screen is drawn anew.
+// When a screen is drawn again, the control with the same name or link gets the focus back.
 const identity = (element) => element.name || element.href;
 
 const missing = () =>
   blank({ symbol: "question", title: "There is no such page", level: "h1" }, link("#/", "Home"));
 
 /**
- * `routes` maps paths such as "/species/:id" to screens. A screen gets
- * `{params, query, signal, reload, isRedraw}` and returns elements; `signal` aborts when it is left.
- * `gate` may return a screen to show instead. Returns the function that shows the current one.
+ * `routes` maps paths such as "/species/:id" to screens. A screen gets `{params, query, signal,
+ * reload, isRedraw}` and returns elements; `signal` aborts when it is left. `gate` may return a
+ * screen to show instead. Returns the function that shows the current one.
  */
 export function router(routes, gate) {
   const main = document.querySelector("main");

@@ -1,5 +1,5 @@
-// A text box that suggests species by any of their names, and the question that a new name
-// must pass.
+// A text box that suggests species by any of their names, and the dialog that asks
+// whether an unknown name is really a new species.
 
 import { dialog } from "./dialog.js";
 import { fill, h, uniqueId } from "./dom.js";
@@ -82,8 +82,8 @@ export function speciesSearch(api, attributes = {}) {
 }
 
 /**
- * What a typed name means, as the API's `{species, new_species}`. A name that is new is asked
- * about, beside its near misses; `label` is of the button that keeps it. Cancelling aborts.
+ * Turns a typed name into the API's `{species, new_species}`. For an unknown name, a dialog offers
+ * similar ones and a button, `label`, that keeps it. Cancelling throws an AbortError.
  */
 export async function settleSpecies(api, name, label = "Add as a new species") {
   const { species, near_misses: near } = await api.get("species/lookup", { name, lang: LANGUAGE });
@@ -105,7 +105,7 @@ export async function settleSpecies(api, name, label = "Add as a new species") {
       });
     return h(
       "div.stack",
-      // The focus rests on no answer, so that one Enter too many gives none.
+      // No button has the focus, so a second press of Enter chooses nothing by accident.
       { tabindex: -1, autofocus: true },
       h("p", `The library has no species called “${name}”.`, near.length > 0 && " Did you mean:"),
       near.length > 0 && h("div.stack.tight", near.map(offer)),

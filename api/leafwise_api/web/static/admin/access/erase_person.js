@@ -11,7 +11,7 @@ const KINDS = ["identification", "contribution", "observation"];
 
 const amounts = (data) => KINDS.map((kind) => count(data[`${kind}s`], kind));
 
-/** A person's data may lie in any region. */
+/** Erasing takes an admin of all regions, since a person's data may lie in any of them. */
 export const mayErase = () => !session.me.regions;
 
 async function confirmErasure(found) {

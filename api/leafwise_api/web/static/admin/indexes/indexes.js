@@ -11,13 +11,13 @@ import { api, GLOBAL, regionIn, regionName } from "../session.js";
 import { afterwards, filters, regionFilter, screen, section, tiles } from "../ui/layout.js";
 import { pagedTable, table } from "../ui/table.js";
 
-export const batchText = ({ name, leaves: n }) =>
+const batchText = ({ name, leaves: n }) =>
   `${leaves(n)} ${name === null ? "from contributions" : `of the set “${name}”`}`;
 
-export const listed = (batches) => batches.map(batchText).join("; ");
+const batchList = (batches) => batches.map(batchText).join("; ");
 
 /** What would stop answering and what would start, as the server has worked it out. */
-export function consequences({ leaving, returning }) {
+function consequences({ leaving, returning }) {
   if (!leaving.length && !returning.length) {
     return h("p", "No leaf leaves or returns: the same ones answer, under another fit.");
   }
@@ -49,7 +49,7 @@ function madeBy({ made_by: maker, check }) {
   const what = MAKERS[maker.kind] + (maker.leaf_set ? ` of “${maker.leaf_set}”` : "");
   // A refit's job is not kept for long.
   if (maker.kind !== "refit") return h("a", { href: `#/jobs/${maker.job}` }, what);
-  return maker.leaf_set || !check.added.length ? what : `${what}, with ${listed(check.added)}`;
+  return maker.leaf_set || !check.added.length ? what : `${what}, with ${batchList(check.added)}`;
 }
 
 /** What the comparison with the index before found. An older job's report names no leaves. */
@@ -58,8 +58,8 @@ export function checkNotice({ check: { worse, reason, added = [], left_out: held
     worse ? "warn" : "plain",
     worse && h("strong", "It was held back. "),
     reason,
-    worse && added.length > 0 && ` New in it: ${listed(added)}.`,
-    held.length > 0 && ` Left out, since they were held: ${listed(held)}.`,
+    worse && added.length > 0 && ` New in it: ${batchList(added)}.`,
+    held.length > 0 && ` Left out, since they were held: ${batchList(held)}.`,
   );
 }
 
@@ -170,7 +170,8 @@ export async function indexes({ query, reload }) {
       actions,
     },
     filters(regionFilter(region)),
-    held.length > 0 && notice("warn", h("strong", "Held, and not answering: "), `${listed(held)}.`),
+    held.length > 0 &&
+      notice("warn", h("strong", "Held, and not answering: "), `${batchList(held)}.`),
     await pagedTable(
       "indexes",
       { region },

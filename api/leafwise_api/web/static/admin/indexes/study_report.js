@@ -28,7 +28,8 @@ const SINGLE = {
   "curvature.top_peaks": "How much of the margin lies further out than its mean",
 };
 
-// By bin: the less of a circle on the margin the leaf covers, the more the margin juts out.
+// These are in the order of the histogram's bins. The less of a circle on the margin the leaf
+// covers, the more the margin juts out.
 const SMALL_CIRCLE = ["comes to a sharp point", "juts out", "juts out", "curves gently outward"]
   .concat(["is nearly straight", "is nearly straight", "curves gently inward"])
   .concat(["is notched", "is notched", "is deeply notched"]);
@@ -40,7 +41,7 @@ function largeCircle(bin) {
 }
 
 /** What a feature or a class of features measures; null for a name that is neither. */
-export function inWords(name) {
+function inWords(name) {
   const [, measure, radius, bin] = name.match(/^hocs\.(arc|area)_r(\d+)_b(\d)$/) ?? [];
   if (!measure) return SINGLE[name] ?? CLASSES[name] ?? null;
   const shape = radius <= LARGEST_SMALL_RADIUS ? SMALL_CIRCLE[bin] : largeCircle(bin);
@@ -134,7 +135,7 @@ function collectionBound({ collections_compared: compared, collection_bound: bou
   );
 }
 
-export function findings(job) {
+export function studyReport(job) {
   const { report } = job;
   const used = report.features.filter(({ importance }) => importance > 0);
   const classNote = (each) =>

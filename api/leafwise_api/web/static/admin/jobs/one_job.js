@@ -5,7 +5,7 @@ import { fill, h } from "../../lib/dom.js";
 import { count, moment, number } from "../../lib/format.js";
 import { button } from "../../lib/forms.js";
 import { link, notice } from "../../lib/widgets.js";
-import { findings } from "../indexes/study_report.js";
+import { studyReport } from "../indexes/study_report.js";
 import { runForReal } from "../library/gather.js";
 import { api, loadRegions, regionName } from "../session.js";
 import { screen } from "../ui/layout.js";
@@ -78,6 +78,6 @@ export async function oneJob(context) {
     },
     isUnderWay(job) && progress(job, context),
     job.error && notice(wasCancelled(job) ? "plain" : "bad", job.error.detail),
-    job.report && (isStudy ? findings(job) : report(job)),
+    job.report && (isStudy ? studyReport(job) : report(job)),
   );
 }

@@ -35,7 +35,7 @@ async function start(values) {
   go(`/jobs/${id}`);
 }
 
-/** For the trial that this page last started. */
+/** The button that repeats a trial as a real gathering, if this page started that trial. */
 export const runForReal = (job) =>
   job.report?.dry_run &&
   job.id === last.job &&

@@ -29,7 +29,7 @@ const NAMES = [
   ["Family", (species) => species.family],
 ];
 
-// Outside the screens, so that they are as they were after a look at one species.
+// The search texts are kept here, so that they are still there after a look at one species.
 const searches = { all: "", wanted: "" };
 let refreshShown; // a screen may be drawn anew while someone types into it
 /** `[href, text]` of the list that was seen last. */

@@ -41,7 +41,8 @@ function inspector(specimen, changed) {
     specimen.photo_url &&
       h(
         "div.pair.views",
-        // Not the name box, which would bring up a phone's keyboard over the pictures.
+        // The pictures get the focus: in the name box it would bring up a phone's keyboard over
+        // them.
         { tabindex: -1, autofocus: true },
         h("figure", picture(specimen.photo_url, "The photo"), h("figcaption", "Photo")),
         h("figure", picture(specimen.mask_url, "The mask"), h("figcaption", "Mask")),

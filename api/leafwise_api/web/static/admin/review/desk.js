@@ -44,9 +44,10 @@ const STEPS = { n: 1, p: -1 };
 // A decision that comes sooner after a photo appears was meant for the photo before it.
 const LOOK_SECONDS = 0.5;
 const MOST_SUGGESTIONS = 5;
-const REFERENCES = 4;
+const REFERENCES = 3;
 
-// The decisions that can be undone, by admin key and address. They outlast a visit to another screen.
+// The decisions that can be undone, by admin key and address. They outlast a visit to another
+// screen.
 const histories = new Map();
 
 /** Some of the library's photos of a species, to compare with. Ids in `except` are left out. */

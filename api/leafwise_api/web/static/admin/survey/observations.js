@@ -55,8 +55,8 @@ const COLUMNS = [
 
 const sizeOf = ({ count: n }) => (n === 1 ? 24 : Math.min(44, 26 + 4 * Math.log10(n)));
 
-/** The clusters of two cells may lie side by side. One that would be covered joins the larger. */
-function apart(clusters, map) {
+/** Merges each cluster that would overlap a larger one on the screen into that one. */
+function withoutOverlaps(clusters, map) {
   const kept = [];
   for (const each of [...clusters].sort((a, b) => b.count - a.count)) {
     const at = map.pixel(each);
@@ -126,7 +126,7 @@ function exportDialog(wanted, bbox) {
   );
 }
 
-function narrowing({ region, status, species, since, order }) {
+function filterRow({ region, status, species, since, order }) {
   const search = speciesSearch(api, { value: species, required: false, type: "search" });
   const apply = () => narrow({ species: search.querySelector("input").value.trim() });
   search.querySelector("[role=listbox]").addEventListener("click", apply);
@@ -171,7 +171,7 @@ export async function observations({ query, signal }) {
     const text = "Volunteers add them in the app, with “Record this tree” under a result.";
     return screen(
       { title: "Observations", actions: accuracy },
-      narrowing(query),
+      filterRow(query),
       h("div.card", blank({ symbol: "pin", title, text })),
     );
   }
@@ -191,7 +191,7 @@ export async function observations({ query, signal }) {
     const none = blank({ symbol: "pin", title: "None in view", text: "Move the map." });
     const drawMarks = ({ clusters }) => {
       if (!isCurrent()) return;
-      map.mark(apart(clusters, map).map((each) => markOf(each, map)));
+      map.mark(withoutOverlaps(clusters, map).map((each) => markOf(each, map)));
       tally.textContent = `${number(sum(clusters, "count"))} in view`;
     };
     try {
@@ -235,7 +235,7 @@ export async function observations({ query, signal }) {
   ];
   return screen(
     { title: "Observations", about, actions },
-    narrowing(query),
+    filterRow(query),
     h("div.stack.tight", element, h("div.spread", legend(), tools)),
     list,
   );

@@ -48,7 +48,7 @@ export const filter = (label, name, choices, chosen) =>
     select(name, choices, chosen, { onchange: ({ target }) => narrow({ [name]: target.value }) }),
   );
 
-/** Left out where there is nothing to choose. */
+/** A filter by region. It is left out if the key has only one. */
 export function regionFilter(chosen, { withAll = false } = {}) {
   const own = ownRegions();
   return (
@@ -59,7 +59,7 @@ export function regionFilter(chosen, { withAll = false } = {}) {
 
 export const filters = (...fields) => h("div.filters", fields);
 
-/** Once `asking`, a dialog, has been sent: says so, and goes on. */
+/** Waits for the dialog `asking`. If its form was sent, shows `message` and calls `next`. */
 export async function afterwards(asking, message, next) {
   if (!(await asking)) return;
   toast(message);

@@ -3,7 +3,7 @@
 import { sleep, unreachable } from "../../lib/api.js";
 
 const EVERY_SECONDS = 3;
-// A server that hangs is as down as one that refuses.
+// A server that is silent for this long is treated as down.
 const PATIENCE_SECONDS = 15;
 
 function look(read) {
@@ -15,7 +15,7 @@ function look(read) {
   return Promise.race([outcome, silence]);
 }
 
-const gist = ({ value, error }) => (error ? `error ${error.status}` : JSON.stringify(value));
+const comparable = ({ value, error }) => (error ? `error ${error.status}` : JSON.stringify(value));
 
 async function follow(read, first, { signal, reload }) {
   for (;;) {
@@ -24,7 +24,7 @@ async function follow(read, first, { signal, reload }) {
     if (document.hidden) continue;
     const next = await look(read);
     if (next.error?.status === 429) await sleep(next.error.retryAfter);
-    else if (gist(next) !== gist(first)) return reload();
+    else if (comparable(next) !== comparable(first)) return reload();
   }
 }
 

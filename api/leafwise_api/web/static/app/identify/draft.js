@@ -30,7 +30,9 @@ async function prepared(file, moment) {
   return { id: randomId(), name: file.name, taken, ...(await shrink(file)) };
 }
 
-/** Adds the exact place to a stored photo, which may have been sent by then. It is not sent along. */
+/**
+ * Adds the exact place to a stored photo, which may have been sent by then. It is not sent along.
+ */
 async function notePlace(id, photo) {
   const place = (await mayUsePosition()) && (await exactPosition().catch(() => null));
   if (place) await changePhoto(id, photo.id, ({ taken }) => ({ taken: { ...taken, ...place } }));

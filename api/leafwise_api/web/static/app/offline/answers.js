@@ -201,8 +201,8 @@ const PATIENCE_SECONDS = 5;
 const underWay = new Set();
 
 /**
- * Stores the phone's own answer for a plant that the server is slow to name. The plant stays queued.
- * It does nothing if there is no pack, or the phone cannot run it.
+ * Stores the phone's own answer for a plant that the server is slow to name. The plant stays
+ * queued. It does nothing if there is no pack, or the phone cannot run it.
  */
 export async function answerHereMeanwhile({ id }, isHeldUp) {
   if (!isHeldUp) await sleep(PATIENCE_SECONDS);

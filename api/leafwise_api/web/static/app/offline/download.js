@@ -100,7 +100,7 @@ async function fetchAll(pack, progress, cancelled) {
     await download(pack, file, (bytes) => progress(done + bytes, sizeOf(files)), cancelled);
     done += file.size;
   }
-  // So that a position can pick the pack, as it picks the region on the server.
+  // The region's area is stored too, so that a position can pick the pack.
   const region = pack.region && (await api().get(`regions/${pack.region}`));
   await store.switchTo({ ...pack, area: region?.area ?? null });
 }

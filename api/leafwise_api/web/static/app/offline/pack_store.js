@@ -18,7 +18,7 @@ const write = async (work) => transact(await database(), "readwrite", work);
 export const slugOf = (pack) => pack.region ?? "global";
 export const filesOf = (pack) => [...pack.files, ...pack.runtime];
 
-/** Packs change in one tab at a time, or one's tidying could take another's download. */
+/** Only one tab changes packs at a time, or its clean-up could delete another's download. */
 export const exclusively = (task) => navigator.locks?.request("leafwise.packs", task) ?? task();
 
 export const installed = () => read(({ packs }) => packs.getAll()).catch(() => []);

@@ -52,7 +52,7 @@ function comparison(record, candidate, canContribute) {
   const confirm = canContribute && link(contribute, "This is it", "", "check");
   if (!similar.length) {
     const why = knownBy === "name" ? BY_NAME : "This species has no picture yet.";
-    return h("div.stack.comparison", h("p.muted", why), h("div.spread", confirm, about));
+    return h("div.stack.comparison", h("p.muted", why), confirm, about);
   }
   const [pair, switches] = sideBySide(record, candidate);
   return h("div.stack.comparison", pair, h("div.spread", confirm, switches), about);

@@ -12,9 +12,9 @@ import {
   outlined,
   thumbnail,
 } from "./plant_picture.js";
-import { isMarked, remark } from "./refinements.js";
+import { applyMarks, isMarked } from "./refinements.js";
 
-// So that the same photo shows when the result is drawn again.
+// The photo that was shown last, which is shown again when the result is redrawn.
 let last = { id: null, at: 0 };
 
 /** Makes each leaf of a photo with several something to tap. Returns a button for each, too. */
@@ -48,7 +48,7 @@ export function resultPhotos(plant, signal) {
   async function apply(at, marks) {
     if (frame.classList.contains("busy")) return;
     frame.classList.add("busy");
-    await remark(plant, at, marks, signal).finally(() => frame.classList.remove("busy"));
+    await applyMarks(plant, at, marks, signal).finally(() => frame.classList.remove("busy"));
   }
 
   function tools(at, picture) {

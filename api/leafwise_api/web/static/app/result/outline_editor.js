@@ -6,7 +6,7 @@ import { markingTools } from "../../lib/marks.js";
 import { go } from "../../lib/router.js";
 import { backLink } from "../../lib/widgets.js";
 import { isTraced, outlined } from "./plant_picture.js";
-import { marksOn, remark } from "./refinements.js";
+import { applyMarks, marksOn } from "./refinements.js";
 
 export function editor(record, { params, signal }) {
   const at = Number(params.photo) in record.result.photos ? Number(params.photo) : 0;
@@ -18,7 +18,7 @@ export function editor(record, { params, signal }) {
   }
   const drawing = markingTools(outlined(record, at), { marks: before, onChange });
   const apply = async () => {
-    await remark(record, at, drawing.marks(), signal);
+    await applyMarks(record, at, drawing.marks(), signal);
     if (!signal.aborted) go(`/leaf/${record.id}`, { replace: true });
   };
   controls = form(

@@ -20,7 +20,7 @@ import { preview } from "./plant_picture.js";
 import { result, showsNoPlant } from "./result.js";
 
 const REFRESH_PATIENCE_SECONDS = 2;
-// The server's words for these are meant for programmers.
+// These replace the server's messages, which are written for programmers.
 const FAILURES = {
   unknown_region: "The region that you chose has been removed. Choose another.",
   not_found: "The server no longer has these photos.",
@@ -56,7 +56,7 @@ async function refresh(id) {
   if (contribution) await contributions.refreshOne(contribution.id);
 }
 
-/** Offline, or on a slow line, what is stored stands. */
+/** Offline, or on a slow line, the stored result is shown instead. */
 const refreshBriefly = (id) => Promise.race([refresh(id), sleep(REFRESH_PATIENCE_SECONDS)]);
 
 async function read(id) {
@@ -67,7 +67,10 @@ async function read(id) {
   return { plant, state, shared, task: task && { error: task.error, refused: task.refused } };
 }
 
-/** Gives `screen` the plant that its address names. One that `shares` it refuses a photo of none. */
+/**
+ * Gives `screen` the plant in the address. If it `shares` the plant, a photo of no plant is
+ * refused.
+ */
 export const withPlant =
   (screen, { needsResult = true, shares = false } = {}) =>
   async (context) => {

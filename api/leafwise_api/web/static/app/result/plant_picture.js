@@ -5,10 +5,10 @@ import { h, svg } from "../../lib/dom.js";
 import { noPicture, picture } from "../../lib/widgets.js";
 import { innerPoint } from "./leaf_geometry.js";
 
-/** Of a result's photo. Results that were stored by earlier versions have no organ. */
+/** Whether a result's photo may show a leaf. A result stored by Leafwise 0.1 names no organ. */
 export const mayBeLeaf = ({ organ = "auto" }) => organ === "auto" || organ === "leaf";
 
-/** Whether it was judged by a leaf's outline. Around any other organ, one is a mere guess. */
+/** Whether a leaf was traced in it. An outline around a flower or bark means nothing. */
 export const isTraced = (photo) => mayBeLeaf(photo) && photo.outline.length > 0;
 
 const MARGIN = 1.12;
@@ -62,7 +62,7 @@ export function numberedLeaves(photo, leaves, choose) {
   });
 }
 
-/** Fills what a photo leaves of its frame. */
+/** A blurred copy that fills the frame behind the photo. */
 export const backdrop = (record, at) =>
   record.photos[at]?.preview && h("img.backdrop", { src: record.photos[at].preview, alt: "" });
 

@@ -8,7 +8,7 @@ import * as plants from "../sync/plants.js";
 
 const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
-/** Unknown for an identification that another phone made. */
+/** The marks that an identification was made with; undefined if another phone made it. */
 const marksBehind = (plant, copy) => (copy === plant.copies[0] ? {} : plant.marks[copy]);
 
 export const marksOn = (plant, at) => marksBehind(plant, plant.remote)?.[at] ?? [];
@@ -23,11 +23,11 @@ const nearest = (plant, wanted) =>
     .filter(([, had]) => had && Object.keys(had).every((at) => isSame(had[at], wanted[at])))
     .sort(([, a], [, b]) => Object.keys(b).length - Object.keys(a).length)[0];
 
-// By request, so that trying one again makes no second identification.
+// Each request keeps its idempotency key, so that trying it again makes no second identification.
 const idempotencyKeys = new Map();
 
 /** Puts `marks` in place of those on one photo. With none, it gets its automatic outline back. */
-export async function remark(plant, photo, marks, signal) {
+export async function applyMarks(plant, photo, marks, signal) {
   const sender = api();
   const wanted = { ...marksBehind(plant, plant.remote), [photo]: marks };
   if (!marks.length) delete wanted[photo];
@@ -44,7 +44,7 @@ export async function remark(plant, photo, marks, signal) {
     made[copy] = had = { ...had, [at]: wanted[at] };
   }
   result ??= await sender.get(`identifications/${copy}`, { lang: LANGUAGE });
-  // Only now, since a change draws the result anew, and that ends `signal`.
+  // The plant is saved last, because saving redraws the screen, which aborts `signal`.
   await plants.change(plant.id, (now) => ({
     copies: [...new Set([...now.copies, ...Object.keys(made)])],
     marks: { ...now.marks, ...made },

@@ -64,7 +64,9 @@ function limitation({ gone, result: { offline, photos } }, task) {
   );
 }
 
-/** `shared` has the plant's contribution and observation. `task` is its upload, while that waits. */
+/**
+ * `shared` has the plant's contribution and observation. `task` is its upload, while that waits.
+ */
 export function result({ plant, shared, task }, deleter, signal) {
   const { verdict, reason, photos, offline } = plant.result;
   const region = plant.result.region_name ?? plant.result.region;
@@ -81,6 +83,7 @@ export function result({ plant, shared, task }, deleter, signal) {
       h(
         "div.actions",
         h(`span.badge.${tone}`, icon(symbol), word),
+        results[0]?.known_by === "name" && h("span.badge.plain", "By name only"),
         offline && h("span.badge.plain", icon("offline"), "Answered on this phone"),
         region && h("span.badge.plain", { title: "The region that answered" }, icon("pin"), region),
       ),

@@ -13,7 +13,7 @@ import * as outbox from "../sync/outbox.js";
 import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 
-/** All of it is in the fragment, which reaches no server and so no log. */
+/** The key and the id are in the link's fragment, which is never sent to a server or logged. */
 export const identityLink = (key) => new URL(`#key=${key}&client=${client()}`, location.href).href;
 
 export const isErasure = ({ kind }) => kind === "erase";
@@ -62,7 +62,9 @@ export async function eraseEverything() {
   return !(await outbox.outcome(id));
 }
 
-/** In doubt it has: the server may hold what this device has lost. */
+/**
+ * Whether this identity has any data. If the server cannot be asked, it is assumed to have some.
+ */
 async function hasData(key) {
   if ((await plants.all()).some(({ draft }) => !draft)) return true;
   if (!account() && !(await store.all("lists")).length) return false; // it has never been used
@@ -86,7 +88,7 @@ const mayReplace = (presentLink) =>
     copyable("Your present link", presentLink),
   );
 
-/** Resolves to whether the identity in use may go. What waits in the outbox belongs to it. */
+/** Resolves to whether the identity in use may be replaced. It may not while its tasks wait. */
 async function mayLeave(key) {
   const waiting = (await outbox.all()).filter((task) => !isErasure(task)).length;
   if (!waiting) return !(await hasData(key)) || mayReplace(identityLink(key));

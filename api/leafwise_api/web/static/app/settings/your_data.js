@@ -23,7 +23,7 @@ async function download() {
     toast(`The file lacks ${count(waiting, "thing")} that the server has yet to confirm.`);
 }
 
-/** Asking needs no connection, so what the server holds is filled in if it comes. */
+/** A line on what the server holds. It stays empty offline, where erasing works all the same. */
 function amountHeld() {
   const line = h("p", { role: "status" });
   const show = (held) =>

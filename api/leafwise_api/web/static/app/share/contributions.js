@@ -11,7 +11,7 @@ import { nameOf, contributions as shared } from "./sharing.js";
 const CONSEQUENCE = "The photos and your credit are removed from the library.";
 
 // A rejected one keeps its photos for some days, unless it is withdrawn.
-const stands = ({ status, kept_until: kept, task }) =>
+const canWithdraw = ({ status, kept_until: kept, task }) =>
   task ? !task.withdrawn : Boolean(kept) || ["checking", "pending", "accepted"].includes(status);
 
 function remarks({ task, status, reason, concerns }) {
@@ -32,7 +32,7 @@ const row = (item) =>
       h(
         "div.spread",
         waitingBadge(item) ?? contributionBadge(item),
-        stands(item) &&
+        canWithdraw(item) &&
           withdrawer(shared, [item], { title: "Withdraw this leaf?", text: CONSEQUENCE }),
       ),
     ),
@@ -50,7 +50,7 @@ export async function contributions(context) {
         () => {},
       );
 
-  const standing = list.items.filter(stands);
+  const withdrawable = list.items.filter(canWithdraw);
   const text =
     "When you know a plant's species, confirm it on its result. It then helps everyone who asks after you.";
   const all = {
@@ -66,6 +66,6 @@ export async function contributions(context) {
       { symbol: "heart", title: "Nothing contributed yet", text },
       link("#/", "Identify a plant", ".primary"),
     ),
-    standing.length > 1 && withdrawer(shared, standing, all),
+    withdrawable.length > 1 && withdrawer(shared, withdrawable, all),
   );
 }

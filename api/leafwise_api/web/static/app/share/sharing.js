@@ -14,8 +14,11 @@ import * as outbox from "../sync/outbox.js";
 import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 
-class Shared {
-  /** `calls` has `list`, `create`, `change`, what `remains` of a withdrawn one, and `place`. */
+class SharedItems {
+  /**
+   * `calls` has the requests `list`, `create` and `change`; `remains`, which reads an item after
+   * its withdrawal; and `place`, the address of the screen that shows it.
+   */
   constructor(path, words, calls) {
     this.path = path;
     this.words = words;
@@ -80,10 +83,12 @@ class Shared {
   async refreshOne(id) {
     const sender = api();
     const read = () => sender.get(`${this.path}/${id}`, { lang: LANGUAGE });
-    await this.#keep(sender, id, await outbox.undisturbed(read).catch(() => undefined));
+    await this.#keep(sender, id, await outbox.readWhenQuiet(read).catch(() => undefined));
   }
 
-  /** `items`, newest first, are the server's as the user wants them. One that waits has a `task`. */
+  /**
+   * The server's `items`, newest first, with waiting changes applied. Such an item has a `task`.
+   */
   async read() {
     const tasks = (await outbox.all()).filter(({ kind }) => kind === this.path);
     const list = await store.get("lists", this.path);
@@ -91,7 +96,8 @@ class Shared {
     for (const { id, at, data, error, refused } of tasks) {
       const unsent = { id, created_at: at, ...data.first, identification: data.identification };
       const task = { id, error, refused, withdrawn: data.withdrawn, plant: data.plant };
-      // One whose reply was lost is listed before its task knows its id.
+      // If the reply to its creation was lost, the list has the item while its task has no id for
+      // it.
       const isIt = ({ identification: from, status }) =>
         from && from === data.identification && !["rejected", "withdrawn"].includes(status);
       const item = items.get(data.remote) ?? list?.items?.find(isIt) ?? unsent;
@@ -175,7 +181,7 @@ async function confirm(sender, identification, label) {
   return sender.get(`contributions/${id}`);
 }
 
-export const contributions = new Shared(
+export const contributions = new SharedItems(
   "contributions",
   {
     make: "Contribute photos",
@@ -202,7 +208,7 @@ export const contributions = new Shared(
   },
 );
 
-export const observations = new Shared(
+export const observations = new SharedItems(
   "observations",
   {
     make: "Record a tree",

@@ -9,7 +9,7 @@ import { allowPosition, canLocate, exactPosition } from "../identify/position.js
 /** The option that leaves the species to the server's best result. */
 export const UNNAMED = ["unnamed", "Let Leafwise name it"];
 
-// Those that GBIF takes.
+// GBIF accepts only these licences.
 const LICENCES = [
   ["CC BY 4.0", "CC BY 4.0: reuse with credit"],
   ["CC BY-NC 4.0", "CC BY-NC 4.0: with credit, not commercially"],
@@ -17,7 +17,7 @@ const LICENCES = [
 ];
 
 const rounded = (value, decimals) => (Number.isFinite(value) ? +value.toFixed(decimals) : "");
-const onTheClock = (moment) => (moment ? zoned(new Date(moment)).slice(0, 16) : "");
+const localTime = (moment) => (moment ? zoned(new Date(moment)).slice(0, 16) : "");
 
 /** The position's fields, as text. Seven decimals are about a centimetre. */
 const written = ({ lat, lon, accuracy_m: accuracy }) => ({
@@ -26,7 +26,9 @@ const written = ({ lat, lon, accuracy_m: accuracy }) => ({
   accuracy_m: rounded(accuracy, 1),
 });
 
-/** `known` is an observation, or as much of one as is known. `origin` says where its place is from. */
+/**
+ * `known` is an observation, or as much of one as is known. `origin` says where its place is from.
+ */
 export function treeFields(known, origin) {
   const start = written(known);
   const number = (name, limits) =>
@@ -39,7 +41,7 @@ export function treeFields(known, origin) {
   const when = input("observed_at", {
     type: "datetime-local",
     required: true,
-    value: onTheClock(known.observed_at),
+    value: localTime(known.observed_at),
   });
   const status = h("small", { role: "status" }, origin);
 
@@ -48,7 +50,7 @@ export function treeFields(known, origin) {
     fill(status, "Finding your position…");
     const here = await exactPosition().finally(() => fill(status, before));
     for (const [name, value] of Object.entries(written(here))) place[name].value = value;
-    when.value ||= onTheClock(Date.now());
+    when.value ||= localTime(Date.now());
     if (load("note_places") === null) allowPosition(true);
     fill(status, "This is where you are now.");
   }
@@ -84,7 +86,7 @@ export function treeFields(known, origin) {
 /** All but the species. A time that was left alone keeps its seconds and its zone. */
 export function treeRequest(known, values) {
   const { tree_id, notes, credit, licence } = values;
-  const isAsKnown = values.observed_at === onTheClock(known.observed_at);
+  const isAsKnown = values.observed_at === localTime(known.observed_at);
   return {
     lat: Number(values.lat),
     lon: Number(values.lon),
@@ -94,7 +96,9 @@ export function treeRequest(known, values) {
   };
 }
 
-/** Both fields, so that a later choice replaces an earlier one of the other sort. */
+/**
+ * It sets both fields, so that in a waiting change a typed name replaces an id, and the reverse.
+ */
 export const speciesRequest = ({ id, given_name: name }) => ({
   species_id: id,
   species: id ? undefined : (name ?? undefined),

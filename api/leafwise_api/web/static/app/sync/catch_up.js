@@ -12,7 +12,7 @@ const RECENT = 200;
 const DAY_MS = 86_400_000;
 
 /** Each upload of a history with its refinements, oldest first. */
-function families(items) {
+function groupedByUpload(items) {
   const byOriginal = new Map();
   for (const item of items.toReversed()) {
     const original = item.original ?? item.id;
@@ -24,24 +24,26 @@ function families(items) {
 const isOf = ({ copies, once }, item) =>
   copies?.includes(item.id) || copies?.includes(item.original) || once === item.idempotency_key;
 
-function updated(plant, family) {
-  const unknown = family.filter(({ id }) => !plant.copies.includes(id));
+function updated(plant, versions) {
+  const unknown = versions.filter(({ id }) => !plant.copies.includes(id));
   const copies = [...plant.copies, ...unknown.map(({ id }) => id)];
-  const shown = unknown.at(-1) ?? family.find(({ id }) => id === plant.remote);
-  const automatic = family.find(({ id }) => id === copies[0])?.photos ?? plant.automatic;
+  const shown = unknown.at(-1) ?? versions.find(({ id }) => id === plant.remote);
+  const automatic = versions.find(({ id }) => id === copies[0])?.photos ?? plant.automatic;
   return shown && { copies, ...plants.showing({ ...plant, copies, automatic }, shown) };
 }
 
-function editsFor(family, known) {
-  const [first] = family;
+function editsFor(versions, known) {
+  const [first] = versions;
   const plant = known.find((each) => isOf(each, first));
-  // Until it has a result, a plant is the outbox's.
-  if (plant) return [plants.changing(plant.id, (now) => now.result && updated(now, family))];
+  // A plant that has no result yet is left to the outbox, which is fetching it.
+  if (plant) return [plants.changing(plant.id, (now) => now.result && updated(now, versions))];
   if (first.original) return []; // its upload lies further back than was read
   const photos = first.photos.map(() => ({}));
   const at = Date.parse(first.created_at);
   const bare = { id: first.id, at, listed: true, photos, copies: [], marks: {} };
-  return [["plants", bare.id, (now) => (now ? undefined : { ...bare, ...updated(bare, family) })]];
+  return [
+    ["plants", bare.id, (now) => (now ? undefined : { ...bare, ...updated(bare, versions) })],
+  ];
 }
 
 async function readHistory(sender) {
@@ -53,7 +55,8 @@ async function readHistory(sender) {
     : (await sender.get("identifications", { lang: LANGUAGE, limit: RECENT })).items;
   const [known, ids] = [await plants.all(), new Set(items.map(({ id }) => id))];
   let missing = before.filter(({ result, remote, gone }) => result && !gone && !ids.has(remote));
-  // What was sent under a key that this device no longer has is not listed, and yet not gone.
+  // The list omits what was sent under a key that this device no longer has, so that is not
+  // removed.
   if (!inFull || (missing.length && (await sender.get("me/data")).under_other_keys)) missing = [];
   return {
     fields: { readInFull: inFull ? Date.now() : readInFull },
@@ -62,14 +65,14 @@ async function readHistory(sender) {
       ...missing.map(({ id, listed }) =>
         listed ? store.removing("plants", id) : plants.changing(id, plants.goneFromServer),
       ),
-      ...families(items.filter(({ status }) => status === "done")).flatMap((family) =>
-        editsFor(family, known),
+      ...groupedByUpload(items.filter(({ status }) => status === "done")).flatMap((versions) =>
+        editsFor(versions, known),
       ),
     ],
   };
 }
 
-/** Never fails: why a list could not be read is noted on it. */
+/** Reads all three lists. It never fails: a list that cannot be read gets a `problem`. */
 export const catchUp = () =>
   Promise.all([
     refreshList("history", readHistory),

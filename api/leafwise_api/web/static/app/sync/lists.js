@@ -2,7 +2,7 @@
 
 import { notice } from "../../lib/widgets.js";
 import { account, api, client } from "../session.js";
-import { undisturbed } from "./outbox.js";
+import { readWhenQuiet } from "./outbox.js";
 import * as store from "./store.js";
 
 /** The store's edit that merges `fields(list)` into a list. */
@@ -19,7 +19,7 @@ export const changingList = (id, fields) => [
 export async function refreshList(id, read) {
   if (!account()) return;
   const sender = api();
-  const { fields, edits = [] } = await undisturbed(() => read(sender)).catch(({ message }) => ({
+  const { fields, edits = [] } = await readWhenQuiet(() => read(sender)).catch(({ message }) => ({
     fields: { problem: message },
   }));
   // The identity may have been erased or replaced meanwhile.

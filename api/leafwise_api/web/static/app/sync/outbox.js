@@ -62,7 +62,9 @@ export async function add(...edits) {
 
 export const retry = (id) => add(putting(id, (task) => task ?? undefined));
 
-/** Gives the server a moment. Resolves to the task if it is still there, else to null. */
+/**
+ * Waits a few seconds for the task to end. Resolves to the task if it is still there, else to null.
+ */
 export async function outcome(id) {
   const done = new AbortController();
   await new Promise((resolve) => {
@@ -78,8 +80,8 @@ export async function outcome(id) {
   return get(id);
 }
 
-/** Reads from the server until no task was confirmed meanwhile, which would outdate the reply. */
-export async function undisturbed(read) {
+/** Calls `read`, and again if a task was confirmed meanwhile, since the reply may then be stale. */
+export async function readWhenQuiet(read) {
   for (;;) {
     const before = load("confirmed");
     const reply = await read();
@@ -90,7 +92,8 @@ export async function undisturbed(read) {
 
 const described = ({ code, message }) => ({ code, detail: message });
 
-// The lock only spares a second tab the request. Plain http has no locks, and needs none.
+// The lock only saves a second tab from repeating a request. Without it, on plain http, the
+// idempotency key keeps the repeat harmless.
 const exclusively = (name, work) => navigator.locks?.request(name, work) ?? work();
 
 /** Takes a task one step on. Resolves to the error, if another try may succeed. */
@@ -144,7 +147,7 @@ const explain = (tasks, error) =>
 
 /** Resolves to what kept a task from moving on, if anything. */
 async function round() {
-  // What is new goes before results that are still to come.
+  // Unsent tasks go before those that only wait for a result.
   const tasks = (await unrefused()).sort((a, b) => a.polling - b.polling);
   let obstacle;
   for (const task of tasks) {
@@ -152,7 +155,8 @@ async function round() {
     const error = await exclusively(`leafwise.${task.id}`, () => attempt(task.id));
     if (!error) continue;
     obstacle = error;
-    // The server failing on one task must not hold up the others. All else would stop them too.
+    // A 500 or a fault of the app concerns this task alone. Any other error would stop the rest
+    // too.
     const isAlone = error.status === 500 || error.status === undefined;
     await explain(isAlone ? [task] : await unrefused(), described(error));
     if (!isAlone) break;
