@@ -1,4 +1,5 @@
 import json
+import uuid
 import zipfile
 
 from playwright.sync_api import expect
@@ -7,6 +8,7 @@ from tests.browser.site import AREA, species_id
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
+from tests.support.pages import page_of
 
 
 def active_index(site):
@@ -61,43 +63,6 @@ def test_a_leaf_set_is_uploaded_corrected_rolled_back_exported_and_removed(admin
     admin.press("Remove")
     admin.confirm("Remove")
     assert "Hearts" not in [each["name"] for each in site.admin.items("leaf-sets")]
-
-
-def test_the_review_queue_is_worked_by_keyboard_alone(admin, site):
-    sender = site.admin.new_key("app", "reviewed")
-    for shape, seed, name in [
-        ("round", 1, "Wrong one"),
-        ("star", 50, "Wrong two"),
-        ("oval", 51, "Wrong three"),
-    ]:
-        sender.contribute(leaves.photo(shape, seed), name)
-    keyboard, claim = admin.page.keyboard, admin.page.get_by_role("heading", level=2).first
-    admin.go("Review")
-    expect(claim).to_have_text("Wrong one")
-
-    keyboard.press("n")
-    expect(claim).to_have_text("Wrong two")
-    expect(admin.control("Accept")).to_be_enabled()
-    keyboard.press("1")
-    expect(claim).to_have_text("Wrong three")
-    expect(admin.control("Accept")).to_be_enabled()
-    keyboard.press("e")
-    keyboard.type("ovalu")
-    expect(admin.page.get_by_role("option", name=NAMES["oval"])).to_be_visible()
-    for key in ("ArrowDown", "Enter", "Enter"):
-        keyboard.press(key)
-    expect(admin.page.get_by_role("heading", name="Wrong one")).to_be_focused()
-    keyboard.press("r")
-    keyboard.type("A jam jar label\n")
-    admin.sees("Nothing to review")
-
-    rejected, *accepted = sender.items("contributions")
-    assert (rejected["status"], rejected["reason"]) == ("rejected", "A jam jar label")
-    assert [(each["status"], each["species"]["scientific_name"]) for each in accepted] == [
-        ("accepted", NAMES["star"]),
-        ("accepted", NAMES["oval"]),
-    ]
-    sender.delete("contributions", expect=200)
 
 
 def test_names_and_regions_are_edited(admin, site):
@@ -235,3 +200,43 @@ def test_a_dry_run_a_synonym_a_merge_and_a_regions_edit_and_removal(admin, site)
     admin.sees("The contributor key Rangers is limited to this region")
     admin.confirm("Remove")
     site.admin.get("regions/passing", expect=404)
+
+
+def test_an_upload_warns_of_several_leaves_and_can_take_each(admin):
+    page = page_of(("oval", 80, 300), ("oval", 81, 260), ("oval", 82, 240))
+    archive = upload(leaves.zipped({f"{leaves.NAMES['oval']}/page.jpg": page}), "Pages.zip")
+    would_import = admin.page.get_by_role("listitem").filter(has_text="Would be imported")
+
+    for each_leaf, count, note in ((False, 1, "only one leaf"), (True, 3, "Each leaf counts")):
+        admin.go("Leaf sets")
+        admin.press("Upload a leaf set")
+        admin.field("Archive").set_input_files(archive)
+        admin.field("Make a specimen of each leaf in a photo").set_checked(each_leaf)
+        admin.field("Only report what would be imported").check()
+        admin.confirm("Upload")
+        admin.sees(note)
+        expect(admin.row("page.jpg")).to_contain_text("3")
+        expect(would_import).to_have_text(f"{count}Would be imported")
+
+
+def test_an_admin_sees_how_much_a_person_has_and_erases_it(admin, site):
+    person = site.admin.new_key("app", uuid.uuid4().hex)
+    person.contribute(leaves.photo("star", 81), "Folium delendum", region="bavaria")
+    admin.page.goto(f"{site.origin}/admin#/contributions?region=bavaria&status=pending")
+    admin.row("Folium delendum").get_by_role("button", name="Erase sender").click()
+    admin.sees("0 identifications, 1 contribution, 0 observations.")
+    admin.confirm("Cancel")
+
+    admin.press("Erase a person")
+    admin.field("Their reference").fill("0" * 32)
+    admin.press("Find")
+    admin.sees("Nothing is stored under this reference.")
+    admin.field("Their reference").fill(person.get("me/data").json()["reference"])
+    admin.confirm("Find")
+    admin.sees("Erase all of this person's data?")
+    assert len(person.items("contributions")) == 1
+    admin.confirm("Erase")
+
+    admin.sees("Erased 0 identifications, 1 contribution")
+    expect(admin.row("Folium delendum")).to_have_count(0)
+    assert person.items("contributions") == []

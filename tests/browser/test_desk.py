@@ -1,10 +1,10 @@
-"""Review and species in both pages: nothing is decided unseen, and slips can be mended."""
+"""The desk of Review and the label audit. `test_survey.py` has that of observations."""
 
 import pytest
 from playwright.sync_api import expect
 from werkzeug import Response
 
-from tests.browser.site import hold_reply, species_id
+from tests.browser.site import hold_reply
 from tests.support import leaves
 from tests.support.leaves import NAMES
 
@@ -21,6 +21,43 @@ def sender(site):
 
 def statuses(sender):
     return [each["status"] for each in sender.items("contributions")]
+
+
+def test_the_review_queue_is_worked_by_keyboard_alone(admin, site):
+    sender = site.admin.new_key("app", "reviewed")
+    for shape, seed, name in [
+        ("round", 1, "Wrong one"),
+        ("star", 50, "Wrong two"),
+        ("oval", 51, "Wrong three"),
+    ]:
+        sender.contribute(leaves.photo(shape, seed), name)
+    keyboard, claim = admin.page.keyboard, admin.page.get_by_role("heading", level=2).first
+    admin.go("Review")
+    expect(claim).to_have_text("Wrong one")
+
+    keyboard.press("n")
+    expect(claim).to_have_text("Wrong two")
+    expect(admin.control("Accept")).to_be_enabled()
+    keyboard.press("1")
+    expect(claim).to_have_text("Wrong three")
+    expect(admin.control("Accept")).to_be_enabled()
+    keyboard.press("e")
+    keyboard.type("ovalu")
+    expect(admin.page.get_by_role("option", name=NAMES["oval"])).to_be_visible()
+    for key in ("ArrowDown", "Enter", "Enter"):
+        keyboard.press(key)
+    expect(admin.page.get_by_role("heading", name="Wrong one")).to_be_focused()
+    keyboard.press("r")
+    keyboard.type("A jam jar label\n")
+    admin.sees("Nothing to review")
+
+    rejected, *accepted = sender.items("contributions")
+    assert (rejected["status"], rejected["reason"]) == ("rejected", "A jam jar label")
+    assert [(each["status"], each["species"]["scientific_name"]) for each in accepted] == [
+        ("accepted", NAMES["star"]),
+        ("accepted", NAMES["oval"]),
+    ]
+    sender.delete("contributions", expect=200)
 
 
 def test_a_second_press_accepts_nothing_unseen_and_decisions_are_undone(admin, site, sender):
@@ -136,57 +173,37 @@ def test_enter_on_half_a_name_adds_no_species(admin, site, sender):
     assert sender.items("contributions")[0]["species"]["scientific_name"] == OVAL
 
 
-def test_needs_leaves_is_honest_about_an_empty_region_and_keeps_its_place(admin, site):
-    site.admin.create_region("heath")
-    admin.page.goto(f"{admin.origin}/admin#/wanted?region=heath")
-    admin.page.reload()
-    admin.sees("No species here yet")
-    listed = [f"Erica sp. {number:03}" for number in range(120)]
-    site.admin.request("PATCH", "regions/heath", 200, json={"species": listed})
-    admin.page.reload()
+def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
+    site.admin.create_region("audited")
+    planted = {f"{NAMES['oval']}/planted.jpg": leaves.photo("star", 20)}
+    contents = leaves.files(("oval", "star", "palmate"), range(10, 16)) | planted
+    leaf_set = site.admin.import_set(contents, "audited", region="audited")["leaf_set"]
+    [suspect] = site.admin.items("suspects", region="audited")
+    path = f"specimens/{suspect['specimen']['id']}"
+    admin.page.goto(f"{site.origin}/admin#/suspects?region=audited")
+    admin.sees(f"It looks like {NAMES['star']}")
+    admin.sees_picture(NAMES["star"])
 
-    admin.press("Show more")
-    admin.control(listed[80]).evaluate("link => { link.scrollIntoView(); link.click(); }")
-    admin.press("Edit the description")
-    admin.field("Description").fill("A heath.")
-    admin.confirm("Save")
-    admin.sees("A heath.")
-    admin.page.go_back()
+    admin.decide("a")
+    admin.sees("No suspects")
+    admin.press("Undo")
+    admin.decide("e")
+    admin.page.keyboard.type(f"{NAMES['oval']}\n")
+    admin.sees("That is its label already. Nothing was changed.")
+    admin.decide("1")
+    admin.sees("No suspects")
+    assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["star"]
+    admin.decide("u")
+    admin.sees("1 of 1 suspect")
+    assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["oval"]
 
-    expect(admin.control(listed[80])).to_be_in_viewport()
-    admin.field("Search").fill("sp. 11")
-    expect(admin.page.get_by_role("row")).to_have_count(11)
-    with admin.page.expect_download() as download:
-        admin.press("Download")
-    assert download.value.path().read_text().count("Erica") == 10
-    site.admin.delete("regions/heath")
-
-
-def test_the_app_shows_a_species_with_credits_and_asks_before_it_sends_a_new_one(phone, site):
-    source, name = "https://example.org/observations/1", "Ilex picta"
-    manifest = f"file,species,credit,licence,source_url\na.jpg,{name},A walker,CC BY 4.0,{source}"
-    contents = {"a.jpg": leaves.photo("toothed", 73), "manifest.csv": manifest}
-    leaf_set = site.admin.import_set(contents, "Credited")["leaf_set"]
-    facts = {"description": "A drawn holly.", "description_source": "Drawn by Leafwise"}
-    site.admin.request("PATCH", f"species/{species_id(site, name)}", 200, json=facts)
-
-    phone.send(contents["a.jpg"])
-    phone.leads_with(name)
-    expect(phone.control("Source")).to_have_attribute("href", source)
-    phone.press("About this species")
-    phone.is_at(name)
-    for text in (*facts.values(), "A walker · CC BY 4.0 · Source"):
-        phone.sees(text)
-    phone.press("Enlarge this picture")
-    phone.sees_picture(f"A photo of {name}")
-    phone.confirm("Close")
-
-    phone.press("Result")
-    phone.press("It is another species")
-    phone.page.get_by_label("I took these photos").tap()
-    phone.field("Its name").fill("Ilex pitca")
-    phone.press("Contribute")
-    phone.sees("Did you mean")
-    expect(phone.control(name)).to_be_visible()
-    assert phone.api.items("contributions") == []
+    admin.press("Run the audit")
+    admin.sees("1 suspect among 19 photos.")
+    admin.decide("r")
+    admin.confirm("Remove")
+    admin.sees("No suspects")
+    admin.decide("u")
+    admin.sees("A removed specimen cannot be brought back.")
+    site.admin.get(path, expect=404)
     site.admin.delete(f"leaf-sets/{leaf_set}")
+    site.admin.delete("regions/audited")
