@@ -39,7 +39,7 @@ _DOUBTS = _words("cf aff")
 _REMARKS = _words("agg aggr group complex hybrid no nr cv sp spp cf aff sect subg subgen")
 _AUTHOR_LINKS = _words("& et ex and in non nec sensu emend")
 _AUTHOR_PARTICLES = _words("de del della den der di du da dos la le van von y f fil al bis")
-# Authors whose names are cited in full, and so have no full stop to give them away.
+# Common authors, who are recognised even where no full stop marks their name as an abbreviation.
 _AUTHORS = _words(
     """l linnaeus linné aiton blume britton buckley bunge carrière crantz dc desf dode ehrh fortune
     franco hance hayata hook kitag koch koehne kunth lam lamarck lindl loudon makino marsh marshall
@@ -90,8 +90,8 @@ def parse_name(text: str) -> Name:
     name = _botanical(spaced)
     if name is None:
         return Name(label, _fold(spaced), label, "")
-    # A stored name must find its species again. Tidied to "Acer palmatum Bloodgood",
-    # "Acer Palmatum Bloodgood" would seem to end in an author.
+    # The stored form must parse to the same key, or else the label is kept as written. If
+    # "Acer Palmatum Bloodgood" were stored as "Acer palmatum Bloodgood", it would end in an author.
     again = name if name.scientific == spaced else _botanical(name.scientific)
     return name if again and again.key == name.key else replace(name, scientific=label)
 

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from leafwise import evaluate
-from leafwise.evaluation.reul2016 import published, reproduction
+from leafwise.evaluation.paper_experiments import published, reproduction
 from leafwise.features import CLASSES
 from leafwise_cli.main import main
 from tests.support.drawn_sets import drawn_set, private_cache
@@ -67,7 +67,7 @@ def test_a_larger_set_costs_and_regional_leaves_gain():
 def test_one_command_writes_the_page_from_measurements(monkeypatch):
     small = {("swedish", "split:2:2", "reul2016-full"): "97.81"}
     monkeypatch.setattr(published, "WITHIN", small)
-    monkeypatch.setattr(reproduction, "_UNPUBLISHED", ())
+    monkeypatch.setattr(reproduction, "UNPUBLISHED", ())
     for name in reproduction.SETS:
         drawn_set(Path("data", name), (4, 5) if name == "leafsnap-field" else range(4))
     drawn_set(Path("data/leafsnap-field"), [6], {"Salix alba": "star"})

@@ -31,7 +31,7 @@ def command() -> None:
 def classes(train: tuple[Path, ...], protocol: str, group: str | None, as_json: bool) -> None:
     """Each feature class alone (Table 2)."""
     from leafwise.evaluation.evaluator import open_evaluator
-    from leafwise.evaluation.reul2016.experiments import each_class
+    from leafwise.evaluation.paper_experiments.experiments import each_class
 
     with progress_bar("Evaluating") as bar, open_evaluator(train, group, progress=bar) as evaluator:
         rows = each_class(evaluator, range(len(train)), protocol)
@@ -48,7 +48,7 @@ def build_greedily(
 ) -> None:
     """Build the system by adding the best class at each step (Table 3)."""
     from leafwise.evaluation.evaluator import open_evaluator
-    from leafwise.evaluation.reul2016.experiments import greedy
+    from leafwise.evaluation.paper_experiments.experiments import greedy
 
     with progress_bar("Evaluating") as bar, open_evaluator(train, group, progress=bar) as evaluator:
         rows = greedy(evaluator, range(len(train)), protocol)
@@ -75,7 +75,7 @@ def leave_classes_out(
 ) -> None:
     """Leave feature classes out, across sets (Tables 5 to 7)."""
     from leafwise.evaluation.evaluator import open_evaluator
-    from leafwise.evaluation.reul2016.experiments import leave_out
+    from leafwise.evaluation.paper_experiments.experiments import leave_out
 
     paths = [*train, test] if test else train
     with progress_bar("Evaluating") as bar, open_evaluator(paths, group, progress=bar) as evaluator:
@@ -135,8 +135,8 @@ def regional(
 )
 def reproduce(data: Path, out: Path) -> None:
     """Run every study, and write a page that sets the figures beside the paper's."""
+    from leafwise.evaluation.paper_experiments.reproduction import reproduction_page
     from leafwise.evaluation.report.page import prepare_page
-    from leafwise.evaluation.reul2016.reproduction import reproduction_page
 
     prepare_page(out)
     with progress_bar("Evaluating") as bar:
@@ -149,7 +149,7 @@ def _before_and_after(
     train: Sequence[Path], added: Sequence[Path], test: Path, model: str, as_json: bool
 ) -> None:
     from leafwise.evaluation.evaluator import open_evaluator
-    from leafwise.evaluation.reul2016.experiments import add_sets
+    from leafwise.evaluation.paper_experiments.experiments import add_sets
 
     last = len(train) + len(added)
     with (

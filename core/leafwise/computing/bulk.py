@@ -24,7 +24,7 @@ def measure_all(
     cache: ArrayCache,
     progress: Progress | None = None,
 ) -> tuple[dict[int, Arrays], dict[int, str]]:
-    """By position, what `measure` gives for each source, and the reason for each that has nothing.
+    """What `measure` gives for each source, and why each of the others failed, both by position.
 
     `measure` must pickle. It raises InputError for a photo that it cannot use.
     """

@@ -1,6 +1,8 @@
 """Dividing rows into training and test. Rows of one group always stay on one side."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -9,9 +11,10 @@ from leafwise.errors import InputError
 
 
 def lined_up(strata: Ints, groups: Ints, keys: Ints) -> tuple[Ints, Ints]:
-    """A row for each group, by stratum and then by key; and each row's place in that line.
+    """Sort the groups by stratum and then by key.
 
-    The row of a group that has its lowest key stands for it.
+    Returns the row with the lowest key of each group, in that order, and for every row the
+    position of its group in that order.
     """
     by_key = np.argsort(keys, kind="stable")
     _, first, members = np.unique(groups[by_key], return_index=True, return_inverse=True)
@@ -41,7 +44,7 @@ def folds(species: Ints, groups: Ints, count: int, seed: int) -> Iterator[tuple[
 
 
 def random_shares(groups: Ints, share: float, repeats: int, seed: int) -> Iterator[Mask]:
-    """Again and again, the rows of a random share of the groups, whatever their species."""
+    """For each repeat, a mask of the rows of a random share of the groups, not stratified."""
     distinct, members = np.unique(groups, return_inverse=True)
     random = np.random.default_rng(seed)
     for _ in range(repeats):
@@ -51,3 +54,11 @@ def random_shares(groups: Ints, share: float, repeats: int, seed: int) -> Iterat
 def group_members(groups: Ints) -> list[Ints]:
     order = np.argsort(groups, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
+@contextmanager
+def small_classes_allowed() -> Iterator[None]:
+    """Silence scikit-learn's warning that classes of one or two rows look like a regression."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+        yield

@@ -1,16 +1,14 @@
 """What an evaluation asks of a model, and how the paper's models answer."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from leafwise.arrays import Floats, Ints
-from leafwise.computing.splits import group_members
+from leafwise.computing.splits import group_members, small_classes_allowed
 from leafwise.evaluation.paper_features import columns_of
 from leafwise.evaluation.reul2016.estimators import SVM_MODEL, paper_model, search_svm
 from leafwise.evaluation.reul2016.neighbours import NearestLeaf
@@ -45,20 +43,14 @@ class Ranker(Protocol):
         """What a report should say about the model, once it has ranked."""
 
 
+@dataclass
 class NearestRanker:
-    def __init__(
-        self,
-        labelled: LabelledPhotos,
-        values: Floats,
-        failures: Mapping[int, str],
-        classes: Sequence[str],
-    ) -> None:
-        self.labelled, self.values, self.failures, self.classes = (
-            labelled,
-            values,
-            failures,
-            classes,
-        )
+    """Species in the order of their nearest leaf."""
+
+    labelled: LabelledPhotos
+    values: Floats
+    failures: Mapping[int, str]
+    classes: Sequence[str]
 
     def rank(self, train: Ints, test: Ints) -> Iterator[Guess]:
         model = self._fit(train)
@@ -75,7 +67,7 @@ class NearestRanker:
         return self.values[rows[:, None], columns_of(self.classes)]
 
     def _fit(self, rows: Ints) -> NearestLeaf:
-        with few_leaves_allowed():
+        with small_classes_allowed():
             return NearestLeaf().fit(self._values(rows), self.labelled.species[rows])
 
 
@@ -88,27 +80,19 @@ def _guesses(
         yield Guess(int(row), model.classes_[order], int(train[nearest]))
 
 
+@dataclass
 class SvmRanker(NearestRanker):
     """Species in the order of their one-against-one votes."""
 
-    def __init__(
-        self,
-        labelled: LabelledPhotos,
-        values: Floats,
-        failures: Mapping[int, str],
-        classes: Sequence[str],
-        grid_search: bool = False,
-    ) -> None:
-        super().__init__(labelled, values, failures, classes)
-        self.grid_search = grid_search
-        self.settings: Counter[tuple[float, float]] = Counter()
+    grid_search: bool = False
+    settings: Counter[tuple[float, float]] = field(default_factory=Counter)  # fits by γ and C
 
     def rank(self, train: Ints, test: Ints) -> Iterator[Guess]:
         values, species = self.values[train], self.labelled.species[train]
         if len(set(species)) < 2:
             yield from super().rank(train, test)
             return
-        with few_leaves_allowed():
+        with small_classes_allowed():
             if self.grid_search:
                 search = search_svm(
                     values, species, self.labelled.groups[train], classes=self.classes
@@ -133,11 +117,3 @@ class SvmRanker(NearestRanker):
         used = self.settings.most_common()
         fits = [{"gamma": gamma, "C": cost, "fits": count} for (gamma, cost), count in used]
         return {**super().details(), "svm": fits}
-
-
-@contextmanager
-def few_leaves_allowed() -> Iterator[None]:
-    """scikit-learn suspects a regression where most species have a single leaf."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-        yield

@@ -85,7 +85,7 @@ class Trials:
         )
 
     def _without_copies(self, rows: Ints, of: Ints | None = None) -> Ints:
-        """Drop the rows that repeat one in `of`, or, without it, an earlier one of their own."""
+        """Drop exact copies: of a row in `of` if that is given, or else of an earlier row."""
         photos = self.labelled.photos
         originals = [int(row) for row in (rows if of is None else of) if self.usable[row]]
         first = {photos[row].digest: row for row in reversed(originals)}

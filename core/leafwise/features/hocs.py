@@ -68,7 +68,7 @@ def hocs_features(outline: Outline) -> Floats:
 
 
 def _histogram(shares: Floats, centres: tuple[float, ...]) -> Floats:
-    """A share is divided between the two nearest bin centres, so that no bin edge is a cliff."""
+    """A share is divided between the two nearest bin centres, so that the histogram is smooth."""
     position = np.interp(shares, centres, np.arange(BINS))
     lower = np.minimum(position.astype(np.intp), BINS - 2)
     upper = position - lower

@@ -13,7 +13,7 @@ MARGIN = 72  # background on every side, so that the largest HOCS circle stays o
 LONGEST_SIDE = 2000  # a hair-thin leaf stays below the common area rather than fill memory
 SPECK_AREA = 60  # smaller pieces, at the common size, are not part of the leaf
 STAIRCASE_SIGMA = 0.8  # in pixels of the given mask
-CERTAINTY = 0.08  # how far a pixel's middle stays from half cover, on its own side
+CERTAINTY = 0.08  # smoothing keeps each pixel at least this far from the threshold of a half
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ def _resize(leaf: Pixels) -> Pixels:
         cover = cv2.resize(padded, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     else:
         cover = cv2.resize(_smooth(padded), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    # Scattered single pixels cover half of nothing; they still must give a shape.
+    # Scattered single pixels reach half cover nowhere, but must still give a shape.
     return np.asarray(cover >= min(127.5, cover.max())).view(np.uint8)
 
 
 def _smooth(leaf: Pixels) -> Floats:
-    """Melt the staircase of a small mask, which would read as teeth once enlarged.
+    """Smooth the pixel steps of a small mask, which would look like teeth once enlarged.
 
     Every pixel centre stays on its own side of the margin, so needles and real teeth survive.
     """

@@ -26,7 +26,10 @@ def photo_features(
 
 
 def paper_leaf(photo: Photo, method: str = "auto") -> Segmentation:
-    """Always by the first segmenter, so that tables of features stay comparable across releases."""
+    """The leaf as segmenter 1 finds it, on which the paper's features are always measured.
+
+    A newer segmenter would change every published figure, and users' tables of features.
+    """
     return segment(photo, method, segmenter=FIRST_SEGMENTER)
 
 

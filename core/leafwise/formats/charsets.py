@@ -1,4 +1,4 @@
-"""Bytes as text. chardet says which encoding they are in, and nothing second-guesses it."""
+"""Reading bytes as text, in the encoding that chardet detects."""
 
 import io
 from collections.abc import Sequence
@@ -40,13 +40,14 @@ def open_text(stream: IO[bytes]) -> io.TextIOWrapper:
 
 
 def assumed(encoding: str, what: str = "The text") -> list[str]:
-    """The note that a user is owed where the encoding is a guess."""
+    """A note for the user if the encoding is a guess, or else no note."""
     if encoding.lower().startswith(("utf", "ascii")):
         return []
     return [f"{what} is not Unicode, and was read as {encoding}. If letters look wrong, use UTF-8."]
 
 
 def mixed(error: UnicodeDecodeError) -> InputError:
+    """The error for a file whose encoding changes after the part that was sampled."""
     near = error.object[max(error.start - 30, 0) : error.end + 10].decode("ascii", "replace")
     return InputError(
         f"The text mixes encodings, or is cut short, near {near!r}. Save it again as UTF-8.",

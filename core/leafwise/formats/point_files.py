@@ -1,4 +1,4 @@
-"""Rows that have a place, as CSV or GeoJSON for a spreadsheet or a GIS. No row is held back."""
+"""Rows that have a place, as CSV or GeoJSON for a spreadsheet or a GIS, written row by row."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ class PointFormat(Protocol):
 
 
 class Csv:
-    """No cell runs as a formula."""
+    """CSV in which no cell runs as a formula."""
 
     media_type: ClassVar[str] = "text/csv"
 

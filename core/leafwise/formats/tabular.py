@@ -27,7 +27,8 @@ _MAX_LINES = 5_000_000
 _WORKBOOK_BYTES = 500_000_000
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)( \(?\d.*|:.*)?")
 _NO_ROW = re.compile(r"(```\w*|\x1a)\s*")  # Markdown's fence, and the end of a DOS file
-# A spreadsheet runs a cell that starts so. Apostrophes count, so that the guard can be undone.
+# A spreadsheet runs a cell that starts like this as a formula, so it gets a leading apostrophe.
+# A cell that already has some gets one more, so that reading can always take one off.
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r\n])")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -156,7 +157,7 @@ def _find_delimiter(lines: list[str], is_header: HeaderTest | None) -> str:
 
 
 def _text_records(lines: Iterable[str], delimiter: str, strip: bool) -> Iterator[_Record]:
-    """With one `csv.reader` for all lines, a stray quotation mark swallows the rows after it."""
+    """Parse each record apart, so that a stray quotation mark cannot swallow the rows after it."""
     rest, ahead = iter(lines), deque[str]()
 
     def look_ahead() -> Iterator[str]:
@@ -280,7 +281,7 @@ def _widest_header(sample: list[_Record]) -> int:
 
 
 def _body(header: list[str], records: Iterator[_Record], notes: list[str]) -> Iterator[_Record]:
-    """The rows. A closing total is one whose label no other row has: "sum" may be a season."""
+    """The rows, without a closing total. Its label must be unique, since "sum" may be a season."""
     width = len(header)
     named = not any(map(_NUMBER.fullmatch, header))  # or else the first row is data, and may recur
     totals: list[_Record] = []  # held back until it is known whether the table goes on

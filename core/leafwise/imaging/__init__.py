@@ -1,9 +1,8 @@
 """Photos in and out: decoding to working size, encoding, and recognising a copy."""
 
-from leafwise.imaging.decode import read_photo
+from leafwise.imaging.decode import Photo, read_photo
 from leafwise.imaging.encode import encode_mask, encode_thumbnail, encode_working
-from leafwise.imaging.likeness import NEAR_DUPLICATE_BITS, fingerprint
-from leafwise.imaging.photo import Photo
+from leafwise.imaging.perceptual_hash import NEAR_DUPLICATE_BITS, fingerprint
 
 __all__ = [
     "NEAR_DUPLICATE_BITS",

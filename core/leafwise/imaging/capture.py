@@ -32,7 +32,7 @@ class Capture:
 
 def read_capture(path: Path, limits: Limits = DEFAULT_LIMITS) -> Capture:
     try:
-        if not path.is_file():  # a pipe can be read only once, and that is for the picture
+        if not path.is_file():  # a pipe can be read only once, and the decoder needs it
             return Capture()
         with path.open("rb") as file:
             exif = open_checked(file, limits)[1].getexif()
@@ -62,7 +62,7 @@ def _degrees(gps: Tags, tag: int, side_tag: int, sides: str, most: int) -> float
 
 
 def _time(tags: Tags) -> datetime | None:
-    """Not the tag `DateTime`, which is that of the last edit."""
+    """When the photo was taken. The tag `DateTime` is not used, since it dates the last edit."""
     for time_tag, zone_tag in _TIMES:
         written = _text(tags.get(time_tag)).replace(":", "-", 2)
         for text in (written + _text(tags.get(zone_tag)), written):

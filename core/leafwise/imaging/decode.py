@@ -2,16 +2,18 @@
 
 import io
 import math
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, JpegImagePlugin
 
+from leafwise.arrays import Pixels
 from leafwise.errors import PhotoError
-from leafwise.imaging.colour import from_coded_colours, to_srgb
-from leafwise.imaging.jpeg_end import JPEG_END, lacks_only_its_end
-from leafwise.imaging.photo import Photo
+from leafwise.imaging.srgb import from_coded_colours, to_srgb
 from leafwise.photos.headers import check_size, is_cut_short, open_checked, photo_errors, truncated
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
@@ -32,15 +34,31 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 
+_JPEG_END = b"\xff\xd9"
+
+_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e]([\x01-\x04])")
+_LONGEST_SCAN_HEADER = 16
+_COEFFICIENTS = 64
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A photo at working size: upright, 8-bit sRGB, and over white where it is transparent."""
+
+    rgb: Pixels
+    alpha: Pixels | None  # None if the photo is opaque
+    width: int  # of the upright original
+    height: int
+
 
 def read_photo(source: bytes | Path, limits: Limits = DEFAULT_LIMITS) -> Photo:
-    """Decode a photo, told by its bytes. Raises `PhotoError` or `TooLargeError`."""
+    """Decode a photo of any supported format. Raises `PhotoError` or `TooLargeError`."""
     content = source if isinstance(source, bytes) else _read_file(Path(source), limits)
     header, image = open_checked(io.BytesIO(content), limits)
     width, height = header.width, header.height
     with photo_errors(header.format):
-        if header.format == "JPEG" and lacks_only_its_end(content):
-            image = JpegImagePlugin.JpegImageFile(io.BytesIO(content + JPEG_END))
+        if header.format == "JPEG" and _lacks_only_its_end(content):
+            image = JpegImagePlugin.JpegImageFile(io.BytesIO(content + _JPEG_END))
         try:
             small = _decode(image, header.format, content)
         except (OSError, SyntaxError, RuntimeError, ValueError):
@@ -119,7 +137,7 @@ def _reduce(image: Image.Image, levels: tuple[float, float] | None) -> Image.Ima
 
 
 def _decode_with_opencv(content: bytes, transparent: bool) -> Image.Image | None:
-    """Pillow holds four full-size copies of a WebP at once, OpenCV two. For AVIF it is worse."""
+    """Decode a large WebP with two full-size copies in memory, where Pillow would hold four."""
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
     pixels = cv2.imdecode(
         np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED if transparent else flags
@@ -133,7 +151,7 @@ def _decode_with_opencv(content: bytes, transparent: bool) -> Image.Image | None
 
 
 def _levels(image: Image.Image) -> tuple[float, float] | None:
-    """Black and white of a deep grey image, which Pillow's own conversion would clip."""
+    """The black and white levels of a grey image of over 8 bits, which Pillow would clip."""
     if not image.mode.startswith(("I", "F")):
         return None
     top = 0.0
@@ -171,3 +189,35 @@ def _orientation(image: Image.Image) -> int:
     except Exception:  # damaged metadata is no reason to refuse the picture
         return 1
     return orientation if isinstance(orientation, int) else 1
+
+
+def _lacks_only_its_end(content: bytes) -> bool:
+    """Whether a JPEG is whole but for its end marker, which some cameras leave out.
+
+    The marker cannot be added blindly, since Pillow would then fill in a truncated picture.
+    """
+    if content.endswith(_JPEG_END):
+        return False
+    stream = io.BytesIO(content)
+    channels = len(JpegImagePlugin.JpegImageFile(stream).getbands())
+    scans = content[stream.tell() - _LONGEST_SCAN_HEADER :]  # skips a thumbnail's scans
+    if _JPEG_END in scans or _complete_coefficients(scans) != channels * _COEFFICIENTS:
+        return False
+    try:
+        # In strict mode, libjpeg's warning that a scan ends early becomes an error.
+        colours = "CMYK" if channels == 4 else "GRAY"
+        simplejpeg.decode_jpeg(content + _JPEG_END, colours, min_width=1, min_height=1, strict=True)
+    except ValueError:
+        return False
+    return True
+
+
+def _complete_coefficients(scans: bytes) -> int:
+    """How many coefficients the scans give in full. libjpeg does not notice an absent scan."""
+    total = 0
+    for scan in _SCAN.finditer(scans):
+        channels = scan[1][0]
+        start = scan.end() + 2 * channels
+        first, last, bits = scans[start : start + 3].ljust(3, b"\xff")
+        total += 0 if bits & 0x0F else channels * (last - first + 1)
+    return total

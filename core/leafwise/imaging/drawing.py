@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from leafwise.arrays import Floats, Mask, Pixels
 from leafwise.errors import InputError
 
-__all__ = ["SHAPES", "draw_leaf", "sample_photo"]
-
 # A point is a complex number: the blade's base is 0, its tip is near 1, the petiole runs left.
 Line = NDArray[np.complexfloating[Any, Any]]
 Random = np.random.Generator

@@ -5,7 +5,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from leafwise.arrays import Mask
-from leafwise.imaging.photo import Photo
+from leafwise.imaging.decode import Photo
 
 _LOSSLESS_PIXELS = 500_000
 _THUMBNAIL_SIDE = 400

@@ -26,7 +26,8 @@ from leafwise.leafsets.records import Skipped
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 MAX_MEMBERS = 100_000
-# Photos hardly compress. Small archives are let off, since a manifest or a drawing does.
+# Photos hardly compress, so a high ratio means a decompression bomb. A small archive is exempt,
+# since a manifest or a drawing does compress well.
 _MAX_RATIO = 100
 _ALWAYS_ALLOWED_BYTES = 64_000_000
 _MAX_UNPACKED_OVER_LIMIT = 4
@@ -204,7 +205,7 @@ def _stated_name(member: zipfile.ZipInfo) -> str | bytes:
 
 
 def _check_zip_directory(stream: IO[bytes], size: int) -> None:
-    """Read the directory's declared size, since zipfile would load it whatever that is."""
+    """Refuse a directory that is declared too large, before zipfile loads all of it."""
     stream.seek(max(0, size - 66_000))
     tail = stream.read()
     end = tail.rfind(b"PK\x05\x06")
@@ -218,7 +219,10 @@ def _check_zip_directory(stream: IO[bytes], size: int) -> None:
 
 
 class _TarStream:
-    """Bounds what tarfile reads, which loads a header of any declared size and stops silently."""
+    """Limits what tarfile reads: it would load a header of any declared size into memory.
+
+    It also keeps the last block, since tarfile does not report an archive that is cut short.
+    """
 
     def __init__(self, source: io.BufferedIOBase | IO[bytes], allowed: int) -> None:
         self.source, self.allowed = source, allowed

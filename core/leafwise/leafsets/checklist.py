@@ -1,6 +1,6 @@
 """Checklists: a species' family, synonyms, common names, ids and description, from all its rows.
 
-A synonym may stand a million rows from its accepted name, so the rows wait in a temporary
+A synonym may stand a million rows from its accepted name, so the rows are merged in a temporary
 database and not in memory.
 """
 
@@ -13,7 +13,6 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, starmap
 from operator import itemgetter
 from pathlib import Path
-from typing import Self
 
 from leafwise.errors import InputError, UnavailableError
 from leafwise.leafsets.checklist_rows import NameRow, Vernacular, checklist_rows
@@ -56,18 +55,7 @@ class Taxon:
     description: str = ""
     description_credit: str = ""
     link: str = ""
-    rows: int = field(default=1, compare=False)  # that name it: in an inventory, its trees
-
-
-class Checklist(tuple[list[Taxon], list[Skipped]]):
-    """The pair of taxa and skipped rows, with notes on what the reader chose or assumed."""
-
-    notes: list[str]
-
-    def __new__(cls, taxa: list[Taxon], skipped: list[Skipped], notes: list[str]) -> Self:
-        checklist = super().__new__(cls, (taxa, skipped))
-        checklist.notes = notes
-        return checklist
+    rows: int = field(default=1, compare=False)  # how many name it: in an inventory, its trees
 
 
 @dataclass(frozen=True)
@@ -79,22 +67,21 @@ class ChecklistStream:
     notes: list[str]
 
 
-def read_checklist(
-    source: Path | bytes, *, language: str = "en", species_column: str | None = None
-) -> Checklist:
-    """Read a table or a Darwin Core Archive. `language` is that of common names that give none.
-
-    Rows of one species are merged, and a synonym's row adds to its accepted name.
-    """
-    with stream_checklist(source, language=language, species_column=species_column) as stream:
-        return Checklist(list(stream.taxa), list(stream.skipped), stream.notes)
+def read_checklist(source: Path | bytes) -> tuple[list[Taxon], list[Skipped]]:
+    """The whole of a checklist that is known to be small."""
+    with stream_checklist(source) as stream:
+        return list(stream.taxa), list(stream.skipped)
 
 
 @contextmanager
 def stream_checklist(
     source: Path | bytes, *, language: str = "en", species_column: str | None = None
 ) -> Iterator[ChecklistStream]:
-    """`read_checklist` in constant memory. An unreadable file is refused before the first taxon."""
+    """Read a table or a Darwin Core Archive, in constant memory.
+
+    Rows of one species are merged, and a synonym's row adds to its accepted name. `language` is
+    that of common names that give none. An unreadable file is refused before the first taxon.
+    """
     notes: list[str] = []
     # An empty name makes a database that spills to a temporary file, and goes when closed.
     with closing(sqlite3.connect("")) as database:
@@ -167,7 +154,7 @@ class _Merger:
                             synonyms.setdefault(parsed.key, parsed.scientific)
                 if taxon is not None:
                     synonyms.pop(key, None)
-                    taxon.synonyms.extend(self._clear(synonyms, taxon.name))
+                    taxon.synonyms.extend(self._unambiguous(synonyms, taxon.name))
                     yield taxon
 
     def skipped(self) -> Iterator[Skipped]:
@@ -228,8 +215,8 @@ class _Merger:
             taxon.rows + 1,
         )
 
-    def _clear(self, synonyms: dict[str, str], name: str) -> Iterator[str]:
-        """Those that lead to one species only: names differ by author, but keys do not."""
+    def _unambiguous(self, synonyms: dict[str, str], name: str) -> Iterator[str]:
+        """The synonyms that lead to one species only. Keys drop authors, so homonyms collide."""
         for key, synonym in synonyms.items():
             if self.run("SELECT 1 FROM names WHERE key = ? LIMIT 1 OFFSET 1", (key,)).fetchone():
                 reason = f"Not made a synonym of '{name}': it also names another species."
@@ -239,7 +226,7 @@ class _Merger:
 
 
 def _as_synonym(row: NameRow, *, first: bool) -> NameRow:
-    """The ids, authors, description and link in a synonym's row are the synonym's own."""
+    """A synonym's row without its ids, authors, description and link, which are its own."""
     cells = {key: row.cells.get(key, "") for key in ["source", *(["family"] if first else [])]}
     if "accepted" in row.cells:
         with suppress(InputError):

@@ -14,18 +14,8 @@ from leafwise.names import ENGLISH_TREES
 _LANGUAGE = "language lang languagecode sprache langue"
 _COMMON = re.compile(r"(.*?)(?:(?:common|vernacular|local)names?|vernacular|common)(.*?)\d*")
 _NAMED = re.compile(r"(?:name|nombre|nome|nom)?(.+?)(?:names?|naam|namn)?\d*")
-_OF_THE_SPECIES = (
-    "",
-    "s",
-    "preferred",
-    "other",
-    "national",
-    "species",
-    "spc",
-    "sp",
-    "tree",
-    "plant",
-)
+# What may stand beside "common name" in a header that still means the species' own.
+_OF_THE_SPECIES = re.compile(r"|s|preferred|other|national|species|spc|sp|tree|plant")
 _COMMON_IN = {
     "deutschername": "de",
     "trivialname": "de",
@@ -38,7 +28,7 @@ _COMMON_IN = {
     "nomecomum": "pt",
     "nomecomune": "it",
 }
-# "st_name" is a street's, not Southern Sotho.
+# These are no language codes in a header: "st_name" is a street's name, not a Southern Sotho one.
 _NO_LANGUAGE = ("id", "no", "st", "co", "sc", "ss")
 
 # The languages in which a table may name a language: "German", "Deutsch", "allemand".
@@ -61,7 +51,7 @@ class CommonColumns:
 
 
 def _names(text: str) -> list[str]:
-    """There are two in "Red maple, swamp maple", and one in "Alder, Green"."""
+    """The names in a cell: two in "Red maple, swamp maple", but one in "Alder, Green"."""
     names = []
     for part in re.split(r"[;|\n]|: ", text):
         first, *rest = pieces = [" ".join(piece.split()) for piece in part.split(",")]
@@ -77,22 +67,22 @@ def _header_language(header: str) -> str | None:
     key = header_key(re.sub(r"[()\[\]]", " ", header))
     if match := _COMMON.fullmatch(key):
         rest = match[1] + match[2]
-        if code := known_language(rest) or (rest and known_language(rest.removeprefix("in"))):
+        if code := _known_language(rest) or (rest and _known_language(rest.removeprefix("in"))):
             return code
         if tag := re.search(r"[ _:@(\[.-]([a-z]{2,3})([-_][A-Za-z]{2,4})?[)\]]?$", header):
             return language_code(tag[1])
-        return "" if rest in _OF_THE_SPECIES else None
+        return "" if _OF_THE_SPECIES.fullmatch(rest) else None
     if key in _COMMON_IN:
         return _COMMON_IN[key]
     match = _NAMED.fullmatch(key)
     if match and match[1] not in _NO_LANGUAGE and (match[1] != key or len(key) > 3):
-        return known_language(match[1])
+        return _known_language(match[1])
     return None
 
 
 @cache
 def _codes() -> dict[str, str]:
-    """Codes by spelling, from the Unicode CLDR. Latin is left out: its names are not common."""
+    """Codes by spelling, from the Unicode CLDR. Latin is left out: it has no common names."""
     listed = map(str, Locale("en").languages)
     codes = {code: code for code in listed if len(code) == 2 and code != "la"}
     aliases = {old: new for old, new in get_global("language_aliases").items() if new in codes}
@@ -105,7 +95,7 @@ def _codes() -> dict[str, str]:
     return names | aliases | codes
 
 
-def known_language(text: str) -> str | None:
+def _known_language(text: str) -> str | None:
     return _codes().get(header_key(text)) if text else None
 
 
@@ -113,4 +103,4 @@ def language_code(text: str) -> str:
     """Gives "de" for "German", "deu" and "de-AT". A language not known here stays as written."""
     if tag := re.fullmatch(r"([A-Za-z]{2,3})([-_][A-Za-z0-9]+)+", text):
         text = tag[1]
-    return known_language(text) or text.casefold()
+    return _known_language(text) or text.casefold()

@@ -40,7 +40,7 @@ class Record:
 
 
 class _Rows(CSVDataFile):  # type: ignore[misc]
-    """The library stops at a blank line, and at a row whose last empty cells were trimmed."""
+    """Skips blank lines and pads short rows, at both of which the library would stop."""
 
     def _iter_field_lists(self) -> Iterator[list[str]]:
         width = self.file_descriptor.field_plan.required_columns

@@ -62,7 +62,8 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> LeafSet:
 class _Tree:
     """Walks down from the root until a folder looks more like a species than those within it.
 
-    A Latin ending alone never stops the walk above other named folders: "Panama" has one too.
+    A Latin ending alone does not make a species of a folder with named folders in it, since
+    "Panama" has such an ending too.
     """
 
     def __init__(self, chains: Iterable[_Chain], root_name: str) -> None:
@@ -72,13 +73,14 @@ class _Tree:
         for chain in self.with_photos:
             for depth, part in enumerate(chain):
                 self.children.setdefault(chain[:depth], set()).add(part)
-        # Siblings vouch for each other: "Tilia" beside "Acer rubrum", "Costa Rica" beside "Peru".
+        # Siblings are scored together, so that "Tilia" beside "Acer rubrum" counts as a species,
+        # and "Costa Rica" beside "Peru" does not.
         self.level = {at: fmean(map(_name_score, names)) for at, names in self.children.items()}
         self.best_below = dict(self.level)
         for at in sorted(self.children, key=len, reverse=True):
             if at:
                 self.best_below[at[:-1]] = max(self.best_below[at[:-1]], self.best_below[at])
-        self.filled = {
+        self.photo_share = {
             at: fmean((*at, name) in self.with_photos for name in names)
             for at, names in self.children.items()
         }
@@ -106,10 +108,11 @@ class _Tree:
         return None
 
     def _check(self, at: _Chain, inner: str) -> None:
+        """Refuse a choice of level that is ambiguous, and note one that is only likely."""
         parent = at[:-1]
         if parent in self.evident:
             return
-        if inner and self.best_below[at] > _NUMBER and self.filled[parent] < 0.5:
+        if inner and self.best_below[at] > _NUMBER and self.photo_share[parent] < 0.5:
             raise InputError(
                 f"Either '{at[-1]}' or '{inner}' could be the species. Keep only the species' "
                 "folders, give them scientific names, or list the photos in a manifest."
@@ -126,7 +129,7 @@ class _Tree:
         if len(self.children[parent]) == 1:
             return False  # it wraps the set
         if self.level[parent] == below:
-            return self.filled[parent] >= 0.5 and (at in self.with_photos or below > _ANY)
+            return self.photo_share[parent] >= 0.5 and (at in self.with_photos or below > _ANY)
         return self.level[parent] > below
 
     def _root_is_species(self) -> bool:
@@ -165,7 +168,7 @@ def _genus(folder: str) -> str:
 
 
 def _is_evident(folder: str) -> bool:
-    """Whether a folder is named as no place or person is: "Acer mono", "Red Maple", "class 3"."""
+    """Whether a name cannot be a place's or a person's: "Acer mono", "Red Maple", "class 3"."""
     name, score = _parsed(folder), _name_score(folder)
     if name is None or name.rank == "label":
         return score == _PLANT_NAME

@@ -135,5 +135,6 @@ def _group_of(entry: Entry, column: str) -> Hashable:
         wanted = header_key(next(keys, column))
     if not (value := cells.get(wanted)):
         return None
-    # People number their plants afresh for each species; a site or a day spans species.
+    # People number their plants afresh for each species, so a plant's group includes its species.
+    # A site or a day is one group across species.
     return (parse_name(entry.species).key, value) if wanted == header_key(PLANT_COLUMN) else value

@@ -119,7 +119,7 @@ def _is_cultivar(variety: str) -> bool:
 class SpeciesColumn:
     columns: NameColumns
     scientific: bool
-    numbered: bool  # so that "0" is a class, and not a spreadsheet's empty cell
+    numbered: bool  # the labels are numbers, so "0" is one, and not a spreadsheet's empty cell
     note: str
 
     def read(self, row: Sequence[str], genus: str = "") -> tuple[str, str]:
@@ -146,7 +146,7 @@ class SpeciesColumn:
 def choose_species_column(
     header: Sequence[str], rows: _Rows, wanted: str | None = None, others: Collection[int] = ()
 ) -> SpeciesColumn | None:
-    """Choose by a sample of rows, unless the user has. `others` hold something else."""
+    """The column that the user `wanted`, or else the likeliest. `others` are never chosen."""
     free = ["" if at in others else text for at, text in enumerate(header)]
     headed = NameColumns.find(free)
     if wanted is None:
@@ -193,7 +193,7 @@ def _by_content(
         )
     if latin:
         return NameColumns(latin[0])
-    # Of labels, words say more than numbers.
+    # No column holds scientific names. Prefer labels that are words to those that are numbers.
     candidates = [headed, *map(NameColumns, labelling)] if headed else []
     worded = (one for one in candidates if not all(map(str.isdecimal, _names(one, rows))))
     return next(worded, headed)

@@ -1,22 +1,29 @@
-"""Measuring the leaves in one file."""
+"""Measuring the leaves in one file, and drawing what was measured."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from leafwise.arrays import Mask, Pixels
 from leafwise.errors import InputError
 from leafwise.imaging import read_photo
-from leafwise.measuring.picture import numbered
-from leafwise.measuring.resolution import scanned_dpi
+from leafwise.measuring.scale import find_square, scanned_dpi
 from leafwise.measuring.sizes import LeafSize, leaf_size
-from leafwise.measuring.square import find_square
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
-from leafwise.segmentation import segment_all
+from leafwise.segmentation import Segmentation, morphology, segment_all
 
 _MM_AN_INCH = 25.4
 
 Scale = Literal["file", "given", "square"]
+
+_RED, _BLUE = (230, 40, 40), (40, 100, 240)
+_LINE, _LETTERS = 0.0015, 0.022  # of the picture's side
+_SMALLEST_LETTERS = 11  # pixels
 
 
 @dataclass(frozen=True)
@@ -59,9 +66,32 @@ def measure_page(
             raise InputError("The background is cluttered. Lay the leaves on plain paper.")
         if picture:
             picture.parent.mkdir(parents=True, exist_ok=True)
-            numbered(photo.rgb, leaves, square.mask if square else None).save(picture)
+            _numbered(photo.rgb, leaves, square.mask if square else None).save(picture)
     except (InputError, OSError) as error:
         return Page(str(path), error=str(error))
     pixel_mm = reduction * _MM_AN_INCH / dpi if dpi else None
     sizes = [leaf_size(leaf, pixel_mm) for leaf in leaves]
     return Page(str(path), sizes, dpi, scale, str(picture) if picture else None)
+
+
+def _numbered(rgb: Pixels, leaves: Sequence[Segmentation], square: Mask | None) -> Image.Image:
+    """A red line round each leaf with its number, from 1, and a blue one round the square."""
+    pixels, side = rgb.copy(), max(rgb.shape)
+    marked = [(leaf.mask, _RED, str(number)) for number, leaf in enumerate(leaves, 1)]
+    if square is not None:
+        marked.append((square, _BLUE, "scale"))
+    for mask, colour, _ in marked:
+        pixels[morphology.grown(mask, max(_LINE * side, 1)) & ~mask] = colour
+    picture = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(picture)
+    font = ImageFont.load_default(max(_LETTERS * side, _SMALLEST_LETTERS))
+    for mask, _, label in marked:
+        pen.text(_deepest(mask), label, "white", font, "mm", stroke_width=2, stroke_fill="black")
+    return picture
+
+
+def _deepest(mask: Mask) -> tuple[int, int]:
+    rows, columns = morphology.window(mask, 1)
+    depth = morphology.distance_inside(np.ascontiguousarray(mask[rows, columns]))
+    y, x = divmod(int(depth.argmax()), depth.shape[1])
+    return columns.start + x, rows.start + y

@@ -21,8 +21,6 @@ from leafwise.errors import LeafwiseError, PhotoError, TooLargeError
 from leafwise.photos.file_types import FORMATS, START_BYTES, format_of
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
-__all__ = ["Header", "sniff"]
-
 _ACCEPTED = "Send a JPEG, HEIC, AVIF, WebP, PNG or TIFF photo."
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_SEQUENTIAL = {0xC0, 0xC1}
@@ -201,9 +199,8 @@ def _webp_size(start: bytes) -> tuple[int, int] | None:
     if len(start) < 30:
         return None
     if start[12:16] == b"VP8X":
-        return int.from_bytes(start[24:27], "little") + 1, int.from_bytes(
-            start[27:30], "little"
-        ) + 1
+        width, height = (int.from_bytes(start[at : at + 3], "little") for at in (24, 27))
+        return width + 1, height + 1
     if start[12:16] == b"VP8L":
         bits = int.from_bytes(start[21:25], "little")
         return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1

@@ -15,8 +15,6 @@ from pydantic_core import ErrorDetails
 
 from leafwise.errors import InputError
 
-__all__ = ["Hint", "parse_hint"]
-
 MAX_STROKES = 100
 MAX_POINTS = 10_000
 _MAX_CHARACTERS = 1_000_000

@@ -14,7 +14,7 @@ def may_be_leaf(organ: str) -> bool:
 
 
 def organ_of_each(given: str | Sequence[str] | None, photos: int) -> list[Organ]:
-    """None, one for all the photos, or one for each."""
+    """An organ for each photo, given none, one for all the photos, or one for each."""
     organs = [given] if isinstance(given, str) else list(given or ["auto"])
     if unknown := [organ for organ in organs if organ not in ORGANS]:
         raise InputError(

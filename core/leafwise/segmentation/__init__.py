@@ -1,9 +1,8 @@
 """Finding the leaf in a photo."""
 
-from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import METHODS, find_leaves, segment, segment_all
-from leafwise.segmentation.result import Segmentation
-from leafwise.segmentation.segmenter import FIRST_SEGMENTER, SEGMENTER, Segmenter
+from leafwise.segmentation.result import Segmentation, segmentation_error
+from leafwise.segmentation.tuning import FIRST_SEGMENTER, SEGMENTER, Segmenter
 
 __all__ = [
     "FIRST_SEGMENTER",

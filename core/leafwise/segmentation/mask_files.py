@@ -15,9 +15,8 @@ from leafwise.photos.hint import Hint
 from leafwise.photos.limits import Limits
 from leafwise.photos.paths import find_photos, result_files
 from leafwise.segmentation import morphology
-from leafwise.segmentation.error_rate import segmentation_error
 from leafwise.segmentation.methods import segment
-from leafwise.segmentation.result import Segmentation
+from leafwise.segmentation.result import Segmentation, segmentation_error
 from leafwise.segmentation.steps import draw_steps
 
 
@@ -61,7 +60,7 @@ def _gold_masks(gold: Path | None, names: Sequence[Path]) -> list[Path | None]:
             raise InputError("One gold mask fits one photo. For several, name a folder of masks.")
         return [gold] * len(names)
     files = [file for file in sorted(gold.rglob("*")) if file.suffix.lower() in SUFFIXES]
-    files.sort(key=lambda file: -SUFFIXES.index(file.suffix.lower()))  # lossless ones win
+    files.sort(key=lambda file: -SUFFIXES.index(file.suffix.lower()))  # so that lossless ones win
     by_name = {file.relative_to(gold).with_suffix(""): file for file in files}
     if names and not any(name in by_name for name in names):
         raise InputError(f"{gold} holds no mask that is named like a photo, as {names[0]}.png is.")

@@ -5,22 +5,20 @@ import numpy as np
 from leafwise.errors import InputError
 from leafwise.imaging import Photo
 from leafwise.photos.hint import Hint
-from leafwise.segmentation import morphology
+from leafwise.segmentation import morphology, published
 from leafwise.segmentation.assisted import from_marks
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.guess import likeliest_leaf
+from leafwise.segmentation.automatic.leaf_in_clutter import likeliest_leaf
 from leafwise.segmentation.automatic.stages import SMALLEST_PHOTO, Finding, all_traces, segment_auto
 from leafwise.segmentation.petiole import remove_petiole
-from leafwise.segmentation.published import baselines
-from leafwise.segmentation.published.reul2016 import segment_reul2016
 from leafwise.segmentation.result import Segmentation, Trace
-from leafwise.segmentation.segmenter import SEGMENTER, Segmenter
+from leafwise.segmentation.tuning import SEGMENTER, Segmenter
 
 _PUBLISHED = {
-    "reul2016": segment_reul2016,
-    "otsu": baselines.segment_otsu,
-    "kmeans": baselines.segment_kmeans,
-    "watershed": baselines.segment_watershed,
+    "reul2016": published.segment_reul2016,
+    "otsu": published.segment_otsu,
+    "kmeans": published.segment_kmeans,
+    "watershed": published.segment_watershed,
 }
 METHODS = ("auto", *_PUBLISHED)
 _BLANK_SIDE, _BLANK_RANGE = 128, 12  # a thumbnail of a blank page spans fewer grey levels
@@ -53,7 +51,7 @@ def segment(
 def find_leaves(
     photo: Photo, *, keep_petiole: bool = False, segmenter: Segmenter = SEGMENTER
 ) -> list[Segmentation]:
-    """Each separate leaf on a plain background, the largest first. Clutter has none."""
+    """Each separate leaf on a plain background, the largest first. None in clutter."""
     return segment_all(photo, keep_petiole=keep_petiole, segmenter=segmenter, guess=False)[1]
 
 
@@ -64,7 +62,7 @@ def segment_all(
     segmenter: Segmenter = SEGMENTER,
     guess: bool = True,
 ) -> tuple[Segmentation, list[Segmentation]]:
-    """What `segment` and `find_leaves` give, at the cost of one if the leaf is alone."""
+    """What `segment` and `find_leaves` give. A leaf that is alone is traced only once."""
     shape = photo.rgb.shape[:2]
     finding = (
         segment_auto(photo, segmenter, guess=guess) if min(shape) >= SMALLEST_PHOTO else Finding()

@@ -1,4 +1,4 @@
-"""What a segmenter returns."""
+"""What a segmenter returns, and its error against a gold mask."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,15 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Mask
+from leafwise.errors import InputError
 from leafwise.segmentation import morphology
 from leafwise.segmentation.morphology import Plane, Window
 
 _OUTLINE_TOLERANCE = 0.0012  # of the leaf's extent
 _FINEST_OUTLINE = 0.7  # pixels
 _THIN_STALK_COVER = 0.15  # of a pixel
+
+_ASPECT_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -71,3 +74,19 @@ class Segmentation:
         fractions = ((points + 0.5) / self.mask.shape[::-1]).clip(0, 1)
         rounded: list[list[float]] = fractions.astype(np.float64).round(4).tolist()
         return rounded
+
+
+def segmentation_error(mask: Mask, gold: Mask) -> float:
+    """Misclassified pixels over the gold leaf's pixels (section 4.5). The sizes may differ."""
+    mask, gold = np.asarray(mask, bool), np.asarray(gold, bool)
+    if not gold.any():
+        raise InputError("The gold mask is all black. Paint the leaf white.", "invalid_mask")
+    stretch = mask.shape[0] * gold.shape[1] / (mask.shape[1] * gold.shape[0])
+    if abs(stretch - 1) > _ASPECT_TOLERANCE:
+        raise InputError(
+            f"The gold mask is {gold.shape[1]} × {gold.shape[0]}, which is not the shape of the "
+            f"upright photo ({mask.shape[1]} × {mask.shape[0]}).",
+            "invalid_mask",
+        )
+    wrong = morphology.resized_mask(mask, gold.shape) ^ gold
+    return np.count_nonzero(wrong) / np.count_nonzero(gold)

@@ -37,14 +37,12 @@ def separate(photo: Photo, leaves: Sequence[Segmentation]) -> Iterator[Photo]:
 
 
 def _around(mask: Mask) -> tuple[slice, slice]:
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    margin = max(round(_MARGIN * max(width, height)), _LEAST_MARGIN)
-    rows = slice(max(y - margin, 0), y + height + margin)
-    return rows, slice(max(x - margin, 0), x + width + margin)
+    length = max(mask[morphology.window(mask)].shape)
+    return morphology.window(mask, max(round(_MARGIN * length), _LEAST_MARGIN))
 
 
 def _paper(rgb: Pixels, covered: Mask) -> Pixels:
-    """The page without its leaves, in its own light."""
+    """The page with its leaves painted out, keeping its uneven light."""
     small = morphology.shrunk(rgb, _PAPER_SIDE)
     holes = morphology.resized_mask(covered, small.shape[:2], 0).astype(np.uint8)
     filled = cv2.inpaint(small, holes, 3, cv2.INPAINT_TELEA)

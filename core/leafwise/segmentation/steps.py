@@ -10,9 +10,9 @@ from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
 from leafwise.segmentation.automatic.stages import segment_auto
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.published.reul2016 import channels
+from leafwise.segmentation.published import channels
 from leafwise.segmentation.result import Segmentation
-from leafwise.segmentation.segmenter import SEGMENTER
+from leafwise.segmentation.tuning import SEGMENTER
 
 _PANEL_SIDE = 480
 _CAPTION_HEIGHT = 30

@@ -1,11 +1,15 @@
-"""The tuned numbers of each stage, in the order of the stages. The defaults are version 1's.
+"""The tuned numbers of each stage, in the order of the stages, and the segmenters made of them.
 
 Unless a class says otherwise, its numbers were tuned together: on the gold masks of
 `white-paper/single` and `uci-leaf`, and on contact sheets of `on-tree` and Leafsnap at 800 px.
 
-Contrast, shade and tint are in the units of `paper_contrast.py`. A lift is added to a brightness
-before dividing by it, so that noise in the dark stays small. A rank picks a quantile.
-A step whose numbers are None is left out.
+How to read the names and the comments:
+- A comment "of the photo" means that the number is a share of the photo, and likewise for others.
+- Contrast, shade and tint are in the units of `automatic/paper_contrast.py`.
+- A `lift` is added to a brightness before dividing by it, so that noise in the dark stays small.
+- A `rank` picks a quantile. A `cover` is the share of a new pixel that a resized mask must fill.
+- A thing is a connected region that differs from the paper. Its mass is its summed contrast.
+- The finest stalk is a unit of length: the width of the thinnest stalk that is looked for.
 """
 
 from dataclasses import dataclass
@@ -70,12 +74,12 @@ class Sheets:
 
 @dataclass(frozen=True)
 class Things:
-    """Parting the things on the paper from it."""
+    """Separating the things that lie on the paper from the paper."""
 
     side: int = 256  # pixels
     faintest: float = 0.1
     faintest_in_noises: float = 6
-    nearby: float = 30  # parts of the photo's side
+    nearby: float = 30  # the photo's side over the radius of a neighbourhood
     of_nearby: float = 0.3  # of the strongest contrast nearby
     certain: float = 0.3
 
@@ -104,7 +108,7 @@ class Foreign:
 
 @dataclass(frozen=True)
 class Choice:
-    """Choosing the leaf among the things. Its score is the root of its mass, times factors to 1."""
+    """Choosing the leaf. A thing's score is the root of its mass, times factors of at most 1."""
 
     candidates: int = 36
     least_score: float = 0.07
@@ -129,9 +133,9 @@ class Choice:
     red_factor: float = 0.35
     least_uncrossed: float = 0.1  # of what a background stroke drops, or it drops nothing
     # Things that may be the leaf's other leaflets.
-    peer_gap: float = 0.22  # of the leaf's extent
-    peer_mass: float = 0.02  # of the leaf's
-    peer_inset: float = 0.04  # of the photo
+    leaflet_gap: float = 0.22  # of the leaf's extent
+    leaflet_mass: float = 0.02  # of the leaf's
+    leaflet_inset: float = 0.04  # of the photo
 
 
 @dataclass(frozen=True)
@@ -212,12 +216,12 @@ class Tracing:
     tries: int = 3
     slack: float = 0.08  # of the leaf's extent
     wider_slack: float = 0.4  # once the leaf has led out of the window
-    margin: int = 7  # pixels of the search
+    margin: int = 7  # pixels of the small copy in which the leaf was located
     traced_cover: float = 0.05  # of such a pixel
     largest_side: int = 512
     smallest_side: int = 384
     most_zoom: float = 6
-    finest_stalk: float = 260  # parts of the window's side
+    finest_stalk: float = 260  # the window's side over the finest stalk
     smoothing: float = 0.4  # pixels
     line_cover: float = 0.42  # of an enlarged pixel
     reach: float = 3.5  # pixels of gap to bridge, beyond a stalk's width
@@ -225,7 +229,7 @@ class Tracing:
 
 @dataclass(frozen=True)
 class Weighing:
-    """Weighing a pixel's colour against the leaf's."""
+    """Comparing each pixel's colour with the leaf's."""
 
     samples: int = 2000
     tint_weight: float = 2
@@ -237,8 +241,8 @@ class Weighing:
     shadow_tint: float = 0.04
     tint_limits: tuple[float, float] = (-0.5, 1.5)  # of the full tint
     most_shade: float = 1.3
-    shade_trust: float = 0.1
-    most_tint_trust: float = 0.85
+    shade_weight: float = 0.1
+    most_tint_share: float = 0.85
     profile_tint: float = 2
     strength_depth: float = 0.4
     leaf: float = 0.52  # the evidence that makes a pixel leaf
@@ -339,7 +343,7 @@ class Several:
     most: int = 200
     least_mass: float = 0.03  # of the chosen leaf's,
     ample_mass: float = 0.002  # or of the photo at full contrast
-    least_likeness: float = 0.35  # of the chosen leaf's
+    least_leaf_score: float = 0.35  # of the chosen leaf's
     most_on_frame: float = 0.15  # of its edge
     most_green_on_frame: float = 0.35
     most_beside_leaf: float = 0.25  # of its edge: with more, it is that leaf's shadow
@@ -418,3 +422,38 @@ class Walks:
     sure: float = 0.75  # chances of being leaf
     likely: float = 0.4
     possible: float = 0.08
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """A version, and the numbers that give its masks. A step whose numbers are None is left out."""
+
+    version: str  # descriptors and caches are keyed by it, so other masks need another version
+    cut_outs: CutOuts = CutOuts()
+    paper: Paper = Paper()
+    sheets: Sheets = Sheets()
+    things: Things = Things()
+    foreign: Foreign = Foreign()
+    choice: Choice = Choice()
+    plainness: Plainness = Plainness()
+    outdoors: Outdoors | None = Outdoors()
+    guessing: Guessing = Guessing()
+    tracing: Tracing = Tracing()
+    weighing: Weighing = Weighing()
+    pale_margins: PaleMargins | None = PaleMargins()
+    edges: Edges = Edges()
+    stalks: Stalks = Stalks()
+    assembly: Assembly = Assembly()
+    gloss: Gloss | None = Gloss()
+    faint_ends: FaintEnds | None = FaintEnds()
+    several: Several = Several()
+    petioles: Petioles = Petioles()
+    hints: Hints = Hints()
+    walks: Walks = Walks()
+
+
+# Stored descriptors were computed from its masks, which must therefore never change.
+SEGMENTER = Segmenter("2")
+# The 2016 paper's features are measured on the masks of this earlier version, which lacks four
+# steps. Keeping it keeps their figures, and users' tables of features, comparable across releases.
+FIRST_SEGMENTER = Segmenter("1", outdoors=None, pale_margins=None, gloss=None, faint_ends=None)

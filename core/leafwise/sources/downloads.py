@@ -14,7 +14,7 @@ from leafwise.leafsets.records import Entry, Skipped
 from leafwise.photos.headers import sniff
 from leafwise.settings import Settings
 from leafwise.sources.addresses import FetchError, parse_hosts, parse_target
-from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
+from leafwise.sources.fetching import Fetcher, NoAnswerError, TransientError
 from leafwise.sources.pacing import Pace
 from leafwise.sources.remote_photos import RemotePhoto
 
@@ -29,7 +29,7 @@ class _Failure:
 
 
 class Downloader:
-    """It adds to `reached` the hosts that answer, which tell a dead one from no network."""
+    """`reached` collects the hosts that have answered, to tell a dead host from no network."""
 
     def __init__(
         self,
@@ -55,9 +55,10 @@ class Downloader:
                 yield result if isinstance(result, Entry) else Skipped(photo.url, str(result.error))
 
     def _until_an_answer(self, results: Iterator[Entry | _Failure]) -> list[Entry | _Failure]:
+        """The results up to the first answer. If none comes, the network may be down."""
         silent: list[_Failure] = []
         for result in results:
-            if isinstance(result, Entry) or not isinstance(result.error, SilenceError):
+            if isinstance(result, Entry) or not isinstance(result.error, NoAnswerError):
                 return [*silent, result]
             silent.append(result)
         if silent and (not self._reached or any(each.host in self._reached for each in silent)):
@@ -78,8 +79,8 @@ class Downloader:
                 raise FetchError("The link gives a web page, not a photo.", "not_a_photo")
             suffix = f".{sniff(io.BytesIO(content), self._limits).format.lower()}"
         except InputError as error:
-            busy = isinstance(error, PassingError) and error.code == "source_busy"
-            if isinstance(error, FetchError) and (busy or isinstance(error, SilenceError)):
+            busy = isinstance(error, TransientError) and error.code == "source_busy"
+            if isinstance(error, FetchError) and (busy or isinstance(error, NoAnswerError)):
                 given_up[host] = error
             return _Failure(host, error)
         with NamedTemporaryFile(dir=folder, suffix=suffix, delete=False) as file:

@@ -32,14 +32,14 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _CHUNK = 1 << 16
 
 
-class SilenceError(FetchError):
+class NoAnswerError(FetchError):
     """Nothing answered, not even to refuse: either the host or the network is down."""
 
     code = "unreachable"
 
 
-class PassingError(FetchError):
-    """A failure that may be over in a while."""
+class TransientError(FetchError):
+    """A failure after which the same request may work: a 429, a 5xx or a broken reply."""
 
     code = "server_error"
 
@@ -65,7 +65,7 @@ class Fetcher:
             self.pace(host, requests=int(self.api))
             try:
                 return self._follow(url, host)
-            except PassingError as error:
+            except TransientError as error:
                 wait = error.retry_after or 2**attempt
                 attempt += 1
                 last = attempt == self.attempts or wait > LONGEST_WAIT_SECONDS
@@ -95,7 +95,7 @@ class Fetcher:
     def _request(self, target: Target, deadline: float, body: bytearray) -> str | None:
         """Fill `body`, or say where the reply redirects to."""
         with closing(_connect(target, self._addresses(target))) as connection:
-            # A socket's timeout starts again with each byte, so a trickle would never meet it.
+            # A socket's timeout starts again with each byte, so a slow reply needs a timer too.
             watchdog = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
             watchdog.start()
             try:
@@ -103,7 +103,7 @@ class Fetcher:
                 location = self._exchange(connection, target, body)
             except (HTTPError, HTTPException, OSError) as error:
                 if time.monotonic() < deadline:
-                    raise PassingError(f"{target.host} broke off its reply.") from error
+                    raise TransientError(f"{target.host} broke off its reply.") from error
             finally:
                 watchdog.cancel()
         if time.monotonic() >= deadline:
@@ -119,7 +119,7 @@ class Fetcher:
                 return reply.headers["Location"]
             if reply.status == 429 or reply.status >= 500:
                 code = "source_busy" if reply.status == 429 else None
-                raise PassingError(said, code, _seconds(reply.headers.get("Retry-After", "0")))
+                raise TransientError(said, code, _seconds(reply.headers.get("Retry-After", "0")))
             if reply.status != 200:
                 raise FetchError(said)
             while len(body) + (reply.length_remaining or 0) <= self.max_bytes:
@@ -160,7 +160,7 @@ def look_up(host: str) -> list[str]:
         return found.result(_LOOKUP_SECONDS)
     except (OSError, ValueError) as error:
         if isinstance(error, TimeoutError) or getattr(error, "errno", 0) == socket.EAI_AGAIN:
-            raise SilenceError(f"No name server answered for {host}.") from error
+            raise NoAnswerError(f"No name server answered for {host}.") from error
         raise FetchError(f"The host {host} was not found.") from error
 
 
@@ -168,7 +168,7 @@ def _connect(target: Target, addresses: list[str]) -> HTTPConnection:
     # The first address of each family comes first, since a network may lack IPv6.
     other_family = [each for each in addresses if (":" in each) != (":" in addresses[0])]
     tried = [addresses[0], *(other_family or addresses[1:])][:_ADDRESSES_TRIED]
-    failure: FetchError = SilenceError(f"{target.host} did not answer.")
+    failure: FetchError = NoAnswerError(f"{target.host} did not answer.")
     for address in tried:
         timeout = _CONNECT_SECONDS / len(tried)
         connection = (
@@ -177,7 +177,7 @@ def _connect(target: Target, addresses: list[str]) -> HTTPConnection:
                 target.port,
                 timeout=timeout,
                 server_hostname=target.host,
-                ssl_context=_tls(),
+                ssl_context=_tls(ssl.get_default_verify_paths()),
             )
             if target.scheme == "https"
             else HTTPConnection(address, target.port, timeout=timeout)
@@ -196,7 +196,8 @@ def _connect(target: Target, addresses: list[str]) -> HTTPConnection:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def _tls(authorities: ssl.DefaultVerifyPaths) -> ssl.SSLContext:
+    """Loading the authorities' certificates is slow, so it is done once for each set of them."""
     return ssl.create_default_context()
 
 

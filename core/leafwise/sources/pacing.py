@@ -11,10 +11,10 @@ REQUESTS_PER_SECOND = 1
 REQUESTS_PER_DAY = 10_000
 BYTES_PER_HOUR = 5_000_000_000
 BYTES_PER_DAY = 24_000_000_000
-# Of an hour's or a day's limit, one share may go at once and one evenly over that time. Downloads
-# are counted when they end, so the last tenth is left for those under way.
+# Of an hour's or a day's limit, the first share may be used at once and the second evenly over
+# that time. Downloads are counted when they end, so the last tenth is left for those under way.
 BURST_SHARE, STEADY_SHARE = 0.3, 0.6
-# A longer wait is not sat out: the caller is told when to come back.
+# Nothing waits for longer than this. The caller is told when to try again instead.
 LONGEST_WAIT_SECONDS = 300
 
 
@@ -26,7 +26,7 @@ class Pace(Protocol):
 
         `requests=1` comes before a request to the API, and no keyword before a download: both
         return when it may start. `size` gives the bytes that a download took, and `retry_after`
-        the seconds for which the host must be left alone: both only take note.
+        the seconds for which the host must be left alone: both return at once.
         """
 
 

@@ -7,13 +7,12 @@ from scipy.stats import rankdata
 
 from leafwise.arrays import Floats, Ints
 from leafwise.study.datasets.table import Table, TableError, feature_class
-from leafwise.study.liu2017.comparison import accuracy
-from leafwise.study.liu2017.sampling import random_splits
+from leafwise.study.liu2017.comparison import accuracy, random_splits
 from leafwise.study.trees.c45 import build_tree
 from leafwise.study.trees.rule_network import network_svg
 from leafwise.study.trees.rules import (
     Rule,
-    best_first,
+    by_score,
     extract_rules,
     importance,
     ranked_features,
@@ -27,7 +26,8 @@ MOST_LEAVES = 6000
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
 ALLOWED_LOSS = 0.01
 LEAST_HELD_OUT = 30
-# A feature is bound to a collection if it explains this much there, and this little elsewhere.
+# A feature is bound to a collection if the species' means there explain at least FITS of its
+# variance in that collection, and less than TRANSFERS of it in the others.
 FITS, TRANSFERS = 0.3, 0.1
 LEAST_SHARED_SPECIES = 3
 LEAST_GROUPS = 3  # of a species in a collection
@@ -68,10 +68,10 @@ def study_library(
                 "used": int(np.count_nonzero(by_feature[np.equal(owners, c)])),
                 "accuracy": accuracy("knn", train, test, np.flatnonzero(np.equal(owners, c))),
             }
-            for c in map(int, best_first(by_class))
+            for c in map(int, by_score(by_class))
         ],
         "unused": unused_features(rules, names),
-        "selected": [names[f] for f in best_first(by_feature)[:size]],
+        "selected": [names[f] for f in by_score(by_feature)[:size]],
         "accuracy": scores,
         "collections_compared": compared,
         "collection_bound": bound,
@@ -101,7 +101,7 @@ def _selection_size(train: Table, test: Table) -> tuple[int, dict[str, float]]:
     for share in SHARES if len(test.labels) >= LEAST_HELD_OUT else ():
         # Past the features that the rules use, the ranking says nothing.
         size = min(max(1, round(share * features)), int(np.count_nonzero(scores)))
-        part = accuracy("knn", train, test, best_first(scores)[:size])
+        part = accuracy("knn", train, test, by_score(scores)[:size])
         if size and part >= whole - ALLOWED_LOSS:
             return size, {"all": whole, "selected": part}
     return features, {"all": whole, "selected": whole}

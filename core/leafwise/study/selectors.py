@@ -19,7 +19,7 @@ from leafwise.study.selection import filters
 from leafwise.study.selection.best_first import PATIENCE, Subset, best_first_search
 from leafwise.study.selection.discretisation import Discretised
 from leafwise.study.trees.c45 import CONFIDENCE, MIN_LEAF, build_tree
-from leafwise.study.trees.rules import best_first, extract_rules, importance
+from leafwise.study.trees.rules import by_score, extract_rules, importance
 
 
 class Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
@@ -35,7 +35,7 @@ class Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
 def _top(scores: Floats, k: int | None) -> Ints:
     if k is not None and k < 1:
         raise InputError(f"k must be at least 1, not {k}.")
-    return best_first(scores)[: np.count_nonzero(scores > 1e-10) if k is None else k]
+    return by_score(scores)[: np.count_nonzero(scores > 1e-10) if k is None else k]
 
 
 class CFSSelector(Selector):

@@ -10,7 +10,7 @@ from leafwise.features import OUTLINE_CLASSES, feature_names
 from leafwise.study.trees.c45 import build_tree
 from leafwise.study.trees.rules import Condition, extract_rules
 
-# How a leaf looks when the feature is low, and when it is high.
+# For each feature that can be put into words, the phrase for a low value and for a high one.
 READABLE = {
     "contour.aspect_ratio": ("narrower", "broader"),
     "contour.rectangularity": ("more_tapering", "more_oblong"),

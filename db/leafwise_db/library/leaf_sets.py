@@ -11,7 +11,8 @@ from sqlalchemy.orm import joinedload
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Exported, stream_archive
-from leafwise.sources import DEFAULT_CAP, DEFAULT_LICENCES
+from leafwise.sources.licences import DEFAULT_LICENCES
+from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_db import paging
 from leafwise_db.jobs import queues
 from leafwise_db.library import holdings, regions, revisions, specimens

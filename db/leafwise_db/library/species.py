@@ -27,7 +27,7 @@ from leafwise_db.schema.tables import (
 from leafwise_db.state import Transaction
 
 if TYPE_CHECKING:
-    from leafwise.sources.records import SpeciesFacts
+    from leafwise.sources.inaturalist.facts import SpeciesFacts
 
 _NEAR_MISSES = 5
 _FOLLOW_A_MERGE = (

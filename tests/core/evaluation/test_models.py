@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -9,11 +10,16 @@ from sklearn.utils.estimator_checks import check_estimator
 from leafwise import feature_names, paper_model, search_svm
 from leafwise.errors import InputError
 from leafwise.evaluation import NearestLeaf
-from leafwise.evaluation.reul2016 import neighbours
 
 rng = np.random.default_rng(0)
 VALUES = rng.standard_cauchy((90, 12)) * np.logspace(-6, 3, 12)
 LABELS = rng.choice(list("abcdefg"), 90)
+
+
+@pytest.fixture
+def few_rows_at_once():
+    with config_context(working_memory=0.004):
+        yield
 
 
 def test_nearest_leaf_is_a_scikit_learn_estimator():
@@ -22,8 +28,7 @@ def test_nearest_leaf_is_a_scikit_learn_estimator():
     assert [one["check_name"] for one in results if one["status"] == "failed"] == []
 
 
-def test_species_are_ranked_by_their_nearest_scaled_leaf(monkeypatch):
-    monkeypatch.setattr(neighbours, "_DISTANCES_AT_ONCE", 500)
+def test_species_are_ranked_by_their_nearest_scaled_leaf(few_rows_at_once):
     plain = make_pipeline(MinMaxScaler(), KNeighborsClassifier(60)).fit(VALUES[:60], LABELS[:60])
     order = plain[1].kneighbors(plain[0].transform(VALUES[60:]), return_distance=False)
     expected = [list(dict.fromkeys(LABELS[row])) for row in order]
@@ -39,11 +44,11 @@ def test_a_feature_that_is_constant_in_training_is_ignored():
 
 
 @pytest.mark.parametrize("shots", [1, 4])
-def test_leave_one_out_equals_a_fresh_fit_without_the_group(monkeypatch, shots):
-    monkeypatch.setattr(neighbours, "_DISTANCES_AT_ONCE", 1000)
+def test_leave_one_out_equals_a_fresh_fit_without_the_group(few_rows_at_once, shots):
     groups = np.arange(90) // shots
     values = np.c_[VALUES, np.arange(90) == 7]  # constant once leaf 7 is left out
     parts = list(NearestLeaf().fit(values, LABELS).search_left_out(groups))
+    assert len(parts) > 1
     distances, nearest = (np.concatenate(part) for part in zip(*parts, strict=True))
     for row in range(90):
         others = np.flatnonzero(groups != groups[row])

@@ -102,15 +102,17 @@ def test_a_large_photo_is_reduced_once_to_working_size(kind, size, working):
     assert read_photo(encode_working(photo)).rgb.shape == photo.rgb.shape
 
 
-def test_a_large_webp_decodes_like_a_small_one(monkeypatch):
+def test_a_large_webp_decodes_like_a_small_one():
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     for pixels in (RGB, np.dstack([RGB, MASK * np.uint8(255)])):
-        content = saved(pixels, "WEBP", exif=exif.tobytes())
-        expected = read_photo(content)
-        with monkeypatch.context() as patch:
-            patch.setattr("leafwise.imaging.decode._LARGE_PIXELS", 0)
-            assert difference(read_photo(content).rgb, expected.rgb) < 1
+        image = Image.fromarray(pixels).resize((1000, 200))
+        small, large = (
+            read_photo(saved(each, "WEBP", exif=exif.tobytes(), lossless=True, method=0, quality=0))
+            for each in (image, image.resize((9000, 1800), Image.Resampling.NEAREST))
+        )
+        assert (large.width, large.height) == (1800, 9000)
+        assert difference(large.rgb, small.rgb) < 1
 
 
 def test_a_200_megapixel_baseline_jpeg_is_read():

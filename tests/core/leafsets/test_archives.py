@@ -157,9 +157,9 @@ def test_size_and_count_limits(monkeypatch, kind):
         check_archive(io.BytesIO(WHOLE[kind]))
 
 
-def test_opening_checks_what_the_quick_check_did_not_reach(upload, monkeypatch):
-    monkeypatch.setattr(archives, "_QUICK_MEMBERS", 2)
-    content = tar_bytes(FILES | photos("../a.jpg"))
+def test_opening_checks_what_the_quick_check_did_not_reach(upload):
+    litter = {f"._{number}": b"" for number in range(3000)}
+    content = tar_bytes(litter | FILES | photos("../a.jpg"))
     check_archive(io.BytesIO(content))
     with pytest.raises(InputError, match="leads outside"):
         outcome(upload(content))

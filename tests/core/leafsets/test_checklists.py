@@ -40,7 +40,8 @@ def test_a_plain_checklist_in_csv_or_xlsx():
     ],
 )  # fmt: skip
 def test_a_header_gives_the_language(header, language):
-    (taxon,), _ = read_checklist(f"species,{header}\nAcer,x\n".encode(), language="fr")
+    with stream_checklist(f"species,{header}\nAcer,x\n".encode(), language="fr") as checklist:
+        (taxon,) = checklist.taxa
     assert taxon.common_names == ({language: ["x"]} if language else {})
 
 

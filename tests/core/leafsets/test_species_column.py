@@ -1,7 +1,7 @@
 import pytest
 
 from leafwise.errors import InputError
-from leafwise.leafsets import open_leaf_set, read_checklist
+from leafwise.leafsets import open_leaf_set, read_checklist, stream_checklist
 from leafwise.leafsets.labels import is_scientific, split_label
 from tests.support.leaf_sets import make_folder, outcome, photos
 
@@ -58,8 +58,8 @@ def test_two_unknown_columns_of_names_get_a_message():
     text = b"planted,replaces\nAcer rubrum,Tilia cordata\n"
     with pytest.raises(InputError, match="Either 'planted' or 'replaces'"):
         read_checklist(text)
-    checklist = read_checklist(text, species_column="replaces")
-    assert [taxon.name for taxon in checklist[0]] == ["Tilia cordata"]
+    with stream_checklist(text, species_column="replaces") as checklist:
+        assert [taxon.name for taxon in checklist.taxa] == ["Tilia cordata"]
     assert checklist.notes == ["The species were read from the column 'replaces'."]
 
 

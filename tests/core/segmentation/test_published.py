@@ -4,7 +4,7 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.segmentation import METHODS, morphology, segment, segmentation_error
-from leafwise.segmentation.published.reul2016 import channels
+from leafwise.segmentation.published import channels
 from tests.support.photos import drawn, lay, paper, photo_of
 
 

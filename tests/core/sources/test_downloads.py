@@ -9,7 +9,6 @@ import pytest
 from leafwise.errors import UnavailableError
 from leafwise.leafsets import Entry, LeafSet, Skipped
 from leafwise.settings import Settings
-from leafwise.sources import fetching
 from leafwise.sources.addresses import FetchError
 from leafwise.sources.downloads import Downloader
 from leafwise.sources.fetching import Fetcher
@@ -172,9 +171,7 @@ def test_the_certificate_must_be_for_the_name(pace, resolver, tmp_path, monkeypa
         (url,) = server.observe("Acer rubrum")
         with pytest.raises(FetchError, match="No secure connection"):
             fetcher.get(url.replace("127.0.0.1", "a.test"))
-        monkeypatch.setattr(
-            fetching, "_tls", lambda: ssl.create_default_context(cafile=certificate)
-        )
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert fetcher.get(url.replace("127.0.0.1", "a.test")) == photo()
         with pytest.raises(FetchError, match="Hostname mismatch"):
             fetcher.get(url.replace("127.0.0.1", "b.test"))

@@ -283,7 +283,8 @@ def test_the_real_replies_are_read(fake, api):
 
 
 def test_the_package_loads_no_heavy_library():
-    code = "import sys, leafwise.sources; print({'cv2', 'scipy', 'sklearn'} & set(sys.modules))"
+    modules = "leafwise.sources.url_rows, leafwise.sources.inaturalist.photo_search"
+    code = f"import sys, {modules}; print({{'cv2', 'scipy', 'sklearn'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

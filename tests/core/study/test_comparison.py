@@ -5,8 +5,8 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.study import CFSSelector, RankingSelector, Table, compare
+from leafwise.study.liu2017.comparison import random_splits
 from leafwise.study.liu2017.experiment import lead, selection_experiment
-from leafwise.study.liu2017.sampling import random_splits
 
 
 def table_of(values, labels, groups=None):

@@ -18,7 +18,7 @@ Report = dict[str, Any]
 
 
 def score(trials: Trials, runs: Sequence[Run], names: Sequence[str]) -> Report:
-    """Counts at the top are those of one run; the lists below them add up all runs."""
+    """The report's figures. Its counts are means over the runs, and its lists cover all runs."""
     scored = [[outcome for outcome in run.outcomes if outcome.known] for run in runs]
     if not all(scored):
         example = names[runs[scored.index([])].outcomes[0].truth]

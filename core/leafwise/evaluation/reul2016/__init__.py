@@ -1,1 +1,1 @@
-"""The models and experiments of Reul, Toepfer and Puppe (2016)."""
+"""The classifiers of Reul, Toepfer and Puppe (2016), as scikit-learn estimators."""

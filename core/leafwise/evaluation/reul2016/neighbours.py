@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from leafwise.arrays import Floats, Ints
 
-_DISTANCES_AT_ONCE = 8_000_000  # 64 MB, however many leaves there are
+_MOST_MEGABYTES = 64  # of distances at once, unless scikit-learn's `working_memory` is lower
 _CONSTANT = 1e-12  # a narrower range is rounding error
 
 
@@ -92,7 +93,8 @@ class NearestLeaf(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return weights
 
     def _parts(self, count: int) -> Iterator[slice]:
-        step = max(1, _DISTANCES_AT_ONCE // len(self.leaves_))
+        megabytes = min(_MOST_MEGABYTES, get_config()["working_memory"])
+        step = max(1, int(megabytes * 1e6 / 8 / len(self.leaves_)))
         return (slice(start, start + step) for start in range(0, count, step))
 
     def _squared(self, queries: Floats, norms: Floats) -> Floats:

@@ -12,8 +12,7 @@ from leafwise.segmentation.assisted import grabcut
 from leafwise.segmentation.assisted.marks import Marks
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
-from leafwise.segmentation.tuning import Hints
+from leafwise.segmentation.tuning import Hints, Segmenter
 
 
 def agrees(marks: Marks, leaf: Plane, tuned: Hints) -> bool:
@@ -82,7 +81,7 @@ def _rough_cut(rgb: Plane, start: Plane, boxed: bool, segmenter: Segmenter) -> P
         found = np.count_nonzero(leaf & ~stroked)
         if found > tuned.least_found * np.count_nonzero(grabcut.foreground(start)):
             return leaf
-    # Colour does not tell this leaf from the rest, or nothing bounds it. Go by edges.
+    # Colour does not tell this leaf from the rest, or there is no rectangle. Go by edges.
     seeded = start.copy()
     if not (start == cv2.GC_FGD).any():
         depth = morphology.distance_inside(np.pad(grabcut.foreground(start), 1))[1:-1, 1:-1]

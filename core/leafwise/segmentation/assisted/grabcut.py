@@ -27,7 +27,7 @@ def cut(rgb: Plane, marks: Plane, rounds: int) -> Plane:
 
 
 def cut_along_edges(rgb: Plane, marks: Plane, tuned: Walks) -> Plane:
-    """GrabCut for a leaf among its like, where colour alone lets it shrink away or spill over.
+    """GrabCut for a leaf among other leaves, where by colour alone the cut shrinks or spreads.
 
     A random walk from the sure marks, slowed by edges, first settles all but the doubtful pixels.
     """

@@ -9,13 +9,12 @@ import numpy as np
 from leafwise.segmentation import morphology
 from leafwise.segmentation.automatic.paper_contrast import Colour, contrast, is_green, opponents
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.segmenter import Segmenter
-from leafwise.segmentation.tuning import Paper, Sheets
+from leafwise.segmentation.tuning import Paper, Segmenter, Sheets
 
 
 @dataclass(frozen=True)
 class Background:
-    """All at thumbnail size."""
+    """The paper. The planes are at the size of a thumbnail."""
 
     colour: Colour  # continued beneath the leaf
     visible: Plane  # where the paper shows
@@ -111,9 +110,8 @@ def _is_sheet(region: Plane, colour: Colour, tuned: Sheets) -> bool:
         return False
     lying = morphology.eroded(morphology.hull(region), 2) & ~region
     if lying.sum() <= tuned.least_thing * area:
-        return (
-            in_full_view and area > tuned.least_blank_area * region.size
-        )  # a blank page on a table
+        # Nothing lies on it, but it may be a blank page on a table.
+        return in_full_view and area > tuned.least_blank_area * region.size
     away = contrast(colour, tuple(np.full_like(plane, plane[region].mean()) for plane in colour))
     return morphology.quantile(away.strength[lying], tuned.thing_rank) > tuned.thing_contrast
 

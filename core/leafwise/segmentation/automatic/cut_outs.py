@@ -5,11 +5,10 @@ import numpy as np
 
 from leafwise.segmentation import morphology
 from leafwise.segmentation.assisted.marks import Marks
-from leafwise.segmentation.automatic.assemble import assemble
+from leafwise.segmentation.automatic.joining import assemble
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
-from leafwise.segmentation.tuning import CutOuts
+from leafwise.segmentation.tuning import CutOuts, Segmenter
 
 
 def is_cut_out(opaque: Plane, tuned: CutOuts) -> bool:
@@ -33,7 +32,7 @@ def trace_cut_out(opaque: Plane, marks: Marks | None, segmenter: Segmenter) -> T
 
 
 def trace_cut_outs(opaque: Plane, segmenter: Segmenter) -> list[Trace]:
-    """Each separate piece that is no speck."""
+    """A trace of each separate opaque piece, apart from specks."""
     tuned, traces, left = segmenter.several, [], opaque.copy()
     labels, stats = morphology.components(opaque)
     areas = stats[1:, cv2.CC_STAT_AREA]
@@ -54,6 +53,7 @@ def _assembled(opaque: Plane, seed: Plane, segmenter: Segmenter) -> Trace:
 
 
 def with_paper_behind(rgb: Plane, opaque: Plane) -> Plane:
+    """Paint what is not opaque in the median colour of the pixels beside it."""
     beside = opaque & morphology.grown(~opaque, 3)
     if not beside.any():
         return rgb

@@ -13,7 +13,8 @@ def faint_ends(
 ) -> Plane | None:
     """Lines through the rows of dots that lead straight away from the leaf, if there are any.
 
-    The shadow of a stalk runs beside it, and a crease comes out on both sides of a blade.
+    That rules out a stalk's shadow, which runs beside it. Lines that leave the blade on two sides
+    are a crease in the paper, and are ruled out too.
     """
     leaf = _under(solid, seed)
     extent = max(cv2.boundingRect(morphology.binary(leaf))[2:])

@@ -15,7 +15,7 @@ from leafwise.segmentation.tuning import Choice
 
 @dataclass(frozen=True)
 class Location:
-    """All at the size of the search."""
+    """Where the leaf is. The masks are at the size of the small copy that was searched."""
 
     leaf: Plane  # roughly, with any shadow
     group: Plane  # with the things close by, which may be its other leaflets
@@ -66,70 +66,70 @@ class Candidates:
     def score(self, label: int) -> float:
         box, thing, edge = self._thing(label)
         place = _placement(edge + self.stats[label, :2], self.labels.shape, self._tuned)
-        return float(np.sqrt(self.mass[label])) * place * self._likeness(box, thing, edge)
+        return float(np.sqrt(self.mass[label])) * place * self._leaf_score(box, thing, edge)
 
-    def likeness(self, label: int) -> float:
-        """As the score, whatever its size and place. A green thing may be a leaf cut to shape."""
-        return self._likeness(*self._thing(label), any_shape=self.is_green(label))
+    def leaf_score(self, label: int) -> float:
+        """The score without the factors for size and place. A green thing may have any shape."""
+        return self._leaf_score(*self._thing(label), any_shape=self.is_green(label))
 
     def is_green(self, label: int) -> bool:
         box, thing, _ = self._thing(label)
         return is_green(tuple(plane[box] for plane in self._scene.colour), thing)
 
     def edge_share(self, label: int, mask: Plane) -> float:
-        """The share of its edge that lies in a mask."""
+        """The share of a thing's edge that lies in a mask."""
         box, _, edge = self._thing(label)
         return float(mask[box][edge[:, 1], edge[:, 0]].mean())
 
     def hue_agreement(self, label: int, grey: float) -> float:
-        """1 if it differs from the paper in one hue, and near 0 if in all."""
+        """1 if a thing differs from the paper in one hue, and near 0 for a colour chart."""
         (box, thing, _), away = self._thing(label), self._scene.away
         tint = float(away.tint[box][thing].mean())
         mean = np.hypot(away.redder[box][thing].mean(), away.yellower[box][thing].mean())
         return float(mean) / tint if tint > grey else 1.0
 
     def without(self, taken: Plane, least_mass: float) -> "Candidates | None":
-        """What is left of the things, unless that is too little."""
+        """The things outside a mask, or None if their mass is below `least_mass`."""
         left = (self.labels > 0) & ~taken
         if self._scene.away.strength[left].sum() < least_mass:
             return None
         return Candidates(self._scene, left, self._tuned)
 
     def group(self, label: int) -> Plane:
-        """A thing with those close by."""
+        """The mask of a thing and of the things close by, which may be its other leaflets."""
         tuned, leaf = self._tuned, self.labels == label
-        gap = max(tuned.peer_gap * self.stats[label, 2:4].max(), 4)
-        peers = self.mass > tuned.peer_mass * self.mass[label]
-        peers &= _centrality(self.stats, leaf.shape) > tuned.peer_inset
-        peers[0] = False
-        group = peers.take(self.labels) | leaf
+        gap = max(tuned.leaflet_gap * self.stats[label, 2:4].max(), 4)
+        leaflets = self.mass > tuned.leaflet_mass * self.mass[label]
+        leaflets &= _centrality(self.stats, leaf.shape) > tuned.leaflet_inset
+        leaflets[0] = False
+        group = leaflets.take(self.labels) | leaf
         return np.asarray(morphology.touching(morphology.grown(group, gap / 2), leaf) & group)
 
     def _thing(self, label: int) -> tuple[Window, Plane, Plane]:
-        """Its box, and its mask and edge within the box."""
+        """A thing's box, and its mask and edge within the box."""
         x, y, width, height, _ = self.stats[label]
         box = slice(y, y + height), slice(x, x + width)
         thing = self.labels[box] == label
         return box, thing, morphology.outlines(thing)[0][:, 0]
 
-    def _likeness(self, box: Window, thing: Plane, edge: Plane, any_shape: bool = False) -> float:
-        """From 0 to 1, by its edge, colour, shape and neighbours."""
+    def _leaf_score(self, box: Window, thing: Plane, edge: Plane, any_shape: bool = False) -> float:
+        """How much like a leaf a thing is, from 0 to 1, by its edge, colour and shape."""
         scene, tuned, on_edge = self._scene, self._tuned, (edge[:, 1], edge[:, 0])
         sharpness = morphology.quantile(self._steps[box][on_edge], tuned.edge_rank)
         shortest = max(tuned.least_length * max(self.labels.shape), 3)
         if max(thing.shape) < shortest or sharpness < tuned.least_edge * scene.floor:
             return 0.0
         peak = morphology.quantile(scene.away.strength[box][thing], tuned.peak_rank)
-        likeness = min(sharpness / peak / tuned.sharp_edge, 1) ** 2
-        likeness *= max(scene.on_sheet[box][thing].mean() - tuned.least_on_sheet, 0) ** 2
+        score = min(sharpness / peak / tuned.sharp_edge, 1) ** 2
+        score *= max(scene.on_sheet[box][thing].mean() - tuned.least_on_sheet, 0) ** 2
         on_bar = self._beside_bar[box][on_edge].mean()
-        likeness *= 1 - tuned.bar_penalty * min(tuned.bar_contact_gain * on_bar, 1)
+        score *= 1 - tuned.bar_penalty * min(tuned.bar_contact_gain * on_bar, 1)
         colour = [plane[box][thing].mean() for plane in (*scene.colour, scene.away.yellower)]
-        likeness *= _leaf_colour(colour, tuned)
+        score *= _leaf_colour(colour, tuned)
         oblong = cv2.contourArea(edge) > tuned.oblong_fill * np.prod(cv2.minAreaRect(edge)[1])
         if oblong and not any_shape and np.count_nonzero(thing) > tuned.oblong_area:
-            likeness *= tuned.oblong_factor
-        return float(likeness)
+            score *= tuned.oblong_factor
+        return float(score)
 
 
 def _centrality(stats: Plane, shape: tuple[int, ...]) -> Plane:
@@ -139,7 +139,7 @@ def _centrality(stats: Plane, shape: tuple[int, ...]) -> Plane:
 
 
 def _placement(edge: Plane, shape: tuple[int, ...], tuned: Choice) -> float:
-    """People put the leaf near the middle. Other things run along the frame or out of it."""
+    """A factor that is 1 near the middle, where people put the leaf, and small by the frame."""
     fractions = (edge + 0.5) / shape[::-1]
     inset = np.minimum(fractions, 1 - fractions).min(axis=1)
     on_frame = float((inset < tuned.frame_width).mean())

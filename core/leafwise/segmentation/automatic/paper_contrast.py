@@ -41,6 +41,7 @@ class Contrast:
 
 
 def opponents(rgb: Plane) -> Colour:
+    """A picture in opponent colours."""
     red, green, blue = (rgb[..., channel].astype(np.float32) for channel in range(3))
     warm = cv2.addWeighted(red, _RED_IN_WARM, green, _GREEN_IN_WARM, 0)
     return (

@@ -14,15 +14,15 @@ from leafwise.segmentation.automatic.cut_outs import (
     trace_cut_outs,
     with_paper_behind,
 )
-from leafwise.segmentation.automatic.guess import stands_out
+from leafwise.segmentation.automatic.leaf_in_clutter import stands_out
 from leafwise.segmentation.automatic.locate import Location, locate
-from leafwise.segmentation.automatic.plainness import is_outdoors, is_plain, may_be_plain
-from leafwise.segmentation.automatic.several import trace_each
+from leafwise.segmentation.automatic.paper_or_clutter import is_outdoors, is_plain, may_be_plain
+from leafwise.segmentation.automatic.several_leaves import trace_each
 from leafwise.segmentation.automatic.things import find_things
 from leafwise.segmentation.automatic.trace import trace
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import Segmenter
 
 SMALLEST_PHOTO = 8  # pixels a side
 

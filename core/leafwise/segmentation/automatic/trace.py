@@ -4,15 +4,20 @@ import cv2
 import numpy as np
 
 from leafwise.segmentation import morphology
-from leafwise.segmentation.automatic.assemble import assemble, with_gloss, without_false_holes
 from leafwise.segmentation.automatic.background import Background
-from leafwise.segmentation.automatic.evidence import blade_margin, find_ridges, pale_margins, weigh
 from leafwise.segmentation.automatic.faint_ends import faint_ends
+from leafwise.segmentation.automatic.joining import assemble, with_gloss, without_false_holes
+from leafwise.segmentation.automatic.leaf_pixels import (
+    blade_margin,
+    find_ridges,
+    pale_margins,
+    weigh,
+)
 from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import contrast, opponents
 from leafwise.segmentation.morphology import Plane, Window
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import Segmenter
 
 
 def trace(rgb: Plane, background: Background, location: Location, segmenter: Segmenter) -> Trace:

@@ -10,7 +10,7 @@ from leafwise.errors import InputError, UnavailableError
 from leafwise.settings import Settings
 from leafwise.sources.addresses import FetchError, parse_target
 from leafwise.sources.downloads import no_network
-from leafwise.sources.fetching import Fetcher, PassingError, SilenceError
+from leafwise.sources.fetching import Fetcher, NoAnswerError, TransientError
 from leafwise.sources.pacing import Pace, limit_reached
 from leafwise.sources.remote_photos import is_on_inaturalist
 
@@ -88,7 +88,7 @@ class User(Reply):
 
 
 class Observation(Reply):
-    """Its position is not read."""
+    """An observation. Its position is deliberately not read."""
 
     id: int
     uri: str = ""
@@ -119,14 +119,14 @@ class INaturalist:
             self._host = parse_target(self._base).host
         except FetchError as error:
             raise InputError(f"LEAFWISE_INATURALIST_URL is wrong. {error}") from error
-        # The operator chose this host, so it may be a private one. Photos' hosts are not chosen.
+        # The operator chose this host, so it may be a private one. A photo's host may not.
         self._fetcher = Fetcher(pace, frozenset([self._host]), _MAX_REPLY_BYTES, _ATTEMPTS, True)
 
     def serves(self, photo_url: str) -> bool:
         return is_on_inaturalist(photo_url) or parse_target(photo_url).host == self._host
 
     def page(self, kind: type[Page[Result]], path: str, query: Query) -> Page[Result]:
-        """One page. An empty one that claims results is asked for again before it is believed."""
+        """One page. If it is empty though it says that there are results, it is asked for again."""
         for _ in range(_EMPTY_PAGE_ATTEMPTS):
             page = self._get(kind, f"{self._base}/{path}?{urlencode(query, safe=',')}")
             if page.results or not page.total_results:
@@ -134,7 +134,7 @@ class INaturalist:
         return page
 
     def observations(self, query: Query, per_page: int = PAGE_SIZE) -> Iterator[list[Observation]]:
-        """Pages in order of id, which unlike page numbers have no end at 10,000."""
+        """The pages in order of id. Paging by number would stop at 10,000 results."""
         above, left = 0, None
         while left is None or left > 0:
             paging = {"order_by": "id", "order": "asc", "id_above": above, "per_page": per_page}
@@ -148,10 +148,10 @@ class INaturalist:
     def _get(self, kind: type[Page[Result]], url: str) -> Page[Result]:
         try:
             return kind.model_validate_json(self._fetcher.get(url))
-        except SilenceError as error:
+        except NoAnswerError as error:
             raise no_network(error) from error
         except FetchError as error:
-            if isinstance(error, PassingError) and error.code == "source_busy":
+            if isinstance(error, TransientError) and error.code == "source_busy":
                 raise limit_reached(self._host, error.retry_after or _BUSY_SECONDS) from error
             raise UnavailableError(
                 f"Cannot reach iNaturalist at {self._base}: {error} Check the network and "

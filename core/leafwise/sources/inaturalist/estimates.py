@@ -30,10 +30,7 @@ class Estimate:
 
 
 def estimate(
-    species: Sequence[Species],
-    per_species: int,
-    held: Mapping[str, int] | None = None,
-    seconds_per_photo: float = SECONDS_PER_PHOTO,
+    species: Sequence[Species], per_species: int, held: Mapping[str, int] | None = None
 ) -> Estimate:
     """`held` counts, by name, the photos that the library already has."""
     counts = {}
@@ -43,5 +40,5 @@ def estimate(
     photos = sum(counts.values())
     searching = REQUESTS_PER_SPECIES * sum(map(bool, counts.values())) / REQUESTS_PER_SECOND
     downloading = HOUR * (photos * PHOTO_BYTES / BYTES_PER_HOUR - BURST_SHARE) / STEADY_SHARE
-    seconds = searching + max(downloading, photos * seconds_per_photo)
+    seconds = searching + max(downloading, photos * SECONDS_PER_PHOTO)
     return Estimate(counts, photos, round(photos * PHOTO_BYTES / 1e6, 1), math.ceil(seconds / 60))

@@ -1,4 +1,4 @@
-"""Which of a species' photos make the best library: one by one, the cheapest next."""
+"""Choosing a varied set of a species' photos, by always taking the one with the least penalty."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from leafwise.sources.remote_photos import RemotePhoto
 LEAF_SHARE = 0.6
 OTHER_ORGAN_SHARE = 0.1  # each of flowers and fruit
 
-# What counts against a photo. These state an order of preference, and are not fitted.
+# The penalties. They state an order of preference, and are not fitted.
 _UNCONFIRMED = 6.0
 _SAME_PLANT = 5.0  # for each photo already taken, as are the next two
 _SAME_OBSERVER = 0.5
@@ -58,7 +58,7 @@ class _Taken:
         self.months[candidate.month] += 1
         self.subjects[candidate.subject] += 1
 
-    def cost(self, candidate: Candidate) -> float:
+    def penalty(self, candidate: Candidate) -> float:
         if candidate.in_flower_or_fruit:
             lacking = self.subjects[candidate.subject] + 0.5 < OTHER_ORGAN_SHARE * self.per_species
             organ = _ORGAN_LACKING if lacking else _ORGAN_IN_EXCESS
@@ -83,7 +83,7 @@ def choose(
         taken.add(candidate)
     left, chosen = list(candidates), []
     for _ in range(min(count, len(left))):
-        best = left.pop(min(range(len(left)), key=lambda at: taken.cost(left[at])))
+        best = left.pop(min(range(len(left)), key=lambda at: taken.penalty(left[at])))
         taken.add(best)
         chosen.append(best.photo)
     return chosen

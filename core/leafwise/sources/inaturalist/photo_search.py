@@ -26,7 +26,7 @@ _ORGANS = {38: "leaf", 39: "leaf", 13: "flower", 14: "fruit"}
 _LEAVES = {"term_id": 36, "term_value_id": "38,39"}
 _FLOWERS_OR_FRUIT = {"term_id": 12, "term_value_id": "13,14"}
 _PHOTOS_PER_OBSERVATION = 5
-_COUNTED_PER_OBSERVER = 3  # a search goes on until it has enough without leaning on one person
+_COUNTED_PER_OBSERVER = 3  # so that a search goes on until it has several observers' photos
 _MAX_PAGES = 10
 _SMALLEST_PAGE = 50
 _CANDIDATES_PER_PHOTO = 4
@@ -34,7 +34,7 @@ _CANDIDATES_PER_PHOTO = 4
 
 @dataclass(frozen=True)
 class _Search:
-    """Run until `share` of the photos could come from observations that `serves` accepts."""
+    """A search runs until `share` of the photos wanted could come from those that it `serves`."""
 
     near: bool
     query: Query
@@ -98,7 +98,7 @@ def confirm_licences(
 ) -> list[RemotePhoto | Skipped]:
     """Give photos from a CSV export their own licence and credit, or say why they are left out.
 
-    Others pass with no request. So does a copy on another host, which iNaturalist does not know.
+    Other photos are returned unchanged, as is an export's photo that is hosted elsewhere.
     """
     doubtful = {
         each.url: each.licence_of_observation
@@ -159,7 +159,7 @@ def _candidates(
         unusable = photo.hidden or photo.flags or not photo.url
         if unusable or refusal(read_licence(remote.licence), licences):
             continue
-        # An annotation is the observation's. It tells the organ only of the leading photo.
+        # An annotation belongs to the whole observation, so it is trusted only for the first photo.
         if position == 0 and len(organs) == 1:
             remote = replace(remote, organ=min(organs))
         yield Candidate(remote, observation.user.login, organs, near, confirmed, position == 0)

@@ -94,7 +94,7 @@ def find_species(api: INaturalist, name: str) -> Species:
 
 
 def find_taxon(api: INaturalist, name: str) -> Taxon:
-    """The taxon of any rank with this name. Plants come first: Morus is also a bird."""
+    """The taxon of any rank with this name. A plant is preferred: Morus is also a bird."""
     query = {"q": name, "is_active": "true", "all_names": "true", "per_page": 30}
     found = [each for each in api.page(Page[Taxon], "taxa", query).results if each.is_active]
     key = _key(name)

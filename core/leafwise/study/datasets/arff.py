@@ -155,14 +155,14 @@ def _between_commas(tokens: list[str]) -> list[list[str]]:
 
 
 def _cells(tokens: list[str]) -> list[str]:
-    """Values parted by commas or, where there is no comma, by spaces."""
+    """Values separated by commas or, where there is no comma, by spaces."""
     if "," not in tokens:
         return tokens
     return [" ".join(part) or "?" for part in _between_commas(tokens)]
 
 
 def _plain_row(line: str, attributes: list[_Attribute], worded: list[int]) -> Floats | None:
-    """A quick way through rows of bare values. None leaves the row, and any blame, to `_row`."""
+    """The fast path for a row of unquoted values. On None, `_row` reads it or names its fault."""
     cells = line.split(",")
     if len(cells) != len(attributes):
         return None

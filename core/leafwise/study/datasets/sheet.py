@@ -39,7 +39,7 @@ def read_cells(
         if numbers is None:
             numbers, levels[c] = columns.words(c)
         values[:, c] = numbers
-        if c != named and c not in worded and (why := _useless(columns, c, numbers, levels[c])):
+        if c != named and c not in worded and (why := _why_useless(columns, c, numbers, levels[c])):
             left_out.append(c)
             notes.append(f"Left out the column {names[c]!r}: {why}.")
     for c in columns.undecided:
@@ -50,7 +50,7 @@ def read_cells(
         values[:, named], levels[named] = columns.words(named)
     if target is None:
         notes.append(f"The class is the column {names[named]!r}; --class names another.")
-    notes += filter(None, (_near_twins(names[c], words) for c, words in enumerate(levels)))
+    notes += filter(None, (_differs_by_case(names[c], words) for c, words in enumerate(levels)))
     columns.packed.clear()  # makes room for the copy that follows
     return assemble(values, names, levels, named, left_out, columns.lines, notes)
 
@@ -64,8 +64,8 @@ class _Columns:
         self.lines: list[int] = []
         self.packed: list[list[str]] = [[] for _ in sheet.header]
         self.given = decimal
-        self.marks = {"."} if sheet.delimiter == "" else set()  # that the cells prove
-        self.commas_part_cells = sheet.delimiter == ","
+        self.marks = {"."} if sheet.delimiter == "" else set()  # the decimal marks seen in use
+        self.comma_separated = sheet.delimiter == ","
         self.undecided: list[int] = []
         rows = self._rows(sheet)
         while block := list(islice(rows, 1 + _BLOCK_CELLS // len(self.header))):
@@ -108,7 +108,7 @@ class _Columns:
         text = "\0".join(self.packed[c])
         if self.given != "," and not _NOT_PLAIN.search(text):
             proven = _PROVES_POINT.search(text)
-            if proven or self.given or self.commas_part_cells or "." not in text:
+            if proven or self.given or self.comma_separated or "." not in text:
                 try:
                     plain = np.array([cell or "nan" for cell in text.split("\0")], dtype=float)
                 except ValueError:
@@ -129,7 +129,7 @@ class _Columns:
         """Read numbers such as 1,234 by the decimal mark that the rest of the table proves."""
         numerals = self._numerals(c) or {}
         cell = next(cell for cell, numeral in numerals.items() if numeral.ambiguous)
-        marks = self.marks or ({"."} if self.commas_part_cells and "," not in cell else set())
+        marks = self.marks or ({"."} if self.comma_separated and "," not in cell else set())
         if len(marks) != 1:
             readings = " or ".join(f"{value:g}" for value in numerals[cell].values.values())
             raise self._fault(c, cell, f"could be {readings}. Give --decimal point or comma")
@@ -170,7 +170,7 @@ class _Columns:
 
 
 def _is_data(header: list[str], rows: list[list[str]]) -> bool:
-    """Whether the first row has numbers wherever the others do, and does not just count them."""
+    """Whether the first row has numbers wherever the others do, other than 0, 1, 2, …"""
     numeric = [
         top
         for top, *cells in zip(header, *rows, strict=False)
@@ -183,7 +183,7 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
     return all(numeric[:3] != [str(n) for n in range(start, start + 3)] for start in (0, 1))
 
 
-def _useless(columns: _Columns, c: int, numbers: Floats, words: Sequence[str]) -> str | None:
+def _why_useless(columns: _Columns, c: int, numbers: Floats, words: Sequence[str]) -> str | None:
     known = numbers[~np.isnan(numbers)]
     if not len(known):
         return "it is empty"
@@ -230,7 +230,7 @@ def _likely_class(
     return likely[0]
 
 
-def _near_twins(name: str, words: Sequence[str]) -> str | None:
+def _differs_by_case(name: str, words: Sequence[str]) -> str | None:
     seen: dict[str, str] = {}
     for word in words:
         if (twin := seen.setdefault(word.casefold(), word)) != word:

@@ -1,18 +1,19 @@
 """The four classifiers before and after selection: Liu et al. (2017), Tables 2 and 3."""
 
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import clone
 
 from leafwise.arrays import Ints, Progress
+from leafwise.computing.splits import random_shares, small_classes_allowed
 from leafwise.study.classifiers import LEARNERS
-from leafwise.study.datasets.table import Table
-from leafwise.study.liu2017.sampling import REPEATS, random_splits
+from leafwise.study.datasets.table import Table, TableError
 from leafwise.study.selectors import Selector, WrapperSelector
+
+TRAINING_SHARE = 0.7
+REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def select(table: Table, selector: Selector) -> Ints:
     """The columns that a copy of the selector chooses from the table."""
     fitted: Selector = clone(selector).set_params(levels=table.levels)
     groups = {"groups": table.groups} if isinstance(fitted, WrapperSelector) else {}
-    with _known_classes():
+    with small_classes_allowed():
         fitted.fit(table.values, table.labels, **groups)
     return fitted.selected_
 
@@ -66,14 +67,15 @@ def accuracy(learner: str, train: Table, test: Table, columns: Ints | None = Non
         if not len(columns):
             return float(np.mean(test.labels == np.bincount(train.labels).argmax()))
         train, test = train.columns(np.sort(columns)), test.columns(np.sort(columns))
-    with _known_classes():
+    with small_classes_allowed():
         model = LEARNERS[learner](levels=train.levels).fit(train.values, train.labels)
         return float(np.mean(model.predict(test.values) == test.labels))
 
 
-@contextmanager
-def _known_classes() -> Iterator[None]:
-    """scikit-learn suspects a regression when classes have few rows each, as species often do."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-        yield
+def random_splits(table: Table, repeats: int, seed: int = 0) -> Iterator[tuple[Table, Table]]:
+    """The paper's random 70:30 splits, with the rows of one group kept on one side."""
+    groups = np.arange(len(table.labels)) if table.groups is None else table.groups
+    if len(np.unique(groups)) < 2:
+        raise TableError("A split into training and test needs at least two independent rows.")
+    for training in random_shares(groups, TRAINING_SHARE, repeats, seed):
+        yield table.rows(np.flatnonzero(training)), table.rows(np.flatnonzero(~training))

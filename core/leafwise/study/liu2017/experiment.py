@@ -12,12 +12,11 @@ from scipy import stats
 from leafwise.arrays import Ints, Progress
 from leafwise.names import name_key
 from leafwise.study.datasets.table import Table, TableError
-from leafwise.study.liu2017.comparison import accuracy
-from leafwise.study.liu2017.sampling import REPEATS, TRAINING_SHARE, random_splits
+from leafwise.study.liu2017.comparison import REPEATS, TRAINING_SHARE, accuracy, random_splits
 from leafwise.study.selection import filters
 from leafwise.study.selection.discretisation import Discretised
 from leafwise.study.trees.c45 import build_tree
-from leafwise.study.trees.rules import best_first, extract_rules, importance
+from leafwise.study.trees.rules import by_score, extract_rules, importance
 
 RIVALS = ("cfs", "infogain", "random")
 # Subset sizes, as shares of the number of features that CFS selects.
@@ -90,9 +89,9 @@ def _orders(train: Table) -> dict[str, Ints]:
     rules = extract_rules(build_tree(train.values, train.labels, train.levels))
     discretised = Discretised(train.values, train.labels, train.levels)
     return {
-        "tree": best_first(importance(rules, len(train.names))),
+        "tree": by_score(importance(rules, len(train.names))),
         "cfs": filters.cfs(discretised),
-        "infogain": best_first(filters.information_gain(discretised)),
+        "infogain": by_score(filters.information_gain(discretised)),
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from leafwise.arrays import Floats, Ints
 from leafwise.study.selection.best_first import PATIENCE, Subset, best_first_search
 from leafwise.study.selection.discretisation import Discretised
-from leafwise.study.trees.rules import best_first
+from leafwise.study.trees.rules import by_score
 from leafwise.study.trees.tree import TIE
 
 
@@ -30,7 +30,7 @@ def cfs(table: Discretised, *, locally_predictive: bool = True, patience: int = 
     chosen = list(best_first_search(extend, patience))
     if locally_predictive:
         # Add what says more about the class than about any feature chosen so far.
-        for candidate in map(int, best_first(relevance)):
+        for candidate in map(int, by_score(relevance)):
             closest = max(redundancy(member)[candidate] for member in chosen)
             if candidate not in chosen and relevance[candidate] >= max(closest, TIE):
                 chosen.append(candidate)

@@ -12,7 +12,7 @@ import numpy as np
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
 from leafwise.study.trees.pruning import Pruner
-from leafwise.study.trees.splits import SplitSearch
+from leafwise.study.trees.split_search import SplitSearch
 from leafwise.study.trees.tree import TIE, Cases, Node, Tree, divide
 
 CONFIDENCE = 0.25

@@ -85,7 +85,7 @@ class Pruner:
         """The errors expected of a branch if it took all of its parent's cases."""
         errors = 0.0
         if self.complete:
-            # The branch's own cases end where they did, so only the newcomers need to travel.
+            # The branch's own cases reach the same leaves, so only its siblings' are sent down.
             rows = np.concatenate([part.rows for part in siblings])
             cases, errors = Cases(rows, np.ones(len(rows))), self.errors[branch]
         stack = [(branch, cases)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape
 
 from leafwise.study.datasets.table import Table
-from leafwise.study.trees.rules import Rule, best_first, importance
+from leafwise.study.trees.rules import Rule, by_score, importance
 
 MOST_RULES = 25
 MOST_FEATURES = 30
@@ -32,7 +32,7 @@ def network_svg(rules: Sequence[Rule], table: Table, most_rules: int = MOST_RULE
     scores = importance(rules, len(table.names))
     shown = sorted(rules, key=lambda rule: -rule.rank)[:most_rules]
     linked = {feature for rule in shown for feature in rule.features}
-    order = best_first(scores).tolist()
+    order = by_score(scores).tolist()
     room = max(MOST_FEATURES, most_rules)
     kept = set(sorted(order, key=lambda f: f not in linked)[:room])
     features = [f for f in order if f in kept]

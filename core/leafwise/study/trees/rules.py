@@ -82,14 +82,14 @@ def importance(rules: Iterable[Rule], features: int, owners: Sequence[int] | Non
     return scores
 
 
-def best_first(scores: Floats) -> Ints:
+def by_score(scores: Floats) -> Ints:
     """Places in order of falling score, and in their own order where scores tie."""
     return np.argsort(-np.round(scores, 10), kind="stable")
 
 
 def ranked_features(rules: Iterable[Rule], names: Sequence[str]) -> list[dict[str, object]]:
     scores = importance(rules, len(names))
-    return [{"name": names[f], "importance": float(scores[f])} for f in best_first(scores)]
+    return [{"name": names[f], "importance": float(scores[f])} for f in by_score(scores)]
 
 
 def unused_features(rules: Iterable[Rule], names: Sequence[str]) -> list[str]:

@@ -9,10 +9,19 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
-from leafwise import sources
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Skipped
-from leafwise.sources import INaturalist, Place, Species, SpeciesFacts
+from leafwise.sources.inaturalist.client import INaturalist
+from leafwise.sources.inaturalist.estimates import estimate
+from leafwise.sources.inaturalist.facts import SpeciesFacts, species_facts
+from leafwise.sources.inaturalist.photo_search import choose_photos
+from leafwise.sources.inaturalist.places import Place, area_of, place_named
+from leafwise.sources.inaturalist.species import (
+    DEFAULT_MAX_SPECIES,
+    Species,
+    commonest_species,
+    listed_species,
+)
 from leafwise_db.jobs import leases, queues
 from leafwise_db.library import gatherings, leaf_sets, regions, species, starter
 from leafwise_db.library.gatherings import GatherOrder
@@ -54,21 +63,21 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 
 def _survey(order: GatherOrder, own_area: Place | None, api: INaturalist) -> _Survey:
-    place = sources.place_named(api, order.place) if order.place else order.around() or own_area
+    place = place_named(api, order.place) if order.place else order.around() or own_area
     unknown: list[Skipped] = []
     if order.species:
-        found, unknown = sources.listed_species(api, order.species, order.max_species)
+        found, unknown = listed_species(api, order.species, order.max_species)
         lack = f"iNaturalist knows none of the species. {unknown[0].reason if unknown else ''}"
     elif place is not None:
-        most = order.max_species or sources.DEFAULT_MAX_SPECIES
-        found = sources.commonest_species(api, place, most, order.taxa)
+        most = order.max_species or DEFAULT_MAX_SPECIES
+        found = commonest_species(api, place, most, order.taxa)
         kind = "species of these taxa" if order.taxa else "trees or shrubs"
         lack = f"iNaturalist has no {kind} for {place.name}. Try a wider place, or list species."
     else:
         found, lack = [], "The region no longer has an area. Give a position or a place's name."
     if not found:
         raise InputError(lack.strip(), "no_species")
-    facts = [] if order.dry_run else sources.species_facts(api, [each.taxon_id for each in found])
+    facts = [] if order.dry_run else species_facts(api, [each.taxon_id for each in found])
     return _Survey(place, found, unknown, facts)
 
 
@@ -82,7 +91,7 @@ def _plan(state: State, lease: leases.Lease) -> None:
         region = gatherings.region_of(tx, order)
         held = {name: len(_held(tx, region.id, name)) if region else 0 for name in names}
         report = steps.names_report(tx, names)
-    lacking = sources.estimate(survey.species, order.per_species, held)
+    lacking = estimate(survey.species, order.per_species, held)
     report |= {
         "imported": 0,
         "species": len(names),
@@ -129,7 +138,7 @@ def _ensure_region(tx: Transaction, order: GatherOrder, place: Place | None) -> 
     if region := gatherings.region_of(tx, order):
         return region.id
     name = place.name.partition(",")[0] if place and order.place else order.region
-    area = sources.area_of(place) if place else None
+    area = area_of(place) if place else None
     return regions.create(tx, order.region.lower(), name, area).id
 
 
@@ -157,7 +166,7 @@ def _search(context: Context, lease: leases.Lease) -> None:
         held = _held(tx, lease.job.region_id, search["file"])
         tried = gatherings.remembered(tx, leaf_sets.get(tx, payload["leaf_set"]).id)
     choose = partial(
-        sources.choose_photos,
+        choose_photos,
         species=Species(**search["taxon"]),
         place=payload["place"] and Place(**payload["place"]),
         per_species=payload["per_species"],

@@ -13,7 +13,7 @@ from leafwise.segmentation.tuning import Outdoors, Plainness
 
 
 def may_be_plain(background: Background, tuned: Plainness) -> bool:
-    """False where `is_plain` would be, whatever lay on the ground."""
+    """A quick test before the leaf is located. If it is False, `is_plain` would be too."""
     on_frame = morphology.rim(background.away < tuned.like_paper).mean()
     if is_green(background.colour, background.visible):
         return bool(on_frame > tuned.green_on_frame)
@@ -75,7 +75,8 @@ def is_outdoors(
     thing = morphology.quantile(strength[leaf], 0.5)
     if roughness > max(tuned.rough, tuned.rough_of_thing * thing):
         return True
-    # On paper too a leaf may run out of the frame. On any other ground, only one blade may.
+    # On white paper, anything may run out of the frame. On any other ground, a thing that does so
+    # must be a single green blade.
     light, red, yellow = (float(plane[background.visible].mean()) for plane in background.colour)
     if light > tuned.white_light and np.hypot(red, yellow) < tuned.white_tint * light:
         return False

@@ -1,13 +1,18 @@
-"""Finding the square of known size that gives a photo its scale."""
+"""A picture's scale: from a square of known size in it, or from a scan's stated resolution."""
 
+import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import ExifTags
 
 from leafwise.arrays import Mask
 from leafwise.errors import InputError
 from leafwise.imaging import Photo
+from leafwise.photos.headers import open_checked, photo_errors
+from leafwise.photos.limits import Limits
 from leafwise.segmentation import SEGMENTER, morphology
 from leafwise.segmentation.automatic.background import fit_background
 from leafwise.segmentation.automatic.cut_outs import with_paper_behind
@@ -18,10 +23,16 @@ from leafwise.segmentation.automatic.trace import trace
 from leafwise.segmentation.morphology import Plane
 
 # A disc fills 0.79 of its box. The limits allow for round corners and a little perspective.
-_ROUGH_FILL, _ROUGH_ASPECT = 0.8, 0.75  # at the size of the search, with any shadow
+_ROUGH_FILL, _ROUGH_ASPECT = 0.8, 0.75  # in the small copy that is searched, with any shadow
 _FILL, _ASPECT = 0.93, 0.92
-_SHORTEST = 5  # pixels of the search
-_BLUR = 0.006  # of the photo's side: so far does the square tint the paper
+_SHORTEST = 5  # pixels of that copy
+_BLUR = 0.006  # of the photo's side: how far the square's colour bleeds into the paper
+
+_SCREEN_DPI = (72, 96)  # what programs write when they know no better
+_LOWEST_DPI = 50  # no scanner goes lower; a file with no unit says 1
+_SQUARE_PIXELS = 0.005
+# A camera states a resolution too, often 180, 300 or 350, which says nothing of its subject.
+_CAMERA_TAGS = {ExifTags.Base.ExposureTime, ExifTags.Base.FNumber, ExifTags.Base.FocalLength}
 
 
 @dataclass(frozen=True)
@@ -76,3 +87,18 @@ def _is_square(mask: Mask, fill: float, aspect: float) -> bool:
     edge = max(morphology.outlines(mask), key=len)
     short, long = sorted(cv2.minAreaRect(edge)[1])
     return short > aspect * long and cv2.contourArea(edge) > fill * short * long
+
+
+def scanned_dpi(path: Path, limits: Limits) -> float | None:
+    """None unless the file states a resolution that can be a scanner's, the same both ways."""
+    with path.open("rb") as file:
+        header, image = open_checked(file, limits)
+        with photo_errors(header.format):
+            across, down = map(float, image.info.get("dpi", (0, 0)))
+            if not across >= _LOWEST_DPI or round(across) in _SCREEN_DPI:
+                return None
+            exif = image.getexif()
+            from_camera = _CAMERA_TAGS & {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
+    square = math.isfinite(across) and math.isclose(across, down, rel_tol=_SQUARE_PIXELS)
+    # A PNG holds whole pixels a metre, so that 300 dpi comes back as 299.9994.
+    return round(across, 1) if square and not from_camera else None

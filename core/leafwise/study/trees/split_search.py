@@ -40,21 +40,21 @@ class SplitSearch:
 
     def best(self, cases: Cases) -> tuple[int, float | None] | None:
         """The feature and threshold with the best gain ratio among those of average gain."""
-        gains, spreads = np.full(len(self.levels), -1.0), np.ones(len(self.levels))
+        gains, split_bits = np.full(len(self.levels), -1.0), np.ones(len(self.levels))
         edges = np.zeros((len(self.levels), 2), dtype=int)
         step = max(1, BLOCK // len(cases.rows))
         for start in range(0, len(self.numeric), step):
             block = slice(start, start + step)
             columns = self.numeric[block]
-            gains[columns], spreads[columns], edges[columns] = self._cuts(block, cases)
+            gains[columns], split_bits[columns], edges[columns] = self._cuts(block, cases)
         for column in self.nominal.tolist():
-            gains[column], spreads[column] = self._branches(column, cases)
+            gains[column], split_bits[column] = self._branches(column, cases)
         possible = gains >= 0
         counted = gains[possible & self.averaged]
         if not len(counted):
             return None
         eligible = possible & (gains >= counted.mean() - GAIN_SLACK)
-        ratios = np.where(eligible, gains / np.maximum(spreads, TIE), 0)
+        ratios = np.where(eligible, gains / np.maximum(split_bits, TIE), 0)
         if ratios.max() <= TIE:
             return None
         feature = int(np.argmax(ratios >= ratios.max() - TIE))
@@ -86,10 +86,10 @@ class SplitSearch:
         penalty = np.log2(np.maximum(allowed.sum(axis=1), 1))
         gains = (left_over[:, -1] - least - penalty) / total
         left = below[each % len(below), cut]
-        spreads = xlogx(total) - xlogx(left) - xlogx(known[:, 0] - left)
-        spreads = (spreads - xlogx(total - known[:, 0])) / total
+        split_bits = xlogx(total) - xlogx(left) - xlogx(known[:, 0] - left)
+        split_bits = (split_bits - xlogx(total - known[:, 0])) / total
         edges = cases.rows[order[each[:, None], cut[:, None] + (0, 1)]]
-        return np.where(gains > TIE, gains, -1), spreads, edges
+        return np.where(gains > TIE, gains, -1), split_bits, edges
 
     def _branches(self, column: int, cases: Cases) -> tuple[float, float]:
         """The gain (or -1) and split information of a nominal feature."""

@@ -8,16 +8,16 @@ from leafwise.segmentation.assisted import grabcut
 from leafwise.segmentation.automatic.background import Background
 from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import Colour, is_green, opponents
-from leafwise.segmentation.automatic.plainness import paper_beside
+from leafwise.segmentation.automatic.paper_or_clutter import paper_beside
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
+from leafwise.segmentation.tuning import Segmenter
 
 
 def stands_out(
     colour: Colour, background: Background, location: Location, segmenter: Segmenter
 ) -> bool:
-    """Whether the located thing is a green leaf all the same, as one held against the sky is."""
+    """Whether a green leaf stands clear of a ground that is not paper, such as the sky."""
     tuned = segmenter.guessing
     return (
         morphology.rim(location.leaf).mean() < tuned.most_on_frame

@@ -9,8 +9,8 @@ from string import Template
 from leafwise.arrays import Progress
 from leafwise.errors import InputError
 from leafwise.evaluation.evaluator import Evaluator, open_evaluator
+from leafwise.evaluation.paper_experiments import experiments, published
 from leafwise.evaluation.report.scores import TOPS, Report
-from leafwise.evaluation.reul2016 import experiments, published
 
 FLAVIA, SWEDISH, UCI, KEW = "flavia-grey", "swedish", "uci-leaf", "kew-silhouettes"
 LAB, FIELD, REGIONAL = "leafsnap-lab", "leafsnap-field", "leafsnap-regional"
@@ -18,7 +18,7 @@ SETS = (FLAVIA, SWEDISH, UCI, KEW, LAB, FIELD, REGIONAL)
 CLEAR_POINTS = 0.5  # a smaller change in top-1 is called no effect
 
 _SUSPECTS = {"colour": "Colour", "bp": "Binary patterns"}
-_UNPUBLISHED = (
+UNPUBLISHED = (
     (SWEDISH, "split:25:50", "reul2016"),
     (FLAVIA, "split:40:10", "reul2016"),
     (KEW, "half", "reul2016"),
@@ -93,7 +93,7 @@ def _sizes(evaluator: Evaluator) -> str:
 
 def _within(evaluator: Evaluator) -> str:
     rows = []
-    for trial in (*published.WITHIN, *_UNPUBLISHED):
+    for trial in (*published.WITHIN, *UNPUBLISHED):
         name, protocol, model = trial
         ours = _figure(evaluator.evaluate(_sets(name), protocol=protocol, model=model))
         rows.append((*(f"`{part}`" for part in trial), ours, published.WITHIN.get(trial, "–")))

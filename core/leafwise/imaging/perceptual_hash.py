@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Mask
-from leafwise.imaging.photo import Photo
+from leafwise.imaging.decode import Photo
 
 NEAR_DUPLICATE_BITS = 6
 
@@ -30,6 +30,6 @@ def fingerprint(photo: Photo, mask: Mask) -> int:
     frame = np.array([[zoom, 0, (reach - x + 0.5) * zoom], [0, zoom, (reach - y + 0.5) * zoom]])
     patch = cv2.warpAffine(grey, frame, (4 * _SIDE, 4 * _SIDE), borderMode=cv2.BORDER_REPLICATE)
     patch = cv2.resize(patch, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    # The coarse shape is the species'. Teeth, veins and blemishes are this leaf's own.
+    # Leaves of one species share their coarse shape, so only the fine detail is hashed.
     fine = cv2.GaussianBlur(patch, (0, 0), 0.6) - cv2.GaussianBlur(patch, (0, 0), 1.2)
     return int.from_bytes(np.packbits(_SIGNS @ fine.ravel() > 0).tobytes(), "big", signed=True)

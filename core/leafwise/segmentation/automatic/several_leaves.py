@@ -11,14 +11,13 @@ from leafwise.segmentation.automatic.locate import Candidates, Location
 from leafwise.segmentation.automatic.trace import trace
 from leafwise.segmentation.morphology import Plane
 from leafwise.segmentation.result import Trace
-from leafwise.segmentation.segmenter import Segmenter
-from leafwise.segmentation.tuning import Several
+from leafwise.segmentation.tuning import Segmenter, Several
 
 
 @dataclass(frozen=True)
 class _Leaf:
     traced: Trace
-    seed: Plane  # this and `cover` are at the size of the search
+    seed: Plane  # this and `cover` are at the size of the small copy that was searched
     cover: Plane
 
 
@@ -59,12 +58,12 @@ def trace_each(
 
 
 def _seeds(things: Candidates, first: int, taken: Plane, tuned: Several) -> Iterator[Plane]:
-    """What is not yet taken and about as leaf-like as the first thing, the largest first."""
+    """The things that are not yet traced and about as leaf-like as the first, by falling mass."""
     least = min(tuned.least_mass * things.mass[first], tuned.ample_mass * taken.size)
     rest = things.without(morphology.grown(taken, 1), least)
     if rest is None:
         return
-    likeness = tuned.least_likeness * things.likeness(first)
+    least_score = tuned.least_leaf_score * things.leaf_score(first)
     frame, beside = morphology.frame(taken.shape), morphology.grown(taken, 2)
     for label in rest.by_mass()[: tuned.most]:
         if rest.mass[label] < least:
@@ -73,7 +72,7 @@ def _seeds(things: Candidates, first: int, taken: Plane, tuned: Several) -> Iter
         if (
             rest.edge_share(label, frame) <= on_frame
             and rest.edge_share(label, beside) <= tuned.most_beside_leaf
-            and rest.likeness(label) >= likeness
+            and rest.leaf_score(label) >= least_score
             and rest.hue_agreement(label, tuned.grey) >= tuned.least_hue_agreement
         ):
             yield rest.labels == label

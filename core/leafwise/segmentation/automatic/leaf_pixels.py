@@ -1,6 +1,7 @@
 """Deciding, pixel by pixel, between one leaf and its paper or shadow.
 
-A margin is positive on the leaf and crosses zero at its edge, so it can be enlarged smoothly.
+The decision is a plane called a margin: positive on the leaf and crossing zero at its edge, so
+that it can be enlarged smoothly. `away` is each pixel's contrast with the paper.
 `pixel` is the width of the finest stalk worth looking for, and at least 1.
 """
 
@@ -58,8 +59,8 @@ def weigh(away: Contrast, seed: Plane, tuned: Weighing) -> Evidence:
     )
     shade = away.darker * (1 / depth if darker > 0 else -1 / depth)
     # Colour tells a leaf from its shadow; brightness is all that a grey scan has.
-    trust = min(hue**2 / (hue**2 + tuned.shade_trust * depth**2), tuned.most_tint_trust)
-    leaf = cv2.addWeighted(coloured, trust / full, shade.clip(0, tuned.most_shade), 1 - trust, 0)
+    share = min(hue**2 / (hue**2 + tuned.shade_weight * depth**2), tuned.most_tint_share)
+    leaf = cv2.addWeighted(coloured, share / full, shade.clip(0, tuned.most_shade), 1 - share, 0)
     if (pale := _pale_patches(away, leaf, tuned)) is not None:
         leaf[pale] = 1
     profile = cv2.addWeighted(shade, 1, along, min(tuned.profile_tint * hue, 1) / depth, 0)
@@ -121,7 +122,7 @@ def _broad_beside(pale: Plane, sure: Plane, tuned: Weighing) -> Plane | None:
 
 
 def blade_margin(evidence: Evidence, pixel: float, tuned: Edges) -> Plane:
-    """The broad parts of the leaf."""
+    """The margin for the broad parts of the leaf. `find_ridges` gives that for the thin ones."""
     sure = evidence.leaf > evidence.level
     enclosed = _enclosed(evidence, sure, pixel, tuned)
     if evidence.grey:  # with no colour to go by, a pale midrib would slit the blade
@@ -151,7 +152,7 @@ def blade_margin(evidence: Evidence, pixel: float, tuned: Edges) -> Plane:
 
 
 def _enclosed(evidence: Evidence, sure: Plane, pixel: float, tuned: Edges) -> Plane:
-    """Gloss and pale margins. A shadow fades into the paper; these end at a sharp edge."""
+    """The doubtful pixels that a sharp edge encloses: gloss or a pale rim, and not a shadow."""
     picture = cv2.convertScaleAbs(
         evidence.strength.clip(0, tuned.most_strength), alpha=_GREY_LEVELS
     )
@@ -171,7 +172,7 @@ def _enclosed(evidence: Evidence, sure: Plane, pixel: float, tuned: Edges) -> Pl
 def find_ridges(evidence: Evidence, paper: Plane, pixel: float, tuned: Stalks) -> Ridges:
     """Stalks and needles, too thin to reach the leaf's contrast."""
     shade = (evidence.shade if evidence.depth > tuned.pale_depth else evidence.leaf).clip(-1, 1)
-    # Or the dark line where a leaf meets the paper would be a ridge.
+    # Flatten the blade, or else the dark line where it meets the paper would count as a ridge.
     shade[evidence.leaf > tuned.solid] = 1
     if pixel > tuned.blur_from:
         shade = cv2.blur(shade, (3, 3))

@@ -1,1 +1,0 @@
-"""The segmenters of Reul, Toepfer and Puppe (2016), as published."""
