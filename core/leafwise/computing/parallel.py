@@ -1,7 +1,10 @@
 """Running one function over many items, on all cores."""
 
 import signal
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
@@ -15,6 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ITEMS_A_PROCESS = 32  # starting one takes about as long as this many photos
+_BATCH = 4
 _IDLE_SECONDS = 10  # after which a process whose parent was killed ends
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
@@ -55,8 +59,16 @@ def _pooled(
         initargs=(signal.SIGINT, signal.SIG_IGN),
         env=_ONE_THREAD,
     )
+    # loky's shutdown crashes on a future that is cancelled or still waits for its queue, as those
+    # of `pool.map` do after an error. So no more are submitted than that queue holds.
+    futures: deque[Future[list[Result]]] = deque()
     try:
-        yield from pool.map(function, items, chunksize=4)
+        for start in range(0, len(items), _BATCH):
+            futures.append(pool.submit(_each, function, items[start : start + _BATCH]))
+            if len(futures) > 2 * processes:
+                yield from futures.popleft().result()
+        while futures:
+            yield from futures.popleft().result()
     except BrokenProcessPool as error:
         raise UnavailableError(
             "A worker process died, most likely for lack of memory. "
@@ -64,4 +76,10 @@ def _pooled(
             "process_died",
         ) from error
     finally:
+        while not all(future.running() or future.done() for future in futures):
+            time.sleep(0.01)
         pool.shutdown(kill_workers=True)
+
+
+def _each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [function(item) for item in items]
