@@ -10,7 +10,7 @@ from sqlalchemy import update
 
 from leafwise_db.jobs import queues
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Job, Turn
+from leafwise_db.schema.tables import Allowance, Job
 from leafwise_worker.runtime import runner
 from tests.support.drawn_sets import SPECIES
 from tests.support.inaturalist import (
@@ -202,7 +202,7 @@ def test_a_long_refusal_puts_the_job_off(local, fake):
     assert (job["status"], bool(job["paused_until"])) == ("running", True)
 
     with local.state.write() as tx:
-        tx.execute(update(Turn).values(due_at=now()))
+        tx.execute(update(Allowance).values(earned_back_at=now()))
         tx.execute(update(Job).values(run_after=now()))
     assert local.admin.follow(reply)["report"]["imported"] == 1
 

@@ -13,7 +13,7 @@ from sqlalchemy import select, update
 from leafwise.imaging.drawing import SHAPES
 from leafwise_db.jobs import sweeper
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Contribution, Identification, Job, Turn
+from leafwise_db.schema.tables import Chore, Contribution, Identification, Job
 from leafwise_db.submissions import identifications
 from tests.support import world
 from tests.support.client import names
@@ -214,7 +214,7 @@ def test_what_has_had_its_time_is_emptied(service, phone):
         long_ago = now() - timedelta(days=31)
         tx.execute(update(Identification).filter_by(id=result["id"]).values(created_at=long_ago))
         tx.execute(update(Contribution).filter_by(id=sent["id"]).values(review_by=long_ago))
-        tx.execute(update(Turn).values(due_at=long_ago))
+        tx.execute(update(Chore).values(due_at=long_ago))
 
     sweeper.tidy(service.state)
 

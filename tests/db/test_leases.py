@@ -13,7 +13,7 @@ from leafwise.settings import Settings
 from leafwise_db.jobs import leases, queues, sweeper, tallies, workers
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Job, Trash, Turn, Worker
+from leafwise_db.schema.tables import Chore, Job, Trash, TrashHold, Worker
 from leafwise_db.storage import trash
 from leafwise_db.storage.store import store_down
 
@@ -49,7 +49,7 @@ def backdate(state, *columns):
 
 
 def let_leases_expire(state):
-    backdate(state, Job.lease_until, Turn.due_at)
+    backdate(state, Job.lease_until, Chore.due_at)
     sweeper.sweep(state)
 
 
@@ -241,7 +241,7 @@ def test_a_hold_puts_off_deletions_until_it_ends(state):
 def test_a_hold_that_lapsed_stops_nothing_and_tells_its_holder(state):
     state.store.put("a", b"photo")
     with pytest.raises(UnavailableError, match="Start again"), trash.held(state):
-        backdate(state, Turn.due_at)
+        backdate(state, TrashHold.until)
         trash.try_delete(state, "a")
     assert stored(state) == []
 
@@ -267,7 +267,7 @@ def test_emptying_ends_though_what_cannot_be_deleted_is_due_again(state, monkeyp
         raise store_down("Permission denied")
 
     monkeypatch.setattr(state.store, "delete", refuse)
-    monkeypatch.setattr(trash, "_RETRY_AFTER", timedelta(microseconds=1))
+    monkeypatch.setattr(trash, "RETRY_AFTER", timedelta(microseconds=1))
     with state.write() as tx:
         trash.discard_later(tx, "a", timedelta())
     trash.empty(state)

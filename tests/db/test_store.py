@@ -51,7 +51,7 @@ def test_files_come_back_as_they_were_last_put(store):
 
 
 def test_a_large_file_goes_in_parts(store, monkeypatch):
-    monkeypatch.setattr(s3, "_ONE_REQUEST_BYTES", 1)
+    monkeypatch.setattr(s3, "ONE_REQUEST_BYTES", 1)
     content = os.urandom(9 << 20)
     store.put("large", io.BytesIO(content))
     with store.local_copy("large") as copy:

@@ -1,7 +1,10 @@
 """Looking at which leaves answer, and stopping an import halfway."""
 
+from types import SimpleNamespace
+
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions
+from leafwise_worker.jobs import refit
 from leafwise_worker.runtime import runner
 from leafwise_worker.search.searchers import Searchers
 
@@ -17,6 +20,16 @@ def answering(local, region=None):
     assert old == new
     assert len(dict(new)) == len(new)
     return dict(new)
+
+
+def decide_checks(monkeypatch, verdict):
+    """Drawn libraries are too small to score, so `verdict["worse"]` decides each comparison."""
+    figures = {"n": 100, "old": 0.9, "new": 0.5, "standard_error": 0.01}
+
+    def compare(*_, **__):
+        return SimpleNamespace(scored=True, reason="Top-1 fell.", **figures, **verdict)
+
+    monkeypatch.setattr(refit, "compare_libraries", compare)
 
 
 def import_unchecked(local, contents, name, **fields):

@@ -8,12 +8,12 @@ from leafwise.index import fitted
 from leafwise.index.checks import score_library
 from leafwise_db.library.specimens import picture_path
 from leafwise_db.schema.tables import GLOBAL, Descriptor, Specimen
-from leafwise_worker.jobs import refit
+from leafwise_worker.search import index_files
 from leafwise_worker.search.selected_features import columns
 from tests.support.client import names
 from tests.support.encoders import write_encoder
 from tests.support.leaves import NAMES, files, photo
-from tests.support.tending import answering, import_unchecked
+from tests.support.tending import answering, decide_checks, import_unchecked
 
 NEW, OTHER = SHAPES[4:6]
 
@@ -34,8 +34,7 @@ def local(make):
 @pytest.fixture
 def failing(monkeypatch):
     """Makes every later check find the new library worse."""
-    verdict = {"scored": True, "worse": True, "reason": "Top-1 fell."}
-    return lambda: monkeypatch.setattr(refit, "_compare", lambda *_: verdict)
+    return lambda: decide_checks(monkeypatch, {"worse": True})
 
 
 def sources(local, region=None):
@@ -207,14 +206,14 @@ def test_a_leaf_whose_review_is_undone_stops_answering_though_the_index_has_it(l
 
 
 def test_a_leaf_accepted_during_a_fit_goes_on_answering(local, monkeypatch):
-    fit = refit._fit
+    write = index_files.write
 
     def slow(*arguments):
         monkeypatch.undo()
         accept(local, OTHER, 0)
-        return fit(*arguments)
+        return write(*arguments)
 
-    monkeypatch.setattr(refit, "_fit", slow)
+    monkeypatch.setattr(index_files, "write", slow)
     assert local.admin.import_set(files([NEW]), "later")["index"]["specimens"] == 12
     assert sources(local) == {"first", "later", None}
     local.refit()

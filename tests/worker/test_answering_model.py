@@ -19,11 +19,10 @@ from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions
-from leafwise_worker.jobs import refit
 from tests.support.encoders import write_encoder
 from tests.support.leaves import NAMES, photo
 from tests.support.local import Local
-from tests.support.tending import answering, import_unchecked
+from tests.support.tending import answering, decide_checks, import_unchecked
 
 REGIONS = st.sampled_from(["global", "north"])
 FORMS = st.sampled_from(SHAPES[:2])
@@ -174,8 +173,8 @@ class Library(RuleBasedStateMachine):
 
 def test_what_answers_follows_the_model(request, database_url, tmp_path, monkeypatch):
     # These libraries are too small to score, so the check's verdict is drawn.
-    verdict = {"scored": True, "worse": False, "reason": "Drawn."}
-    monkeypatch.setattr(refit, "_compare", lambda *_: dict(verdict))
+    verdict = {"worse": False}
+    decide_checks(monkeypatch, verdict)
     model = write_encoder(tmp_path)
 
     def library():

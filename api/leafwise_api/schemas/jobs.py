@@ -16,7 +16,7 @@ from leafwise_api.schemas.fields import (
     Token,
     example,
 )
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions
 from leafwise_db.schema import tables
 from leafwise_db.schema.columns import now
@@ -48,7 +48,7 @@ class Job(BaseModel):
         return cls(
             id=job.id,
             kind=job.kind,
-            name=job.payload.get("name"),
+            name=payloads.Import.of(job).name or None,
             region=regions.slug_of(job.region),
             status=queues.status(job),
             progress=1.0 if job.state == "done" else job.done / job.total if job.total else 0.0,
@@ -63,9 +63,9 @@ class Job(BaseModel):
 
 
 def _paused_until(job: tables.Job) -> datetime | None:
-    if job.state in queues.FINAL or "paused_until" not in job.payload:
+    if job.state in queues.FINAL or not (paused := payloads.Import.of(job).paused_until):
         return None
-    until = datetime.fromisoformat(job.payload["paused_until"])
+    until = datetime.fromisoformat(paused)
     return until if until > now() else None
 
 

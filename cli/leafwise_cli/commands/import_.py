@@ -56,10 +56,10 @@ def command(
     path = path.resolve()
     order = leaf_sets.ImportOrder(
         name or path.stem,
-        credit,
-        licence,
-        dry_run,
-        str(path),
+        credit=credit,
+        licence=licence,
+        dry_run=dry_run,
+        path=str(path),
         species_column=species_column,
         follows_export=region is None,
         each_leaf=each_leaf,

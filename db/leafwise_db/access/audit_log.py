@@ -15,7 +15,7 @@ from sqlalchemy import Select, func, inspect, select, update
 
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions
 from leafwise_db.observations import sensitive
 from leafwise_db.schema import tables
@@ -166,8 +166,9 @@ def _describe(tx: Transaction, row: Base) -> _Description:
             fields = {"status": "cancelled" if is_cancelled else queues.status(row)}
             # A gathering makes a new region only once it has found the place.
             is_unplaced = row.kind == "gather" and row.region_id == tables.GLOBAL
-            where = row.payload["order"]["region"] if is_unplaced else region(row.region_id)
-            name = f"{queues.job_name(row.kind, row.payload.get('name'))} ({where})"
+            told = payloads.Gather.of(row)
+            where = told.order["region"] if is_unplaced else region(row.region_id)
+            name = f"{queues.job_name(row.kind, told.name)} ({where})"
             return _Description("job", row.id, name, fields)
     raise TypeError(f"The audit log cannot describe a {type(row).__name__}.")
 

@@ -24,11 +24,10 @@ from leafwise_db.schema.tables import (
     Key,
     Region,
     Specimen,
-    Turn,
+    TrashHold,
     Worker,
 )
 from leafwise_db.state import State, Transaction
-from leafwise_db.storage import trash
 
 Members = Iterator[tuple[str, IO[bytes]]]
 
@@ -68,7 +67,7 @@ def restore(state: State, stream: IO[bytes]) -> Contents:
             _empty_store(state)
             raise
         tx.execute(delete(Worker))
-        tx.execute(delete(Turn).where(Turn.name.startswith(trash.HOLD_PREFIX)))
+        tx.execute(delete(TrashHold))
     return contents
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
 
-from leafwise_db.jobs import notifications, queues, tallies, workers
+from leafwise_db.jobs import notifications, payloads, queues, tallies, workers
 from leafwise_db.library import revisions
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Contribution, Document, Job, Turn
+from leafwise_db.schema.tables import Chore, Contribution, Document, Job
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 from leafwise_db.submissions import contributions, identifications
@@ -81,7 +82,7 @@ def claim(state: State, queue: str) -> Lease | None:
     if queue == queues.PHOTOS:
         return _claim_photos(state, most_photos=_ANY, before_turn=_ANY, below_attempts=_ANY)
     with state.write() as tx:
-        tx.get(Turn, "batch", with_for_update=True)
+        tx.get(Chore, "batch", with_for_update=True)  # so that workers count the room one by one
         return _claim(tx, _CLAIM_BATCH) if batch_has_room(tx) else None
 
 
@@ -195,7 +196,7 @@ def _end(tx: Transaction, job: Job, state: str) -> None:
             tx.execute(delete(Job).where(Job.parent_id == job.id))
         return
     parent = tx.get_one(Job, job.parent_id)
-    parent.done += len(job.payload["items"])
+    parent.done += len(payloads.Chunk.of(job).items)
     if not queues.has_open_chunks(tx, parent.id):
         _requeue(tx, parent)
 
@@ -204,28 +205,38 @@ def fan_out(tx: Transaction, job: Job, items: Sequence[object], size: int) -> No
     """Hand out items in chunks. The job runs its next step when every chunk has ended."""
     job.step, job.attempts, job.lease, job.state = job.step + 1, 0, None, "waiting"
     job.total += len(items)
-    _add_chunks(tx, job, f"{job.id}.{job.step}", items, size)
+    add_chunks(tx, job, f"{job.id}.{job.step}", items, size)
     if not items:
         _requeue(tx, job)
 
 
-def _add_chunks(
-    tx: Transaction, parent: Job, stem: str, items: Sequence[object], size: int
-) -> None:
-    start_time = now()
-    tx.add_all(
-        Job(
-            id=f"{stem}.{start:08}",
-            kind=f"{parent.kind}_chunk",
-            queue=parent.queue,
-            parent_id=parent.id,
-            region_id=parent.region_id,
-            request_id=parent.request_id,
-            payload={**parent.payload, "items": items[start : start + size]},
-            run_after=start_time - timedelta(microseconds=len(items) - start),
-        )
-        for start in range(0, len(items), size)
+def new_chunk(parent: Job, chunk_id: str, items: Sequence[object], **columns: Any) -> Job:
+    return Job(
+        id=chunk_id,
+        kind=f"{parent.kind}_chunk",
+        queue=parent.queue,
+        parent_id=parent.id,
+        region_id=parent.region_id,
+        request_id=parent.request_id,
+        payload=parent.payload | {"items": items},
+        **columns,
     )
+
+
+def add_chunks(
+    tx: Transaction,
+    parent: Job,
+    stem: str,
+    items: Sequence[object],
+    size: int,
+    due: datetime | None = None,
+) -> None:
+    """Queue the chunks microseconds apart, ending at `due`, so that they are claimed in order."""
+    due = due or now()
+    for start in range(0, len(items), size):
+        own_time = due - timedelta(microseconds=len(items) - start)
+        own_items = items[start : start + size]
+        tx.add(new_chunk(parent, f"{stem}.{start:08}", own_items, run_after=own_time))
     for _ in range(max(1, workers.process_count(tx) - 1)):
         queues.nudge(tx, parent.queue)
 
@@ -242,13 +253,13 @@ def postpone(tx: Transaction, job: Job, delay: timedelta) -> None:
 
 
 def retry_or_fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
-    items = job.payload["items"] if job.parent_id else ()
+    items = payloads.Chunk[object].of(job).items
     if job.attempts >= MAX_ATTEMPTS:
         fail(tx, job, code, detail)
         return
-    if job.parent_id and len(items) > 1 and job.attempts >= 2:
+    if len(items) > 1 and job.attempts >= 2:
         # One item may be the cause: alone in a chunk, it takes no other with it.
-        _add_chunks(tx, tx.get_one(Job, job.parent_id), job.id, items, 1)
+        add_chunks(tx, tx.get_one(Job, job.parent_id), job.id, items, 1)
         tx.delete(job)
     else:
         _requeue(tx, job)

@@ -5,6 +5,7 @@ The row is the truth and a queue message only a nudge. `leases` is the workers' 
 
 import secrets
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import compress
 from typing import Any
@@ -14,6 +15,7 @@ from sqlalchemy import bindparam, delete, exists, func, select, update
 from leafwise import logs
 from leafwise.errors import ConflictError, NotFoundError
 from leafwise_db import paging
+from leafwise_db.jobs import payloads
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
 from leafwise_db.state import Transaction
@@ -51,10 +53,18 @@ def uploads_folder(job_id: str) -> str:
     return f"uploads/{job_id}"
 
 
-def add(tx: Transaction, kind: str, queue: str, job_id: str | None = None, **columns: Any) -> Job:
+def add(
+    tx: Transaction,
+    kind: str,
+    queue: str,
+    job_id: str | None = None,
+    payload: payloads.Payload | None = None,
+    **columns: Any,
+) -> Job:
     job = Job(
         id=job_id or new_id(), kind=kind, queue=queue, request_id=logs.request_id.get(), **columns
     )
+    job.payload = asdict(payload) if payload else {}
     tx.add(job)
     tx.flush()
     if job.run_after <= now():

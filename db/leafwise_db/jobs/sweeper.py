@@ -4,11 +4,11 @@ import logging
 from contextlib import suppress
 from datetime import timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select
 
-from leafwise_db.jobs import leases, queues, workers
+from leafwise_db.jobs import chores, leases, queues, workers
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Job, Turn
+from leafwise_db.schema.tables import Job
 from leafwise_db.state import State
 from leafwise_db.storage import remnants, trash
 from leafwise_db.submissions import contributions, identifications, uploads
@@ -23,21 +23,21 @@ ORPHANED_AFTER = timedelta(hours=1)
 
 def sweep(state: State) -> None:
     """Every worker calls this often; the database gives each round to one of them."""
-    if _take_turn(state, "sweep", SWEEP_EVERY):
+    if chores.take(state, "sweep", SWEEP_EVERY):
         reclaim(state)
         _nudge_stale(state)
 
 
 def tidy(state: State) -> None:
     """The slower upkeep, which reaches the store."""
-    if _take_turn(state, "empty", SWEEP_EVERY):
+    if chores.take(state, "empty", SWEEP_EVERY):
         with state.write() as tx:
             identifications.expire(tx)
         with state.write() as tx:
             contributions.delete_expired(tx)
         remnants.clear(state)
         trash.empty(state)
-    if _take_turn(state, "tidy", TIDY_EVERY):
+    if chores.take(state, "tidy", TIDY_EVERY):
         with state.write() as tx:
             workers.forget_silent(tx)
             trash.forget_lapsed_holds(tx)
@@ -46,12 +46,6 @@ def tidy(state: State) -> None:
             routine = Job.kind.in_(("refit", "pack"))
             tx.execute(delete(Job).where(routine, Job.state == "done", old))
         _delete_orphaned_uploads(state)
-
-
-def _take_turn(state: State, name: str, every: timedelta) -> bool:
-    due = update(Turn).where(Turn.name == name, Turn.due_at <= now())
-    with state.write() as tx:
-        return tx.scalar(due.values(due_at=now() + every).returning(Turn.name)) is not None
 
 
 def reclaim(state: State) -> None:

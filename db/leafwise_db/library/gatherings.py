@@ -13,7 +13,7 @@ from leafwise.leafsets import stream_checklist
 from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM, Place, place_near, place_of_area
 from leafwise.sources.licences import DEFAULT_LICENCES
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions
 from leafwise_db.schema.tables import GLOBAL, GatheredPhoto, Job, Region
 from leafwise_db.state import Transaction
@@ -101,7 +101,7 @@ def queue(tx: Transaction, order: GatherOrder) -> Job:
             "no_place",
         )
     region = region_of(tx, order)
-    payload = {"name": order.set_name, "order": asdict(order)}
+    payload = payloads.Gather(order.set_name, order=asdict(order))
     region_id = region.id if region else GLOBAL
     return queues.add(tx, "gather", queues.BATCH, region_id=region_id, payload=payload)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, false, func, or_, select
 
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import Job, LeafSet, Specimen, answering
 from leafwise_db.state import Transaction
 
@@ -43,10 +43,11 @@ def batches(tx: Transaction, region_id: int, *conditions: ColumnElement[bool]) -
 
 def imported_by(job: Job) -> ColumnElement[bool]:
     """A job's own leaves, and what a stopped one downloaded for its set, so as to fetch it once."""
-    if job.kind != "gather" and not job.payload.get("fetch"):
+    order = payloads.Import.of(job)
+    if job.kind != "gather" and not order.fetch:
         return Specimen.job_id == job.id
     downloaded = (
-        Specimen.leaf_set_id == job.payload.get("leaf_set"),
+        Specimen.leaf_set_id == order.leaf_set,
         Specimen.file.ilike("http%://%"),
     )
     return or_(Specimen.job_id == job.id, and_(*downloaded, ABANDONED))

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, insert, select
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import activations, packs, revisions
 from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, LeafSet, MemberRun
 from leafwise_db.state import Transaction
@@ -134,14 +134,13 @@ def queue_reindex(
         if job.kind != "study" or job.state != "done" or job.report is None:
             raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
         features = job.report["selected"]
-    chosen = None if features is None else list(features)
-    payload = {
-        "everything": everything,
-        "features": chosen,
-        "model": model,
-        "held_sets": list(held_sets),
-        "held_contributions": held_contributions,
-    }
+    payload = payloads.Reindex(
+        everything=everything,
+        features=None if features is None else list(features),
+        model=model,
+        held_sets=list(held_sets),
+        held_contributions=held_contributions,
+    )
     return queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=payload)
 
 

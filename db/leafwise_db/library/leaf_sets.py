@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -11,10 +11,9 @@ from sqlalchemy.orm import joinedload
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Exported, stream_archive
-from leafwise.sources.licences import DEFAULT_LICENCES
 from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_db import paging
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import holdings, regions, revisions, specimens
 from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen, StarterSpecies
 from leafwise_db.state import State, Transaction
@@ -32,22 +31,16 @@ class Counts:
     held: int
 
 
-@dataclass(frozen=True)
-class ImportOrder:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class ImportOrder(payloads.Import):
     credit: str = ""
     licence: str = ""
-    dry_run: bool = False
     # A path on the machine of the command that gave the order; without one, the job's upload.
     path: str | None = None
     upload_name: str = "archive"  # a table's ends as its format's do
     species_column: str | None = None
     follows_export: bool = False  # no region was named, so an export goes back to its own
-    each_leaf: bool = False  # a specimen of each leaf of a photo, and not of one
-    # Whether to download the photos that a table names by URL, and which of them.
-    fetch: bool = False
-    licences: list[str] = field(default_factory=lambda: list(DEFAULT_LICENCES))
-    per_species: int = DEFAULT_CAP
+    per_species: int = DEFAULT_CAP  # of the photos that are fetched
 
     def __post_init__(self) -> None:
         if not self.name.strip() or len(self.name) > MAX_NAME:
@@ -65,9 +58,7 @@ def folder(leaf_set_id: int) -> str:
 def queue_import(
     tx: Transaction, order: ImportOrder, region_id: int, job_id: str | None = None
 ) -> Job:
-    return queues.add(
-        tx, "import", queues.BATCH, job_id, region_id=region_id, payload=asdict(order)
-    )
+    return queues.add(tx, "import", queues.BATCH, job_id, region_id=region_id, payload=order)
 
 
 def ensure(tx: Transaction, name: str, region_id: int, credit: str, licence: str) -> LeafSet:
@@ -113,7 +104,7 @@ def drop_if_unused(tx: Transaction, leaf_set_id: int, job_id: str) -> bool:
     others = select(Job).where(
         Job.kind.in_(("import", "gather")), Job.state.not_in(queues.FINAL), Job.id != job_id
     )
-    awaited = any(job.payload.get("leaf_set") == leaf_set_id for job in tx.scalars(others))
+    awaited = any(payloads.Import.of(job).leaf_set == leaf_set_id for job in tx.scalars(others))
     if awaited or counts(tx, leaf_set_id).species:
         return False
     tx.delete(leaf_set)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job
 from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import Transaction
@@ -30,8 +30,8 @@ def in_use(tx: Transaction) -> list[str]:
 
 
 def _under_way(tx: Transaction, kind: str) -> list[str]:
-    jobs = select(Job.payload).where(Job.kind == kind, Job.state.not_in(queues.FINAL))
-    return [payload["version"] for payload in tx.scalars(jobs) if "version" in payload]
+    jobs = select(Job).where(Job.kind == kind, Job.state.not_in(queues.FINAL))
+    return [version for job in tx.scalars(jobs) if (version := payloads.ByModel.of(job).version)]
 
 
 def kept(tx: Transaction) -> set[str]:

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import (
     GLOBAL,
     Descriptor,
@@ -151,11 +151,11 @@ def _importer(tx: Transaction, leaf_set_id: int | None) -> str | None:
     """The job whose chunk is storing leaves in this set."""
     if leaf_set_id is None:
         return None
-    running = select(Job.parent_id, Job.payload).where(
+    running = select(Job).where(
         Job.state == "running", Job.kind.in_(("import_chunk", "gather_chunk"))
     )
-    chunks = tx.execute(running).all()
-    return next((job for job, payload in chunks if payload.get("leaf_set") == leaf_set_id), None)
+    own = (each for each in tx.scalars(running) if payloads.Import.of(each).leaf_set == leaf_set_id)
+    return next((chunk.parent_id for chunk in own), None)
 
 
 def _group_number(group: str) -> int:

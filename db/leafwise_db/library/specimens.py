@@ -1,6 +1,7 @@
 """Single specimens, as admins browse and mend them and as results show them."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
@@ -8,6 +9,7 @@ from sqlalchemy.orm import joinedload
 from leafwise.errors import NotFoundError
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import payloads
 from leafwise_db.library import indexes, regions, revisions, species
 from leafwise_db.schema.tables import Job, Specimen
 from leafwise_db.state import Transaction
@@ -47,7 +49,7 @@ def of_species(
 def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
     """Queue a re-index of these specimens of one region."""
     job = indexes.queue_reindex(tx, leaves[0].region_id)
-    job.payload = job.payload | {"specimens": [leaf.id for leaf in leaves]}
+    replace(payloads.Reindex.of(job), specimens=[leaf.id for leaf in leaves]).save(job)
     return job
 
 

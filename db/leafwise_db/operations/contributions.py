@@ -12,6 +12,7 @@ from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
 from leafwise_db.access import audit_log, keys
 from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import payloads
 from leafwise_db.library import revisions, species
 from leafwise_db.operations.identifications import Question
 from leafwise_db.schema.tables import Contribution, Document, Job, Specimen
@@ -121,7 +122,7 @@ def _store(
     def record(tx: Transaction, job: Job) -> None:
         if identification_id:
             identifications.require_undeleted(tx, identification_id)
-        job.payload = {"hints": hints, "organs": organs}
+        payloads.CheckContribution(organs, hints).save(job)
         contribution = Contribution(
             id=job.id,
             key_id=caller.key_id,

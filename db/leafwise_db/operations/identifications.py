@@ -8,6 +8,7 @@ from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import payloads
 from leafwise_db.library import regions
 from leafwise_db.schema.tables import Identification, IdentificationPhoto, Job
 from leafwise_db.state import State, Transaction
@@ -40,7 +41,7 @@ def submit(
     organs = organ_of_each(question.organs, max(len(photos), 1))
 
     def record(tx: Transaction, job: Job) -> None:
-        job.payload = job.payload | {"organs": organs}
+        payloads.Identify(organs).save(job)
         tx.add(
             Identification(
                 id=job.id,
@@ -69,7 +70,7 @@ def refine(
 
     def record(tx: Transaction, job: Job) -> None:
         identifications.require_undeleted(tx, old.id)
-        job.payload = job.payload | {"organs": identifications.organs_of(old)}
+        payloads.Identify(identifications.organs_of(old)).save(job)
         photos = [
             IdentificationPhoto(
                 position=photo.position,

@@ -13,7 +13,7 @@ from sqlalchemy.exc import IntegrityError
 from leafwise.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from leafwise_db.access import audit_log, keys
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import revisions, species
 from leafwise_db.observations import published, records, search
 from leafwise_db.schema.columns import now
@@ -152,10 +152,10 @@ def add_to_library(state: State, caller: Caller, observation_id: str) -> str:
             raise ConflictError("It has just been added.", "changed_meanwhile")
         label = species.get(tx, current.confirmed_species_id or 0)
         place = (identifications.coarse(degrees) for degrees in (current.lat, current.lon))
-        job.payload = {
-            "hints": [photo["hint"] for photo in current.photos],
-            "organs": [photo["organ"] for photo in current.photos],
-        }
+        payloads.CheckContribution(
+            hints=[photo["hint"] for photo in current.photos],
+            organs=[photo["organ"] for photo in current.photos],
+        ).save(job)
         contribution = Contribution(
             id=job.id,
             key_id=current.key_id,

@@ -2,7 +2,7 @@
 
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import packs, regions, revisions
 from leafwise_db.schema.tables import Job, Region
 from leafwise_db.schema.tables.packs import Pack
@@ -15,7 +15,9 @@ def turn_on(tx: Transaction, caller: Caller, slug: str | None) -> Job:
     if tx.get(Pack, region.id) is None:
         tx.add(Pack(region_id=region.id))
     queues.drop_once(tx, "pack", region.id)
-    job = queues.add(tx, "pack", queues.BATCH, region_id=region.id, payload={"ordered": True})
+    job = queues.add(
+        tx, "pack", queues.BATCH, region_id=region.id, payload=payloads.BuildPack(ordered=True)
+    )
     audit_log.record(tx, caller, "Turn an offline pack on", job, region=region.slug)
     return job
 
@@ -30,7 +32,9 @@ def turn_off(tx: Transaction, caller: Caller, slug: str | None) -> Region:
 def prepare_export(tx: Transaction, caller: Caller, slug: str | None) -> Job:
     """Queue the first step of a build alone, which describes photos with the pack's model."""
     region = _locked(tx, caller, slug)
-    job = queues.add(tx, "pack", queues.BATCH, region_id=region.id, payload={"export": True})
+    job = queues.add(
+        tx, "pack", queues.BATCH, region_id=region.id, payload=payloads.BuildPack(export=True)
+    )
     audit_log.record(tx, caller, "Export an offline pack", job, region=region.slug)
     return job
 

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from leafwise.photos.hint import Hint
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions, revisions, species, specimens, suspects
 from leafwise_db.schema.tables import GLOBAL, Contribution, Job, Specimen
 from leafwise_db.state import Transaction
@@ -50,7 +50,7 @@ def remove(tx: Transaction, caller: Caller, specimen_id: int) -> Specimen:
 def find_suspects(tx: Transaction, caller: Caller, slug: str | None) -> Job:
     """Queue a search for wrong labels in one region, or in all of the caller's."""
     region_ids = regions.visible(tx, caller, slug)
-    payload = {"regions": None if region_ids is None else sorted(region_ids)}
+    payload = payloads.AuditLabels(None if region_ids is None else sorted(region_ids))
     owner = min(region_ids or [GLOBAL])
     job = queues.add(tx, "audit", queues.BATCH, region_id=owner, payload=payload)
     audit_log.record(tx, caller, "Look for wrong labels", job, region=slug)

@@ -1,4 +1,4 @@
-"""What SQLite's files still hold of deleted rows.
+"""Scrubbing from SQLite's files what they still hold of deleted rows.
 
 With `secure_delete` it overwrites a row as it deletes it. Two kinds of copy outlast that: older
 versions of the page in the write-ahead log, and those left behind when rows moved between pages.
@@ -14,15 +14,16 @@ from pathlib import Path
 
 from sqlalchemy import delete, select
 
+from leafwise_db.jobs import chores
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Turn
+from leafwise_db.schema.tables import Chore
 from leafwise_db.state import State, Transaction
 
 log = logging.getLogger(__name__)
 
 # Writers wait while this waits for a reader, so it soon gives up. The sweeper tries again.
 _PATIENCE_SECONDS = 0.25
-# Rows of `turns`: each request to rewrite the file, and the pause after a rewrite.
+# Rows of `chores`: each request to rewrite the file, and the pause after a rewrite.
 _REQUEST_PREFIX, _PAUSE = "rewrite ", "rewritten"
 # A rewrite stops all writers, and any user of a public key can cause one. The pause keeps that to
 # a small share of the time.
@@ -41,7 +42,7 @@ def rewrite_later(tx: Transaction) -> None:
     """Also have the sweeper write the whole file anew, from the rows that exist."""
     clear_after(tx)
     if tx.state.is_sqlite:
-        tx.add(Turn(name=_REQUEST_PREFIX + secrets.token_hex(8), due_at=now()))
+        tx.add(Chore(name=_REQUEST_PREFIX + secrets.token_hex(8), due_at=now()))
 
 
 def rewrite_after(tx: Transaction) -> None:
@@ -56,21 +57,12 @@ def clear(state: State) -> None:
     if not state.is_sqlite:
         return
     with state.read() as tx:
-        asked = tx.scalars(select(Turn.name).where(Turn.name.startswith(_REQUEST_PREFIX))).all()
-    if asked and _take_turn(state) and _run(state, "VACUUM"):
+        asked = tx.scalars(select(Chore.name).where(Chore.name.startswith(_REQUEST_PREFIX))).all()
+    pause = timedelta(seconds=_PAUSE_SECONDS_A_MEGABYTE * _megabytes(state))
+    if asked and chores.take(state, _PAUSE, pause) and _run(state, "VACUUM"):
         with state.write() as tx:
-            tx.execute(delete(Turn).where(Turn.name.in_(asked)))
+            tx.execute(delete(Chore).where(Chore.name.in_(asked)))
     _empty_log(state)
-
-
-def _take_turn(state: State) -> bool:
-    until = now() + timedelta(seconds=_PAUSE_SECONDS_A_MEGABYTE * _megabytes(state))
-    with state.write() as tx:
-        insert = tx.upsert(Turn).values(name=_PAUSE, due_at=until)
-        taking = insert.on_conflict_do_update(
-            index_elements=[Turn.name], set_={"due_at": until}, where=Turn.due_at <= now()
-        )
-        return tx.scalar(taking.returning(Turn.name)) is not None
 
 
 def _empty_log(state: State) -> None:

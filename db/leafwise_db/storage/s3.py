@@ -34,7 +34,7 @@ _DENIED = ("AccessDenied", "403")
 _MEANINGS = dict.fromkeys(_DENIED, "that access is denied") | {
     "404": "that there is no such bucket"
 }
-_ONE_REQUEST_BYTES = 64 << 20
+ONE_REQUEST_BYTES = 64 << 20
 # One part at a time, so that a large file costs an API process no more memory than a part.
 _TRANSFER = TransferConfig(use_threads=False)
 
@@ -103,7 +103,7 @@ class S3Store:
         size, _ = stream.seek(0, io.SEEK_END), stream.seek(0)
         key = self._prefix + path
         with self._reaching():
-            if size <= _ONE_REQUEST_BYTES:
+            if size <= ONE_REQUEST_BYTES:
                 self._client.put_object(Bucket=self._bucket, Key=key, Body=stream)
             else:
                 self._client.upload_fileobj(stream, self._bucket, key, Config=_TRANSFER)

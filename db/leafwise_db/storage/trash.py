@@ -10,18 +10,15 @@ from sqlalchemy import delete, func, insert, select, update
 
 from leafwise.errors import UnavailableError
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Trash, Turn
+from leafwise_db.schema.tables import Trash, TrashHold
 from leafwise_db.state import State, Transaction
 
 _ADD = insert(Trash).inline()
 _BATCH = 100
-_RETRY_AFTER = timedelta(seconds=30)
+RETRY_AFTER = timedelta(seconds=30)
 
-# A hold is a row of `turns`, which lapses unless its holder renews it.
-HOLD_PREFIX = "hold "
-_HOLD_FOR = timedelta(minutes=2)
-_IS_HOLD = Turn.name.startswith(HOLD_PREFIX)
-_HELD_UNTIL = select(func.max(Turn.due_at)).where(_IS_HOLD)
+_HOLD_FOR = timedelta(minutes=2)  # unless its holder renews it
+_HELD_UNTIL = select(func.max(TrashHold.until))
 
 
 def discard(tx: Transaction, path: str) -> None:
@@ -88,7 +85,7 @@ def _take_due(state: State, by: datetime) -> list[tuple[int, str]]:
     with state.write() as tx:
         if _is_held(tx):
             return []
-        taken = tx.execute(take.values(due_at=now() + _RETRY_AFTER).returning(Trash.id, Trash.path))
+        taken = tx.execute(take.values(due_at=now() + RETRY_AFTER).returning(Trash.id, Trash.path))
         return [(entry_id, path) for entry_id, path in taken]
 
 
@@ -98,29 +95,31 @@ def _is_held(tx: Transaction) -> bool:
 
 
 def forget_lapsed_holds(tx: Transaction) -> None:
-    tx.execute(delete(Turn).where(_IS_HOLD, Turn.due_at < now()))
+    tx.execute(delete(TrashHold).where(TrashHold.until < now()))
 
 
 @contextmanager
 def held(state: State) -> Iterator[None]:
     """Put off every deletion, so that what the database names now stays in the store."""
-    name, ended = HOLD_PREFIX + secrets.token_hex(8), threading.Event()
+    name, ended = secrets.token_hex(8), threading.Event()
 
     def renew() -> None:
         while not ended.wait(_HOLD_FOR.total_seconds() / 8):
             with suppress(UnavailableError), state.write() as tx:
-                unbroken = (Turn.name == name, Turn.due_at > now())
-                tx.execute(update(Turn).where(*unbroken).values(due_at=now() + _HOLD_FOR))
+                unbroken = (TrashHold.name == name, TrashHold.until > now())
+                tx.execute(update(TrashHold).where(*unbroken).values(until=now() + _HOLD_FOR))
 
     with state.write() as tx:
-        tx.add(Turn(name=name, due_at=now() + _HOLD_FOR))
+        tx.add(TrashHold(name=name, until=now() + _HOLD_FOR))
     threading.Thread(target=renew, daemon=True).start()
     try:
         yield
     finally:
         ended.set()
         with state.write() as tx:
-            until = tx.scalar(delete(Turn).where(Turn.name == name).returning(Turn.due_at))
+            until = tx.scalar(
+                delete(TrashHold).where(TrashHold.name == name).returning(TrashHold.until)
+            )
     if until is None or until < now():
         raise UnavailableError(
             "The database was out of reach for minutes, and files may have been deleted "

@@ -14,7 +14,7 @@ from leafwise.photos.organs import Organ, organ_of_each
 from leafwise_db import paging
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import species, specimens
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
@@ -57,7 +57,9 @@ def hint_for(position: int, hint: Hint | None) -> Document | None:
 
 
 def organs_of(identification: Identification) -> list[Organ]:
-    return organ_of_each(identification.job.payload.get("organs"), len(identification.photos))
+    return organ_of_each(
+        payloads.Identify.of(identification.job).organs, len(identification.photos)
+    )
 
 
 def leaves_of(identification: Identification) -> list[list[list[list[float]]]]:

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, and_, true
 
 from leafwise.index.audit import find_suspects
 from leafwise.index.references import References
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, indexes, suspects
 from leafwise_db.schema.tables import Document, Specimen, Suspect
 from leafwise_worker.context import Context
@@ -48,7 +48,7 @@ def examine(context: Context, lease: leases.Lease, *which: ColumnElement[bool]) 
 
 
 def run(context: Context, lease: leases.Lease) -> None:
-    regions = lease.job.payload["regions"]
+    regions = payloads.AuditLabels.of(lease.job).regions
     report = examine(
         context, lease, *([] if regions is None else [Specimen.region_id.in_(regions)])
     )

@@ -15,7 +15,7 @@ from leafwise.models.description import FLAWS, Description
 from leafwise.models.layout import HEADER, KIND, Kind, is_traced
 from leafwise.names import near_misses
 from leafwise.photos.organs import Organ, may_be_leaf, organ_of_each
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import regions, revisions, species, specimens
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Contribution, Document, Identification, Job, Specimen
@@ -49,7 +49,7 @@ def _check(context: Context, lease: leases.Lease) -> None:
             raise leases.LeaseLostError
         organs = _organs(tx, lease.job, contribution)
     searcher = context.searchers.get(contribution.region_id)
-    hints = lease.job.payload["hints"]
+    hints = payloads.CheckContribution.of(lease.job).hints
     files = [state.store.get(uploads.staged_path(job_id, at)) for at in range(len(hints))]
     leaves, descriptions = [], []
     for at, photo in enumerate(decode(context, files)):
@@ -108,7 +108,8 @@ def _organs(tx: Transaction, job: Job, contribution: Contribution) -> list[Organ
     confirmed = contribution.identification_id
     if confirmed and (identification := tx.get(Identification, confirmed)):
         return identifications.organs_of(identification)
-    return organ_of_each(job.payload.get("organs"), len(job.payload["hints"]))
+    sent = payloads.CheckContribution.of(job)
+    return organ_of_each(sent.organs, len(sent.hints))
 
 
 def _concern(code: str, detail: str) -> Document:

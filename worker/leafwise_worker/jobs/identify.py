@@ -15,7 +15,7 @@ from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.imaging import Photo, encode_working, read_photo
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
-from leafwise_db.jobs import leases, tallies
+from leafwise_db.jobs import leases, payloads, tallies
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job
 from leafwise_db.state import State
@@ -147,7 +147,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked]
         photos = decode(context, files)
     hints = [hint_from(row.hint) for row in asked]
-    organs = organ_of_each(lease.job.payload.get("organs"), len(photos))
+    organs = organ_of_each(payloads.Identify.of(lease.job).organs, len(photos))
 
     def store() -> None:
         with stopwatch.timing("store"):

@@ -14,7 +14,7 @@ from leafwise.models.backbones.dinov2 import Built
 from leafwise.pack import packing
 from leafwise.pack.portable_network import read_network
 from leafwise.pack.web_runtime import runtime_files
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, packs
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document
@@ -53,10 +53,10 @@ def _plan(context: Context, lease: leases.Lease) -> bool:
     """Whether it has handed out photos to describe."""
     version, region_id = packing.MODEL.version, lease.job.region_id
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        job.payload = job.payload | {"version": version, "embeds": True}
+        payloads.ByModel(version).save(job)
         if pack := tx.get(Pack, region_id):
             pack.extractor = version
-        elif not job.payload.get("export"):
+        elif not payloads.BuildPack.of(job).export:
             return False
         outdated = descriptors.outdated(tx, version, embeds=True, region_id=region_id)
     if outdated:
@@ -67,13 +67,13 @@ def _plan(context: Context, lease: leases.Lease) -> bool:
 
 
 def _build(context: Context, lease: leases.Lease) -> None:
-    state, payload = context.state, lease.job.payload
+    state, order = context.state, payloads.BuildPack.of(lease.job)
     with state.read() as tx:
         count, skipped = chunks.collect(tx, lease.job.id)
         source = Source.read(tx, lease.job.region_id)
-        old = None if payload.get("export") else tx.get(Pack, lease.job.region_id)
+        old = None if order.export else tx.get(Pack, lease.job.region_id)
     report: Document = {"extracted": count, "skipped": skipped, "notes": []}
-    if old is None or (old.source == source.digest and not (old.problem or payload.get("ordered"))):
+    if old is None or (old.source == source.digest and not (old.problem or order.ordered)):
         with leases.holding(state, lease) as (tx, job):
             leases.finish(tx, job, report | {"notes": ["No pack has changed."]})
         return

@@ -11,7 +11,7 @@ from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
 from leafwise.models.model import Model
-from leafwise_db.jobs import leases, queues
+from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import activations, descriptors, holdings, indexes, models, revisions
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Job, answering
@@ -23,7 +23,7 @@ from leafwise_worker.search.selected_features import columns
 
 
 @dataclass(frozen=True)
-class Order:
+class Proposal:
     """What an import or a re-index proposes. If it is held back, nothing changes."""
 
     offered: ColumnElement[bool]  # leaves that do not answer yet
@@ -68,9 +68,9 @@ def _model_for(context: Context, tx: Transaction, region_id: int) -> Model:
     return context.extractors.model(version)
 
 
-def _prepare(context: Context, region_id: int, order: Order | None) -> Fit:
-    offered, rebuild = (order.offered, order.model) if order else (None, None)
-    features = order.features if order else None
+def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit:
+    offered, rebuild = (proposal.offered, proposal.model) if proposal else (None, None)
+    features = proposal.features if proposal else None
     with context.state.read() as tx:
         revision, after = revisions.install(tx).revision, activations.last_change(tx, region_id)
         own, serving = indexes.active(tx, region_id), indexes.serving(tx, region_id)
@@ -104,7 +104,7 @@ def _prepare(context: Context, region_id: int, order: Order | None) -> Fit:
     new = fit_and_store(context, region_id, revision, model, members, features)
     new.check = check
     fallback = None
-    if check["worse"] and order is None and own is not None and not fitted <= specimens:
+    if check["worse"] and proposal is None and own is not None and not fitted <= specimens:
         version = fit_and_store(context, region_id, revision, old_model, old, old_features)
         version.check = _unchecked("Not compared: a withdrawal is never held back.")
         fallback = Stored(version, fitted & specimens)
@@ -161,21 +161,22 @@ def fit_and_store(
     )
 
 
-def _commit(tx: Transaction, job: Job, fit: Fit, order: Order | None) -> Document | None:
+def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> Document | None:
     region_id, own = fit.region_id, indexes.active(tx, fit.region_id)
     if fit.new is None:
         if own is not None:
             activations.activate(tx, region_id, None, fit.revision)
         return None
     version, is_current = fit.new.version, revisions.install(tx).revision == fit.revision
+    set_name = payloads.Import.of(job).name or None
     for each in fit.stored:
-        each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": job.payload.get("name")}
+        each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": set_name}
         indexes.add(tx, each.version, each.specimens)
     inside = answering.is_member(version.id)
     added = holdings.batches(tx, region_id, inside, ~answering.is_member(own.id if own else None))
     left_out = holdings.batches(tx, region_id, ~inside, holdings.KEPT_OUT)
     worse = version.check["worse"]
-    if not worse or order is None:
+    if not worse or proposal is None:
         if is_current:
             queues.drop_once(tx, "refit", region_id)
         # Confirming the old index ends the turn of the leaves that made this fit worse.
@@ -199,18 +200,18 @@ def _commit(tx: Transaction, job: Job, fit: Fit, order: Order | None) -> Documen
 
 
 def conclude(
-    context: Context, lease: leases.Lease, report: Document, order: Order | None = None
+    context: Context, lease: leases.Lease, report: Document, proposal: Proposal | None = None
 ) -> None:
     """End a job with a new fit of its region. The swap and the report commit together.
 
     A move to another model goes on to the regions with an index of their own, and ends after them.
     """
     if lease.job.kind in ("import", "gather"):
-        order = Order(holdings.imported_by(lease.job))
+        proposal = Proposal(holdings.imported_by(lease.job))
     with context.state.read() as tx:
-        moves = order and order.model and order.model.version != models.current(tx)
+        moves = proposal and proposal.model and proposal.model.version != models.current(tx)
         regions = sorted(revisions.fitted_regions(tx)) if moves else []
-    first = _swap(context, lease, lease.job.region_id, order, None if regions else report)
+    first = _swap(context, lease, lease.job.region_id, proposal, None if regions else report)
     if regions:
         for region_id in regions if first and first["status"] == "active" else ():
             _swap(context, lease, region_id, None, None)
@@ -222,17 +223,17 @@ def _swap(
     context: Context,
     lease: leases.Lease,
     region_id: int,
-    order: Order | None,
+    proposal: Proposal | None,
     report: Document | None,
 ) -> Document | None:
     """With a report, the job ends in the same commit."""
     while True:
-        fit = _prepare(context, region_id, order)
+        fit = _prepare(context, region_id, proposal)
         try:
             with leases.holding(context.state, lease, changes_library=True) as (tx, job):
                 # Otherwise another fit or a rollback came first, and the check is against that.
                 if activations.last_change(tx, region_id) == fit.after:
-                    outcome = _commit(tx, job, fit, order)
+                    outcome = _commit(tx, job, fit, proposal)
                     if report is not None:
                         leases.finish(tx, job, report | {"index": outcome})
                     return outcome

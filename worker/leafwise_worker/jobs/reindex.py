@@ -13,7 +13,7 @@ from leafwise.errors import InputError, LeafwiseError, NotFoundError, Unavailabl
 from leafwise.imaging import read_photo
 from leafwise.models.lookup import find_model
 from leafwise.models.model import Model
-from leafwise_db.jobs import leases, queues
+from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import descriptors, holdings, models, revisions, specimens
 from leafwise_db.library.revisions import Extracted
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
@@ -43,13 +43,9 @@ def run(context: Context, lease: leases.Lease) -> None:
     (_conclude if lease.job.step else _plan)(context, lease)
 
 
-def _is_order(job: Job) -> bool:
-    return "everything" in job.payload
-
-
 def _target(context: Context, job: Job) -> Model:
     """Moving to another model takes its weights: outlines alone would be no move."""
-    extractors, name = context.extractors, job.payload.get("model")
+    extractors, name = context.extractors, payloads.Reindex.of(job).model
     try:
         if name is None:
             return extractors.current()
@@ -64,29 +60,31 @@ def _target(context: Context, job: Job) -> Model:
 
 
 def _outdated(tx: Transaction, job: Job, *, everything: bool = False) -> list[int]:
+    planned = payloads.ByModel.of(job)
     return descriptors.outdated(
         tx,
-        job.payload["version"],
-        embeds=job.payload["embeds"],
+        planned.version,
+        embeds=planned.embeds,
         region_id=None if job.region_id == GLOBAL else job.region_id,
         everything=everything,
     )
 
 
 def _plan(context: Context, lease: leases.Lease) -> None:
-    payload = lease.job.payload
-    columns(payload.get("features"))
+    order = payloads.Reindex.of(lease.job)
+    columns(order.features)
     model = _target(context, lease.job)
     embeds = context.extractors.embedder(model, look_now=True) is not None
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        job.payload = payload | {"version": model.version, "embeds": embeds}
-        outdated = _outdated(tx, job, everything=payload.get("everything", False))
-        hand_out(tx, job, sorted({*outdated, *payload.get("specimens", ())}))
+        payloads.ByModel(model.version, embeds).save(job)
+        outdated = _outdated(tx, job, everything=bool(order.everything))
+        hand_out(tx, job, sorted({*outdated, *order.specimens}))
 
 
 def hand_out(tx: Transaction, job: Job, specimen_ids: Iterable[int]) -> None:
     """Have `run_chunk` describe these specimens, by the model that the job's payload names."""
-    leases.fan_out(tx, job, [{"id": id_, "file": _file(id_)} for id_ in specimen_ids], chunks.SIZE)
+    items = [payloads.SpecimenItem(id=id_, file=_file(id_)) for id_ in specimen_ids]
+    leases.fan_out(tx, job, items, chunks.SIZE)
 
 
 def _file(specimen_id: int) -> str:
@@ -94,14 +92,14 @@ def _file(specimen_id: int) -> str:
 
 
 def _model_of(context: Context, job: Job) -> Model:
-    return context.extractors.model(job.payload["version"], download=True)
+    return context.extractors.model(payloads.ByModel.of(job).version, download=True)
 
 
 def _extract(
     context: Context, job: Job, specimen_ids: Iterable[int]
 ) -> tuple[dict[int, Extracted], list[Document]]:
     state, model = context.state, _model_of(context, job)
-    if job.payload["embeds"]:
+    if payloads.ByModel.of(job).embeds:
         context.extractors.require(model)
     extracted, skipped = {}, []
     for specimen_id in specimen_ids:
@@ -121,7 +119,7 @@ def _extract(
 
 
 def run_chunk(context: Context, lease: leases.Lease) -> None:
-    items = lease.job.payload["items"]
+    items = payloads.Chunk[payloads.SpecimenItem].of(lease.job).items
     extracted, skipped = _extract(context, lease.job, (item["id"] for item in items))
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         descriptors.replace(tx, extracted)
@@ -143,11 +141,8 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
         "skipped": skipped + also_skipped,
         "model": model.id,
     }
-    order = None
-    if _is_order(job):
-        payload = job.payload
-        offered = holdings.chosen(
-            payload.get("held_sets", ()), contributions=payload.get("held_contributions", False)
-        )
-        order = refit.Order(offered, model, payload["features"])
-    refit.conclude(context, lease, report, order)
+    order, proposal = payloads.Reindex.of(job), None
+    if order.is_ordered:
+        offered = holdings.chosen(order.held_sets, contributions=order.held_contributions)
+        proposal = refit.Proposal(offered, model, order.features)
+    refit.conclude(context, lease, report, proposal)

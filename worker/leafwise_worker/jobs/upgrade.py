@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from leafwise.errors import UnavailableError
 from leafwise.models.model import Model
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, indexes, models, revisions
 from leafwise_db.schema.tables import IndexVersion, answering
 from leafwise_db.state import Transaction
@@ -22,8 +22,9 @@ def run(context: Context, lease: leases.Lease) -> None:
         versions = sorted(models.kept(tx))
         kept = tx.scalars(select(IndexVersion).order_by(IndexVersion.id)).all()
     present = {version: model for version in versions if (model := _find(context, version))}
+    last_described = payloads.ByModel.of(lease.job).version
     for version, model in present.items():
-        if version > lease.job.payload.get("version", "") and _hand_out(context, lease, model):
+        if version > last_described and _hand_out(context, lease, model):
             return
     for index in kept:
         if index.extractor in present:
@@ -57,7 +58,7 @@ def _hand_out(context: Context, lease: leases.Lease, model: Model) -> bool:
         context.extractors.fetch()
         embeds = context.extractors.embedder(model, look_now=True) is not None
         with leases.holding(context.state, lease) as (tx, job):
-            job.payload = {"version": model.version, "embeds": embeds}
+            payloads.ByModel(model.version, embeds).save(job)
             reindex.hand_out(tx, job, lacking)
     return bool(lacking)
 

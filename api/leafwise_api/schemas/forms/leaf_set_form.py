@@ -46,9 +46,9 @@ class LeafSetForm(Fields):
         suffix = (self.archive.filename or "").rpartition(".")[2].lower()
         return ImportOrder(
             self.name,
-            self.credit,
-            self.licence,
-            self.dry_run,
+            credit=self.credit,
+            licence=self.licence,
+            dry_run=self.dry_run,
             upload_name=f"table.{suffix}" if self.is_table else "archive",
             species_column=self.species_column,
             follows_export=self.region is None,

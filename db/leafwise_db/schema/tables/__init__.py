@@ -5,7 +5,7 @@ from leafwise_db.schema.tables.access import AuditEntry, Key
 from leafwise_db.schema.tables.activations import Activation, MemberRun
 from leafwise_db.schema.tables.base import Base, Document
 from leafwise_db.schema.tables.gatherings import GatheredPhoto
-from leafwise_db.schema.tables.jobs import Job, Tally, Trash, Turn, Worker
+from leafwise_db.schema.tables.jobs import Allowance, Chore, Job, Tally, Trash, TrashHold, Worker
 from leafwise_db.schema.tables.library import (
     GLOBAL,
     Descriptor,
@@ -27,8 +27,10 @@ from leafwise_db.schema.tables.suspects import Suspect
 __all__ = [
     "GLOBAL",
     "Activation",
+    "Allowance",
     "AuditEntry",
     "Base",
+    "Chore",
     "Contribution",
     "Descriptor",
     "Document",
@@ -53,7 +55,7 @@ __all__ = [
     "Suspect",
     "Tally",
     "Trash",
-    "Turn",
+    "TrashHold",
     "Worker",
     "answering",
     "packs",

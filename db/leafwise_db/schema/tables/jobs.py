@@ -55,13 +55,31 @@ class Job(Base):
     region: Mapped[Region] = relationship()
 
 
-class Turn(Base):
-    """Periodic work that one process at a time does, and when it is next due."""
+class Chore(Base):
+    """Upkeep that one process at a time does, and when it is next due."""
 
-    __tablename__ = "turns"
+    __tablename__ = "chores"
 
     name: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[datetime]
+
+
+class Allowance(Base):
+    """A limit of an outside service, which all workers keep together."""
+
+    __tablename__ = "allowances"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    earned_back_at: Mapped[datetime]  # when all that has been spent of it is available again
+
+
+class TrashHold(Base):
+    """While one lasts, nothing is deleted from the store. A backup takes one, and renews it."""
+
+    __tablename__ = "trash_holds"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    until: Mapped[datetime]
 
 
 class Trash(Base):

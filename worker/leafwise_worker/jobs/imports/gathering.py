@@ -22,7 +22,7 @@ from leafwise.sources.inaturalist.species import (
     commonest_species,
     listed_species,
 )
-from leafwise_db.jobs import leases, queues
+from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import gatherings, leaf_sets, regions, species, starter
 from leafwise_db.library.gatherings import GatherOrder
 from leafwise_db.schema.tables import GLOBAL, Document, Job
@@ -54,8 +54,8 @@ def run(context: Context, lease: leases.Lease) -> None:
         if job.step < _ROUNDS and (searches := _replacements(tx, job, report["skipped"])):
             _hand_out(tx, job, searches)
             return
-        report |= _holdings(tx, job, report)
-        if job.payload["retire_starter"] and report["species"]:
+        report |= _photo_counts(tx, job, report)
+        if payloads.Gather.of(job).retire_starter and report["species"]:
             with suppress(NotFoundError):
                 leaf_sets.remove(tx, leaf_sets.named(tx, starter.SET_NAME, GLOBAL))
             report["notes"] = [*report["notes"], "The starter is removed."]
@@ -82,7 +82,7 @@ def _survey(order: GatherOrder, own_area: Place | None, api: INaturalist) -> _Su
 
 
 def _plan(state: State, lease: leases.Lease) -> None:
-    order = GatherOrder(**lease.job.payload["order"])
+    order = GatherOrder(**payloads.Gather.of(lease.job).order)
     with state.read() as tx:
         own_area = gatherings.own_area(tx, order)
     survey = network.ask(state, lease, partial(_survey, order, own_area))
@@ -113,21 +113,20 @@ def _plan(state: State, lease: leases.Lease) -> None:
             leases.finish(tx, job, report | trial | cost)
             return
         job.region_id, job.report = _ensure_region(tx, order, place), report
-        # Every chunk gets a copy of this, so it holds no list of species and no outline.
-        job.payload = {
-            "name": order.set_name,
-            "place": place and asdict(replace(place, area=None)),
-            "per_species": order.per_species,
-            "licences": order.licences,
-            "retire_starter": order.retire_starter,
-        }
+        payloads.Gather(
+            order.set_name,
+            place=asdict(replace(place, area=None)) if place else None,
+            per_species=order.per_species,
+            licences=order.licences,
+            retire_starter=order.retire_starter,
+        ).save(job)
         steps.make_room(tx, job, names, _CREDIT, "")
         ids = {each.taxon_id: species.ensure(tx, each.name).id for each in survey.species}
         for facts in survey.facts:
             if facts.taxon_id in ids:
                 species.learn(tx, ids[facts.taxon_id], facts)
         searches = [
-            {"file": each.name, "taxon": asdict(each), "expected": expected, "avoid": []}
+            payloads.SearchItem(file=each.name, taxon=asdict(each), expected=expected, avoid=[])
             for each in survey.species
             if (expected := order.per_species - held[each.name]) > 0
         ]
@@ -142,7 +141,7 @@ def _ensure_region(tx: Transaction, order: GatherOrder, place: Place | None) -> 
     return regions.create(tx, order.region.lower(), name, area).id
 
 
-def _hand_out(tx: Transaction, job: Job, searches: list[Document]) -> None:
+def _hand_out(tx: Transaction, job: Job, searches: list[payloads.SearchItem]) -> None:
     """Progress counts photos: those expected, until a search says how many there are."""
     chunks.hand_out(tx, job, (searches, 1))
     job.total += sum(each["expected"] for each in searches) - len(searches)
@@ -154,23 +153,23 @@ def _held(tx: Transaction, region_id: int, name: str) -> list[str]:
 
 
 def run_chunk(context: Context, lease: leases.Lease) -> None:
-    is_search = "taxon" in lease.job.payload["items"][0]
+    is_search = "taxon" in payloads.Chunk[payloads.Item].of(lease.job).items[0]
     (_search if is_search else photos.run_chunk)(context, lease)
 
 
 @network.online
 def _search(context: Context, lease: leases.Lease) -> None:
-    state, payload = context.state, lease.job.payload
-    [search] = payload["items"]
+    state, gathering = context.state, payloads.Gather.of(lease.job)
+    [search] = payloads.Chunk[payloads.SearchItem].of(lease.job).items
     with state.read() as tx:
         held = _held(tx, lease.job.region_id, search["file"])
-        tried = gatherings.remembered(tx, leaf_sets.get(tx, payload["leaf_set"]).id)
+        tried = gatherings.remembered(tx, leaf_sets.get(tx, gathering.set_id).id)
     choose = partial(
         choose_photos,
         species=Species(**search["taxon"]),
-        place=payload["place"] and Place(**payload["place"]),
-        per_species=payload["per_species"],
-        licences=payload["licences"],
+        place=Place(**gathering.place) if gathering.place else None,
+        per_species=gathering.per_species,
+        licences=gathering.licences,
         held=held,
         avoid=tried.difference(held).union(search["avoid"]),
     )
@@ -179,12 +178,12 @@ def _search(context: Context, lease: leases.Lease) -> None:
         tx.get_one(Job, job.parent_id).total += len(chosen) - search["expected"]
         items = [photos.remote_item(photo) for photo in chosen]
         urls = [photo.url for photo in chosen]
-        exhausted = len(held) + len(chosen) < payload["per_species"]
+        exhausted = len(held) + len(chosen) < gathering.per_species
         report = {"search": search, "urls": urls, "exhausted": exhausted}
         chunks.replace(tx, job, items, photos.REMOTE_CHUNK_SIZE, report)
 
 
-def _replacements(tx: Transaction, job: Job, skipped: list[Document]) -> list[Document]:
+def _replacements(tx: Transaction, job: Job, skipped: list[Document]) -> list[payloads.SearchItem]:
     """Searches for the species that lost photos in their last round, and may have more."""
     lost = {each["file"] for each in skipped}
     reports = (chunk.report or {} for chunk in queues.chunks(tx, job.id))
@@ -196,7 +195,7 @@ def _replacements(tx: Transaction, job: Job, skipped: list[Document]) -> list[Do
     ]
 
 
-def _holdings(tx: Transaction, job: Job, report: Document) -> Document:
+def _photo_counts(tx: Transaction, job: Job, report: Document) -> Document:
     """The photos that the region now has of each species, whichever run brought them."""
     names = [each["name"] for each in report["by_species"]]
     held = Counter({name: len(_held(tx, job.region_id, name)) for name in names})

@@ -13,7 +13,7 @@ from leafwise.photos.headers import sniff
 from leafwise.sources.addresses import parse_target
 from leafwise.sources.remote_photos import RemotePhoto
 from leafwise.sources.url_rows import ALREADY_HELD, PhotoSelection
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import leaf_sets, regions
 from leafwise_db.library.leaf_sets import ImportOrder
 from leafwise_db.schema.tables import GLOBAL, Document, Job
@@ -29,8 +29,8 @@ class _Plan:
     region_id: int
     credit: str
     licence: str
-    staged: list[Document] = field(default_factory=list)
-    remote: list[Document] = field(default_factory=list)
+    staged: list[payloads.PhotoItem] = field(default_factory=list)
+    remote: list[payloads.PhotoItem] = field(default_factory=list)
     skipped: list[Document] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # A table's rows, by reason. Only the first few of each are in `skipped`.
@@ -48,7 +48,7 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 
 def _hand_out(state: State, lease: leases.Lease) -> None:
-    order = ImportOrder(**lease.job.payload)
+    order = ImportOrder.of(lease.job)
     plan = _Plan(lease.job.region_id, order.credit, order.licence)
     with _located(state, lease.job, order) as path:
         _read_set(state, lease.job, path, order, plan)

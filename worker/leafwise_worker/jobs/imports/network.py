@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from datetime import timedelta
 from functools import wraps
 from typing import TypeVar
@@ -14,7 +15,7 @@ from sqlalchemy import select
 from leafwise.errors import BusyError, UnavailableError
 from leafwise.sources.inaturalist.client import INaturalist
 from leafwise.sources.pacing import Pace
-from leafwise_db.jobs import leases
+from leafwise_db.jobs import leases, payloads
 from leafwise_db.jobs.source_limits import SharedPace
 from leafwise_db.library import revisions
 from leafwise_db.schema.tables import Job
@@ -88,7 +89,8 @@ def online(handler: Handler) -> Handler:
             with leases.holding(context.state, lease) as (tx, job):
                 leases.postpone(tx, job, timedelta(seconds=error.retry_after))
                 whole = tx.get_one(Job, job.parent_id or job.id)
-                whole.payload = whole.payload | {"paused_until": job.run_after.isoformat()}
+                until = job.run_after.isoformat()
+                replace(payloads.Import.of(whole), paused_until=until).save(whole)
         except UnavailableError as error:
             if error.code not in _SOURCE_FAULTS:
                 raise

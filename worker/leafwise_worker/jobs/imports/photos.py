@@ -16,7 +16,7 @@ from leafwise.sources.inaturalist.client import INaturalist
 from leafwise.sources.inaturalist.photo_search import confirm_licences
 from leafwise.sources.pacing import Pace
 from leafwise.sources.remote_photos import RemotePhoto
-from leafwise_db.jobs import leases, queues
+from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import gatherings, leaf_sets, revisions, species
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Document, Job, Specimen
@@ -39,11 +39,16 @@ def staged_path(job_id: str, digest: str) -> str:
     return f"{queues.uploads_folder(job_id)}/{digest}"
 
 
-def staged_item(entry: Entry, digest: str) -> Document:
-    return {**asdict(entry), "path": None, "digest": digest}
+def staged_item(entry: Entry, digest: str) -> payloads.PhotoItem:
+    return {
+        "file": entry.file,
+        "species": entry.species,
+        "provenance": entry.provenance,
+        "digest": digest,
+    }
 
 
-def remote_item(photo: RemotePhoto) -> Document:
+def remote_item(photo: RemotePhoto) -> payloads.PhotoItem:
     return {"file": photo.url, "species": photo.species, "remote": asdict(photo)}
 
 
@@ -69,7 +74,7 @@ class _Batch:
 @network.online
 def run_chunk(context: Context, lease: leases.Lease) -> None:
     state, batch = context.state, _Batch()
-    folder, each_leaf = _folder(state, lease.job), lease.job.payload.get("each_leaf", False)
+    folder, each_leaf = _folder(state, lease.job), payloads.Import.of(lease.job).each_leaf
     try:
         for arrival in _arrivals(state, lease):
             batch.add(_take(context, arrival, folder, each_leaf=each_leaf))
@@ -84,34 +89,33 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 
 def _folder(state: State, chunk: Job) -> str:
     """A trial's pictures go with its uploads."""
-    job_id = str(chunk.parent_id)
-    if chunk.payload.get("dry_run"):
+    job_id, order = str(chunk.parent_id), payloads.Import.of(chunk)
+    if order.dry_run:
         return f"{queues.uploads_folder(job_id)}/trial"
     with state.read() as tx:
-        return f"{leaf_sets.folder(leaf_sets.get(tx, chunk.payload['leaf_set']).id)}/{job_id[:8]}"
+        return f"{leaf_sets.folder(leaf_sets.get(tx, order.set_id).id)}/{job_id[:8]}"
 
 
 def _arrivals(state: State, lease: leases.Lease) -> Iterator[Arrival]:
-    payload = lease.job.payload
-    staged = [item for item in payload["items"] if "remote" not in item]
-    remote = [RemotePhoto(**item["remote"]) for item in payload["items"][len(staged) :]]
+    order = payloads.Import.of(lease.job)
+    items = payloads.Chunk[payloads.PhotoItem].of(lease.job).items
+    staged = [item for item in items if "remote" not in item]
+    remote = [RemotePhoto(**item["remote"]) for item in items[len(staged) :]]
     for item in staged:
         try:
             content = state.store.get(staged_path(str(lease.job.parent_id), item["digest"]))
         except NotFoundError as error:
             yield Skipped(item["file"], str(error))
         else:
-            yield _origin(payload, item, item["digest"]), content
+            yield _origin(order, item), content
     if not remote:
         return
-    for result in network.results(
-        state, lease, partial(_download, state, remote, payload["licences"])
-    ):
+    for result in network.results(state, lease, partial(_download, state, remote, order.licences)):
         if isinstance(result, Skipped):
             yield result
         else:
             entry, content = result
-            yield _origin(payload, asdict(entry), digest_of(content)), content
+            yield _origin(order, staged_item(entry, digest_of(content))), content
 
 
 def _download(
@@ -129,9 +133,9 @@ def _download(
             yield result if isinstance(result, Skipped) else (result, result.path.read_bytes())
 
 
-def _origin(payload: Document, item: Document, digest: str) -> Origin:
-    plant, name = item["provenance"].get("plant_id"), item["species"]
-    group = f"{payload.get('leaf_set')} {parse_name(name).key} {plant}" if plant else digest
+def _origin(order: payloads.Import, item: payloads.PhotoItem) -> Origin:
+    plant, name, digest = item["provenance"].get("plant_id"), item["species"], item["digest"]
+    group = f"{order.leaf_set} {parse_name(name).key} {plant}" if plant else digest
     return Origin(name, item["file"], digest, group, item["provenance"])
 
 
@@ -174,7 +178,7 @@ def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
         return
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         # People photograph one leaf again on purpose. Open data repeats itself by accident.
-        is_open_data = "remote" in job.payload["items"][0]
+        is_open_data = "remote" in payloads.Chunk[payloads.Item].of(job).items[0]
         seen = revisions.fingerprints(tx, [job.region_id]) if is_open_data else []
         fresh: list[NewSpecimen] = []
         copies = []
@@ -184,7 +188,7 @@ def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
                 trash.discard(tx, str(leaf.folder))
             else:
                 fresh.append(leaf)
-        if not job.payload.get("dry_run"):
+        if not payloads.Import.of(job).dry_run:
             _add(tx, job, fresh, batch.arrived)
         report = {"count": len(fresh), "skipped": batch.skipped + copies}
         report |= {"already_there": len(copies), "several_leaves": batch.several_leaves}
@@ -221,7 +225,7 @@ def _is_accepted(tx: Transaction, specimen_id: int) -> bool:
 
 
 def _add(tx: Transaction, chunk: Job, leaves: Sequence[NewSpecimen], arrived: list[str]) -> None:
-    set_id = leaf_sets.get(tx, chunk.payload["leaf_set"]).id
+    set_id = leaf_sets.get(tx, payloads.Import.of(chunk).set_id).id
     for leaf in leaves:
         leaf_sets.supersede_contribution(tx, chunk.region_id, leaf)
     labelled = [(leaf, species.ensure(tx, leaf.given_name).id) for leaf in leaves]

@@ -8,7 +8,7 @@ import numpy as np
 from leafwise.imaging import Photo
 from leafwise.models.extractor import Look
 from leafwise.segmentation.separation import separate
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import Transaction
@@ -48,7 +48,7 @@ def reported(tx: Transaction, job: Job, report: Document) -> Document:
     reports = (chunk.report or {} for chunk in queues.chunks(tx, job.id))
     found = [each for one in reports for each in one.get("several_leaves", ())]
     found.sort(key=lambda each: each["file"])
-    notes = [_note(found, separated=job.payload.get("each_leaf", False))] if found else []
+    notes = [_note(found, separated=payloads.Import.of(job).each_leaf)] if found else []
     return report | {"several_leaves": found, "notes": report["notes"] + notes}
 
 

@@ -1,9 +1,10 @@
 """The steps around an import's chunks: making room for its photos, and reporting on them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from leafwise.names import near_misses, parse_name
-from leafwise_db.jobs import leases, queues
+from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import leaf_sets, species
 from leafwise_db.schema.tables import Document, Job, Specimen
 from leafwise_db.state import Transaction
@@ -40,31 +41,32 @@ def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
 
 def make_room(tx: Transaction, job: Job, labels: Iterable[str], credit: str, licence: str) -> None:
     """Create the job's leaf set and species, where they are new."""
-    target = leaf_sets.ensure(tx, job.payload["name"], job.region_id, credit, licence)
+    order = payloads.Import.of(job)
+    target = leaf_sets.ensure(tx, order.name, job.region_id, credit, licence)
     # In order, so that species ids do not depend on which chunk ends first.
     distinct = dict.fromkeys(labels)
     species.prefer_labels(tx, distinct)
     for label in distinct:
         species.ensure(tx, label)
-    job.payload = job.payload | {"leaf_set": target.id}
+    replace(order, leaf_set=target.id).save(job)
 
 
 def outcome(tx: Transaction, job: Job) -> Document:
     """The report of the first step, with what the chunks have added to it."""
-    planned = job.report or {}
+    planned, order = job.report or {}, payloads.Import.of(job)
     count, skipped = chunks.collect(tx, job.id)
     copies = sum((each.report or {}).get("already_there", 0) for each in queues.chunks(tx, job.id))
     report = planned | {
         "skipped": sorted([*planned["skipped"], *skipped], key=lambda each: each["file"]),
         "already_there": planned.get("already_there", 0) + copies,
     }
-    if job.payload.get("dry_run"):
+    if order.dry_run:
         return report | {"would_import": planned.get("would_import", 0) + count}
     known = set(species.known_names(tx))
     return report | {
         "imported": count,
         "new_species": [name for name in planned["new_species"] if name in known],
-        "leaf_set": leaf_sets.get(tx, job.payload["leaf_set"]).id,
+        "leaf_set": leaf_sets.get(tx, order.set_id).id,
     }
 
 
