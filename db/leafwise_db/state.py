@@ -15,8 +15,7 @@ from leafwise.settings import Settings
 from leafwise_db.engines import open_engine
 from leafwise_db.engines import sqlite_file as sqlite_file
 from leafwise_db.schema.tables import Base
-from leafwise_db.storage import space
-from leafwise_db.storage.store import FolderStore, Store
+from leafwise_db.storage.store import FolderStore, Store, require_space
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +76,9 @@ class State:
     def require_space(self, size: int = 0) -> None:
         """Refuse new work of so many bytes if it would eat into a local disk's reserve."""
         if isinstance(self.store, FolderStore):
-            space.require(self.store.root, size)
+            require_space(self.store.root, size)
         if self.is_sqlite:
-            space.require(Path(str(self.engine.url.database)), 0)
+            require_space(Path(str(self.engine.url.database)), 0)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -20,6 +20,7 @@ from leafwise_db.jobs import shares
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Descriptor, Specimen, Suspect, Trash
 from leafwise_db.storage import trash
+from leafwise_worker.search.searchers import Searchers
 from tests.support import world
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
@@ -150,7 +151,8 @@ def test_erasing_leaves_no_trace_and_spares_everyone_else(service):
     trash.empty(service.state)
     assert not specimen_ids & indexed_specimens(service)
     service.admin.post("indexes/rollback", expect=200)
-    service.context.searchers._loaded.clear()
+    context = service.context  # as a worker that starts now, and so opens the rewritten file
+    context.searchers = Searchers(service.state, context.extractors, context.matrices)
     assert other.top(world.LEAF) == world.SPECIES
     assert traces(service, marks) == set()
 

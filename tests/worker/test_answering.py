@@ -9,7 +9,7 @@ from leafwise.index.checks import score_library
 from leafwise_db.library.specimens import picture_path
 from leafwise_db.schema.tables import GLOBAL, Descriptor, Specimen
 from leafwise_worker.search import index_files
-from leafwise_worker.search.selected_features import columns
+from leafwise_worker.search.index_files import columns
 from tests.support.client import names
 from tests.support.encoders import write_encoder
 from tests.support.leaves import NAMES, files, photo

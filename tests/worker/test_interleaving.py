@@ -25,7 +25,7 @@ def context(tmp_path, database_url):
 
 @pytest.fixture
 def handle(monkeypatch):
-    monkeypatch.setattr(runner._behind, "enabled", True)
+    runner.end_jobs_in_background()
     yield lambda handler: monkeypatch.setitem(runner.HANDLERS, "identify", handler)
     runner.wind_down()
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from flask import g
 
 from leafwise.errors import UnavailableError
-from leafwise_db.jobs import notifications, queues, shares
+from leafwise_db.jobs import queues, shares
 from leafwise_db.state import State
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class WaitingRoom:
     def _listen(self) -> None:
         while True:
             with suppress(UnavailableError):
-                for answered in notifications.listen(self._state):
+                for answered in queues.listen(self._state):
                     self._shortest_tick = _TICK_WHILE_TOLD
                     with self._lock:
                         for ended, job_id in self._waiting.items():

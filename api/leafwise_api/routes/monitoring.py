@@ -7,7 +7,8 @@ from leafwise_api.metrics import Metrics
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import monitoring as schemas
 from leafwise_api.service import caller, service, state
-from leafwise_db import attention, health
+from leafwise_db import health
+from leafwise_db.overview import matters, standings
 
 blueprint = Routes("monitoring", "How the service is doing.", prefix="")
 
@@ -40,5 +41,5 @@ def metrics() -> Response:
 def overview() -> schemas.Overview:
     """What needs attention, and how each of the key's regions stands"""
     with state().read() as tx:
-        standings = attention.standings(tx, caller().region_ids)
-    return schemas.Overview.of(standings, attention.matters(state(), standings))
+        regions = standings(tx, caller().region_ids)
+    return schemas.Overview.of(regions, matters(state(), regions))

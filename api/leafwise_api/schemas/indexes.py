@@ -21,7 +21,7 @@ from leafwise_api.schemas.fields import (
     example,
 )
 from leafwise_api.schemas.species import Species
-from leafwise_db.library import activations, holdings, indexes, regions, species
+from leafwise_db.library import activations, held_leaves, indexes, regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -63,7 +63,7 @@ class Batch(BaseModel):
     leaves: Count
 
     @classmethod
-    def every(cls, batches: list[holdings.Batch]) -> list[Self]:
+    def every(cls, batches: list[held_leaves.Batch]) -> list[Self]:
         return [cls(**batch._asdict()) for batch in batches]
 
 
@@ -99,7 +99,7 @@ class Standing(BaseModel):
         return cls(
             active=indexes.position(tx, region_id)[1],
             rollback=Switch.to(tx, region_id, step.index_id) if step else None,
-            held=Batch.every(holdings.batches(tx, region_id, holdings.KEPT_OUT)),
+            held=Batch.every(held_leaves.batches(tx, region_id, held_leaves.KEPT_OUT)),
         )
 
 

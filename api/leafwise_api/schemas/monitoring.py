@@ -9,7 +9,7 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     example,
 )
-from leafwise_db import attention
+from leafwise_db import overview
 from leafwise_db.library import regions
 
 
@@ -26,7 +26,7 @@ class Readiness(BaseModel):
 
 
 class Matter(BaseModel):
-    code: attention.Code = example("index_held_back")
+    code: overview.Code = example("index_held_back")
     detail: str = example("Index 7 was held back, because it scored worse than the active one.")
     region: str | None = example("bavaria", "A slug or `global`; null for the whole service.")
     index: int | None = example(7)
@@ -44,7 +44,7 @@ class RegionStanding(BaseModel):
     top1: float | None = example(0.91, "The library scoring itself; not real use.")
 
     @classmethod
-    def of(cls, standing: attention.Standing) -> Self:
+    def of(cls, standing: overview.Standing) -> Self:
         index = standing.index
         return cls(
             region=regions.slug_of(standing.region),
@@ -63,7 +63,7 @@ class Overview(BaseModel):
     regions: list[RegionStanding]
 
     @classmethod
-    def of(cls, standings: list[attention.Standing], matters: list[attention.Matter]) -> Self:
+    def of(cls, standings: list[overview.Standing], matters: list[overview.Matter]) -> Self:
         slugs = {each.region.id: regions.slug_of(each.region) or "global" for each in standings}
         return cls(
             matters=[

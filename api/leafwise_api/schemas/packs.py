@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from leafwise_api.schemas.fields import Count, RegionOrGlobal, example
 from leafwise_db.library import packs, regions
 from leafwise_db.schema import tables
-from leafwise_db.schema.tables import packs as rows
 from leafwise_db.state import Transaction
 
 _SHA256 = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
@@ -36,7 +35,7 @@ class Pack(BaseModel):
     built_at: datetime | None = example("2026-05-17T09:30:00Z")
 
     @classmethod
-    def of(cls, pack: rows.Pack, root: str = "/") -> Self:
+    def of(cls, pack: tables.Pack, root: str = "/") -> Self:
         slug = regions.slug_of(pack.region)
 
         def listed(files: list[tables.Document]) -> list[PackFile]:
@@ -65,7 +64,7 @@ class ListedPack(Pack):
 
     @classmethod
     def with_status(
-        cls, tx: Transaction, pack: rows.Pack, root: str = "/", *, for_admin: bool = True
+        cls, tx: Transaction, pack: tables.Pack, root: str = "/", *, for_admin: bool = True
     ) -> Self:
         last = packs.last_job(tx, pack.region_id)
         error = last.error["detail"] if last and last.error else None

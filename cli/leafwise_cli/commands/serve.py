@@ -33,16 +33,16 @@ def command(host: str, port: int, workers: int | None) -> None:
     logs.configure(settings)
     RateLimits(settings)  # a wrong limit ends the command here, with its cause
     require_free(host, port)
-    doorbell = processes.Doorbell()
-    context = open_install(settings, doorbell)
+    nudge = processes.PipeNudge()
+    context = open_install(settings, nudge)
     weights_problem = fetch_weights(settings)
     origin = f"http://{address('127.0.0.1' if host in ('0.0.0.0', '::') else host, port)}"
     embedded.supervise(
         context,
-        doorbell,
+        nudge,
         workers or min(cpu_count(), _MAX_DEFAULT_WORKERS),
         weights_problem,
-        partial(processes.spawn, embedded_api.run, settings, address(host, port), doorbell),
+        partial(processes.spawn, embedded_api.run, settings, address(host, port), nudge),
         on_start=partial(_greet, context.state, host, port, origin),
     )
 

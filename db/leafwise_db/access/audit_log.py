@@ -165,9 +165,10 @@ def _describe(tx: Transaction, row: Base) -> _Description:
             is_cancelled = row.error and row.error["code"] == "cancelled"
             fields = {"status": "cancelled" if is_cancelled else queues.status(row)}
             # A gathering makes a new region only once it has found the place.
-            is_unplaced = row.kind == "gather" and row.region_id == tables.GLOBAL
             told = payloads.Gather.of(row)
-            where = told.order["region"] if is_unplaced else region(row.region_id)
+            where = region(row.region_id)
+            if row.region_id == tables.GLOBAL:
+                where = told.order.get("region", where)
             name = f"{queues.job_name(row.kind, told.name)} ({where})"
             return _Description("job", row.id, name, fields)
     raise TypeError(f"The audit log cannot describe a {type(row).__name__}.")

@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Update, bindparam, delete, func, or_, select, update
 
-from leafwise_db.jobs import notifications, payloads, queues, tallies, workers
+from leafwise_db.jobs import payloads, queues, tallies, workers
 from leafwise_db.library import revisions
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Chore, Contribution, Document, Job
@@ -149,7 +149,7 @@ _FINISH = (
     .where(Job.id == bindparam("job"), Job.lease == bindparam("token"))
     .values(state="done", lease=None, origin=None, finished_at=bindparam("moment"))
 )
-_FINISH_ALOUD = _FINISH.returning(func.pg_notify(notifications.CHANNEL, Job.id))
+_FINISH_ALOUD = _FINISH.returning(func.pg_notify(queues.ANSWERED_CHANNEL, Job.id))
 
 
 @contextmanager

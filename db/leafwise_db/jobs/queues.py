@@ -4,7 +4,7 @@ The row is the truth and a queue message only a nudge. `leases` is the workers' 
 """
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import compress
@@ -13,12 +13,12 @@ from typing import Any
 from sqlalchemy import bindparam, delete, exists, func, select, update
 
 from leafwise import logs
-from leafwise.errors import ConflictError, NotFoundError
+from leafwise.errors import ConflictError, NotFoundError, UnavailableError
 from leafwise_db import paging
 from leafwise_db.jobs import payloads
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
-from leafwise_db.state import Transaction
+from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 
 PHOTOS = "photos"  # someone is waiting for these
@@ -28,6 +28,7 @@ QUEUES = (PHOTOS, BATCH)
 LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack")
 CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "upgrade_chunk")
 KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *CHUNK_KINDS)
+ANSWERED_CHANNEL = "leafwise_answered"  # PostgreSQL notifies it of each answered photo
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
 _NAMES = {
@@ -190,3 +191,18 @@ def job_name(kind: str, leaf_set: str | None) -> str:
 def status(job: Job) -> str:
     between_steps = job.state == "waiting" or (job.state == "queued" and job.step > 0)
     return "running" if between_steps else job.state
+
+
+def listen(state: State) -> Iterator[str]:
+    """The ids of photos' jobs as they are done. Like a nudge, this saves time and may miss some."""
+    import psycopg
+
+    args, options = state.engine.dialect.create_connect_args(state.engine.url)
+    connect: Any = psycopg.connect
+    try:
+        with connect(*args, **options, autocommit=True) as connection:
+            connection.execute(f"LISTEN {ANSWERED_CHANNEL}")
+            for notice in connection.notifies():
+                yield notice.payload
+    except psycopg.Error as error:
+        raise UnavailableError("The database is unavailable.", "database_unavailable") from error

@@ -8,7 +8,7 @@ import hashlib
 import math
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import bindparam, distinct, func, select
 
@@ -104,7 +104,7 @@ def next_turn(tx: Transaction, claimant: Claimant, photos: int) -> int:
     return follows + photos * max(1, origins) * max(1, clients)
 
 
-def take_turn(tx: Transaction, claimant: Claimant, photos: int) -> dict[str, object]:
+def take_turn(tx: Transaction, claimant: Claimant, photos: int) -> dict[str, Any]:
     """The columns that put a new job in line."""
     if not tx.state.is_sqlite:
         # Or requests that are sent together would all get the same turn.

@@ -8,15 +8,15 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 
 from leafwise.errors import ConflictError
 from leafwise_db.jobs import queues
-from leafwise_db.library import descriptors, holdings, regions, revisions
+from leafwise_db.library import descriptors, held_leaves, regions, revisions
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Activation, IndexVersion, answering
 from leafwise_db.state import Transaction
 
 
 class Consequences(NamedTuple):
-    leaving: list[holdings.Batch]
-    returning: list[holdings.Batch]
+    leaving: list[held_leaves.Batch]
+    returning: list[held_leaves.Batch]
 
 
 def _steps(tx: Transaction, region_id: int, most: int) -> list[Activation]:
@@ -39,8 +39,8 @@ def consequences(tx: Transaction, region_id: int, index_id: int | None) -> Conse
     """What an admin's activation of this index would do to the region's own leaves."""
     then = answering.answers_under(index_id, revisions.install(tx).revision)
 
-    def batches(*conditions: ColumnElement[bool]) -> list[holdings.Batch]:
-        return holdings.batches(tx, region_id, *conditions)
+    def batches(*conditions: ColumnElement[bool]) -> list[held_leaves.Batch]:
+        return held_leaves.batches(tx, region_id, *conditions)
 
     return Consequences(batches(answering.ANSWERS, ~then), batches(~answering.ANSWERS, then))
 

@@ -14,7 +14,7 @@ from leafwise.leafsets import Exported, stream_archive
 from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_db import paging
 from leafwise_db.jobs import payloads, queues
-from leafwise_db.library import holdings, regions, revisions, specimens
+from leafwise_db.library import held_leaves, regions, revisions, specimens
 from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen, StarterSpecies
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions import contributions
@@ -119,7 +119,7 @@ def accepted_copy(tx: Transaction, region_id: int, *digests: str | None) -> Spec
     known = [digest for digest in digests if digest]
     same = or_(Specimen.digest.in_(known), Specimen.copy_digest.in_(known))
     accepted = (Specimen.region_id == region_id, Specimen.stage == "filed")
-    return tx.scalar(select(Specimen).where(same, *accepted, ~holdings.ABANDONED).limit(1))
+    return tx.scalar(select(Specimen).where(same, *accepted, ~held_leaves.ABANDONED).limit(1))
 
 
 def supersede_contribution(tx: Transaction, region_id: int, leaf: revisions.NewSpecimen) -> None:

@@ -3,8 +3,7 @@
 from sqlalchemy import select
 
 from leafwise_db.jobs import payloads, queues
-from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job
-from leafwise_db.schema.tables.packs import Pack
+from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job, Pack
 from leafwise_db.state import Transaction
 
 _ACTIVE = select(IndexVersion.extractor).where(IndexVersion.active).order_by(IndexVersion.region_id)

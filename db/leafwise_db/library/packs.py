@@ -8,8 +8,7 @@ from sqlalchemy import select
 from leafwise.errors import NotFoundError
 from leafwise_db.jobs import queues
 from leafwise_db.library import revisions
-from leafwise_db.schema.tables import Document, Job
-from leafwise_db.schema.tables.packs import Pack
+from leafwise_db.schema.tables import Document, Job, Pack
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 

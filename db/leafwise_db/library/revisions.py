@@ -15,10 +15,10 @@ from leafwise_db.schema.tables import (
     IndexVersion,
     Install,
     Job,
+    Pack,
     Specimen,
     Suspect,
 )
-from leafwise_db.schema.tables.packs import Pack
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 

@@ -21,7 +21,7 @@ from leafwise_db.schema.tables import (
     Region,
 )
 from leafwise_db.state import Transaction
-from leafwise_db.storage import remnants, trash
+from leafwise_db.storage import scrubbing, trash
 from leafwise_db.submissions import contributions, identifications
 
 Status = Literal["unconfirmed", "confirmed", "rejected"]
@@ -169,7 +169,7 @@ def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Doc
     if is_renamed or terms != (observation.credit, observation.licence):
         leave_library(tx, observation, "Its observation was changed.")
     if changes:
-        remnants.clear_after(tx)
+        scrubbing.clear_after(tx)
     tx.flush()
 
 
@@ -198,4 +198,4 @@ def withdraw(tx: Transaction, observation: Observation) -> None:
     leave_library(tx, observation, "Its observation was withdrawn.")
     tx.delete(observation)
     trash.discard(tx, folder(observation.id))
-    remnants.clear_after(tx)
+    scrubbing.clear_after(tx)

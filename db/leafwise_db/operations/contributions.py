@@ -17,7 +17,7 @@ from leafwise_db.library import revisions, species
 from leafwise_db.operations.identifications import Question
 from leafwise_db.schema.tables import Contribution, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
-from leafwise_db.storage import remnants
+from leafwise_db.storage import scrubbing
 from leafwise_db.submissions import contributions, identifications, uploads
 
 
@@ -93,7 +93,7 @@ def _amend(tx: Transaction, contribution: Contribution, label: Label) -> None:
     contribution.provenance = contribution.provenance | terms
     for leaf in contributions.pictured(tx, contribution.id):
         revisions.change(tx, Specimen.id == leaf.id, provenance=leaf.provenance | terms)
-    remnants.clear_after(tx)
+    scrubbing.clear_after(tx)
     # The credit is public, so new text needs a new review. Removing text does not.
     if contribution.status == "accepted" and not contribution.trusted and any(changed):
         own = Specimen.contribution_id == contribution.id
@@ -185,4 +185,4 @@ def _withdraw(tx: Transaction, caller: Caller, contribution: Contribution) -> No
     if contribution.status != "withdrawn":
         who = "its sender" if keys.owns(tx, caller, contribution.sender) else "an admin"
         contributions.close(tx, contribution, "withdrawn", f"Withdrawn by {who}.")
-        remnants.rewrite_later(tx)
+        scrubbing.rewrite_later(tx)

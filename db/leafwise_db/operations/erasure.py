@@ -13,7 +13,7 @@ from leafwise_db.observations import records
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.storage import remnants, trash
+from leafwise_db.storage import scrubbing, trash
 from leafwise_db.submissions import contributions, identifications
 from leafwise_db.submissions.senders import Counts, count, observations
 
@@ -45,7 +45,7 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
         audit_log.redact(tx, ids, specimen_ids)
     if not any(job.state == "running" for job in jobs) and not _describing_again(tx):
         trash.hasten(tx, ids)
-    remnants.rewrite_after(tx)
+    scrubbing.rewrite_after(tx)
     return counts
 
 

@@ -4,8 +4,7 @@ from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import packs, regions, revisions
-from leafwise_db.schema.tables import Job, Region
-from leafwise_db.schema.tables.packs import Pack
+from leafwise_db.schema.tables import Job, Pack, Region
 from leafwise_db.state import Transaction
 
 

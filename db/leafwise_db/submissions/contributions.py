@@ -14,7 +14,7 @@ from leafwise_db.library import revisions, species
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Contribution, Document, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.storage import remnants, trash
+from leafwise_db.storage import scrubbing, trash
 
 STATUSES = ("checking", "pending", "accepted", "rejected", "withdrawn")
 OPEN = STATUSES[:3]
@@ -93,7 +93,7 @@ def close(tx: Transaction, contribution: Contribution, status: str, reason: str)
         queues.add_once(tx, "forget", GLOBAL, delay)
     contribution.status, contribution.reason, contribution.provenance = status, reason, {}
     contribution.kept_until = None
-    remnants.clear_after(tx)
+    scrubbing.clear_after(tx)
 
 
 def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:

@@ -26,7 +26,7 @@ from leafwise_db.schema.tables import (
     Specimen,
 )
 from leafwise_db.state import State, Transaction
-from leafwise_db.storage import remnants, trash
+from leafwise_db.storage import scrubbing, trash
 
 # A tenth of a degree is about 11 km: enough for a region's records, too coarse for a garden.
 _COORDINATE_DECIMALS = 1
@@ -139,7 +139,7 @@ def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
         for id_ in ids:
             trash.discard(tx, folder(id_))
             trash.discard(tx, queues.uploads_folder(id_))
-    remnants.clear_after(tx)
+    scrubbing.clear_after(tx)
 
 
 def expires_at(tx: Transaction, identification: Identification) -> datetime | None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from leafwise_db.jobs import leases, queues
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import (
-    audit,
     check_contribution,
     forget,
     identify,
+    label_audit,
     refit,
     reindex,
     study,
@@ -36,7 +36,7 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "refit": refit.run,
     "forget": forget.run,
     "study": study.run,
-    "audit": audit.run,
+    "audit": label_audit.run,
     "pack": _pack,
     "pack_chunk": reindex.run_chunk,
     "upgrade": upgrade.run,

@@ -17,8 +17,7 @@ from leafwise.pack.web_runtime import runtime_files
 from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, packs
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Document
-from leafwise_db.schema.tables.packs import Pack
+from leafwise_db.schema.tables import Document, Pack
 from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, reindex

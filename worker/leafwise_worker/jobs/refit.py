@@ -12,14 +12,14 @@ from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
 from leafwise.models.model import Model
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import activations, descriptors, holdings, indexes, models, revisions
+from leafwise_db.library import activations, descriptors, held_leaves, indexes, models, revisions
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Job, answering
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 from leafwise_worker.context import Context
 from leafwise_worker.search import index_files
-from leafwise_worker.search.selected_features import columns
+from leafwise_worker.search.index_files import columns
 
 
 @dataclass(frozen=True)
@@ -173,8 +173,10 @@ def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> D
         each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": set_name}
         indexes.add(tx, each.version, each.specimens)
     inside = answering.is_member(version.id)
-    added = holdings.batches(tx, region_id, inside, ~answering.is_member(own.id if own else None))
-    left_out = holdings.batches(tx, region_id, ~inside, holdings.KEPT_OUT)
+    added = held_leaves.batches(
+        tx, region_id, inside, ~answering.is_member(own.id if own else None)
+    )
+    left_out = held_leaves.batches(tx, region_id, ~inside, held_leaves.KEPT_OUT)
     worse = version.check["worse"]
     if not worse or proposal is None:
         if is_current:
@@ -182,7 +184,7 @@ def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> D
         # Confirming the old index ends the turn of the leaves that made this fit worse.
         old = fit.fallback.version if fit.fallback else own
         activations.activate(tx, region_id, old if worse else version, fit.revision)
-    held = holdings.batches(tx, region_id, inside, answering.IS_HELD) if worse else []
+    held = held_leaves.batches(tx, region_id, inside, answering.IS_HELD) if worse else []
     version.check = version.check | {
         "held": sum(batch.leaves for batch in held),
         "added": [batch._asdict() for batch in added],
@@ -207,7 +209,7 @@ def conclude(
     A move to another model goes on to the regions with an index of their own, and ends after them.
     """
     if lease.job.kind in ("import", "gather"):
-        proposal = Proposal(holdings.imported_by(lease.job))
+        proposal = Proposal(held_leaves.imported_by(lease.job))
     with context.state.read() as tx:
         moves = proposal and proposal.model and proposal.model.version != models.current(tx)
         regions = sorted(revisions.fitted_regions(tx)) if moves else []

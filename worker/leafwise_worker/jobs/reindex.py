@@ -14,7 +14,7 @@ from leafwise.imaging import read_photo
 from leafwise.models.lookup import find_model
 from leafwise.models.model import Model
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import descriptors, holdings, models, revisions, specimens
+from leafwise_db.library import descriptors, held_leaves, models, revisions, specimens
 from leafwise_db.library.revisions import Extracted
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
@@ -22,7 +22,7 @@ from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, refit
 from leafwise_worker.jobs.ingest import describe, store_views
 from leafwise_worker.search.extractors import stored_form
-from leafwise_worker.search.selected_features import columns
+from leafwise_worker.search.index_files import columns
 
 
 def queue_if_outdated(state: State, *, embeds: bool) -> None:
@@ -143,6 +143,6 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
     }
     order, proposal = payloads.Reindex.of(job), None
     if order.is_ordered:
-        offered = holdings.chosen(order.held_sets, contributions=order.held_contributions)
+        offered = held_leaves.chosen(order.held_sets, contributions=order.held_contributions)
         proposal = refit.Proposal(offered, model, order.features)
     refit.conclude(context, lease, report, proposal)

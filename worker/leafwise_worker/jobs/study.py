@@ -12,7 +12,7 @@ from leafwise.study import study_library
 from leafwise_db.jobs import leases
 from leafwise_db.library import descriptors, indexes, leaf_sets, species
 from leafwise_worker.context import Context
-from leafwise_worker.search.selected_features import OUTLINE_NAMES
+from leafwise_worker.search.index_files import OUTLINE_NAMES
 
 _BLOCK = 4096
 

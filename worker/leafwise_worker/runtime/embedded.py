@@ -15,7 +15,7 @@ from leafwise_db.state import State
 from leafwise_worker.context import Context
 from leafwise_worker.runtime import runner
 from leafwise_worker.runtime.batch_process import own_queues
-from leafwise_worker.runtime.processes import Doorbell, spawn
+from leafwise_worker.runtime.processes import PipeNudge, spawn
 from leafwise_worker.runtime.upkeep import Upkeep
 from leafwise_worker.search.matrix import MatrixFiles
 
@@ -24,24 +24,22 @@ log = logging.getLogger(__name__)
 _STARTED_AFTER_SECONDS = 30
 
 
-def _work(
-    settings: Settings, files: MatrixFiles, doorbell: Doorbell, among: tuple[str, ...]
-) -> None:
+def _work(settings: Settings, files: MatrixFiles, nudge: PipeNudge, among: tuple[str, ...]) -> None:
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     logs.configure(settings)
-    context = Context(State(settings, doorbell), files)
+    context = Context(State(settings, nudge), files)
     runner.warm_up(context)
     while not stopping.is_set():
         worked = any(runner.run_next(context, queue) for queue in among)
-        # A job takes a ring with it, or a burst would leave as many rings for nothing.
-        doorbell.wait(0 if worked else runner.IDLE_SECONDS)
+        # Each job uses up one nudge. Otherwise a burst would leave nudges with no job behind them.
+        nudge.wait(0 if worked else runner.IDLE_SECONDS)
     runner.wind_down()
 
 
 def supervise(
     context: Context,
-    doorbell: Doorbell,
+    nudge: PipeNudge,
     processes: int,
     weights_problem: str | None,
     start_api: Callable[[], BaseProcess],
@@ -52,7 +50,7 @@ def supervise(
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop_signal, lambda *_: stopping.set())
     start_worker = partial(
-        spawn, _work, context.state.settings, context.files, doorbell, own_queues(processes)
+        spawn, _work, context.state.settings, context.files, nudge, own_queues(processes)
     )
     starters: list[Callable[[], BaseProcess]] = [start_api, *[start_worker] * processes]
     children = [start() for start in starters]

@@ -13,8 +13,8 @@ from multiprocessing.process import BaseProcess
 _SPAWN = multiprocessing.get_context("spawn")
 
 
-class Doorbell:
-    """The embedded nudge. A pipe has no lock that a killed process could leave held."""
+class PipeNudge:
+    """Wakes the embedded workers. A pipe has no lock that a killed process could leave held."""
 
     def __init__(self) -> None:
         self._reader, self._writer = _SPAWN.Pipe(duplex=False)

@@ -32,8 +32,8 @@ DRAIN_SECONDS = 40
 _OUTAGE_PAUSE = timedelta(seconds=2)
 
 
-class _Behind:
-    """Ends one job while the process begins the next, once it is enabled."""
+class _BackgroundEnding:
+    """Writes one job's outcome on a thread while the process begins the next, once enabled."""
 
     def __init__(self) -> None:
         self.enabled = False
@@ -52,7 +52,7 @@ class _Behind:
             self._thread.join()
 
 
-_behind = _Behind()
+_endings = _BackgroundEnding()
 
 
 def use_one_thread() -> None:
@@ -66,7 +66,7 @@ def warm_up(context: Context) -> None:
     use_one_thread()
     # The next photo need not wait for the store. What a crash cuts short, the sweeper deletes.
     context.state.clean_up = ThreadPoolExecutor(1).submit
-    _behind.enabled = True
+    end_jobs_in_background()
     try:
         context.extractors.embedder()
         context.searchers.get(GLOBAL)
@@ -76,9 +76,15 @@ def warm_up(context: Context) -> None:
         log.warning("Could not load the index: %s", error, exc_info=not known)
 
 
+def end_jobs_in_background() -> None:
+    """From now until `wind_down`, a photo's outcome is written while the next job runs."""
+    _endings.enabled = True
+
+
 def wind_down() -> None:
-    """For a process that was warmed up, before it exits."""
-    _behind.wait()
+    """Wait for the last outcome to be written. A process calls this before it exits."""
+    _endings.wait()
+    _endings.enabled = False
 
 
 def run_next(context: Context, queue: str) -> bool:
@@ -120,7 +126,7 @@ def run(context: Context, lease: leases.Lease) -> bool:
         attempt = _Attempt(state, lease)
         if attempt.do(work):
             if is_first and lease.last_steps:
-                _behind.run(attempt.end)
+                _endings.run(attempt.end)
             else:
                 attempt.end()
         return not attempt.met_outage

@@ -15,7 +15,7 @@ from leafwise.study import tell_apart
 from leafwise_db.library import descriptors, indexes, regions, revisions, species
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion
 from leafwise_db.state import State
-from leafwise_worker.search import index_files, selected_features
+from leafwise_worker.search import index_files
 from leafwise_worker.search.extractors import Extractors
 from leafwise_worker.search.matrix import Matrices
 
@@ -91,7 +91,7 @@ class Searchers:
             return self._caught_up(self.get(GLOBAL), region_id, revision, opening=True)
         state, extractors = self._state, self._extractors
         model = extractors.model(version.extractor) if version else extractors.current()
-        columns = selected_features.columns(version.features if version else None)
+        columns = index_files.columns(version.features if version else None)
         arrays = index_files.read(state.store, version) if version else None
         if version is not None and arrays is not None:
             matrix = self._matrices.of(model)

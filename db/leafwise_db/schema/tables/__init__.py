@@ -1,15 +1,14 @@
 """The schema, one module a subject. Change it only together with a migration."""
 
-from leafwise_db.schema.tables import answering, packs
+from leafwise_db.schema.tables import answering
 from leafwise_db.schema.tables.access import AuditEntry, Key
-from leafwise_db.schema.tables.activations import Activation, MemberRun
 from leafwise_db.schema.tables.base import Base, Document
-from leafwise_db.schema.tables.gatherings import GatheredPhoto
+from leafwise_db.schema.tables.indexes import Activation, IndexVersion, MemberRun, Pack
 from leafwise_db.schema.tables.jobs import Allowance, Chore, Job, Tally, Trash, TrashHold, Worker
 from leafwise_db.schema.tables.library import (
     GLOBAL,
     Descriptor,
-    IndexVersion,
+    GatheredPhoto,
     Install,
     LeafSet,
     NameVector,
@@ -19,10 +18,10 @@ from leafwise_db.schema.tables.library import (
     SpeciesName,
     Specimen,
     StarterSpecies,
+    Suspect,
 )
 from leafwise_db.schema.tables.observations import Observation, SensitiveSpecies
 from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
-from leafwise_db.schema.tables.suspects import Suspect
 
 __all__ = [
     "GLOBAL",
@@ -45,6 +44,7 @@ __all__ = [
     "MemberRun",
     "NameVector",
     "Observation",
+    "Pack",
     "Region",
     "RegionSpecies",
     "SensitiveSpecies",
@@ -58,5 +58,4 @@ __all__ = [
     "TrashHold",
     "Worker",
     "answering",
-    "packs",
 ]

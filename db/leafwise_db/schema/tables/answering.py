@@ -12,8 +12,8 @@ Every query reads the rule through `Specimen.state`, which is `live` for a leaf 
 from sqlalchemy import ColumnElement, and_, case, func, or_, select
 from sqlalchemy.orm import column_property
 
-from leafwise_db.schema.tables.activations import Activation, MemberRun
-from leafwise_db.schema.tables.library import IndexVersion, Specimen
+from leafwise_db.schema.tables.indexes import Activation, IndexVersion, MemberRun
+from leafwise_db.schema.tables.library import Specimen
 
 Number = ColumnElement[int] | int
 

@@ -1,4 +1,4 @@
-"""The library: its regions, species, leaves and indexes."""
+"""The library: its regions, species, leaf sets and specimens."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -177,24 +177,29 @@ class Descriptor(Base):
     vector: Mapped[bytes]  # little-endian float16
 
 
-class IndexVersion(Base):
-    __tablename__ = "indexes"
-    __table_args__ = (unique_where("uq_indexes_active", "active", "region_id"), IDS_NEVER_REUSED)
+class GatheredPhoto(Base):
+    """A photo that was downloaded for a set. If it was left out or removed, it stays out."""
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
-    extractor: Mapped[str]
-    revision: Mapped[int]
-    file: Mapped[str]
-    digest: Mapped[str]
-    specimen_count: Mapped[int]
-    species_count: Mapped[int]
-    features: Mapped[list[str] | None]
-    check: Mapped[Document]
-    score: Mapped[Document | None] = mapped_column(deferred=True)
-    active: Mapped[bool] = mapped_column(default=False)
-    created_at: Mapped[datetime] = mapped_column(default=now)
-    activated_at: Mapped[datetime | None]
-    origin: Mapped[Document | None]  # the job that made it, which may be gone by now
+    __tablename__ = "gathered_photos"
 
-    region: Mapped[Region] = relationship()
+    leaf_set_id: Mapped[int] = mapped_column(
+        ForeignKey("leaf_sets.id", ondelete="CASCADE"), primary_key=True
+    )
+    url: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Suspect(Base):
+    """A doubt about a specimen's label. It lapses once the specimen has another."""
+
+    __tablename__ = "suspects"
+
+    specimen_id: Mapped[int] = mapped_column(
+        ForeignKey("specimens.id"), primary_key=True, autoincrement=False
+    )
+    species_id: Mapped[int] = mapped_column(ForeignKey("species.id"))  # the label in doubt
+    looks_like_id: Mapped[int] = mapped_column(ForeignKey("species.id"))
+    reason: Mapped[str]
+    doubt: Mapped[int]  # in thousandths, since a list's cursor holds whole numbers
+    kept: Mapped[bool] = mapped_column(default=False)  # an admin stands by the label
+
+    specimen: Mapped[Specimen] = relationship()

@@ -9,7 +9,7 @@ from leafwise_db.library import leaf_sets, species
 from leafwise_db.schema.tables import Document, Job, Specimen
 from leafwise_db.state import Transaction
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import audit, chunks, refit
+from leafwise_worker.jobs import chunks, label_audit, refit
 
 
 def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
@@ -76,7 +76,7 @@ def conclude(context: Context, lease: leases.Lease, report: Document) -> None:
             Specimen.leaf_set_id == report["leaf_set"],
             Specimen.created_at >= lease.job.created_at,
         )
-        suspects = audit.examine(context, lease, *new)["suspects"]
+        suspects = label_audit.examine(context, lease, *new)["suspects"]
         refit.conclude(context, lease, report | {"suspects": suspects})
         return
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):

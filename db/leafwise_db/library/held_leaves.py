@@ -1,4 +1,7 @@
-"""Naming leaves to people by their set, and the held ones that a job may put up for a check."""
+"""Leaves that are in the library but do not answer: counting them by set, and picking some.
+
+An import or a re-index offers the picked ones to its new index, and they answer if that passes.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
