@@ -15,7 +15,6 @@ from leafwise_api.http.rate_limits import RateLimits
 from leafwise_api.plantnet import routes as plantnet_routes
 from leafwise_api.routes import (
     contributions,
-    gatherings,
     identifications,
     indexes,
     jobs,
@@ -30,31 +29,31 @@ from leafwise_api.routes import (
     senders,
     species,
     specimens,
-    suspects,
 )
 from leafwise_api.routes.blueprint import IdConverter
 from leafwise_api.service import Service
 from leafwise_db.state import State
 
-ROUTES = (
-    identifications,
-    contributions,
-    observations,
-    senders,
-    species,
-    regions,
-    leaf_sets,
-    gatherings,
-    specimens,
-    suspects,
-    indexes,
-    packs,
-    jobs,
-    keys,
-    pictures,
-    plantnet_routes,
-    monitoring,
-    pages,
+# In the order of the API's reference.
+_BLUEPRINTS = (
+    identifications.blueprint,
+    contributions.blueprint,
+    observations.blueprint,
+    senders.blueprint,
+    species.blueprint,
+    regions.blueprint,
+    leaf_sets.blueprint,
+    leaf_sets.gatherings_blueprint,
+    specimens.blueprint,
+    specimens.suspects_blueprint,
+    indexes.blueprint,
+    packs.blueprint,
+    jobs.blueprint,
+    keys.blueprint,
+    pictures.blueprint,
+    plantnet_routes.blueprint,
+    monitoring.blueprint,
+    pages.blueprint,
 )
 
 
@@ -76,8 +75,8 @@ def create_app(state: State) -> APIFlask:
     app.request_class = ApiRequest
     problems.install(app)
     openapi.install(app)
-    for module in ROUTES:
-        app.register_blueprint(module.blueprint)
+    for blueprint in _BLUEPRINTS:
+        app.register_blueprint(blueprint)
     if origins := settings.cors_origins.replace(",", " ").split():
         CORS(
             app,

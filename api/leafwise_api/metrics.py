@@ -1,4 +1,4 @@
-"""Prometheus metrics. Most come from the database, so any API process tells the whole story."""
+"""Prometheus metrics. Most come from the database, so every API process gives the same ones."""
 
 from collections.abc import Iterator
 from itertools import accumulate, product

@@ -26,7 +26,7 @@ _OPEN_FILES = 4 * _CONNECTIONS
 
 
 class _Logger(Logger):  # type: ignore[misc]
-    """Sends gunicorn's lines the way of all others."""
+    """Sends gunicorn's log lines to the service's own log."""
 
     def setup(self, cfg: Any) -> None:
         super().setup(cfg)

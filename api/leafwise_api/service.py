@@ -1,8 +1,6 @@
 """What the views of one API process share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Concatenate, ParamSpec, TypeVar
 
 from flask import current_app, g, request
 
@@ -11,9 +9,6 @@ from leafwise_api.http.long_polling import WaitingRoom
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db.access.keys import Caller
 from leafwise_db.state import State, Transaction
-
-P = ParamSpec("P")
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -39,13 +34,3 @@ def caller() -> Caller:
 
 def links(tx: Transaction) -> Links:
     return Links(tx, request.url_root)
-
-
-def perform(
-    operation: Callable[Concatenate[Transaction, Caller, P], Record],
-    *arguments: P.args,
-    **options: P.kwargs,
-) -> Record:
-    """Run an operation as the request's caller, in a transaction of its own."""
-    with state().write() as tx:
-        return operation(tx, caller(), *arguments, **options)

@@ -7,22 +7,50 @@ import click
 from pydantic import ValidationError
 
 from leafwise.errors import LeafwiseError
-from leafwise_cli import commands
+
+# Each command's module in `leafwise_cli.commands`, and its name there.
+_COMMANDS = {
+    "api": "service:api",
+    "backup": "maintenance:backup",
+    "contributions": "contributions:command",
+    "doctor": "maintenance:doctor",
+    "evaluate": "evaluate:command",
+    "experiment": "experiment:command",
+    "features": "features:command",
+    "gather": "imports:gather",
+    "identify": "identify:command",
+    "import": "imports:import_",
+    "indexes": "indexes:command",
+    "jobs": "jobs:command",
+    "keys": "keys:command",
+    "measure": "measure:command",
+    "migrate": "maintenance:migrate_",
+    "models": "indexes:models",
+    "observations": "observations:command",
+    "pack": "packs:pack",
+    "packs": "packs:command",
+    "regions": "regions:command",
+    "reindex": "indexes:reindex",
+    "restore": "maintenance:restore",
+    "sample": "identify:sample",
+    "segment": "segment:command",
+    "senders": "senders:command",
+    "serve": "service:serve",
+    "sets": "sets:command",
+    "species": "species:command",
+    "specimens": "specimens:command",
+    "study": "study:command",
+    "worker": "service:worker",
+}
 
 
 class Commands(click.Group):
-    """One command for each module of `leafwise_cli.commands`, which exports it as `command`."""
-
-    def _modules(self) -> dict[str, str]:
-        names = (module.name for module in pkgutil.iter_modules(commands.__path__))
-        return {name.rstrip("_").replace("_", "-"): name for name in names}
-
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(self._modules())
+        return sorted(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = self._modules().get(cmd_name)
-        return pkgutil.resolve_name(f"{commands.__name__}.{module}:command") if module else None
+        place = _COMMANDS.get(cmd_name)
+        return pkgutil.resolve_name(f"leafwise_cli.commands.{place}") if place else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -37,7 +37,7 @@ Plant = Sequence[tuple[Path, Organ]]
 
 
 @dataclass(frozen=True)
-class Question:
+class Options:
     top: int
     lang: str
     region_id: int | None  # None picks it by each plant's position
@@ -53,10 +53,10 @@ class _Found:
 
 
 def answer_all(
-    context: Context, question: Question, plants: Sequence[Plant], progress: Progress | None
+    context: Context, options: Options, plants: Sequence[Plant], progress: Progress | None
 ) -> Iterator[IdentifiedFiles]:
     """In the plants' order: one reply for each, or for each of its leaves."""
-    answerer = _Answerer(context, question)
+    answerer = _Answerer(context, options)
     for replies in map_in_processes(
         answerer, plants, progress=progress, items_a_process=_PHOTOS_A_PROCESS
     ):
@@ -69,17 +69,17 @@ def _own_context() -> Context:
     return Context(State(Settings()), cached=True)
 
 
-def _in_another_process(question: Question) -> "_Answerer":
-    return _Answerer(_own_context(), question)
+def _in_another_process(options: Options) -> "_Answerer":
+    return _Answerer(_own_context(), options)
 
 
 @dataclass(frozen=True)
 class _Answerer:
     context: Context
-    question: Question
+    options: Options
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _in_another_process, (self.question,)
+        return _in_another_process, (self.options,)
 
     def __call__(self, plant: Plant) -> list[IdentifiedFiles]:
         state, (paths, organs) = self.context.state, zip(*plant, strict=True)
@@ -96,7 +96,7 @@ class _Answerer:
         except Exception as error:
             log.exception("Error in %s", file)
             found = [_Found(Failure(code="internal_error", detail=f"Leafwise failed: {error}"), [])]
-        lang, about = self.question.lang, {"file": file, **asdict(capture)}
+        lang, about = self.options.lang, {"file": file, **asdict(capture)}
         with state.read() as tx:
             return [
                 IdentifiedFiles.of(tx, region_id, f.outcome, f.photos, lang, leaf=f.leaf, **about)
@@ -104,13 +104,13 @@ class _Answerer:
             ]
 
     def _region_of(self, capture: Capture) -> int:
-        if self.question.region_id is not None:
-            return self.question.region_id
+        if self.options.region_id is not None:
+            return self.options.region_id
         with self.context.state.read() as tx:
             return regions.for_photo(tx, None, capture.latitude, capture.longitude)
 
     def _look(self, photos: list[Photo], organs: Sequence[Organ], region_id: int) -> list[_Found]:
-        if not (self.question.each_leaf and may_be_leaf(organs[0])):
+        if not (self.options.each_leaf and may_be_leaf(organs[0])):
             return [self._identify(photos, organs, region_id)]
         [page] = photos
         leaves = find_leaves(page)
@@ -125,9 +125,9 @@ class _Answerer:
         return found
 
     def _identify(self, photos: list[Photo], organs: Sequence[Organ], region_id: int) -> _Found:
-        hint = self.question.hint
+        hint = self.options.hint
         hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
-        outcome = identify(self.context, photos, hints, organs, region_id, self.question.top)
+        outcome = identify(self.context, photos, hints, organs, region_id, self.options.top)
         shown = map(_shown, photos, organs, outcome.outlines, outcome.leaves)
         return _Found(outcome.result, list(shown))
 

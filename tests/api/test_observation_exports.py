@@ -28,7 +28,7 @@ SECRET = {
 
 @pytest.fixture
 def survey(tmp_path, database_url, monkeypatch):
-    monkeypatch.setattr(published, "_BATCH", 2)
+    monkeypatch.setattr(published, "ROWS_A_TRANSACTION", 2)
     with world.outline_service(tmp_path, database_url=database_url) as local:
         yield Survey(local)
 

@@ -232,8 +232,17 @@ def test_what_has_had_its_time_is_emptied(service, phone):
     assert repeated.json()["id"] == result["id"]
 
 
-def test_the_export_holds_ones_own_data_and_nobody_elses(service, phone, monkeypatch):
-    monkeypatch.setattr("leafwise_api.personal_export.records._BATCH", 1)
+def test_an_export_of_more_than_a_page_holds_every_record(service, phone):
+    sent = {phone.send("identifications", world.LEAF).json()["id"] for _ in range(51)}
+
+    archive = zipfile.ZipFile(io.BytesIO(phone.get("me/export").content))
+    phone.delete("me")
+
+    records = [name for name in archive.namelist() if name.endswith("record.json")]
+    assert {json.loads(archive.read(name))["id"] for name in records} == sent
+
+
+def test_the_export_holds_ones_own_data_and_nobody_elses(service, phone):
     result = phone.identify(photo(SHAPES[0], 65), lat=49.79, lon=9.96)
     refine(phone, result)
     confirm(phone, result, credit="<b>Me</b> & co", licence="CC0")

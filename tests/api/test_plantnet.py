@@ -219,7 +219,8 @@ def test_a_request_that_no_worker_answers_leaves_no_work_behind(service, unanswe
 
 
 def test_a_full_waiting_room_refuses_before_it_accepts(service, unanswered, monkeypatch):
-    monkeypatch.setattr(service.app.extensions["leafwise"].waiting_room, "_capacity", 0)
+    monkeypatch.setitem(service.app.extensions, "leafwise", service.app.extensions["leafwise"])
+    world.limit_long_polls(service, 0)
     assert "Too many" in message_of(unanswered.identify(LEAF, expect=503))
 
 

@@ -82,7 +82,7 @@ def test_api_processes_count_together_in_redis_and_alone_without_it(
     settings = {"home": tmp_path, "broker_url": redis_server.url, "key_rate_limit": "2/day"}
     with monkeypatch.context() as patch:
         # These two wait for Redis, so that a slow reply is not taken for an outage.
-        patch.setattr(rate_limits, "_REDIS_TIMEOUT", 30)
+        patch.setattr(rate_limits, "REDIS_TIMEOUT", 30)
         first = make_local(**settings).admin
         second = make_local(**settings).admin.with_key(first.key)
     together = statuses(first, None) + statuses(second, None) + statuses(first, None)

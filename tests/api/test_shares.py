@@ -88,10 +88,9 @@ def test_nothing_of_an_address_is_kept_once_its_job_has_ended(make_local, tmp_pa
         assert set(ended) == {("failed", None), ("done", None)}
 
 
-def test_a_client_that_holds_every_long_poll_shuts_out_only_itself(tmp_path, monkeypatch):
+def test_a_client_that_holds_every_long_poll_shuts_out_only_itself(tmp_path):
     with world.outline_service(tmp_path) as local, ThreadPoolExecutor(5) as pool:
-        room = local.app.extensions["leafwise"].waiting_room
-        monkeypatch.setattr(room, "_capacity", 4)
+        room = world.limit_long_polls(local, 4)
         greedy = local.admin.new_key("app", "greedy")
         job = send(greedy)
         for _ in range(4):

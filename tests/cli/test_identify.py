@@ -85,11 +85,10 @@ def test_a_folder_becomes_a_table_and_a_map_that_gdal_opens(identify, survey):
 
 def test_several_processes_answer_as_one_does(identify, survey, monkeypatch):
     named = f"{survey}/c.jpg"
-    arguments = (named, named, survey, f"{survey}/a", "--region", "north", "--json")
+    arguments = (*[named] * 11, survey, f"{survey}/a", "--region", "north", "--json")
     alone = identify(*arguments, exit_code=1)
-    assert len(alone) == 7 and {each["region"] for each in alone} == {"north"}
+    assert len(alone) == 16 and {each["region"] for each in alone} == {"north"}
 
-    monkeypatch.setattr(photo_answers, "_PHOTOS_A_PROCESS", 1)
     monkeypatch.setattr("leafwise.computing.parallel.cpu_count", lambda: 2)
     monkeypatch.setattr(photo_answers, "identify", None)  # so this process cannot do the work
     assert identify(*arguments, exit_code=1) == alone

@@ -2,9 +2,11 @@
 
 import threading
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
+from leafwise_api.http.long_polling import WaitingRoom
 from leafwise_db.jobs import queues
 from leafwise_worker.runtime import runner
 from tests.support.inaturalist import FakeINaturalist
@@ -82,3 +84,10 @@ def populate(local):
             for name in ("specimens", "indexes", "jobs")
         },
     }
+
+
+def limit_long_polls(local, capacity):
+    """Give the service a smaller waiting room, and return it."""
+    room = WaitingRoom(local.state, capacity)
+    local.app.extensions["leafwise"] = replace(local.app.extensions["leafwise"], waiting_room=room)
+    return room

@@ -20,7 +20,7 @@ CLIENT_HEADER = "Leafwise-Client"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 KEY_PARAMETER = "api-key"
 MAX_HEADER = 255
-# The query's fields that belong to the access, and so to no view. `revision` is for caches.
+# Query fields that the access check reads, so no view declares them. `revision` is for caches.
 ENTRY_PARAMETERS: dict[Access, tuple[str, ...]] = {
     "key_in_query": (KEY_PARAMETER,),
     "signed_link": ("expires", "signature", "revision"),

@@ -21,7 +21,7 @@ _MULTIPART = "multipart/form-data"
 _URLENCODED = "application/x-www-form-urlencoded"
 _BLOCK = 1 << 16
 _MAX_TEXT_BYTES = 1_000_000
-# So little, with no filename, is an input left blank, or a path that was sent in place of its file.
+# A part this short with no filename is a blank input, or a path that was sent in place of its file.
 _LONGEST_PATH = 255
 
 

@@ -14,7 +14,7 @@ from leafwise_db.submissions import uploads
 _PHOTO_ROUTES = ("/api/v1/identifications", "/api/v1/contributions", "/v2/")
 _IN_MEMORY_BYTES = 128_000
 _MAX_PARTS = 64
-# As it is received and as it is stored; or an archive, and what is unpacked from it.
+# An upload is on disk twice: as received and as stored, or as an archive and unpacked.
 _COPIES_OF_AN_UPLOAD = 2
 _SPACE_CHECKED_EVERY = 1_000_000
 # JSON takes many times its size once parsed. Only an admin has cause to send more: an area.
@@ -28,7 +28,7 @@ class _RefusedError(Exception):
 
 
 class _Spool(SpooledTemporaryFile[bytes]):
-    """It keeps an eye on the disk: uploads come side by side, and some declare no length."""
+    """Checks the free space as it writes: uploads run in parallel, and some declare no length."""
 
     def __init__(self) -> None:
         super().__init__(_IN_MEMORY_BYTES)
@@ -59,7 +59,7 @@ class _PhotoSpool(_Spool):
         try:
             uploads.check_header(self, self._limits)
         except InputError as error:
-            # Any other fault may be only that the rest is still to come.
+            # Other errors may only mean that the rest of the file has not arrived yet.
             if error.code == "too_many_pixels":
                 raise _RefusedError from error
 
@@ -125,7 +125,7 @@ class BoundedRequest(Request):
             data = super().get_data(cache, False, parse_form_data)
         except ClientDisconnected:
             raise _incomplete() from None
-        # A body of undeclared length is cut at the limit without a word.
+        # A body of undeclared length is silently cut off at the limit.
         if self.content_length is None and len(data) == self.max_content_length:
             raise RequestEntityTooLarge
         return data.decode(errors="replace") if as_text else data

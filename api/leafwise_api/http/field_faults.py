@@ -75,7 +75,7 @@ def _sentence(name: str, faults: Sequence[ErrorDetails]) -> str:
         return f"{name} is unknown. /docs lists the fields."
     if first["type"] == "value_error":
         return f"{name} cannot be used: {str(first['ctx']['error']).rstrip('.')}."
-    # A member of the value's own kind says more than the others.
+    # The union's member of the value's own type gives the most useful message.
     telling = [fault for fault in faults if not fault["type"].endswith("_type")] or faults
     if telling[0]["type"] == "string_too_short" and telling[0]["ctx"]["min_length"] == 1:
         return f"{name} must not be empty."

@@ -1,4 +1,4 @@
-"""Naming the fields that a route does not know. Released clients send some, so none is refused."""
+"""The header that names the fields which a route does not know, and has ignored."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -19,7 +19,7 @@ _MOST_UNWANTED_BYTES = 1 << 16
 
 
 def name_ignored(inputs: Mapping[str, type[Body]], read_on_entry: Collection[str]) -> None:
-    """Have the reply name what none of a view's `query`, `form` and `body` takes."""
+    """Add the header if a field was sent that the view's `query`, `form` and `body` lack."""
     names = [name for name in _unknown(inputs.get("query"), request.args) if name]
     names = [name for name in names if name not in read_on_entry] + _in_the_body(inputs)
     if not names:
@@ -38,7 +38,7 @@ def _in_the_body(inputs: Mapping[str, type[Body]]) -> list[str]:
         return list(_unknown(inputs["form"], {**request.form, **request.files}))
     if "body" in inputs:
         return _in_json(inputs["body"])
-    # A route that takes no body waits for no large one, and minds no broken one.
+    # If a route takes no body, only a small one is read, and a broken one is no error.
     if 0 < (request.content_length or 0) <= _MOST_UNWANTED_BYTES:
         with suppress(HTTPException, LeafwiseError):
             return _in_json(None)

@@ -19,12 +19,12 @@ MAX_WAITING = 256
 
 _SHORTEST_TICK = 0.004
 _LONGEST_TICK = 0.25
-# Asking then only finds failures, other kinds of job, and word that was missed.
-_TICK_WHILE_TOLD = 0.1
+# While PostgreSQL announces answers, polling only has to find failures and other kinds of job.
+_TICK_WHILE_NOTIFIED = 0.1
 _LISTEN_AGAIN_SECONDS = 2
 # Whoever has waited a second will not notice another 40 ms.
 _TICK_SHARE_OF_WAIT = 0.04
-# A longer list is a dearer query, so it is asked less often.
+# A query about more jobs costs more, so it runs less often.
 _TICK_PER_JOB = 0.001
 
 
@@ -46,7 +46,7 @@ class WaitingRoom:
 
     @property
     def is_full(self) -> bool:
-        """For the request in hand: one who holds less may still find room."""
+        """Whether it is full for this caller. One with fewer polls may still be let in."""
         own, waiting = shares.Claimant.of(g.caller), self._claimants.copy()
         of_key = [each for each in waiting if each.key == own.key]
         of_origin = [each for each in of_key if each.origin == own.origin]
@@ -80,7 +80,7 @@ class WaitingRoom:
         while True:
             with suppress(UnavailableError):
                 for answered in queues.listen(self._state):
-                    self._shortest_tick = _TICK_WHILE_TOLD
+                    self._shortest_tick = _TICK_WHILE_NOTIFIED
                     with self._lock:
                         for ended, job_id in self._waiting.items():
                             if job_id == answered:
@@ -110,6 +110,6 @@ class WaitingRoom:
             with self._state.read() as tx:
                 return queues.unfinished(tx, job_ids)
         except Exception as error:
-            # Everyone is woken, and meets the fault in their own request.
+            # All waiting requests wake up, and each reports the error itself.
             log.warning("Cannot watch jobs", exc_info=not isinstance(error, UnavailableError))
             return set()

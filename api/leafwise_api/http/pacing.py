@@ -129,7 +129,7 @@ class PacedWorker(ThreadWorker):  # type: ignore[misc]
             self._begin_drain()
 
     def _begin_drain(self) -> None:
-        """Finish the uploads under way, but sit out no long poll, and free the port at once."""
+        """Let uploads finish, but end long polls and free the port at once."""
         self.wsgi.extensions["leafwise"].waiting_room.closed = True
         self._receivers.cut_off_silent()
         for listener in self.sockets:

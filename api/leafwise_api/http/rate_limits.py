@@ -17,7 +17,7 @@ from leafwise_db.jobs import redis_client
 
 log = logging.getLogger(__name__)
 
-_REDIS_TIMEOUT = 0.25
+REDIS_TIMEOUT = 0.25
 _REDIS_REST_SECONDS = 10
 # Anyone can make up client ids for a public key, and so use up the key for everyone else.
 _CLIENTS_AT_AN_ADDRESS = 10
@@ -52,7 +52,7 @@ class RateLimits:
         self._shared_rests_until = 0.0
         self.fallbacks = 0
         if settings.broker_url is not None:
-            client = redis_client.connect(settings.broker_url, _REDIS_TIMEOUT)
+            client = redis_client.connect(settings.broker_url, REDIS_TIMEOUT)
             storage = RedisStorage(
                 redis_client.plain_url(settings.broker_url),
                 client.connection_pool,

@@ -79,16 +79,15 @@ def identify(project: str, query: schemas.IdentifyQuery, form: schemas.PlantNetF
 
 
 @blueprint.on("GET /projects", "key_in_query", list[schemas.PlantNetProject])
-def projects(query: schemas.ProjectsQuery) -> list[Document]:
+def projects(tx: Transaction, query: schemas.ProjectsQuery) -> list[Document]:
     """List `all` and the regions; for a place, those that hold it and then `all`"""
-    with state().read() as tx:
-        regions.require_whole_position(query.lat, query.lon)
-        everywhere = tx.get_one(Region, GLOBAL)
-        if query.lat is None or query.lon is None:
-            rows = [everywhere, *regions.listing(tx, EVERYTHING).rows]
-        else:
-            rows = [*regions.around(tx, query.lat, query.lon), everywhere]
-        return [_project(tx, region) for region in rows]
+    regions.require_whole_position(query.lat, query.lon)
+    everywhere = tx.get_one(Region, GLOBAL)
+    if query.lat is None or query.lon is None:
+        rows = [everywhere, *regions.listing(tx, EVERYTHING).rows]
+    else:
+        rows = [*regions.around(tx, query.lat, query.lon), everywhere]
+    return [_project(tx, region) for region in rows]
 
 
 @blueprint.on(

@@ -22,7 +22,7 @@ from leafwise_api.schemas.fields import (
     TopK,
     example,
 )
-from leafwise_api.schemas.forms.photo_forms import Photos
+from leafwise_api.schemas.forms import Photos
 
 Organ = Annotated[str, WithJsonSchema({"type": "string", "enum": list(NATIVE)})]
 # A repeated field, of which APIFlask passes on only the first value: the view reads them all.

@@ -12,7 +12,7 @@ from leafwise.errors import (
     UnavailableError,
 )
 from leafwise_api.schemas.identifications import Identification
-from leafwise_api.service import caller, links, perform, service, state
+from leafwise_api.service import caller, links, service, state
 from leafwise_db.jobs import queues
 from leafwise_db.operations import identifications as operations
 from leafwise_db.submissions import identifications
@@ -45,7 +45,8 @@ def identify(photos: Sequence[IO[bytes]], question: operations.Question) -> Iden
             break
         if room.is_full or room.closed or time.monotonic() >= deadline:
             # The client has no id to come back with. Its next try must not queue behind this one.
-            perform(operations.delete, job_id)
+            with state().write() as tx:
+                operations.delete(tx, caller(), job_id)
             raise UnavailableError("No worker answered in time. Send the request again shortly.")
     if error := result.error:
         raise _ERRORS_BY_CODE.get(error.code, LeafwiseError)(error.detail, error.code)

@@ -13,6 +13,7 @@ from leafwise_api.http.auth import ENTRY_PARAMETERS, IDEMPOTENCY_HEADER, Access,
 from leafwise_api.http.ignored_fields import name_ignored
 from leafwise_api.schemas.contributions import AcceptedContribution
 from leafwise_api.schemas.fields import Accepted
+from leafwise_api.service import state
 from leafwise_db.schema.tables import Job
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -44,24 +45,27 @@ class Routes(APIBlueprint):
         *,
         media_types: Collection[str] = (),
         refusals: Collection[int] = (),
+        name: str | None = None,
     ) -> Callable[[View], View]:
         """Serve a route such as "GET /things/<id>" with a view.
 
         The view is given what its parameters name: `query`, `form` and `body`, checked against
-        their annotations, and `idempotency_key`. It returns an instance of `reply`, a
+        their annotations; `idempotency_key`; and first, `tx`, a transaction that lasts while the
+        view runs and that writes unless the method is GET. It returns an instance of `reply`, a
         response in one of `media_types`, or else nothing, which is a 204. `refusals` are the
         error statuses that the OpenAPI document cannot tell from the route's access and inputs.
+        Generated clients name their methods after the view, or after `name` if that is given.
         """
         method, path = route.split()
 
         def register(view: View) -> View:
             parameters = get_type_hints(view)
-            handler: Callable[..., Any] = view
+            handler = _in_transaction(view, method) if "tx" in parameters else view
             if not media_types:
                 handler = self.output(reply or {}, status if reply else 204)(handler)
-            inputs = {name: parameters[name] for name in _LOCATIONS if name in parameters}
-            for name, schema in inputs.items():
-                handler = self.input(schema, _LOCATIONS[name], name)(handler)
+            inputs = {each: parameters[each] for each in _LOCATIONS if each in parameters}
+            for each, schema in inputs.items():
+                handler = self.input(schema, _LOCATIONS[each], each)(handler)
 
             @wraps(handler)
             def guarded(**arguments: Any) -> Any:
@@ -72,10 +76,19 @@ class Routes(APIBlueprint):
                 return handler(**arguments)
 
             vars(guarded).update(access=access, media_types=media_types, refusals=refusals)
-            self.add_url_rule(path, view_func=guarded, methods=[method])
+            self.add_url_rule(path, name, guarded, methods=[method])
             return view
 
         return register
+
+
+def _in_transaction(view: Callable[..., Any], method: str) -> Callable[..., Any]:
+    @wraps(view)
+    def run(**arguments: Any) -> Any:
+        with state().read() if method == "GET" else state().write() as tx:
+            return view(tx, **arguments)
+
+    return run
 
 
 def accepted(endpoint: str, reply: Accepted | AcceptedContribution) -> Reply:

@@ -3,12 +3,13 @@
 from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import contributions as schemas
 from leafwise_api.schemas.fields import Wait
-from leafwise_api.schemas.forms.photo_forms import ContributionForm
-from leafwise_api.service import caller, links, perform, service, state
+from leafwise_api.schemas.forms import ContributionForm
+from leafwise_api.service import caller, links, service, state
 from leafwise_db.library import regions
 from leafwise_db.operations import contributions as operations
 from leafwise_db.operations import reviews
 from leafwise_db.operations.identifications import Question
+from leafwise_db.state import Transaction
 from leafwise_db.submissions import contributions
 
 blueprint = Routes("contributions", __doc__)
@@ -42,17 +43,14 @@ def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
 
 
 @blueprint.on("GET /contributions", "any_key", schemas.ContributionPage, refusals=[403])
-def listing(query: schemas.ContributionQuery) -> schemas.ContributionPage:
+def listing(tx: Transaction, query: schemas.ContributionQuery) -> schemas.ContributionPage:
     """List your contributions or, as an admin, everyone's"""
-    with state().read() as tx:
-        region_id = regions.resolve(tx, query.region) if query.region else None
-        page = contributions.listing(
-            tx, caller(), query.window, query.status, region_id, query.sender
-        )
-        signer = links(tx)
-        return schemas.ContributionPage.of(
-            page, lambda each: schemas.Contribution.of(tx, caller(), each, signer)
-        )
+    region_id = regions.resolve(tx, query.region) if query.region else None
+    page = contributions.listing(tx, caller(), query.window, query.status, region_id, query.sender)
+    signer = links(tx)
+    return schemas.ContributionPage.of(
+        page, lambda each: schemas.Contribution.of(tx, caller(), each, signer)
+    )
 
 
 @blueprint.on("GET /contributions/<id>", "any_key", schemas.Contribution)
@@ -66,19 +64,21 @@ def read(id: str, query: Wait) -> Reply:
 
 
 @blueprint.on("POST /contributions/<id>/review", "admin", schemas.Contribution, refusals=[409])
-def review(id: str, body: schemas.Review) -> schemas.Contribution:
+def review(tx: Transaction, id: str, body: schemas.Review) -> schemas.Contribution:
     """Accept, relabel or reject a contribution, or undo that"""
-    perform(reviews.decide, id, reviews.Review(**body.model_dump()))
-    return _reply(id)
+    decided = reviews.decide(tx, caller(), id, reviews.Review(**body.model_dump()))
+    return schemas.Contribution.of(tx, caller(), decided, links(tx))
 
 
 @blueprint.on("DELETE /contributions/<id>", "any_key")
-def withdraw(id: str) -> None:
+def withdraw(tx: Transaction, id: str) -> None:
     """Withdraw a contribution from the index and the store"""
-    perform(operations.withdraw, id)
+    operations.withdraw(tx, caller(), id)
 
 
 @blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403, 409])
-def withdraw_all(query: schemas.SenderQuery) -> schemas.Withdrawn:
+def withdraw_all(tx: Transaction, query: schemas.SenderQuery) -> schemas.Withdrawn:
     """Withdraw all of your contributions or, as an admin, all from one sender"""
-    return schemas.Withdrawn(withdrawn=perform(operations.withdraw_all, query.sender, query.key_id))
+    return schemas.Withdrawn(
+        withdrawn=operations.withdraw_all(tx, caller(), query.sender, query.key_id)
+    )

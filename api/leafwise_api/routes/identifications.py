@@ -5,14 +5,15 @@ from leafwise_api.routes.blueprint import Reply, Routes, accepted, polled
 from leafwise_api.schemas import identifications as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution, Confirmation
 from leafwise_api.schemas.fields import Accepted
-from leafwise_api.schemas.forms.photo_forms import IdentificationForm
+from leafwise_api.schemas.forms import IdentificationForm
 from leafwise_api.schemas.senders import HistoryEntry, HistoryPage, HistoryQuery, UploadQuery
-from leafwise_api.service import caller, links, perform, service, state
+from leafwise_api.service import caller, links, service, state
 from leafwise_db.access import keys
 from leafwise_db.jobs import queues
 from leafwise_db.operations import contributions as contributing
 from leafwise_db.operations import identifications as operations
 from leafwise_db.schema.tables import Identification
+from leafwise_db.state import Transaction
 from leafwise_db.submissions import contributions, identifications
 
 blueprint = Routes("identifications", __doc__)
@@ -39,15 +40,14 @@ def create(form: IdentificationForm, idempotency_key: str | None) -> Reply:
 
 
 @blueprint.on("GET /identifications", "any_key", HistoryPage, refusals=[403])
-def history(query: HistoryQuery) -> HistoryPage:
+def history(tx: Transaction, query: HistoryQuery) -> HistoryPage:
     """List your own, newest first
 
     It needs a client id. Species have the names that they have now.
     """
     caller().require_client()
-    with state().read() as tx:
-        page = identifications.history(tx, keys.senders_of(tx, caller()), query.window)
-        entries = HistoryEntry.each(tx, page.rows, links(tx), query.lang)
+    page = identifications.history(tx, keys.senders_of(tx, caller()), query.window)
+    entries = HistoryEntry.each(tx, page.rows, links(tx), query.lang)
     return HistoryPage(items=entries, next_cursor=page.next_cursor)
 
 
@@ -99,15 +99,15 @@ def confirm(id: str, body: Confirmation) -> Reply:
 
 
 @blueprint.on("DELETE /identifications/<id>", "any_key")
-def delete(id: str) -> None:
+def delete(tx: Transaction, id: str) -> None:
     """Delete the photos and the result, and those of its refinements"""
-    perform(operations.delete, id)
+    operations.delete(tx, caller(), id)
 
 
 @blueprint.on("DELETE /identifications", "any_key")
-def delete_upload(query: UploadQuery) -> None:
+def delete_upload(tx: Transaction, query: UploadQuery) -> None:
     """Delete an upload whose reply never came
 
     It succeeds whether or not the upload arrived, and one that arrives later is refused.
     """
-    perform(operations.delete_upload, query.idempotency_key)
+    operations.delete_upload(tx, caller(), query.idempotency_key)

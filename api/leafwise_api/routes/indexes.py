@@ -4,75 +4,68 @@ from leafwise.errors import InputError
 from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import indexes as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
-from leafwise_api.schemas.models import Model, ModelList
-from leafwise_api.service import caller, perform, state
+from leafwise_api.service import caller
 from leafwise_db.library import indexes, regions
 from leafwise_db.operations import indexes as operations
+from leafwise_db.state import Transaction
 
 blueprint = Routes("indexes", __doc__)
 
 
 @blueprint.on("GET /indexes", "admin", schemas.IndexPage)
-def listing(query: RegionPaging) -> schemas.IndexPage:
+def listing(tx: Transaction, query: RegionPaging) -> schemas.IndexPage:
     """List indexes with their scores, newest first"""
-    with state().read() as tx:
-        page = indexes.listing(tx, query.window, regions.visible(tx, caller(), query.region))
-        reply = schemas.IndexPage.of(page, schemas.Index.of)
-        if query.region:
-            reply.standing = schemas.Standing.of(tx, regions.own(tx, caller(), query.region))
-        return reply
+    page = indexes.listing(tx, query.window, regions.visible(tx, caller(), query.region))
+    reply = schemas.IndexPage.of(page, schemas.Index.of)
+    if query.region:
+        reply.standing = schemas.Standing.of(tx, regions.own(tx, caller(), query.region))
+    return reply
 
 
 @blueprint.on("GET /indexes/<id:id>", "admin", schemas.Accuracy)
-def read(id: int) -> schemas.Accuracy:
+def read(tx: Transaction, id: int) -> schemas.Accuracy:
     """Read an index with its accuracy by species and its confused pairs"""
-    with state().read() as tx:
-        index = indexes.get(tx, id)
-        caller().require_region(index.region_id)
-        return schemas.Accuracy.of_index(tx, index)
+    index = indexes.get(tx, id)
+    caller().require_region(index.region_id)
+    return schemas.Accuracy.of_index(tx, index)
 
 
 @blueprint.on("GET /accuracy", "admin", schemas.Accuracy)
-def accuracy(query: schemas.RegionQuery) -> schemas.Accuracy:
+def accuracy(tx: Transaction, query: schemas.RegionQuery) -> schemas.Accuracy:
     """Read the accuracy of the index that answers in a region"""
-    with state().read() as tx:
-        index = indexes.require_serving(tx, regions.own(tx, caller(), query.region))
-        return schemas.Accuracy.of_index(tx, index)
+    index = indexes.require_serving(tx, regions.own(tx, caller(), query.region))
+    return schemas.Accuracy.of_index(tx, index)
 
 
 @blueprint.on("POST /indexes/<id:id>/activate", "admin", schemas.Index)
-def activate(id: int) -> schemas.Index:
+def activate(tx: Transaction, id: int) -> schemas.Index:
     """Let an index answer, even one that was held back"""
-    with state().write() as tx:
-        return schemas.Index.of(operations.activate(tx, caller(), id))
+    return schemas.Index.of(operations.activate(tx, caller(), id))
 
 
 @blueprint.on("POST /indexes/rollback", "admin", schemas.Index, refusals=[409])
-def roll_back(body: schemas.Rollback) -> schemas.Index:
+def roll_back(tx: Transaction, body: schemas.Rollback) -> schemas.Index:
     """Go back to the index that was active before, holding the leaves that are not its own"""
-    with state().write() as tx:
-        return schemas.Index.of(operations.roll_back(tx, caller(), body.region, body.seen))
+    return schemas.Index.of(operations.roll_back(tx, caller(), body.region, body.seen))
 
 
-@blueprint.on("GET /models", "admin", ModelList)
-def models() -> ModelList:
+@blueprint.on("GET /models", "admin", schemas.ModelList)
+def models(tx: Transaction) -> schemas.ModelList:
     """List the models that a re-index can move the library to"""
-    with state().read() as tx:
-        return ModelList(items=Model.every(tx))
+    return schemas.ModelList(items=schemas.Model.every(tx))
 
 
 @blueprint.on("POST /reindex", "admin", Accepted, 202)
-def reindex(body: schemas.Reindex) -> Reply:
+def reindex(tx: Transaction, body: schemas.Reindex) -> Reply:
     """Re-index: describe the photos that need it again, and fit a new index"""
-    with state().read() as tx:
-        offered = [model.id for model in Model.every(tx)]
+    offered = [model.id for model in schemas.Model.every(tx)]
     if body.model not in (None, *offered):  # only the operator may name a folder or a download
         raise InputError(f"The model is one of {', '.join(offered)}.", "unknown_model")
     order = operations.ReindexOrder(**body.model_dump(exclude={"region"}))
-    return queued(perform(operations.reindex, body.region, order))
+    return queued(operations.reindex(tx, caller(), body.region, order))
 
 
 @blueprint.on("POST /studies", "admin", Accepted, 202)
-def study(body: schemas.InRegion) -> Reply:
+def study(tx: Transaction, body: schemas.InRegion) -> Reply:
     """Study which outline features matter in a region; the job's report has the findings"""
-    return queued(perform(operations.study, body.region))
+    return queued(operations.study(tx, caller(), body.region))

@@ -7,18 +7,16 @@ from leafwise_api.service import caller, service, state
 from leafwise_db.jobs import queues, workers
 from leafwise_db.library import regions
 from leafwise_db.operations import jobs as operations
+from leafwise_db.state import Transaction
 
 blueprint = Routes("jobs", __doc__)
 
 
 @blueprint.on("GET /jobs", "admin", schemas.JobPage)
-def listing(query: schemas.JobQuery) -> schemas.JobPage:
+def listing(tx: Transaction, query: schemas.JobQuery) -> schemas.JobPage:
     """List imports, gatherings, re-indexes, refits, studies and audits, newest first"""
-    with state().read() as tx:
-        page = queues.listing(
-            tx, query.window, query.kind, regions.visible(tx, caller(), query.region)
-        )
-        return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))
+    page = queues.listing(tx, query.window, query.kind, regions.visible(tx, caller(), query.region))
+    return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))
 
 
 @blueprint.on("GET /jobs/<id>", "admin", schemas.Job)
@@ -33,24 +31,21 @@ def read(id: str, query: Wait) -> Reply:
 
 
 @blueprint.on("POST /jobs/<id>/cancel", "admin", schemas.Job, refusals=[409])
-def cancel(id: str) -> schemas.Job:
+def cancel(tx: Transaction, id: str) -> schemas.Job:
     """Stop a job; what it has done stays done"""
-    with state().write() as tx:
-        return schemas.Job.of(operations.cancel(tx, caller(), id))
+    return schemas.Job.of(operations.cancel(tx, caller(), id))
 
 
 @blueprint.on("POST /jobs/<id>/resume", "admin", schemas.Job, refusals=[409])
-def resume(id: str) -> schemas.Job:
+def resume(tx: Transaction, id: str) -> schemas.Job:
     """Go on with a job that was cancelled in the last week"""
-    with state().write() as tx:
-        return schemas.Job.of(operations.resume(tx, caller(), id))
+    return schemas.Job.of(operations.resume(tx, caller(), id))
 
 
 @blueprint.on("GET /workers", "admin", schemas.Workers)
-def list_workers() -> schemas.Workers:
+def list_workers(tx: Transaction) -> schemas.Workers:
     """The workers that are alive, and what waits for them"""
-    with state().read() as tx:
-        return schemas.Workers(
-            workers=[schemas.Worker.of(worker) for worker in workers.alive(tx)],
-            queues=schemas.Queue.each(tx),
-        )
+    return schemas.Workers(
+        workers=[schemas.Worker.of(worker) for worker in workers.alive(tx)],
+        queues=schemas.Queue.each(tx),
+    )

@@ -1,4 +1,4 @@
-"""Leaf sets: upload, list, export and remove."""
+"""Leaf sets: upload, gather, list, export and remove."""
 
 from flask import Response, request
 from werkzeug.utils import secure_filename
@@ -6,12 +6,13 @@ from werkzeug.utils import secure_filename
 from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import leaf_sets as schemas
 from leafwise_api.schemas.fields import Accepted, Paging
-from leafwise_api.schemas.forms.leaf_set_form import LeafSetForm
-from leafwise_api.service import caller, perform, state
-from leafwise_db.library import leaf_sets
+from leafwise_api.schemas.forms import LeafSetForm
+from leafwise_api.service import caller, state
+from leafwise_db.library import gatherings, leaf_sets
 from leafwise_db.operations import leaf_sets as operations
+from leafwise_db.state import Transaction
 
-blueprint = Routes("leaf_sets", __doc__)
+blueprint = Routes("leaf_sets", "Leaf sets: upload, list, export and remove.")
 
 _ROOM_FOR_FIELDS = 100_000
 
@@ -31,18 +32,16 @@ def create(form: LeafSetForm) -> Reply:
 
 
 @blueprint.on("GET /leaf-sets", "any_key", schemas.LeafSetPage)
-def listing(query: Paging) -> schemas.LeafSetPage:
+def listing(tx: Transaction, query: Paging) -> schemas.LeafSetPage:
     """List leaf sets with their credits"""
-    with state().read() as tx:
-        page = leaf_sets.listing(tx, query.window)
-        return schemas.LeafSetPage.of(page, lambda each: schemas.LeafSet.of(tx, each))
+    page = leaf_sets.listing(tx, query.window)
+    return schemas.LeafSetPage.of(page, lambda each: schemas.LeafSet.of(tx, each))
 
 
 @blueprint.on("GET /leaf-sets/<id:id>", "any_key", schemas.LeafSet)
-def read(id: int) -> schemas.LeafSet:
+def read(tx: Transaction, id: int) -> schemas.LeafSet:
     """Read a leaf set"""
-    with state().read() as tx:
-        return schemas.LeafSet.of(tx, leaf_sets.get(tx, id))
+    return schemas.LeafSet.of(tx, leaf_sets.get(tx, id))
 
 
 @blueprint.on("GET /leaf-sets/<id:id>/export", "admin", media_types=["application/zip", "text/csv"])
@@ -56,6 +55,26 @@ def export(id: int, query: schemas.ExportQuery) -> Response:
 
 
 @blueprint.on("DELETE /leaf-sets/<id:id>", "admin")
-def delete(id: int) -> None:
+def delete(tx: Transaction, id: int) -> None:
     """Remove a leaf set from the index and the store"""
-    perform(operations.remove, id)
+    operations.remove(tx, caller(), id)
+
+
+# These have a heading of their own in the API's reference.
+gatherings_blueprint = Routes(
+    "gatherings", "Gatherings: a region's library from iNaturalist's photos."
+)
+
+
+@gatherings_blueprint.on("POST /gatherings", "admin", Accepted, 202, name="create")
+def gather(body: schemas.NewGathering) -> Reply:
+    """Gather licensed photos of a place's trees; workers download and import them
+
+    The place is `lat` and `lon`, or `place`, or else the region's area. The same fields may come
+    as a multipart form, with a checklist or a tree inventory as the file `checklist`. A new region
+    and `retire_starter` need an admin key that is not limited to regions.
+    """
+    file = request.files.get("checklist")
+    listed, notes = gatherings.read_species(file.read(), body.species_column) if file else ([], [])
+    with state().write() as tx:
+        return queued(operations.gather(tx, caller(), body.order(listed, notes)))

@@ -10,7 +10,7 @@ from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import observations as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution
 from leafwise_api.schemas.real_use import RealUse, RealUseQuery
-from leafwise_api.service import caller, links, perform, state
+from leafwise_api.service import caller, links, state
 from leafwise_db.library import regions, species
 from leafwise_db.observations import (
     exports,
@@ -22,6 +22,7 @@ from leafwise_db.observations import (
 )
 from leafwise_db.operations import observations as operations
 from leafwise_db.schema.tables import Observation
+from leafwise_db.state import Transaction
 from leafwise_db.submissions import contributions
 
 blueprint = Routes("observations", __doc__)
@@ -30,10 +31,11 @@ _IMAGES = ("image/jpeg", "image/png")
 _EXPORTS = [each.media_type for each in exports.FORMATS.values()]
 
 
-def _reply(observation_id: str, lang: str = species.FALLBACK_LANGUAGE) -> schemas.Observation:
-    with state().read() as tx:
-        observation = records.get(tx, caller(), observation_id)
-        return schemas.Observation.of(tx, caller(), observation, links(tx), lang)
+def _reply(
+    tx: Transaction, observation_id: str, lang: str = species.FALLBACK_LANGUAGE
+) -> schemas.Observation:
+    observation = records.get(tx, caller(), observation_id)
+    return schemas.Observation.of(tx, caller(), observation, links(tx), lang)
 
 
 @blueprint.on("POST /observations", "any_key", schemas.Observation, 201, refusals=[403, 409])
@@ -44,28 +46,27 @@ def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
     its photos under the licence. It is kept until it is withdrawn.
     """
     made = operations.record(state(), caller(), body.identification, body.sighting, idempotency_key)
-    return _reply(made), 201, {"Location": url_for(".read", id=made)}
+    with state().read() as tx:
+        return _reply(tx, made), 201, {"Location": url_for(".read", id=made)}
 
 
 @blueprint.on("GET /observations", "any_key", schemas.ObservationPage, refusals=[403])
-def listing(query: schemas.ObservationQuery) -> schemas.ObservationPage:
+def listing(tx: Transaction, query: schemas.ObservationQuery) -> schemas.ObservationPage:
     """List your observations or, as an admin, those of your regions"""
-    with state().read() as tx:
-        wanted = query.wanted(regions.visible(tx, caller(), query.region) if query.region else None)
-        page = search.listing(tx, caller(), wanted, query.window, query.order, own=query.mine)
-        signer, lists = links(tx), sensitive.Lists(tx)
-        return schemas.ObservationPage.of(
-            page, lambda each: schemas.Observation.of(tx, caller(), each, signer, query.lang, lists)
-        )
+    wanted = query.wanted(regions.visible(tx, caller(), query.region) if query.region else None)
+    page = search.listing(tx, caller(), wanted, query.window, query.order, own=query.mine)
+    signer, lists = links(tx), sensitive.Lists(tx)
+    return schemas.ObservationPage.of(
+        page, lambda each: schemas.Observation.of(tx, caller(), each, signer, query.lang, lists)
+    )
 
 
 @blueprint.on("GET /observations/map", "admin", schemas.ObservationMap)
-def clusters(query: schemas.MapQuery) -> schemas.ObservationMap:
+def clusters(tx: Transaction, query: schemas.MapQuery) -> schemas.ObservationMap:
     """Observations in clusters, as a map shows them"""
-    with state().read() as tx:
-        found = search.clusters(
-            tx, query.wanted(regions.visible(tx, caller(), query.region)), query.across
-        )
+    found = search.clusters(
+        tx, query.wanted(regions.visible(tx, caller(), query.region)), query.across
+    )
     return schemas.ObservationMap.of(found, state().settings)
 
 
@@ -89,31 +90,30 @@ def export(query: schemas.ObservationExportQuery) -> Response:
 
 
 @blueprint.on("GET /observations/accuracy", "admin", RealUse)
-def accuracy(query: RealUseQuery) -> RealUse:
+def accuracy(tx: Transaction, query: RealUseQuery) -> RealUse:
     """Accuracy in real use
 
     How often the first answer, and the first five, held the species that a person then chose or
     an admin confirmed. `GET /accuracy` is the library's score on its own photos.
     """
-    with state().read() as tx:
-        region_ids = regions.visible(tx, caller(), query.region)
-        return RealUse.of(tx, real_use.report(tx, region_ids, confirmed_only=query.confirmed))
+    region_ids = regions.visible(tx, caller(), query.region)
+    return RealUse.of(tx, real_use.report(tx, region_ids, confirmed_only=query.confirmed))
 
 
 @blueprint.on("GET /observations/<id>", "any_key", schemas.Observation)
-def read(id: str, query: schemas.InLanguage) -> schemas.Observation:
+def read(tx: Transaction, id: str, query: schemas.InLanguage) -> schemas.Observation:
     """Read an observation, as its owner or an admin of its region"""
-    return _reply(id, query.lang)
+    return _reply(tx, id, query.lang)
 
 
 @blueprint.on("PATCH /observations/<id>", "any_key", schemas.Observation, refusals=[403, 409])
-def update(id: str, body: schemas.ObservationChange) -> schemas.Observation:
+def update(tx: Transaction, id: str, body: schemas.ObservationChange) -> schemas.Observation:
     """Change, confirm, correct or reject an observation
 
     A change of species, status, credit or licence takes its photos out of the library.
     """
-    perform(operations.change, id, body.fields, body.decision)
-    return _reply(id)
+    operations.change(tx, caller(), id, body.fields, body.decision)
+    return _reply(tx, id)
 
 
 @blueprint.on(
@@ -131,9 +131,9 @@ def contribute(id: str) -> Reply:
 
 
 @blueprint.on("DELETE /observations/<id>", "any_key")
-def withdraw(id: str) -> None:
+def withdraw(tx: Transaction, id: str) -> None:
     """Withdraw an observation, with its photos and any specimen made of them"""
-    perform(operations.withdraw, id)
+    operations.withdraw(tx, caller(), id)
 
 
 def _picture(observation_id: str, position: int, *, is_public: bool) -> Response:

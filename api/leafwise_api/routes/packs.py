@@ -11,9 +11,10 @@ from leafwise.errors import BusyError
 from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import packs as schemas
 from leafwise_api.schemas.fields import Accepted
-from leafwise_api.service import caller, perform, state
+from leafwise_api.service import caller, state
 from leafwise_db.library import packs, regions
 from leafwise_db.operations import packs as operations
+from leafwise_db.state import Transaction
 
 blueprint = Routes("packs", __doc__)
 
@@ -23,16 +24,15 @@ _downloads = BoundedSemaphore(32)
 
 
 @blueprint.on("GET /packs", "any_key", schemas.PackList)
-def listing() -> schemas.PackList:
+def listing(tx: Transaction) -> schemas.PackList:
     """List the packs that are turned on"""
     own = caller().region_ids if caller().role == "admin" else ()
-    with state().read() as tx:
-        items = [
-            schemas.ListedPack.with_status(
-                tx, each, request.url_root, for_admin=own is None or each.region_id in own
-            )
-            for each in packs.listing(tx)
-        ]
+    items = [
+        schemas.ListedPack.with_status(
+            tx, each, request.url_root, for_admin=own is None or each.region_id in own
+        )
+        for each in packs.listing(tx)
+    ]
     return schemas.PackList(items=items)
 
 
@@ -75,15 +75,15 @@ def download(region: str, sha256: str) -> Response:
 
 
 @blueprint.on("POST /packs/<region>", "admin", Accepted, 202)
-def turn_on(region: str) -> Reply:
+def turn_on(tx: Transaction, region: str) -> Reply:
     """Turn a region's pack on, or build it again
 
     Anyone with a key can then download what the region's library knows.
     """
-    return queued(perform(operations.turn_on, region))
+    return queued(operations.turn_on(tx, caller(), region))
 
 
 @blueprint.on("DELETE /packs/<region>", "admin")
-def turn_off(region: str) -> None:
+def turn_off(tx: Transaction, region: str) -> None:
     """Turn a region's pack off, and delete its files"""
-    perform(operations.turn_off, region)
+    operations.turn_off(tx, caller(), region)

@@ -9,17 +9,17 @@ from leafwise_api.schemas.keys import qr_code_of
 from leafwise_api.service import caller, state
 from leafwise_db.access import keys
 from leafwise_db.operations import erasure
+from leafwise_db.state import Transaction
 from leafwise_db.submissions import senders
 
 blueprint = Routes("senders", __doc__)
 
 
 @blueprint.on("GET /me/data", "any_key", schemas.OwnData, refusals=[403])
-def own_data() -> schemas.OwnData:
+def own_data(tx: Transaction) -> schemas.OwnData:
     """Count what is stored of you"""
     caller().require_client()
-    with state().read() as tx:
-        return schemas.OwnData.of_caller(tx, caller())
+    return schemas.OwnData.of_caller(tx, caller())
 
 
 @blueprint.on("GET /me/export", "any_key", media_types=["application/zip"], refusals=[403])
@@ -47,27 +47,24 @@ def link(query: schemas.LinkQuery) -> schemas.OwnLink:
 
 
 @blueprint.on("DELETE /me", "any_key", refusals=[403])
-def erase_own() -> None:
+def erase_own(tx: Transaction) -> None:
     """Erase all of your data
 
     Identifications, contributions and observations all go. The key stays.
     """
     caller().require_client()
-    with state().write() as tx:
-        erasure.erase(tx, caller(), keys.senders_of(tx, caller()))
+    erasure.erase(tx, caller(), keys.senders_of(tx, caller()))
 
 
 @blueprint.on("GET /senders", "global_admin", schemas.SenderData, refusals=[404, 409])
-def read(query: schemas.ReferenceQuery) -> schemas.SenderData:
+def read(tx: Transaction, query: schemas.ReferenceQuery) -> schemas.SenderData:
     """Count what is stored of one person"""
-    with state().read() as tx:
-        found = senders.find(tx, query.reference)
-        return schemas.SenderData.of(found, senders.count(tx, found))
+    found = senders.find(tx, query.reference)
+    return schemas.SenderData.of(found, senders.count(tx, found))
 
 
 @blueprint.on("DELETE /senders", "global_admin", schemas.SenderData, refusals=[404, 409])
-def erase(query: schemas.ReferenceQuery) -> schemas.SenderData:
+def erase(tx: Transaction, query: schemas.ReferenceQuery) -> schemas.SenderData:
     """Erase one person's data, at their request"""
-    with state().write() as tx:
-        found = senders.find(tx, query.reference)
-        return schemas.SenderData.of(found, erasure.erase(tx, caller(), found))
+    found = senders.find(tx, query.reference)
+    return schemas.SenderData.of(found, erasure.erase(tx, caller(), found))

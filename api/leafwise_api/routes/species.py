@@ -10,23 +10,25 @@ from leafwise_api.http.cached_lists import by_revision
 from leafwise_api.routes.blueprint import Routes
 from leafwise_api.schemas import species as schemas
 from leafwise_api.schemas.fields import RegionPaging
-from leafwise_api.schemas.forms.checklist_form import ChecklistForm
+from leafwise_api.schemas.forms import ChecklistForm
 from leafwise_api.schemas.specimens import PicturePage, PublicSpecimen
-from leafwise_api.service import caller, links, perform, state
+from leafwise_api.service import caller, links, state
 from leafwise_db.access import audit_log
 from leafwise_db.library import regions, species, specimens
 from leafwise_db.operations import species as operations
 from leafwise_db.paging import EVERYTHING
 from leafwise_db.schema.tables import GLOBAL
+from leafwise_db.state import Transaction
 
 blueprint = Routes("species", __doc__)
 
 _EXPORTED = ("scientific_name", "authorship", "common_name", "family", "specimens")
 
 
-def _reply(species_id: int, lang: str = species.FALLBACK_LANGUAGE) -> schemas.CountedSpecies:
-    with state().read() as tx:
-        return schemas.CountedSpecies.each(tx, [species.get(tx, species_id)], lang)[0]
+def _reply(
+    tx: Transaction, species_id: int, lang: str = species.FALLBACK_LANGUAGE
+) -> schemas.CountedSpecies:
+    return schemas.CountedSpecies.each(tx, [species.get(tx, species_id)], lang)[0]
 
 
 @blueprint.on("GET /species", "any_key", schemas.SpeciesPage)
@@ -59,12 +61,11 @@ def export(query: schemas.SpeciesFilter) -> Response:
 
 
 @blueprint.on("GET /species/lookup", "any_key", schemas.NameLookup, refusals=[404])
-def look_up(query: schemas.NameQuery) -> schemas.NameLookup:
+def look_up(tx: Transaction, query: schemas.NameQuery) -> schemas.NameLookup:
     """Find the species that a typed name means or, if it is new, its near misses"""
     species.require_a_name(query.name)
-    with state().read() as tx:
-        found = species.find_in_use(tx, query.name)
-        near = [] if found else species.near_misses(tx, query.name)
+    found = species.find_in_use(tx, query.name)
+    near = [] if found else species.near_misses(tx, query.name)
     return schemas.NameLookup(
         species=found and schemas.Species.of(found, query.lang),
         near_misses=[schemas.Species.of(each, query.lang) for each in near],
@@ -72,44 +73,43 @@ def look_up(query: schemas.NameQuery) -> schemas.NameLookup:
 
 
 @blueprint.on("GET /species/<id:id>", "any_key", schemas.CountedSpecies)
-def read(id: int, query: schemas.LanguageQuery) -> schemas.CountedSpecies:
+def read(tx: Transaction, id: int, query: schemas.LanguageQuery) -> schemas.CountedSpecies:
     """Read a species; a merged one gives the species that it became"""
-    return _reply(id, query.lang)
+    return _reply(tx, id, query.lang)
 
 
 @blueprint.on("GET /species/<id:id>/pictures", "any_key", PicturePage)
-def pictures(id: int, query: RegionPaging) -> PicturePage:
+def pictures(tx: Transaction, id: int, query: RegionPaging) -> PicturePage:
     """List a species' pictures. Show each with its credit, licence and source"""
-    with state().read() as tx:
-        region_id = regions.resolve(tx, query.region) if query.region else None
-        page, signer = specimens.of_species(tx, query.window, id, region_id), links(tx)
-        return PicturePage.of(page, lambda specimen: PublicSpecimen.of(specimen, signer))
+    region_id = regions.resolve(tx, query.region) if query.region else None
+    page, signer = specimens.of_species(tx, query.window, id, region_id), links(tx)
+    return PicturePage.of(page, lambda specimen: PublicSpecimen.of(specimen, signer))
 
 
 @blueprint.on("PATCH /species/<id:id>", "global_admin", schemas.CountedSpecies, refusals=[409])
-def update(id: int, body: schemas.SpeciesChange) -> schemas.CountedSpecies:
+def update(tx: Transaction, id: int, body: schemas.SpeciesChange) -> schemas.CountedSpecies:
     """Rename a species, or set its family, common names, description and ids"""
-    return _reply(perform(operations.edit, id, body.scientific_name, body.facts).id)
+    return _reply(tx, operations.edit(tx, caller(), id, body.scientific_name, body.facts).id)
 
 
 @blueprint.on(
     "POST /species/<id:id>/synonyms", "global_admin", schemas.CountedSpecies, refusals=[409]
 )
-def add_synonym(id: int, body: schemas.Synonym) -> schemas.CountedSpecies:
+def add_synonym(tx: Transaction, id: int, body: schemas.Synonym) -> schemas.CountedSpecies:
     """Add a synonym"""
-    return _reply(perform(operations.add_synonym, id, body.name).id)
+    return _reply(tx, operations.add_synonym(tx, caller(), id, body.name).id)
 
 
 @blueprint.on("DELETE /species/<id:id>/synonyms", "global_admin", schemas.CountedSpecies)
-def remove_synonym(id: int, query: schemas.SynonymQuery) -> schemas.CountedSpecies:
+def remove_synonym(tx: Transaction, id: int, query: schemas.SynonymQuery) -> schemas.CountedSpecies:
     """Remove a synonym. Leaves that came in under it keep their species"""
-    return _reply(perform(operations.remove_synonym, id, query.name).id)
+    return _reply(tx, operations.remove_synonym(tx, caller(), id, query.name).id)
 
 
 @blueprint.on("POST /species/<id:id>/merge", "global_admin", schemas.CountedSpecies)
-def merge(id: int, body: schemas.Merge) -> schemas.CountedSpecies:
+def merge(tx: Transaction, id: int, body: schemas.Merge) -> schemas.CountedSpecies:
     """Merge a species into another"""
-    return _reply(perform(operations.merge, id, body.target).id)
+    return _reply(tx, operations.merge(tx, caller(), id, body.target).id)
 
 
 @blueprint.on("POST /checklists", "global_admin", schemas.ChecklistReport)

@@ -18,6 +18,7 @@ from leafwise_api.schemas.fields import (
     Page,
     RegionOrGlobal,
     RegionPaging,
+    RowReply,
     Text,
     Token,
     example,
@@ -51,7 +52,7 @@ def _concern(stored: tables.Document, *, as_admin: bool) -> Failure:
     return Failure(code=stored["code"], detail=stored["detail"] + other)
 
 
-class Contribution(BaseModel):
+class Contribution(RowReply):
     id: Token
     status: ContributionStatus = example("pending")
     reason: str | None = example("Waiting for review.")
@@ -82,10 +83,8 @@ class Contribution(BaseModel):
             return Species.of(species.get(tx, species_id))
 
         as_admin = caller.administers(contribution.region_id)
-        return cls(
-            id=contribution.id,
-            status=contribution.status,
-            reason=contribution.reason,
+        return cls.from_row(
+            contribution,
             given_name=contribution.species_name,
             species=named(contribution.species_id) if contribution.species_id else None,
             identification=contribution.identification_id,
@@ -103,12 +102,9 @@ class Contribution(BaseModel):
             sender=contribution.sender if as_admin else None,
             anonymous=contributions.is_anonymous(contribution),
             reviewer=keys.reviewer(tx, contribution) if as_admin else None,
-            reviewed_at=contribution.reviewed_at,
             review_by=contribution.review_by if contribution.status == "pending" else None,
-            kept_until=contribution.kept_until,
             key_id=contribution.key_id if as_admin else None,
             locality=contribution.provenance.get("locality") if as_admin else None,
-            created_at=contribution.created_at,
         )
 
 

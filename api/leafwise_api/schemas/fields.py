@@ -36,8 +36,8 @@ TopK = Annotated[int, Field(ge=1), AfterValidator(lambda k: min(k, _MAX_TOP_K))]
 RegionSlug = Annotated[
     str, Field(max_length=63, description="A region's slug, or `global`.", examples=["global"])
 ]
-# Released clients send an id here too. The document offers text alone, with a field for ids beside
-# it, since generators make an empty class of "a number or text".
+# It takes a name or an id. The OpenAPI document offers only the name, with a field for ids beside
+# it, since client generators make an empty class of "a number or text".
 SpeciesReference = Annotated[
     Annotated[Id, Field(strict=True)] | Name,
     WithJsonSchema(
@@ -49,7 +49,7 @@ SpeciesId = Annotated[
     Id | None, Field(exclude=True, description="A species' id, in place of its name.")
 ]
 
-# These stand in replies only.
+# These types are used only in replies.
 Status = Literal["queued", "running", "done", "failed"]
 Serial = Annotated[int, example(7)]
 Count = Annotated[int, example(24)]
@@ -76,6 +76,14 @@ class Body(BaseModel):
         """The names of what was sent and is not read."""
         known = {field.alias or name for name, field in cls.model_fields.items()}
         return (name for name in sent if name not in known)
+
+
+class RowReply(BaseModel):
+    @classmethod
+    def from_row(cls, row: object, **given: object) -> Self:
+        """Each field that is not given is read from the row's attribute of the same name."""
+        copied = {name: getattr(row, name) for name in cls.model_fields.keys() - given.keys()}
+        return cls(**copied, **given)
 
 
 class Fields(Body):

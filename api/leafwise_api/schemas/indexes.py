@@ -1,10 +1,10 @@
-"""Indexes, their scores, and orders to build them anew."""
+"""Indexes, their scores, the models that they can be on, and orders to build them anew."""
 
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from leafwise.models.catalogue import id_of
+from leafwise.models.catalogue import CATALOGUE, OPERATORS, id_of
 from leafwise_api.schemas.fields import (
     Body,
     Count,
@@ -15,13 +15,14 @@ from leafwise_api.schemas.fields import (
     Page,
     RegionOrGlobal,
     RegionSlug,
+    RowReply,
     Serial,
     Share,
     Text,
     example,
 )
 from leafwise_api.schemas.species import Species
-from leafwise_db.library import activations, held_leaves, indexes, regions, species
+from leafwise_db.library import activations, held_leaves, indexes, models, regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -124,7 +125,7 @@ class IndexCheck(BaseModel):
     left_out: list[Batch] = Field([], description="Held leaves that it was fitted without.")
 
 
-class Index(BaseModel):
+class Index(RowReply):
     id: Serial = Field(description="The `index_version` of results.")
     region: RegionOrGlobal
     status: Literal["active", "held_back", "retired"]
@@ -145,23 +146,17 @@ class Index(BaseModel):
     @classmethod
     def of(cls, index: tables.IndexVersion) -> Self:
         score = index.score or {}
-        return cls(
-            id=index.id,
+        return cls.from_row(
+            index,
             region=regions.slug_of(index.region),
             status=indexes.status(index),
-            active=index.active,
             model=id_of(index.extractor),
-            extractor=index.extractor,
             library_revision=index.revision,
             specimens=index.specimen_count,
             species=index.species_count,
-            features=index.features,
             top1=score.get("top1"),
             top5=score.get("top5"),
-            check=index.check,
             made_by=index.origin,
-            created_at=index.created_at,
-            activated_at=index.activated_at,
         )
 
 
@@ -211,3 +206,22 @@ class Accuracy(Index):
             confused=confused,
             activation=None if index.active else Switch.to(tx, index.region_id, index.id),
         )
+
+
+class Model(BaseModel):
+    id: str = example("dinov2-small")
+    active: bool = Field(description="The library is on it, or will be once it has leaves.")
+    about: str = example("Quick, and good on paper and outdoors.")
+
+    @classmethod
+    def every(cls, tx: Transaction) -> list[Self]:
+        """The catalogue's, the one in the settings, and those of the library's indexes."""
+        named, current = tx.state.settings.model, models.current(tx)
+        about = {model.id: model.about for model in CATALOGUE}
+        ids = dict.fromkeys([*about, named, *sorted(map(id_of, models.kept(tx)))])
+        active = named if current is None else id_of(current)
+        return [cls(id=id_, active=id_ == active, about=about.get(id_, OPERATORS)) for id_ in ids]
+
+
+class ModelList(BaseModel):
+    items: list[Model]

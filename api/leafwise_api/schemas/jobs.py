@@ -12,6 +12,7 @@ from leafwise_api.schemas.fields import (
     Page,
     RegionOrGlobal,
     RegionPaging,
+    RowReply,
     Status,
     Token,
     example,
@@ -25,7 +26,7 @@ from leafwise_db.state import Transaction
 JobKind = Literal["import", "gather", "reindex", "refit", "study", "audit", "pack"]
 
 
-class Job(BaseModel):
+class Job(RowReply):
     id: Token
     kind: JobKind
     name: str | None = example("Herbarium 2024", "The leaf set of an import or a gathering.")
@@ -45,20 +46,14 @@ class Job(BaseModel):
 
     @classmethod
     def of(cls, job: tables.Job, *, with_report: bool = True) -> Self:
-        return cls(
-            id=job.id,
-            kind=job.kind,
+        return cls.from_row(
+            job,
             name=payloads.Import.of(job).name or None,
             region=regions.slug_of(job.region),
             status=queues.status(job),
             progress=1.0 if job.state == "done" else job.done / job.total if job.total else 0.0,
-            done=job.done,
-            total=job.total,
             report=job.report if with_report and job.state == "done" else None,
-            error=job.error,
             paused_until=_paused_until(job),
-            created_at=job.created_at,
-            finished_at=job.finished_at,
         )
 
 
@@ -77,7 +72,7 @@ class JobQuery(RegionPaging):
     kind: JobKind | None = None
 
 
-class Worker(BaseModel):
+class Worker(RowReply):
     name: str = example("worker-1")
     processes: int = example(2)
     weights_problem: str | None
@@ -85,12 +80,7 @@ class Worker(BaseModel):
 
     @classmethod
     def of(cls, worker: tables.Worker) -> Self:
-        return cls(
-            name=worker.name,
-            processes=worker.processes,
-            weights_problem=worker.weights_problem,
-            seen_at=worker.seen_at,
-        )
+        return cls.from_row(worker)
 
 
 class Queue(BaseModel):

@@ -11,6 +11,7 @@ from leafwise_api.schemas.fields import (
     Name,
     Page,
     RegionOrGlobal,
+    RowReply,
     Serial,
     Text,
     example,
@@ -37,7 +38,7 @@ class NewKey(Body):
     )
 
 
-class Key(BaseModel):
+class Key(RowReply):
     id: Serial
     prefix: str = example("lw_3fa85f")
     role: Role
@@ -54,15 +55,10 @@ class Key(BaseModel):
     def of(cls, tx: Transaction, key: tables.Key) -> Self:
         slugs = [tx.get_one(tables.Region, region_id).slug for region_id in key.region_ids or ()]
         default_id = regions.for_photo(tx, key_region_id=keys.only_region(key))
-        return cls(
-            id=key.id,
-            prefix=key.prefix,
-            role=key.role,
-            name=key.name,
+        return cls.from_row(
+            key,
             regions=[slug for slug in slugs if slug] if key.region_ids else None,
             default_region=regions.slug_of(tx.get_one(tables.Region, default_id)),
-            created_at=key.created_at,
-            revoked_at=key.revoked_at,
         )
 
 
@@ -104,7 +100,7 @@ class AuditedThing(BaseModel):
     changes: list[FieldChange]
 
 
-class AuditEntry(BaseModel):
+class AuditEntry(RowReply):
     at: Moment
     actor: str = example("key 1")
     actor_name: str = example("Herbarium desk")
@@ -115,15 +111,7 @@ class AuditEntry(BaseModel):
 
     @classmethod
     def of(cls, tx: Transaction, entry: tables.AuditEntry) -> Self:
-        return cls(
-            at=entry.at,
-            actor=entry.actor,
-            actor_name=audit_log.actor_name(tx, entry),
-            action=entry.action,
-            title=entry.title,
-            detail=entry.detail,
-            things=entry.things,
-        )
+        return cls.from_row(entry, actor_name=audit_log.actor_name(tx, entry))
 
 
 class AuditPage(Page[AuditEntry]):

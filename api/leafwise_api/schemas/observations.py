@@ -26,6 +26,7 @@ from leafwise_api.schemas.fields import (
     Paging,
     RegionOrGlobal,
     RegionSlug,
+    RowReply,
     Token,
     example,
 )
@@ -35,7 +36,7 @@ from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.library.species import FALLBACK_LANGUAGE
-from leafwise_db.observations import doubts, licences, records, search
+from leafwise_db.observations import doubts, records, search
 from leafwise_db.observations.darwin_core import Dataset
 from leafwise_db.observations.sensitive import Lists, is_sensitive
 from leafwise_db.operations.observations import Decision
@@ -60,8 +61,8 @@ _Licence = Annotated[
     str,
     Field(
         max_length=200,
-        description=f"Of the record and its photos: {', '.join(licences.URLS)}.",
-        examples=[licences.DEFAULT],
+        description=f"Of the record and its photos: {', '.join(records.LICENCE_URLS)}.",
+        examples=[records.DEFAULT_LICENCE],
     ),
 ]
 # What null means for a field. For any other, it is as if the field were left out.
@@ -128,7 +129,7 @@ class LibraryEntry(BaseModel):
     reason: str | None = example(None)
 
 
-class Observation(BaseModel):
+class Observation(RowReply):
     id: Token
     status: records.Status = example("confirmed")
     scientific_name: str = example("Acer rubrum", "The admin's if confirmed, else the owner's.")
@@ -168,22 +169,13 @@ class Observation(BaseModel):
         as_admin = caller.administers(row.region_id)
         named = Species.of(species.get(tx, row.species_id), lang) if row.species_id else None
         made = records.contribution_of(tx, row)
-        return cls(
-            id=row.id,
-            status=row.status,
+        return cls.from_row(
+            row,
             scientific_name=named.scientific_name if named else row.given_name,
             species=named,
-            given_name=row.given_name,
             corrected=row.species_id != row.owners_species_id,
             region=regions.slug_of(row.region),
-            lat=row.lat,
-            lon=row.lon,
-            accuracy_m=row.accuracy_m,
             observed_at=records.local_time(row.observed_at, row.utc_offset_minutes),
-            tree_id=row.tree_id,
-            notes=row.notes,
-            credit=row.credit,
-            licence=row.licence,
             sensitive=is_sensitive(tx, row, lists),
             photos=[
                 ObservedPhoto(url=links.to(f"observations/{row.id}/{at}"), organ=photo["organ"])
@@ -197,9 +189,7 @@ class Observation(BaseModel):
             concerns=doubts.concerns(tx, row),
             contribution=made and LibraryEntry(id=made.id, status=made.status, reason=made.reason),
             reviewer=keys.reviewer(tx, row) if as_admin else None,
-            reviewed_at=row.reviewed_at,
             sender=row.sender if as_admin else None,
-            created_at=row.created_at,
         )
 
 
@@ -264,7 +254,7 @@ class MapQuery(ObservationFilter):
     across: int = Field(16, ge=1, le=64, description="At most so many clusters each way.")
 
 
-class Cluster(BaseModel):
+class Cluster(RowReply):
     lat: Latitude
     lon: Longitude
     count: Count
@@ -276,13 +266,11 @@ class Cluster(BaseModel):
     @classmethod
     def of(cls, cluster: search.Cluster) -> Self:
         box = cluster.box
-        return cls(
+        return cls.from_row(
+            cluster,
             # A mean can stray past its values by a rounding error.
             lat=min(max(cluster.lat, box.south), box.north),
             lon=min(max(cluster.lon, box.west), box.east),
-            count=cluster.count,
-            unconfirmed=cluster.unconfirmed,
-            rejected=cluster.rejected,
             bbox=[box.west, box.south, box.east, box.north],
             observation=cluster.observation_id,
         )

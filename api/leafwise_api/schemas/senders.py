@@ -17,6 +17,7 @@ from leafwise_api.schemas.fields import (
     Moment,
     Page,
     Paging,
+    RowReply,
     Text,
     Token,
     example,
@@ -43,7 +44,7 @@ class Correction(BaseModel):
         return cls(given_name=contribution.species_name, species=known and Species.of(known, lang))
 
 
-class ContributionSummary(BaseModel):
+class ContributionSummary(RowReply):
     id: Token
     status: ContributionStatus = example("pending")
     reason: str | None = example("Waiting for review.")
@@ -52,10 +53,8 @@ class ContributionSummary(BaseModel):
 
     @classmethod
     def of(cls, contribution: tables.Contribution) -> Self:
-        return cls(
-            id=contribution.id,
-            status=contribution.status,
-            reason=contribution.reason,
+        return cls.from_row(
+            contribution,
             credit=contribution.provenance.get("credit", ""),
             licence=contribution.provenance.get("licence", ""),
         )

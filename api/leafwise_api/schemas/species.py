@@ -18,6 +18,7 @@ from leafwise_api.schemas.fields import (
     Page,
     Paging,
     RegionSlug,
+    RowReply,
     SpeciesId,
     SpeciesReference,
     Text,
@@ -32,7 +33,7 @@ from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
 
-class Species(BaseModel):
+class Species(RowReply):
     id: Count = Field(description="Survives renames and merges.", examples=[12])
     scientific_name: str = example("Acer rubrum")
     authorship: str = example("L.")
@@ -49,19 +50,9 @@ class Species(BaseModel):
 
     @classmethod
     def of(cls, row: tables.Species, lang: str = species.FALLBACK_LANGUAGE) -> Self:
-        return cls(
-            id=row.id,
-            scientific_name=row.scientific_name,
-            authorship=row.authorship,
-            genus=row.genus,
-            family=row.family,
+        return cls.from_row(
+            row,
             common_name=next(iter(species.names_in(row, lang)), None),
-            common_names=row.common_names,
-            synonyms=row.synonyms,
-            outside_ids=row.outside_ids,
-            names_source=row.names_source,
-            description=row.description,
-            description_source=row.description_source,
             link=row.link and web_link(row.link),
         )
 
@@ -218,7 +209,7 @@ class Rename(BaseModel):
     new: str = example("Acer rubrum")
 
 
-class ChecklistReport(BaseModel):
+class ChecklistReport(RowReply):
     dry_run: bool = Field(description="True if this is a preview, and nothing was changed.")
     species: Count
     created: Count
@@ -240,13 +231,10 @@ class ChecklistReport(BaseModel):
     ) -> Self:
         rest = iter(skipped)
         shown = list(islice(rest, MAX_LINES))
-        return cls(
+        return cls.from_row(
+            applied,
             dry_run=dry_run,
-            species=applied.species,
-            created=applied.created,
             renamed=[Rename(old=old, new=new) for old, new in applied.renamed],
-            changes=applied.changes,
-            conflicts=applied.conflicts,
             skipped=[SkippedFile(file=each.file, reason=each.reason) for each in shown],
             notes=notes,
             left_out=applied.left_out + sum(1 for _ in rest),

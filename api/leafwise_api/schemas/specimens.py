@@ -1,4 +1,4 @@
-"""Single leaves of the library, as anyone and as admins see them."""
+"""Single leaves of the library, as anyone and as admins see them, and doubts about their labels."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -18,12 +18,14 @@ from leafwise_api.schemas.fields import (
     Page,
     RegionOrGlobal,
     RegionPaging,
+    RegionSlug,
     Serial,
     example,
 )
 from leafwise_api.schemas.species import NewSpecies, Species
-from leafwise_db.library import regions
+from leafwise_db.library import regions, species
 from leafwise_db.schema import tables
+from leafwise_db.state import Transaction
 
 
 class Pictures(BaseModel):
@@ -117,3 +119,32 @@ class MaskCorrection(Body):
         description="Null finds the leaf automatically again.",
         examples=[{"rect": [0.05, 0.05, 0.9, 0.9]}],
     )
+
+
+_REASONS = {
+    "other_species": "It looks more like {other} than like the other photos of {own}.",
+    "nothing_alike": "It resembles nothing else in the library, so it may show no plant.",
+}
+
+
+class SuspectSearch(Body):
+    region: RegionSlug | None = Field(None, description="Without it, all that you administer.")
+
+
+class Suspect(BaseModel):
+    specimen: Specimen
+    looks_like: Species = Field(description="The likeliest other species.")
+    reason_code: Literal["other_species", "nothing_alike"]
+    reason: str = example(_REASONS["other_species"].format(other="Acer rubrum", own="Ulmus minor"))
+
+    @classmethod
+    def of(cls, tx: Transaction, suspect: tables.Suspect, links: Links) -> Self:
+        specimen = Specimen.of(suspect.specimen, links)
+        other = Species.of(species.get(tx, suspect.looks_like_id))
+        names = {"own": specimen.species.scientific_name, "other": other.scientific_name}
+        reason = _REASONS[suspect.reason].format(**names)
+        return cls(specimen=specimen, looks_like=other, reason_code=suspect.reason, reason=reason)
+
+
+class SuspectPage(Page[Suspect]):
+    pass

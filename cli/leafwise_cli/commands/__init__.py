@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""The commands, which `main` lists. Each parses, calls one operation and prints."""

@@ -14,9 +14,8 @@ from leafwise_cli.install import (
     reading,
     working,
 )
-from leafwise_cli.naming import new_species_option, settle_new_species
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.new_species import new_species_option, settle_new_species
+from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.library import regions
 from leafwise_db.operations import contributions as operations
 from leafwise_db.operations import reviews
@@ -57,7 +56,7 @@ def add(
             added = contributions.get(tx, operator(), job.id)
             reply = Contribution.of(tx, operator(), added, Links(tx))
     if as_json:
-        print_document(reply)
+        print_json(reply)
     else:
         click.echo(f"Contribution {added.id} is {added.status}. {added.reason or ''}".strip())
 

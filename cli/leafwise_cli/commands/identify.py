@@ -1,4 +1,4 @@
-"""`leafwise identify`."""
+"""`leafwise identify`, and `sample`, which draws a leaf to try it on."""
 
 import sys
 from collections.abc import Generator, Iterable, Sequence
@@ -15,8 +15,7 @@ from leafwise.photos.hint import parse_hint
 from leafwise.photos.organs import ORGANS, organ_of_each
 from leafwise_api.schemas.identifications import IdentifiedFiles
 from leafwise_cli.install import working
-from leafwise_cli.output import json_option, print_table, progress_bar, say
-from leafwise_cli.replies import print_each
+from leafwise_cli.output import json_option, print_each, print_table, progress_bar, say
 from leafwise_db.library import regions
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def command(
 
     If a photo cannot be read, the others are still done and the exit status is 1.
     """
-    from leafwise_cli.photo_answers import Question, answer_all
+    from leafwise_cli.photo_answers import Options, answer_all
 
     if each_leaf and (together or hint):
         raise click.UsageError("--each-leaf finds the leaves itself. Drop --together and --hint.")
@@ -84,9 +83,9 @@ def command(
         if region or (lat, lon) != (None, None):
             with context.state.read() as tx:
                 region_id = regions.for_photo(tx, region, lat, lon)
-        question = Question(top, lang, region_id, marks, each_leaf)
+        options = Options(top, lang, region_id, marks, each_leaf)
         tally = _Tally()
-        with closing(_written(answer_all(context, question, plants, progress), files)) as written:
+        with closing(_written(answer_all(context, options, plants, progress), files)) as written:
             replies = map(tally.count, written)
             if as_json:
                 print_each(replies)
@@ -204,3 +203,19 @@ def _print(reply: IdentifiedFiles) -> None:
     ]
     if rows:
         print_table(["score", "species", "common name"], rows)
+
+
+@click.command()
+@click.argument("file", default="sample-leaf.jpg", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--shape", default="palmate", show_default=True, help="Such as oval or lobed.")
+@click.option("--seed", default=0, type=click.IntRange(min=0), help="Another leaf of that shape.")
+def sample(file: Path, shape: str, seed: int) -> None:
+    """Write a leaf to try things on, as a JPEG. It is drawn by code, and is no real species."""
+    from leafwise.imaging.drawing import sample_photo
+
+    photo = sample_photo(shape, seed)
+    if file.exists() and (not file.is_file() or file.read_bytes() != photo):
+        raise click.ClickException(f"{file} already exists. Remove it, or name another file.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(photo)
+    click.echo(file)

@@ -1,12 +1,14 @@
-"""`leafwise indexes`."""
+"""`leafwise indexes`, `reindex` and `models`."""
+
+from contextlib import closing
 
 import click
 
-from leafwise_api.schemas.indexes import Accuracy, Index, Switch
-from leafwise_cli.install import changing, operator, reading, region_option, run_job
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list, say_batches
-from leafwise_db.library import activations, indexes, regions
+from leafwise.settings import Settings
+from leafwise_api.schemas.indexes import Accuracy, Index, Model, Switch
+from leafwise_cli.install import changing, open_state, operator, reading, region_option, run_job
+from leafwise_cli.output import json_option, print_json, print_list, say, say_batches, say_index
+from leafwise_db.library import activations, indexes, leaf_sets, regions
 from leafwise_db.operations import indexes as operations
 from leafwise_db.paging import EVERYTHING
 
@@ -38,7 +40,7 @@ def accuracy(region: str | None, as_json: bool) -> None:
         index = indexes.require_serving(tx, regions.resolve(tx, region))
         reply = Accuracy.of_index(tx, index)
     if as_json:
-        print_document(reply)
+        print_json(reply)
         return
     print_list(reply.by_species[:_SHOWN], "species right n top1", title="Weakest species")
     print_list(reply.confused[:_SHOWN], "species mistaken_for count", title="Confused pairs")
@@ -83,9 +85,61 @@ def study(region: str | None, as_json: bool) -> None:
     """Find which outline features matter in a region, for `leafwise reindex --study`."""
     report = run_job("Studying", operations.study, region)
     if as_json:
-        print_document(report)
+        print_json(report)
         return
     print_list(report["classes"], "name importance", title="Feature classes")
     print_list(report["features"][:_SHOWN], "name importance", title="Features")
     print_list(report["collection_bound"], "name collection", title="Fit one collection only")
     click.echo(f"It selects {len(report['selected'])} features: --study {report['study']}")
+
+
+@click.command()
+@region_option
+@click.option("--everything", is_flag=True, help="Extract every photo again, outdated or not.")
+@click.option("--features", metavar="A,B", help="Fit on these outline features, or on 'all'.")
+@click.option("--study", metavar="JOB", help="Fit on the features that a study selected.")
+@click.option("--model", metavar="ID", help="Move to this model: an id, a folder or OWNER/NAME.")
+@click.option("--held-set", metavar="NAME", multiple=True, help="Check its held leaves again.")
+@click.option("--held-contributions", is_flag=True, help="Check held contributions again.")
+@json_option
+def reindex(
+    region: str | None,
+    everything: bool,
+    features: str | None,
+    study: str | None,
+    model: str | None,
+    held_set: tuple[str, ...],
+    held_contributions: bool,
+    as_json: bool,
+) -> None:
+    """Describe the photos that need it again, and fit a new index."""
+    names = None if features is None else features.replace(",", " ").split()
+    if model is not None:
+        from leafwise.models.lookup import find_model
+
+        model = find_model(model, Settings()).id
+
+    with reading() as tx:
+        held = [leaf_sets.named(tx, name, regions.resolve(tx, region)).id for name in held_set]
+    chosen = [] if names == ["all"] else names
+    order = operations.ReindexOrder(everything, chosen, study, model, held, held_contributions)
+    report = run_job("Re-indexing", operations.reindex, region, order)
+    say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
+    say_index(report["index"])
+    if as_json:
+        print_json(report)
+    elif report["skipped"]:
+        print_list(report["skipped"], "file reason", title="Skipped")
+
+
+@click.group()
+def models() -> None:
+    """The models that turn a photo into a descriptor."""
+
+
+@models.command("list")
+@json_option
+def list_models(as_json: bool) -> None:
+    """List the models. `leafwise reindex --model ID` moves the library to one."""
+    with closing(open_state(with_library=False)) as state, state.read() as tx:
+        print_list(Model.every(tx), "id active about", as_json)

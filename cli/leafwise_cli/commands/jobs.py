@@ -4,8 +4,7 @@ import click
 
 from leafwise_api.schemas.jobs import Job
 from leafwise_cli.install import perform, reading, run_job
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.jobs import queues
 from leafwise_db.operations import jobs as operations
 from leafwise_db.paging import Window
@@ -34,7 +33,7 @@ def list_(limit: int, as_json: bool) -> None:
 def show(job_id: str) -> None:
     """Print a job with its report, as JSON."""
     with reading() as tx:
-        print_document(Job.of(queues.get(tx, job_id)))
+        print_json(Job.of(queues.get(tx, job_id)))
 
 
 @command.command()
@@ -49,4 +48,4 @@ def cancel(job_id: str) -> None:
 @id_argument
 def resume(job_id: str) -> None:
     """Finish a cancelled or interrupted job here, and print its report as JSON."""
-    print_document(run_job("Resuming", operations.resume, job_id))
+    print_json(run_job("Resuming", operations.resume, job_id))

@@ -4,8 +4,7 @@ import click
 
 from leafwise_api.schemas.keys import CreatedKey, Key
 from leafwise_cli.install import changing, operator, reading
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.access import keys
 from leafwise_db.operations import keys as operations
 from leafwise_db.paging import EVERYTHING
@@ -52,7 +51,7 @@ def rotate(key: str, as_json: bool) -> None:
 
 def _reveal(reply: CreatedKey, as_json: bool) -> None:
     if as_json:
-        print_document(reply)
+        print_json(reply)
     else:
         click.echo(reply.key)
 

@@ -15,9 +15,8 @@ from leafwise_api.http.links import Links
 from leafwise_api.schemas.observations import Observation, ObservationExportQuery, ObservationFilter
 from leafwise_api.schemas.real_use import Rate, Rates, RealUse
 from leafwise_cli.install import changing, operator, reading
-from leafwise_cli.naming import new_species_option, settle_new_species
-from leafwise_cli.output import json_option, print_table, say, write_whole
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.new_species import new_species_option, settle_new_species
+from leafwise_cli.output import json_option, print_json, print_list, print_table, say, write_whole
 from leafwise_db.library import regions, species
 from leafwise_db.observations import (
     exports,
@@ -155,7 +154,7 @@ def export(out: str, as_json: bool, **options: Any) -> None:
     if not state.settings.public_url:
         say(f"Photos are linked at {origin}. Set LEAFWISE_PUBLIC_URL before you publish them.")
     if as_json:
-        print_document({"file": out, "format": query.format, **counts})
+        print_json({"file": out, "format": query.format, **counts})
 
 
 def _in_words(rate: Rate) -> str:
@@ -181,7 +180,7 @@ def accuracy(region: str | None, confirmed: bool, as_json: bool) -> None:
             real_use.report(tx, regions.visible(tx, operator(), region), confirmed_only=confirmed),
         )
     if as_json:
-        print_document(found)
+        print_json(found)
         return
     say("In real use, with 95% intervals. The library's score on itself is in `indexes list`.")
     totals = [("chosen or confirmed", found.overall), ("confirmed by admins", found.confirmed)]

@@ -9,9 +9,8 @@ from leafwise.errors import InputError
 from leafwise_api.schemas.regions import DefaultRegion, Region
 from leafwise_api.schemas.species import Species
 from leafwise_cli.install import changing, operator, perform, reading
-from leafwise_cli.naming import new_species_option, settle_new_species
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.new_species import new_species_option, settle_new_species
+from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.library import regions, species
 from leafwise_db.observations import sensitive
 from leafwise_db.operations import regions as operations
@@ -105,7 +104,7 @@ def default(slug: str | None, automatic: bool, as_json: bool) -> None:
     with reading() as tx:
         reply = DefaultRegion.of(regions.default(tx))
     if as_json:
-        print_document(reply)
+        print_json(reply)
     else:
         how = "chosen by an admin" if reply.is_chosen else "automatic"
         click.echo(f"The default region is {reply.region or 'the global library'} ({how}).")

@@ -7,8 +7,7 @@ import click
 
 from leafwise_api.schemas.senders import SenderData
 from leafwise_cli.install import open_state, operator
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document
+from leafwise_cli.output import json_option, print_json, say
 from leafwise_db.operations import erasure
 from leafwise_db.submissions import senders
 
@@ -35,7 +34,7 @@ def show(reference: str, as_json: bool) -> None:
         found = senders.find(tx, reference)
         counts = senders.count(tx, found)
     if as_json:
-        print_document(SenderData.of(found, counts))
+        print_json(SenderData.of(found, counts))
     else:
         click.echo(_in_words(counts))
 
@@ -55,5 +54,5 @@ def erase(reference: str, yes: bool, as_json: bool) -> None:
         with state.write() as tx:
             counts = erasure.erase(tx, operator(), found)
     if as_json:
-        print_document(SenderData.of(found, counts))
+        print_json(SenderData.of(found, counts))
     say(f"Erased {_in_words(counts)}. Backups made before now still hold them.")

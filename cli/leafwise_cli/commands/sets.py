@@ -7,8 +7,7 @@ import click
 
 from leafwise_api.schemas.leaf_sets import LeafSet
 from leafwise_cli.install import changing, open_state, operator, perform, reading
-from leafwise_cli.output import json_option, say, write_whole
-from leafwise_cli.replies import print_list
+from leafwise_cli.output import json_option, print_list, say, write_whole
 from leafwise_db.library import leaf_sets, regions
 from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.paging import EVERYTHING

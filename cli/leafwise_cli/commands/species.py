@@ -10,8 +10,7 @@ from leafwise.errors import InputError
 from leafwise.leafsets import stream_checklist
 from leafwise_api.schemas.species import ChecklistReport, CountedSpecies, SpeciesChange
 from leafwise_cli.install import open_state, operator, perform, reading
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list
+from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.library import regions, species_lists
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.operations import species as operations
@@ -123,7 +122,7 @@ def checklist(
             )
         report = ChecklistReport.of(applied, stream.skipped, stream.notes, dry_run=dry_run)
     if as_json:
-        print_document(report)
+        print_json(report)
         return
     renamed = (f"{each.old} becomes {each.new}." for each in report.renamed)
     skipped = (f"{each.file}: {each.reason}" for each in report.skipped)

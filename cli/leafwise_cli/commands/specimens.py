@@ -5,12 +5,10 @@ import click
 from leafwise.errors import InputError
 from leafwise.photos.hint import parse_hint
 from leafwise_api.http.links import Links
-from leafwise_api.schemas.specimens import Specimen
-from leafwise_api.schemas.suspects import Suspect
+from leafwise_api.schemas.specimens import Specimen, Suspect
 from leafwise_cli.install import changing, operator, perform, reading, run_job
-from leafwise_cli.naming import new_species_option, settle_new_species
-from leafwise_cli.output import json_option, say
-from leafwise_cli.replies import print_document, print_list, say_index
+from leafwise_cli.new_species import new_species_option, settle_new_species
+from leafwise_cli.output import json_option, print_json, print_list, say, say_index
 from leafwise_db.library import regions, revisions, species, specimens, suspects
 from leafwise_db.operations import specimens as operations
 from leafwise_db.paging import EVERYTHING
@@ -65,7 +63,7 @@ def audit(region: str | None, as_json: bool) -> None:
     ]
     say(f"Photos examined: {report['examined']}.")
     if as_json:
-        print_document({"suspects": listed})
+        print_json({"suspects": listed})
     else:
         print_list(listed, "specimen file species reason", title="Suspects")
 

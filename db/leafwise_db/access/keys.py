@@ -46,12 +46,12 @@ class Caller:
 
     @property
     def is_anonymous(self) -> bool:
-        """An app key without a client id stands for many people who cannot be told apart."""
+        """An app key without a client id is shared by people who cannot be told apart."""
         return self.role == "app" and not self.client
 
     @property
     def has_random_client(self) -> bool:
-        """Only such an id means the same person under another key: "42" may be anyone there."""
+        """Only a random id can be trusted to be the same person under another key. "42" cannot."""
         digits = set(self.client) - {"-"}
         return bool(_RANDOM_ID.fullmatch(self.client)) and len(digits) >= _RANDOM_DIGITS
 

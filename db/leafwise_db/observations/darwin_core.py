@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 from leafwise.formats.zip_sink import Sink
 from leafwise.names import parse_name
 from leafwise_db.library import species
-from leafwise_db.observations import licences, published
+from leafwise_db.observations import published, records
 from leafwise_db.observations.published import Published
 from leafwise_db.schema.columns import now
 
@@ -132,7 +132,7 @@ def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> di
         "associatedMedia": " | ".join(address for address, _ in photos),
         "dataGeneralizations": published.GENERALISED if each.is_coarsened else None,
         "informationWithheld": published.WITHHELD if each.is_coarsened else None,
-        "license": licences.URLS[each.licence],
+        "license": records.LICENCE_URLS[each.licence],
         "rightsHolder": each.credit,
     }
 
@@ -158,7 +158,7 @@ def _multimedia(each: Published, address: str, media_type: str) -> dict[str, obj
         "title": each.name,
         "created": each.when,
         "creator": each.credit,
-        "license": licences.URLS[each.licence],
+        "license": records.LICENCE_URLS[each.licence],
         "rightsHolder": each.credit,
     }
 
@@ -172,7 +172,7 @@ def _line(cells: Iterable[object]) -> bytes:
 
 
 def _cell(value: object) -> str:
-    """On one line, and no formula: a spreadsheet heeds a leading space, and GBIF trims it."""
+    """Puts text on one line. A leading space, which GBIF trims, disarms a formula."""
     text = "" if value is None else str(value)
     if not text.isprintable():
         text = _CONTROLS.sub(" ", text)
@@ -234,8 +234,10 @@ def _metadata(dataset: Dataset, coverage: _Coverage) -> Element:
         return _tag(role, _tag("organizationName", dataset.publisher), mail)
 
     # GBIF takes one licence for a whole dataset, so it is the strictest that a record has.
-    licence = max(coverage.licences, key=list(licences.URLS).index, default=licences.DEFAULT)
-    terms = _tag("ulink", _tag("citetitle", licence), url=licences.URLS[licence])
+    licence = max(
+        coverage.licences, key=list(records.LICENCE_URLS).index, default=records.DEFAULT_LICENCE
+    )
+    terms = _tag("ulink", _tag("citetitle", licence), url=records.LICENCE_URLS[licence])
     abstract = (
         f"{coverage.count:,} observations of plants, photographed by the people of a survey and "
         "named with the help of Leafwise. Those that an admin confirmed are marked as verified."

@@ -27,7 +27,7 @@ WITHHELD = (
 )
 _CELL = 0.1  # degrees, as `coarse` rounds; a second grid would narrow the place down
 _METRES_A_DEGREE = 111_700  # at most
-_BATCH = 1000
+ROWS_A_TRANSACTION = 1000
 
 
 class _Stored(NamedTuple):
@@ -108,7 +108,11 @@ def _in_batches(
     last = ""
     while True:
         with state.read() as tx:
-            later = query.where(Observation.id > last).order_by(Observation.id).limit(_BATCH)
+            later = (
+                query.where(Observation.id > last)
+                .order_by(Observation.id)
+                .limit(ROWS_A_TRANSACTION)
+            )
             rows = list(map(_Stored._make, tx.connection().execute(later).all()))
             lists = sensitive.Lists(tx)
             slugs = {each.id: regions.slug_of(each) for each in tx.scalars(select(Region))}

@@ -109,7 +109,7 @@ def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]
     if region_ids is not None:
         observed = observed.where(Observation.region_id.in_(region_ids))
         contributed = contributed.where(Contribution.region_id.in_(region_ids))
-    # What an admin said goes before what anyone else did.
+    # An admin's label takes priority over anyone else's.
     for is_confirmed in (True, False):
         is_reviewed = (Contribution.status == "accepted") & Contribution.reviewed_at.is_not(None)
         status = "confirmed" if is_confirmed else "unconfirmed"
@@ -136,7 +136,7 @@ def _month(moment: datetime) -> str:
 
 
 def _observed() -> Select[*tuple[Any, ...]]:
-    """Not those that took the best result unseen: the library would be marking its own answer."""
+    """Leaves out those that just took the best result, which would always count as right."""
     return select(
         Observation.identification_id,
         Observation.region_id,

@@ -7,10 +7,11 @@ from typing import Any, Literal
 from leafwise.errors import ForbiddenError, InputError
 from leafwise.names import parse_name
 from leafwise.photos.file_types import format_of
+from leafwise.sources.licences import read_licence
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
-from leafwise_db.observations import doubts, licences
+from leafwise_db.observations import doubts
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -26,6 +27,13 @@ from leafwise_db.submissions import contributions, identifications
 
 Status = Literal["unconfirmed", "confirmed", "rejected"]
 
+DEFAULT_LICENCE = "CC BY 4.0"
+# The three that GBIF publishes records under, from the freest to the strictest.
+LICENCE_URLS = {
+    "CC0 1.0": "http://creativecommons.org/publicdomain/zero/1.0/legalcode",
+    "CC BY 4.0": "http://creativecommons.org/licenses/by/4.0/legalcode",
+    "CC BY-NC 4.0": "http://creativecommons.org/licenses/by-nc/4.0/legalcode",
+}
 KEPT_RESULTS = 5
 _EARLIEST_YEAR = 1900
 _CLOCK_SLACK = timedelta(days=1)
@@ -43,7 +51,7 @@ class Sighting:
     tree_id: str = ""
     notes: str = ""
     credit: str = ""
-    licence: str = licences.DEFAULT
+    licence: str = DEFAULT_LICENCE
 
 
 def folder(observation_id: str) -> str:
@@ -105,7 +113,20 @@ def _apply(tx: Transaction, observation: Observation, changes: dict[str, Any]) -
         elif name == "observed_at":
             _date(observation, value)
         else:
-            setattr(observation, name, licences.require(value) if name == "licence" else value)
+            setattr(observation, name, _known_licence(value) if name == "licence" else value)
+
+
+def _known_licence(text: str) -> str:
+    """The licence's name, however it was spelt."""
+    given = read_licence(text)
+    for name in LICENCE_URLS:
+        known = read_licence(name)
+        if given.kind == known.kind and given.version in ("", known.version):
+            return name
+    raise InputError(
+        f"An observation's licence is one of {', '.join(LICENCE_URLS)}, since GBIF takes no other.",
+        "unknown_licence",
+    )
 
 
 def _name(tx: Transaction, observation: Observation, reference: int | str | None) -> None:
@@ -147,9 +168,9 @@ def get(tx: Transaction, caller: Caller, observation_id: str) -> Observation:
 
 
 def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Document) -> None:
-    """Change fields of its `Sighting`. An admin may mend all but what the owner grants.
+    """Change fields of its `Sighting`. Only its owner may change species, credit and licence.
 
-    Under another name it waits to be confirmed again. The caller holds the library's lock.
+    A new species must be confirmed again. The caller holds the library's lock.
     """
     if ("lat" in changes) != ("lon" in changes):
         raise InputError("Give both lat and lon, or neither.", "incomplete_position")

@@ -106,7 +106,7 @@ def listing(
         query = query.where(*Filter(caller.region_ids).conditions(tx))
     key = Observation.doubt if order == "doubtful" else Observation.observed_at
     page = paging.page(tx, query, window, key, Observation.id, descending=True)
-    # Read at once, and held: a session forgets what nothing refers to, and would ask row by row.
+    # The species are read in one query. The session caches them only while `tx.info` holds them.
     named = {each["species"] for row in page.rows for each in row.answer["results"]}
     named |= {row.species_id for row in page.rows}
     tx.info[__name__] = tx.scalars(select(Species).where(Species.id.in_(named - {None}))).all()

@@ -38,7 +38,7 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
     ids.update(tx.scalars(given))
     identifications.delete_all(tx, theirs)
     specimen_ids = _erase_contributions(tx, senders)
-    # What is left are checks that they ordered, as an admin, of other people's observations.
+    # The jobs that remain check other people's observations, which this admin added to the library.
     unnamed = dict.fromkeys(("sender", "idempotency_key", "request_id", "origin"))
     tx.execute(update(Job).where(Job.sender.in_(senders)).values(unnamed))
     if counts.contributions or counts.observations:
@@ -50,7 +50,7 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
 
 
 def _erase_contributions(tx: Transaction, senders: Collection[str]) -> set[int]:
-    """Returns the ids of their specimens. Those rows stay, blank, so that workers learn of it."""
+    """Returns the ids of their specimens. Those rows stay, blank, to tell the workers."""
     theirs = Contribution.sender.in_(senders)
     for contribution in tx.scalars(select(Contribution).where(theirs)).all():
         contributions.close(tx, contribution, "withdrawn", "")

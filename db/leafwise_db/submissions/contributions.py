@@ -45,7 +45,7 @@ def record_check(
             if leaf.folder:
                 trash.discard(tx, leaf.folder)
             continue
-        # A region has a digest once, so further leaves of a photo go by that of its working copy.
+        # Digests are unique in a region, so a further leaf of the same photo gets a longer one.
         digest = f"{leaf.digest} {leaf.folder}" if copies else leaf.digest
         provenance = leaf.provenance | contribution.provenance  # it may have been amended since
         fresh[leaf.digest] = replace(leaf, digest=digest, provenance=provenance)
@@ -84,7 +84,8 @@ def close(tx: Transaction, contribution: Contribution, status: str, reason: str)
     """End it for good: the photos, descriptors, credit and place all go."""
     own = Specimen.contribution_id == contribution.id
     if contribution.kept_until:
-        # Only what is not withdrawn gets emptied. The same photo may have come again by now.
+        # A rejection has marked these withdrawn, which `revisions.withdraw` would skip. They get a
+        # stand-in digest, since the same photo may have been added again by now.
         kept = update(Specimen).where(own, Specimen.folder.is_not(None))
         tx.execute(kept.values(stage="pending", digest=Specimen.folder))
     revisions.withdraw(tx, own, [folder(contribution.id)])
@@ -108,7 +109,7 @@ def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
 
 
 def is_anonymous(contribution: Contribution) -> bool:
-    """Whether its `sender` stands for everyone who used an app key without a client id."""
+    """Whether its `sender` is shared by everyone who used an app key without a client id."""
     return (
         not contribution.trusted
         and contribution.sender == Caller(contribution.key_id, "app").sender

@@ -81,7 +81,7 @@ def stored_photos(state: State, identification: Identification) -> list[IO[bytes
 
 
 def require_undeleted(tx: Transaction, identification_id: str) -> None:
-    """For whatever copies its photos. A deletion either comes first, or waits and sees the copy."""
+    """Call this before copying its photos. A deletion then waits, and so sees the copy."""
     if tx.get(Job, identification_id, with_for_update={"read": True}) is None:
         raise NotFoundError("The identification has just been deleted.")
 

@@ -1,0 +1,144 @@
+"""The multipart forms: photos, a leaf set and a checklist. Only these schemas import Flask."""
+
+from typing import IO, Annotated, Any
+
+from apiflask.fields import UploadFile
+from flask import request
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from leafwise.errors import InputError
+from leafwise.leafsets.files import named_as_table
+from leafwise.photos.hint import Hint, parse_hint
+from leafwise.photos.organs import Organ
+from leafwise.sources.licences import parse_licences
+from leafwise.sources.url_rows import DEFAULT_CAP
+from leafwise_api.schemas.contributions import Confirmation
+from leafwise_api.schemas.fields import (
+    Fields,
+    Language,
+    Latitude,
+    Longitude,
+    Name,
+    RegionSlug,
+    Text,
+    TopK,
+)
+from leafwise_api.schemas.identifications import RawHint
+from leafwise_db.library.leaf_sets import ImportOrder
+from leafwise_db.submissions.uploads import MAX_PHOTOS
+
+# The number of photos is checked where they are accepted, which gives the fault its own code.
+Photos = Annotated[
+    list[UploadFile],
+    BeforeValidator(lambda value: value if isinstance(value, list) else []),
+    Field(
+        description="Photos of one plant: JPEG, HEIC, AVIF, WebP, PNG or TIFF.",
+        json_schema_extra={"minItems": 1, "maxItems": MAX_PHOTOS},
+    ),
+]
+# A repeated field, of which APIFlask passes on only the first value: `organs` reads them all.
+Organs = Annotated[
+    Any,
+    PlainValidator(lambda first: first, list[Organ]),
+    Field(description="What the photos show: once for all, or once for each. Default: `auto`."),
+]
+
+
+class PhotoForm(Fields):
+    photo: Photos
+    region: RegionSlug | None = Field(
+        None,
+        description="A region's slug, or `global`. Default: the region around the position, else "
+        "the key's, else the install's default.",
+    )
+    lat: Latitude | None = Field(None, description="With `lon`, picks the region.")
+    lon: Longitude | None = None
+    hint: RawHint = None
+    organ: Organs = None
+
+    @property
+    def photos(self) -> list[IO[bytes]]:
+        if not self.photo:
+            raise InputError(
+                "There is no photo. Send it as the file `photo` of a multipart form, "
+                "as `curl -F photo=@leaf.jpg` does.",
+                "no_photo",
+            )
+        return [file.stream for file in self.photo]
+
+    @property
+    def organs(self) -> list[str]:
+        """They are checked with the number of photos, so that both faults have one code."""
+        # Some generated clients join a list with commas.
+        parts = request.form.getlist("organ")
+        return [organ or "auto" for part in parts for organ in part.split(",")]
+
+    @property
+    def parsed_hint(self) -> Hint | None:
+        return None if self.hint is None else parse_hint(self.hint, max(1, len(self.photo)))
+
+
+class IdentificationForm(PhotoForm):
+    top_k: TopK = Field(
+        5, description="How many species. More than the library has gives them all."
+    )
+    lang: Language = Field("en", description="Of `common_name`.")
+
+
+class ContributionForm(PhotoForm, Confirmation):
+    pass
+
+
+class LeafSetForm(Fields):
+    archive: UploadFile = Field(
+        description="A ZIP or tar of species folders, or with a manifest. With `fetch` also a "
+        "Darwin Core Archive, or a table by itself."
+    )
+    name: Name = Field(description="A set of this name is added to.", examples=["Herbarium 2024"])
+    region: RegionSlug | None = None
+    credit: Text = Field("", examples=["Example Herbarium"])
+    licence: Text = Field("", examples=["CC BY 4.0"])
+    species_column: Name | None = Field(None, description="The header of a manifest's species.")
+    each_leaf: bool = Field(False, description="Make a specimen of each leaf of a photo.")
+    fetch: bool = Field(False, description="Download the photos that a table names by URL.")
+    licences: Text = Field("", description="To fetch under, with commas between.")
+    per_species: int = Field(DEFAULT_CAP, ge=1, description="The most to fetch of a species.")
+    dry_run: bool = Field(False, description="Only report what would be imported.")
+
+    @property
+    def is_table(self) -> bool:
+        return named_as_table(self.archive.filename or "")
+
+    def order(self) -> ImportOrder:
+        if self.is_table and not self.fetch:
+            raise InputError(
+                "A table by itself holds no photos. Send it in a ZIP with them or, if it names "
+                "them by URL, turn on `fetch`.",
+                "not_an_archive",
+            )
+        suffix = (self.archive.filename or "").rpartition(".")[2].lower()
+        return ImportOrder(
+            self.name,
+            credit=self.credit,
+            licence=self.licence,
+            dry_run=self.dry_run,
+            upload_name=f"table.{suffix}" if self.is_table else "archive",
+            species_column=self.species_column,
+            follows_export=self.region is None,
+            each_leaf=self.each_leaf,
+            fetch=self.fetch,
+            licences=parse_licences(self.licences),
+            per_species=self.per_species,
+        )
+
+
+class ChecklistForm(Fields):
+    checklist: UploadFile = Field(description="CSV, TSV or XLSX; Darwin Core columns work.")
+    region: RegionSlug | None = None
+    lang: Language = Field("en", description="Of common names whose language is not given.")
+    species_column: Name | None = Field(
+        None,
+        description="The heading of the column of names, if the wrong one is chosen.",
+        examples=["scientificName"],
+    )
+    dry_run: bool = Field(False, description="Only report what it would change.")

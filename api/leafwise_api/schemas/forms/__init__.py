@@ -1,1 +1,0 @@
-"""Requests that carry files. Of the schemas, only these need Flask."""
