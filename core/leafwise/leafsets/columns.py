@@ -31,8 +31,13 @@ def find_column(header: Sequence[str], spellings: str) -> int | None:
 
 
 def cell(row: Sequence[str], column: int | None) -> str:
-    """A cell's text; empty if there is no such column, or it holds a mark for "no value"."""
-    return "" if column is None or row[column].casefold() in _BLANK else row[column]
+    """A cell's text; empty if there is no such column, or it has no value."""
+    return row[column] if column is not None and has_value(row[column]) else ""
+
+
+def has_value(text: str) -> bool:
+    """False for an empty cell, and for marks such as "NA" or "#REF!"."""
+    return text.casefold() not in _BLANK
 
 
 def listed(header: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from leafwise.errors import InputError
 from leafwise.formats.tabular import read_sheet
-from leafwise.leafsets.columns import cell, find_column, find_columns, header_key, listed
+from leafwise.leafsets.columns import cell, find_column, find_columns, has_value, header_key, listed
 from leafwise.leafsets.file_finder import FileFinder
 from leafwise.leafsets.provenance import PROVENANCE, organ_of, provenance_keys
 from leafwise.leafsets.records import Row
@@ -72,7 +72,7 @@ def read_manifest(
             provenance |= {f"column {number}": text for number, text in extra if text}
             if organ := organ_of(written := provenance.pop("organ", "")):
                 provenance["organ"] = organ
-            elif cell([written], 0):
+            elif has_value(written):
                 provenance["organ as written"] = written
                 odd_organs.add(written)
             try:

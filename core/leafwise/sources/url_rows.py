@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from leafwise.errors import InputError
-from leafwise.leafsets.columns import cell, find_columns
+from leafwise.leafsets.columns import has_value, header_key
 from leafwise.leafsets.manifest import is_url
 from leafwise.leafsets.manifest_entries import NO_SPECIES
 from leafwise.leafsets.provenance import PROVENANCE, organ_of
@@ -89,10 +89,10 @@ class PhotoSelection:
 
 
 def _photo_of(row: Row) -> RemotePhoto:
-    keys, cells = list(row.provenance), list(row.provenance.values())
+    cells = {header_key(key): text for key, text in reversed(row.provenance.items())}
 
     def first(spellings: str) -> str:
-        return next(filter(None, (cell(cells, at) for at in find_columns(keys, spellings))), "")
+        return next(filter(has_value, filter(None, map(cells.get, spellings.split()))), "")
 
     is_export = {"id", "imageurl"} <= row.headers and row.headers & {"qualitygrade", "userlogin"}
     if not row.file:
@@ -107,7 +107,7 @@ def _photo_of(row: Row) -> RemotePhoto:
         row.file,
         row.species,
         # A blank in the photo's own column is not filled from that of its record.
-        licence=cell([row.provenance.get("licence", "")], 0),
+        licence=licence if has_value(licence := row.provenance.get("licence", "")) else "",
         credit=first(_CREDIT)[:_LONGEST_TEXT],
         source_url=first(_SOURCE),
         plant_id=first(PROVENANCE["plant_id"])[:_LONGEST_TEXT],

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +58,10 @@ class C45Classifier(Classifier):
             values, labels, self.levels_, confidence=self.confidence, min_leaf=self.min_leaf
         )
         self.rules_ = extract_rules(self.tree_)
+        if self.classes_.dtype.kind in "iu":
+            # A rule names its class by the table's own code, which skips a class with no rows.
+            codes = self.classes_.tolist()
+            self.rules_ = [replace(rule, label=codes[rule.label]) for rule in self.rules_]
         self.feature_importances_ = importance(self.rules_, values.shape[1])
         return self
 

@@ -149,22 +149,19 @@ def test_an_archive_gives_the_same_report_as_its_folder(tmp_path, train):
 def test_features_are_cached_by_content_and_version(train, monkeypatch):
     (train / "Salix alba/blank.png").write_bytes(BLANK)
     first = feature_table(train)
-    measured, measure = [], paper_features.photo_features
-
-    def counted(path, **options):
-        measured.append(path.name)
-        return measure(path, **options)
-
-    monkeypatch.setattr(paper_features, "photo_features", counted)
     moved = train.rename(train.with_name("moved"))
+
+    def measured():
+        totals = []
+        feature_table(moved, progress=lambda done, total: totals.append(total))
+        return max(totals)
+
+    assert measured() == 0
     assert (feature_table(moved).values == first.values).all()
-    assert measured == []
     (moved / "Salix alba/0.png").write_bytes(drawn_photo("oval", 77))
-    feature_table(moved)
-    assert measured == ["0.png"]
+    assert measured() == 1
     monkeypatch.setattr(paper_features, "FEATURES_VERSION", "next")
-    feature_table(moved)
-    assert len(measured) == 14
+    assert measured() == 13
 
 
 def test_a_table_holds_the_classes_asked_for_and_lists_what_failed(train):

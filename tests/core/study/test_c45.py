@@ -6,9 +6,12 @@ from scipy.stats import entropy
 
 from leafwise.errors import InputError
 from leafwise.study import C45Classifier
-from leafwise.study.trees.c45 import build_tree
 from leafwise.study.trees.entropy import cut_information
 from leafwise.study.trees.pruning import expected_errors
+
+
+def tree_of(values, labels, **options):
+    return C45Classifier(**options).fit(values, labels).tree_
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -34,18 +37,18 @@ def test_a_faultless_leaf_is_expected_to_err_at_the_binomial_limit(cases, rate):
 
 def test_a_threshold_is_a_value_in_the_data():
     values = np.array([[1.0], [2], [3], [10], [11], [12]])
-    assert build_tree(values, np.repeat([0, 1], 3)).nodes[0].threshold == 3
+    assert tree_of(values, np.repeat([0, 1], 3)).nodes[0].threshold == 3
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
 def test_a_features_scale_does_not_matter(scale):
     values = np.arange(20.0)[:, None] * scale
-    assert build_tree(values, np.repeat([0, 1], 10)).nodes[0].threshold == values[9, 0]
+    assert tree_of(values, np.repeat([0, 1], 10)).nodes[0].threshold == values[9, 0]
 
 
 def test_the_penalty_on_numeric_cuts_keeps_noise_out():
     random = np.random.default_rng(1)
-    tree = build_tree(random.random((400, 3)), random.integers(0, 2, 400), confidence=None)
+    tree = tree_of(random.random((400, 3)), random.integers(0, 2, 400), confidence=None)
     assert tree.size == 1
 
 
@@ -55,8 +58,8 @@ def test_pruning_removes_branches_that_fit_noise():
     labels = (values[:, 0] != (random.random(300) < 0.15)).astype(int)
     values[:, 1:] = random.integers(0, 4, (300, 5))
     levels = [2] + [4] * 5
-    assert build_tree(values, labels, levels, confidence=None).size > 20
-    assert build_tree(values, labels, levels).size == 3
+    assert tree_of(values, labels, levels=levels, confidence=None).size > 20
+    assert tree_of(values, labels, levels=levels).size == 3
 
 
 def test_a_missing_or_unseen_value_goes_down_every_branch():
@@ -70,13 +73,13 @@ def test_a_missing_or_unseen_value_goes_down_every_branch():
 
 def test_a_column_with_no_known_value_is_passed_over():
     values = np.column_stack([np.full(12, np.nan), np.arange(12)])
-    assert build_tree(values, np.repeat([0, 1], 6)).nodes[0].feature == 1
+    assert tree_of(values, np.repeat([0, 1], 6)).nodes[0].feature == 1
 
 
 def test_a_tree_over_a_hundred_deep_is_built_and_pickled():
     values = np.repeat(np.eye(130), 2, axis=0)
     labels = np.repeat(np.arange(130), 2)
-    tree = pickle.loads(pickle.dumps(build_tree(values, labels)))
+    tree = pickle.loads(pickle.dumps(tree_of(values, labels)))
     assert max(len(path) for _, path in tree.paths()) == 129
     assert (tree.probabilities(values).argmax(axis=1) == labels).all()
 

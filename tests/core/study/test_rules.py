@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from leafwise.study import C45Classifier, Table, network_svg
-from leafwise.study.trees.rules import extract_rules, importance, j_measure, unused_features
-from leafwise.study.trees.tree import Node, Tree
+from leafwise.study.trees.rules import importance, j_measure, unused_features
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -19,11 +18,13 @@ def rules():
     width > 2 and teeth <= 5      1 oak, 7 beech
     width > 2 and teeth > 5       5 oak, 1 beech
     """
-    counts = np.array([[12, 8], [6, 0], [6, 8], [1, 7], [5, 1]], dtype=float)
-    nodes = [Node(row) for row in counts]
-    nodes[0] = Node(counts[0], 0, 2.0, [1, 2])
-    nodes[2] = Node(counts[2], 1, 5.0, [3, 4])
-    return extract_rules(Tree(nodes))
+    counts = [6, 1, 7, 5, 1]
+    values = np.repeat([[2, 5, 0], [3, 5, 0], [3, 5, 0], [3, 6, 0], [3, 6, 0]], counts, axis=0)
+    return (
+        C45Classifier(confidence=None)
+        .fit(values, np.repeat([0, 0, 1, 0, 1], counts))
+        .rules_
+    )
 
 
 def named(names, classes):
@@ -65,6 +66,11 @@ def test_tied_rules_share_a_rank_and_a_feature_counts_once_in_a_rule():
         "if x <= 9 then a",
         "if x <= 19 and x > 9 then b",
     ]
+
+
+def test_a_rule_names_its_class_though_an_earlier_class_has_no_rows():
+    model = C45Classifier().fit(np.arange(20.0)[:, None], np.repeat([0, 2], 10))
+    assert model.rules_[1].text(named(["x"], ["oak", "ash", "elm"])) == "if x > 9 then elm"
 
 
 def test_the_network_orders_features_and_rules_and_links_them(rules):
