@@ -11,15 +11,15 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 from leafwise.errors import InputError
 from leafwise.settings import Settings
 
-# A connection made for each burst would cost more than its queries, and one kept for good takes
-# a place that a pooler has few of.
+# An unused connection is closed after this long. Connecting for every burst of queries would be
+# slow, and keeping connections for ever would use up a pooler's few places.
 IDLE_SECONDS = 10.0
 _TRUSTED_SECONDS = 0.5
 _ENGINE_OPTIONS = {
     "pool_size": 10,
     "max_overflow": 0,
     "pool_use_lifo": True,
-    # Or an error's traceback would put users' data in the log.
+    # Otherwise an error's traceback would put users' data in the log.
     "hide_parameters": True,
 }
 _LIBPQ_DEFAULTS = {

@@ -51,8 +51,8 @@ class State:
         self.engine = open_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
-        # There a transaction adds nothing to reads but two round trips, and its rollback makes
-        # the driver forget its prepared statements.
+        # On PostgreSQL reads use no transaction. One would cost two round trips, and its rollback
+        # would make the driver forget its prepared statements.
         untransacted = {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
         self._reader = self.engine.execution_options(**untransacted)
 
@@ -74,7 +74,7 @@ class State:
         return self.write() if self.is_sqlite else self.read()
 
     def require_space(self, size: int = 0) -> None:
-        """Refuse new work of so many bytes if it would eat into a local disk's reserve."""
+        """Refuse new work of `size` bytes if it would use a local disk's reserve."""
         if isinstance(self.store, FolderStore):
             require_space(self.store.root, size)
         if self.is_sqlite:

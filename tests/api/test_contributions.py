@@ -93,3 +93,10 @@ def test_withdrawing_all_from_one_sender_leaves_the_others(stocked):
     assert NAMES[NEW] not in names(one.identify(photo(NEW, 4)))
     assert one.follow(unchecked)["status"] == "withdrawn"
     assert {path.split("/")[1] for path in stocked.stored("contributions")} == {kept["id"]}
+
+
+def test_a_photo_that_showed_no_plant_cannot_be_confirmed(stocked):
+    path = f"identifications/{stocked.admin.identify(blank_page())['id']}/confirm"
+    refused = stocked.admin.post(path, json={"species": NAMES[KNOWN]}, expect=409)
+    assert refused.json()["code"] == "no_leaf"
+    assert stocked.admin.items("contributions") == []

@@ -35,6 +35,7 @@ def assert_works(settings, stored):
         admin, app = local.admin.with_key(expected["admin"]), local.admin.with_key(*expected["app"])
         answered = app.get(f"identifications/{expected['answered']['id']}").json()
         assert names(answered) == expected["answered"]["names"]
+        assert {each["known_by"] for each in answered["results"]} == {"photos"}
         app.get(answered["results"][0]["similar"][0]["thumbnail_url"])
         contribution = app.get(f"contributions/{expected['contribution']['id']}").json()
         assert contribution["status"] == expected["contribution"]["status"]

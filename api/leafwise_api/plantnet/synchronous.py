@@ -22,6 +22,7 @@ PATIENCE_SECONDS = 50.0
 
 _ERRORS_BY_CODE: dict[str, type[LeafwiseError]] = {
     "empty_library": ConflictError,
+    "weights_missing": ConflictError,
     "photo_too_large": TooLargeError,
     "too_many_pixels": TooLargeError,
     **dict.fromkeys(

@@ -68,12 +68,16 @@ class Suggestion(BaseModel):
 
 class Match(Suggestion):
     similar: list[PublicSpecimen] = Field(description="The nearest leaves that have a picture.")
+    known_by: Literal["photos", "name"] = example(
+        "photos", "`name` if the library has no photo of it, and only its name was compared."
+    )
 
     @classmethod
     def of(cls, candidate: identifications.Candidate, lang: str, links: Links) -> Self:
         return cls(
             species=Species.of(candidate.species, lang),
             score=candidate.score,
+            known_by=candidate.known_by,
             similar=[PublicSpecimen.of(each, links) for each in candidate.similar[:SIMILAR_SHOWN]],
         )
 
@@ -113,7 +117,9 @@ class Answer(BaseModel):
 
     id: Token | None
     status: Status = example("done")
-    verdict: Literal["confident", "uncertain", "unknown_species", "no_leaf"] | None
+    verdict: Literal["confident", "uncertain", "unknown_species", "no_leaf"] | None = Field(
+        description="`no_leaf` means that the photo shows no plant."
+    )
     reason: str | None = example("One species stands out.", "The verdict in words.")
     reason_code: str | None = example(
         "clear_match",

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     *("file", "leaf", "scientific_name", "common_name", "score", "verdict", "reason_code"),
     *("genus", "second_name", "second_score", "leaves", "region"),
-    *("latitude", "longitude", "accuracy_m", "taken_at", "error"),
+    *("latitude", "longitude", "accuracy_m", "taken_at", "error", "known_by"),
 )
 _FEW = 10  # named photos, which need no progress bar
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -171,7 +171,7 @@ def _row(reply: IdentifiedFiles) -> Row:
     if reply.results:
         best = reply.results[0]
         row |= {name: getattr(best.species, name) for name in ("scientific_name", "common_name")}
-        row["score"] = round(best.score, 4)
+        row |= {"score": round(best.score, 4), "known_by": best.known_by}
     for second in reply.results[1:2]:
         row["second_name"] = second.species.scientific_name
         row["second_score"] = round(second.score, 4)
@@ -198,11 +198,11 @@ def _print(reply: IdentifiedFiles) -> None:
     click.echo(f"{name}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
     click.echo(f"Region: {reply.region_name}")
     rows = [
-        (f"{each.score:.0%}", each.species.scientific_name, each.species.common_name)
+        (f"{each.score:.0%}", each.species.scientific_name, each.species.common_name, each.known_by)
         for each in reply.results
     ]
     if rows:
-        print_table(["score", "species", "common name"], rows)
+        print_table(["score", "species", "common name", "known by"], rows)
 
 
 @click.command()

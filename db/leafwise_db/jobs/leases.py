@@ -33,7 +33,7 @@ class Lease:
     job: Job  # as it was when claimed
     # A job calls this between its photos, and its runner may answer someone else's meanwhile.
     give_way: Callable[[], None] = lambda: None
-    # A job leaves here what is mostly waiting for a disk. Its runner may do that beside the next.
+    # A job may put its final writes here. The runner can then make them while the next job runs.
     last_steps: list[Callable[[], None]] = field(default_factory=list)
 
 
@@ -72,7 +72,7 @@ _CLAIM_PHOTOS = _claiming(
     & (Job.turn < bindparam("before_turn"))
     & (Job.attempts < bindparam("below_attempts"))
 )
-# It need not wait for the disk: if a crash loses the claim, the lease is lost with it.
+# A claim need not be flushed to disk: if a crash of the database loses it, the job is queued again.
 _CLAIM_PHOTOS_UNSYNCED = _CLAIM_PHOTOS.returning(func.set_config("synchronous_commit", "off", True))
 _ANY = 2**62
 
@@ -87,8 +87,9 @@ def claim(state: State, queue: str) -> Lease | None:
 
 
 def claim_between(state: State, job: Job) -> Lease | None:
-    """Take a single photo whose turn falls among a job's several. Not one that has been tried
-    before, which may be what kills workers.
+    """Take a single photo whose turn comes before this job's last photo.
+
+    It takes only first attempts: a photo that is being retried may be one that kills workers.
     """
     return _claim_photos(state, most_photos=1, before_turn=job.turn + job.photos, below_attempts=1)
 
@@ -149,7 +150,7 @@ _FINISH = (
     .where(Job.id == bindparam("job"), Job.lease == bindparam("token"))
     .values(state="done", lease=None, origin=None, finished_at=bindparam("moment"))
 )
-_FINISH_ALOUD = _FINISH.returning(func.pg_notify(queues.ANSWERED_CHANNEL, Job.id))
+_FINISH_AND_NOTIFY = _FINISH.returning(func.pg_notify(queues.ANSWERED_CHANNEL, Job.id))
 
 
 @contextmanager
@@ -159,7 +160,7 @@ def finishing(state: State, lease: Lease) -> Iterator[Transaction]:
     with state.write() as tx:
         if (
             not tx.connection()
-            .execute(_FINISH if state.is_sqlite else _FINISH_ALOUD, held)
+            .execute(_FINISH if state.is_sqlite else _FINISH_AND_NOTIFY, held)
             .rowcount
         ):
             raise LeaseLostError

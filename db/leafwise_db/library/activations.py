@@ -26,7 +26,7 @@ def _steps(tx: Transaction, region_id: int, most: int) -> list[Activation]:
 
 
 def last_change(tx: Transaction, region_id: int) -> int:
-    """The revision at which the step in force became so."""
+    """The revision at which the region's current index became active."""
     return next((step.revision for step in _steps(tx, region_id, 1)), 0)
 
 
@@ -97,7 +97,10 @@ def _put_in_force(tx: Transaction, step: Activation, since: int | None) -> None:
 
 
 def forget(tx: Transaction, region_id: int, index_ids: Collection[int] | None = None) -> None:
-    """End the history where it last names one of these, so that no rollback skips a step."""
+    """Delete the history up to the last step with one of these indexes, or else all of it.
+
+    Deleting only their own steps would make a rollback skip over them.
+    """
     steps = [Activation.region_id == region_id]
     if index_ids is not None:
         last = select(func.max(Activation.id)).where(Activation.index_id.in_(index_ids))

@@ -107,7 +107,7 @@ def outdated(
 
 
 def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> None:
-    """Store new descriptors by specimen. An embedded one never gives way to one that is not."""
+    """Store new descriptors by specimen. An outline alone never replaces a whole one."""
     revisions.lock(tx)
     present = select(Specimen.id).where(Specimen.id.in_(extracted), Specimen.stage != "withdrawn")
     replaced = []

@@ -58,7 +58,7 @@ def lock(tx: Transaction) -> Install:
 
 
 def advance(tx: Transaction) -> int:
-    """Packs follow every change. A build ends at once if this one does not touch its pack."""
+    """Take the next revision, and queue a rebuild of each pack. An unchanged one ends at once."""
     row = lock(tx)
     row.revision += 1
     delay = timedelta(seconds=tx.state.settings.refit_delay_seconds)
@@ -108,7 +108,7 @@ def add(
 ) -> None:
     """Add specimens with their species.
 
-    A contribution's wait for review, and an import job's for its index. Others answer at once.
+    Those of a contribution wait for review, and those of an import wait for its index.
     """
     if not labelled:
         return

@@ -51,6 +51,12 @@ def confirm(state: State, caller: Caller, identification_id: str, label: Label) 
     with state.write() as tx:
         revisions.lock(tx)
         identification = identifications.get(tx, caller, identification_id)
+        if identification.result and identification.result["verdict"] == "no_leaf":
+            raise ConflictError(
+                "No plant was found in these photos, so they cannot be contributed. If they show "
+                "a leaf, mark it and confirm that answer.",
+                "no_leaf",
+            )
         made = select(Contribution).filter_by(identification_id=identification.id)
         earlier = tx.scalars(made).all()
         if standing := next((each for each in earlier if each.status in contributions.OPEN), None):

@@ -55,7 +55,7 @@ def keep(tx: Transaction, path: str) -> None:
 
 
 def try_delete(state: State, path: str) -> None:
-    # Asked after the commit: a backup that takes its hold any later no longer sees the path.
+    # This runs after the commit, so a backup that starts later has no row that names the path.
     with suppress(UnavailableError):
         with state.read() as tx:
             if _is_held(tx):

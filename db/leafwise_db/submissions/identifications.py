@@ -4,7 +4,7 @@ import io
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import IO
+from typing import IO, Literal
 
 from sqlalchemy import ColumnElement, delete, select
 
@@ -38,6 +38,7 @@ class Candidate:
     species: Species
     score: float
     similar: list[Specimen]
+    known_by: Literal["photos", "name"] = "name"
 
 
 def folder(identification_id: str) -> str:
@@ -119,6 +120,8 @@ def candidates(tx: Transaction, result: Document) -> list[Candidate]:
         current = named[each["species"]]
         candidate = merged.setdefault(current.id, Candidate(current, 0.0, []))
         candidate.score = min(1.0, candidate.score + each["score"])
+        if each.get("known_by", "photos") == "photos":  # as were all results of earlier releases
+            candidate.known_by = "photos"
         candidate.similar += [shown[id_] for id_ in each["similar"] if id_ in shown]
     return sorted(merged.values(), key=lambda candidate: candidate.score, reverse=True)
 

@@ -22,14 +22,15 @@ from leafwise_worker.search.matrix import MatrixFiles
 
 log = logging.getLogger(__name__)
 
-# On a core that both want, this leaves batch work a quarter: enough to let go of its locks.
+# When photos and batch work compete for a core, batch work still gets about a quarter of it. That
+# is enough to finish a transaction and release its locks.
 _NICENESS = 5
-# Starting again takes seconds, and one change to the library often follows another.
+# The process waits this long for more work before it exits, since starting one takes seconds.
 _LINGER_SECONDS = 60
 
 
 def own_queues(processes: int) -> tuple[str, ...]:
-    """What a worker's regular processes take. Of several, `leases` keeps one free for photos."""
+    """The queues that a worker's regular processes serve. A single one serves only photos."""
     return (queues.PHOTOS,) if processes == 1 else queues.QUEUES
 
 
@@ -64,12 +65,12 @@ class BatchProcess:
             needed = queues.BATCH in queues.with_work(tx) and leases.batch_has_room(tx)
         if needed:
             self._process = spawn(_work, state.settings, self._context.files)
-            # From here, so that its seconds of importing yield too.
+            # The parent sets this, so that the child's slow imports run at low priority too.
             niceness = os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS
             os.setpriority(os.PRIO_PROCESS, cast("int", self._process.pid), niceness)
 
     def stop(self, seconds: float) -> None:
-        """Give it so long to finish the job in hand."""
+        """Wait this many seconds for it to finish its job, then kill it."""
         if self._process is not None:
             self._process.terminate()
             self._process.join(seconds)

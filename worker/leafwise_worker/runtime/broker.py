@@ -1,4 +1,4 @@
-"""The Celery app, and nudging through it. Light: an API process imports this."""
+"""The Celery app, and nudging through it. API processes import this, so it loads no model."""
 
 import logging
 import os
@@ -30,7 +30,7 @@ def celery_app(settings: Settings) -> Celery:
             "To run without Redis, use `leafwise serve`."
         )
     redis_client.connect(settings.broker_url, _TIMEOUT).close()  # checks the URL's form
-    # They are meant for another program, and Celery would put them above what it is told here.
+    # CELERY_* variables are meant for some other program, and would override the settings below.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
     url = redis_client.plain_url(settings.broker_url)
@@ -41,7 +41,7 @@ def celery_app(settings: Settings) -> Celery:
         task_acks_late=True,
         worker_prefetch_multiplier=1,
         worker_cancel_long_running_tasks_on_connection_loss=False,
-        # A lost nudge costs a second, and a blocked publisher much more.
+        # A lost nudge only delays a job by a second, so publishing is never retried.
         task_publish_retry=False,
         broker_pool_acquire_timeout=_TIMEOUT,
         broker_connection_timeout=_TIMEOUT,
@@ -66,7 +66,7 @@ def celery_app(settings: Settings) -> Celery:
 
 
 class BrokerNudge:
-    """Publishes from a thread of its own, so that no caller waits for Redis. One a process."""
+    """Publishes from a thread, so that no caller waits for Redis. Make one in each process."""
 
     def __init__(self, settings: Settings) -> None:
         self._app = celery_app(settings)

@@ -42,7 +42,7 @@ class _Child:
         threading.Thread(target=self._look, daemon=True).start()
 
     def nudged(self, queue: str) -> None:
-        """A nudge may stand for many jobs, so a task that found work passes it on."""
+        """Run the queue's jobs for a while. If more may be waiting, send another nudge."""
         end = time.monotonic() + (_TASK_SECONDS if queue == queues.PHOTOS else 0)
         self._is_nudged = True
         try:
@@ -112,7 +112,7 @@ def run_worker(settings: Settings, concurrency: int) -> None:
             each.stop()
 
     class StartUpkeep(bootsteps.StartStopStep):  # type: ignore[misc]
-        """Once the pool is there. Celery's `worker_ready` would also wait for Redis."""
+        """Runs once the pool has started. The `worker_ready` signal would wait for Redis."""
 
         requires = ("celery.worker.components:Pool",)
 

@@ -64,14 +64,15 @@ def use_one_thread() -> None:
 def warm_up(context: Context) -> None:
     """Make a service's process ready before a photo is waiting for it."""
     use_one_thread()
-    # The next photo need not wait for the store. What a crash cuts short, the sweeper deletes.
+    # Files are deleted on a thread, so the next photo need not wait. After a crash the sweeper
+    # deletes what is left.
     context.state.clean_up = ThreadPoolExecutor(1).submit
     end_jobs_in_background()
     try:
         context.extractors.embedder()
         context.searchers.get(GLOBAL)
     except Exception as error:
-        # A job that needs them meets the fault again, and a re-index may be what mends it.
+        # The process carries on: a photo will report the fault, and a re-index may repair it.
         known = isinstance(error, LeafwiseError)
         log.warning("Could not load the index: %s", error, exc_info=not known)
 
@@ -135,6 +136,7 @@ def run(context: Context, lease: leases.Lease) -> bool:
 
 
 def _give_way(context: Context, job: Job) -> None:
+    """Between two photos of one request, answer a single photo whose turn has come."""
     with suppress(UnavailableError):
         if other := leases.claim_between(context.state, job):
             run(context, other)
@@ -188,6 +190,7 @@ def _leave_to_newer(context: Context, lease: leases.Lease) -> None:
 
 
 def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
+    """After an outage the job waits, after a known error it fails, and after a bug it retries."""
     fields = {"fields": {"job": lease.job.id}}
     if isinstance(error, LeafwiseError):
         log.info("Could not run %s: %s", lease.job.kind, error, extra=fields)
@@ -211,7 +214,7 @@ def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
 
 @contextmanager
 def _alarm(seconds: int) -> Iterator[None]:
-    """SIGALRM ends the process even while native code holds the interpreter's lock."""
+    """Kill the process if the block takes longer. A signal does so even inside native code."""
     of_outer_job = signal.alarm(seconds)
     try:
         yield

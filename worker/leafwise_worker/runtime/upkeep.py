@@ -41,7 +41,7 @@ class Upkeep:
             (self._report, 3, 0),
             (lambda: sweeper.sweep(self._state), 1, 0),
             (self._tidy, 5, 0),
-            (self._staff_batch, 1, 0),
+            (self._start_batch_process, 1, 0),
             (self._fetch_weights, 2, 2),
         ):
             threading.Thread(target=self._repeat, args=(chore, every, first), daemon=True).start()
@@ -88,7 +88,7 @@ class Upkeep:
         with self._state.write() as tx:
             workers.report(tx, self._name, self._processes, self._weights_problem)
 
-    def _staff_batch(self) -> None:
+    def _start_batch_process(self) -> None:
         if queues.BATCH not in own_queues(self._processes):
             self._batch.start_if_needed()
 
@@ -103,7 +103,7 @@ class Upkeep:
             return set(models.in_use(tx))
 
     def _fetch_weights(self) -> None:
-        """Those that are still missing, and those of a model that a re-index has begun on."""
+        """Retry weights that are missing, and fetch those of a model that a re-index moves to."""
         wanted, waited = self._models_in_use(), time.monotonic() - self._fetched_at
         if wanted - self._models or (self._weights_problem and waited > _WEIGHTS_RETRY_SECONDS):
             problem = fetch_weights(self._state.settings)

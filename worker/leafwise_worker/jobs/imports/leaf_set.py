@@ -64,7 +64,7 @@ def _hand_out(state: State, lease: leases.Lease) -> None:
     with state.read() as tx:
         report |= steps.names_report(tx, labels)
     if order.dry_run or not labels:
-        # A trial downloads nothing, so it takes these on trust.
+        # A dry run downloads nothing, so it counts every URL as a photo that it would import.
         report |= {"dry_run": order.dry_run, "would_import": len(plan.remote)}
         plan.remote = []
     with leases.holding(state, lease, changes_library=True) as (tx, job):
@@ -110,7 +110,7 @@ def _read_set(state: State, job: Job, path: Path, order: ImportOrder, plan: _Pla
 
 
 def _hosts_in_turn(found: list[RemotePhoto]) -> list[RemotePhoto]:
-    """Spreads the load, and keeps one dead host from looking like no network."""
+    """Interleave the hosts, to spread the load and so that one dead host does not stop the job."""
     taken: Counter[str] = Counter()
 
     def turn(photo: RemotePhoto) -> int:

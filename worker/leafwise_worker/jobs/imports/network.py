@@ -34,7 +34,7 @@ _SOURCE_FAULTS = ("no_network", "source_unavailable")
 def results(
     state: State, lease: leases.Lease, produce: Callable[[Pace], Generator[Result]]
 ) -> Iterator[Result]:
-    """What `produce` gives. Once this ends, it starts no further request."""
+    """Yield what `produce` yields on its thread. It makes no more requests once this is closed."""
     ended = threading.Event()
 
     def sleep(seconds: float) -> None:
@@ -65,7 +65,7 @@ def ask(state: State, lease: leases.Lease, question: Callable[[INaturalist], Res
 
 
 def _await(state: State, lease: leases.Lease, future: Future[Result]) -> Result:
-    # The runner's alarm is for a decoder that hangs. Its clock stands still meanwhile.
+    # The runner's alarm is for a decoder that hangs, so it is paused while the network is slow.
     seconds_left = signal.alarm(0)
     try:
         while not wait([future], _LOOK_EVERY_SECONDS).done:
@@ -78,7 +78,7 @@ def _await(state: State, lease: leases.Lease, future: Future[Result]) -> Result:
 
 
 def online(handler: Handler) -> Handler:
-    """A limit puts the job off. With the source out of reach it stops, and keeps what it has."""
+    """Postpone the job at a rate limit. If the source is down, fail it but keep its photos."""
 
     @wraps(handler)
     def run(context: Context, lease: leases.Lease) -> None:

@@ -27,7 +27,8 @@ from leafwise_worker.jobs import chunks
 from leafwise_worker.jobs.imports import network, several_leaves
 from leafwise_worker.jobs.ingest import Origin, describe, digest_of, ingest
 
-# Only a chunk's first download is waited for, so these are longer. They commit as often.
+# Later photos download while earlier ones are described, so a long chunk waits less for the
+# network. It still commits after every `chunks.SIZE` photos.
 REMOTE_CHUNK_SIZE = 4 * chunks.SIZE
 
 _reached_hosts: set[str] = set()
@@ -88,7 +89,7 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 
 
 def _folder(state: State, chunk: Job) -> str:
-    """A trial's pictures go with its uploads."""
+    """Where the pictures are stored. A dry run's are deleted with its uploads."""
     job_id, order = str(chunk.parent_id), payloads.Import.of(chunk)
     if order.dry_run:
         return f"{queues.uploads_folder(job_id)}/trial"
@@ -168,7 +169,8 @@ def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -
 
 
 def _place(folder: str, origin: Origin) -> str:
-    # Not by content alone, or discarding a second copy's folder would take the first's.
+    # The name depends on the file's name too. Otherwise two copies would share a folder, and
+    # discarding the duplicate would delete the original.
     name = digest_of(ascii((origin.digest, origin.file, origin.given_name)).encode())[:32]
     return f"{folder}/{name}"
 
@@ -177,7 +179,7 @@ def _commit(state: State, lease: leases.Lease, batch: _Batch) -> None:
     if not batch.items:
         return
     with leases.holding(state, lease, changes_library=True) as (tx, job):
-        # People photograph one leaf again on purpose. Open data repeats itself by accident.
+        # Near-copies are dropped only from downloads. In a user's own files they are deliberate.
         is_open_data = "remote" in payloads.Chunk[payloads.Item].of(job).items[0]
         seen = revisions.fingerprints(tx, [job.region_id]) if is_open_data else []
         fresh: list[NewSpecimen] = []
