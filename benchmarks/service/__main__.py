@@ -3,7 +3,7 @@
 LEAFWISE_TEST_DATA=... python -m benchmarks.service [PART...]
 
 Times are by the wall clock, so it needs two cores with nothing else on them. PostgreSQL and the
-store flush to disk as in production. The library is the starter.
+store flush to disk as in production. The library is `leafsnap-regional`, on `dinov2-small`.
 """
 
 import sys

@@ -53,13 +53,14 @@ class Rig:
                 folder,
                 database_url=self.postgres.new_database(),
                 broker_url=exits.enter_context(closing(Redis())).url,
+                model="dinov2-small",  # the quickest, beside which the service's own cost shows most
                 # Still counted, but out of reach.
                 key_rate_limit="1000000/minute",
                 client_rate_limit="1000000/minute",
                 trusted_proxies=1,  # so that a client can play another address
             )
             exits.callback(self.stack.close)
-            self.stack.run("migrate")
+            self.stack.run("import", Path(os.environ["LEAFWISE_TEST_DATA"], "leafsnap-regional"))
             self.api = self.stack.api()
             app = self.stack.client("app")
             self.client = app.with_key(app.key, "benchmark")
