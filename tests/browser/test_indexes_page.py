@@ -1,7 +1,13 @@
 """The Indexes page says what made each index, and what a switch will do before it is made."""
 
+import json
+import re
+from contextlib import closing
+
 from playwright.sync_api import expect
 
+from tests.browser.site import Site
+from tests.browser.visitors import Admin
 from tests.support import leaves
 
 
@@ -36,3 +42,39 @@ def test_a_study_explains_its_names_and_figures(admin):
     notes = admin.page.locator(".bars code + small")
     expect(notes.first).not_to_be_empty()
     assert all(notes.all_inner_texts())
+
+
+def test_an_install_with_no_photos_says_what_answers_and_what_the_default_model_would_gain(
+    browser, tmp_path
+):
+    gain = "The model standard would name more trees."
+
+    def as_if_it_knew_names(request, answer):
+        reply = answer()
+        if request.path.endswith("/models"):
+            models = [each | {"knows_names": True} for each in reply.json["items"]]
+            standard = {"id": "standard", "active": False, "about": "", "knows_names": True}
+            reply.data = json.dumps({"items": [*models, standard]})
+        if request.path.endswith("/overview"):
+            matters = [{"code": "older_model", "detail": gain, "region": "global"}]
+            reply.data = json.dumps(reply.json | {"matters": matters})
+        return reply
+
+    with closing(Site(tmp_path / "home", weights=tmp_path)) as site:
+        admin = Admin(browser, site, device_scale_factor=0.25)
+        with closing(admin.context):
+            admin.page.goto(f"{site.origin}/admin#key={site.admin.key}")
+            admin.is_at("Where are your trees?")
+            for section, text in (("Overview", "no photos yet."), ("Indexes", "No index here")):
+                admin.go(section)
+                admin.sees(text)
+                expect(admin.page.locator("main")).not_to_contain_text(re.compile("by name|%"))
+
+            site.meddle = as_if_it_knew_names
+            for section in ("Overview", "Indexes"):
+                admin.go(section)
+                admin.sees("species are matched by name alone")
+                admin.sees(gain)
+            admin.press("Move to standard")
+            expect(admin.field("Model")).to_have_value("standard")
+    assert admin.faults == []

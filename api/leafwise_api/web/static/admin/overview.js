@@ -2,6 +2,7 @@ import { fill, h } from "../lib/dom.js";
 import { number, rate } from "../lib/format.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
+import { knowsNames } from "./indexes/indexes.js";
 import { JOB_COLUMNS } from "./jobs/jobs.js";
 import { gather } from "./library/gather.js";
 import { api, GLOBAL, isGlobalAdmin, loadRegions, regionName, session } from "./session.js";
@@ -23,7 +24,7 @@ const MATTERS = {
   photos_stuck: ["bad", workers],
   index_held_back: ["warn", ({ index }) => see(`#/indexes/${index}`, "See why, and decide")],
   job_failed: ["warn", ({ job }) => see(`#/jobs/${job}`, "See the job")],
-  older_model: ["plain", () => see("#/indexes", "Re-index")],
+  older_model: ["plain", () => see("#/indexes", "Change the model")],
   contributions_waiting: ["plain", ({ region }) => see(`#/review?region=${region}`, "Review them")],
   observations_waiting: [
     "plain",
@@ -122,7 +123,9 @@ export async function overview(context) {
     isNew &&
       notice(
         "plain",
-        "The library has no photos yet. ",
+        (await knowsNames())
+          ? "The library has no photos yet, so species are matched by name alone. Photos make the answers much better. "
+          : "The library has no photos yet. ",
         see("#/gather", "Gather the trees of your place"),
         ".",
       ),

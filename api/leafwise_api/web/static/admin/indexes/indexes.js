@@ -39,6 +39,7 @@ const STATUSES = {
   retired: ["plain", "Retired"],
 };
 const MAKERS = { import: "Import", gather: "Gathering", reindex: "Re-index", refit: "Refit" };
+const DEFAULT_MODEL = "standard";
 const MOST_ROWS = 30;
 
 const status = (index) => badge(...STATUSES[index.status]);
@@ -52,7 +53,7 @@ function madeBy({ made_by: maker, check }) {
   return maker.leaf_set || !check.added.length ? what : `${what}, with ${batchList(check.added)}`;
 }
 
-/** What the comparison with the index before found. An older job's report names no leaves. */
+/** What the comparison with the index before found. Reports of 0.1 list no leaves. */
 export function checkNotice({ check: { worse, reason, added = [], left_out: held = [] } }) {
   return notice(
     worse ? "warn" : "plain",
@@ -104,7 +105,7 @@ async function rollBack(region) {
   );
 }
 
-async function reindex(region) {
+async function reindex(region, suggestedModel = null) {
   const { held } = await standingIn(region);
   const models = region === GLOBAL ? (await api.get("models")).items : [];
   const active = models.find((model) => model.active)?.id;
@@ -125,7 +126,7 @@ async function reindex(region) {
     active &&
       field(
         "Model",
-        select("model", choices, active),
+        select("model", choices, suggestedModel ?? active),
         "With another model, every photo is described again. You can roll back.",
       ),
     checkbox("everything", "Describe every photo again, not only outdated ones"),
@@ -135,9 +136,27 @@ async function reindex(region) {
   );
 }
 
+/** Whether the library's model can match a species by its name, without a photo of it. */
+export const knowsNames = async () =>
+  (await api.get("models")).items.some((model) => model.active && model.knows_names);
+
+function whyNoIndex(region, names) {
+  const without =
+    region === GLOBAL
+      ? names && "Until then, species are matched by name alone."
+      : `Until then, the global library answers here${names ? ", and the region's listed species by name" : ""}.`;
+  return ["An index is fitted to photos, so the first is built when some are imported. ", without];
+}
+
 export async function indexes({ query, reload }) {
   const region = regionIn(query);
-  const { rollback, held } = await standingIn(region);
+  const [{ active, rollback, held }, { matters }, names] = await Promise.all([
+    standingIn(region),
+    api.get("overview"),
+    knowsNames(),
+  ]);
+  const gain = matters.find(({ code }) => code === "older_model");
+  const move = button(`Move to ${DEFAULT_MODEL}`, () => reindex(GLOBAL, DEFAULT_MODEL));
   const columns = [
     ["Index", (index) => h("a", { href: `#/indexes/${index.id}` }, `Index ${index.id}`)],
     ["Status", status],
@@ -150,10 +169,6 @@ export async function indexes({ query, reload }) {
     ["Top 5", (index) => rate(index.top5), ".figure"],
     ["Actions", (index) => activator(index, reload, ".quiet"), ".tools"],
   ];
-  const text =
-    region === GLOBAL
-      ? "The first one is built when a leaf set is imported."
-      : "The global index answers here until the region has leaves of its own.";
   const actions = [
     rollback &&
       button("Roll back", () => afterwards(rollBack(region), "Rolled back.", reload), "", "undo"),
@@ -162,7 +177,7 @@ export async function indexes({ query, reload }) {
   return screen(
     {
       title: "Indexes",
-      about: [
+      about: active && [
         "Top 1 and Top 5 are the library scoring itself, and new photos do less well. See the ",
         h("a", { href: `#/real-use?region=${region}` }, "accuracy in real use"),
         ".",
@@ -170,13 +185,14 @@ export async function indexes({ query, reload }) {
       actions,
     },
     filters(regionFilter(region)),
+    gain && notice("plain", h("div.spread", h("span", gain.detail), move)),
     held.length > 0 &&
       notice("warn", h("strong", "Held, and not answering: "), `${batchList(held)}.`),
     await pagedTable(
       "indexes",
       { region },
       columns,
-      blank({ symbol: "layers", title: "No index here", text }),
+      blank({ symbol: "layers", title: "No index here", text: whyNoIndex(region, names) }),
     ),
   );
 }

@@ -18,8 +18,6 @@ const KINDS = {
   study: "Feature study",
   audit: "Label audit",
   pack: "Offline pack",
-  names: "Learning names",
-  upgrade: "Upgrade",
 };
 const STATUSES = {
   queued: ["plain", "Queued"],
