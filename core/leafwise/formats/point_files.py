@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 from leafwise.formats.tabular import csv_line
 
@@ -14,17 +14,6 @@ from leafwise.formats.tabular import csv_line
 Row = Mapping[str, object]
 
 _BLOCK = 1 << 16
-
-
-class PointFormat(Protocol):
-    """One file's text, piece by piece. Write it as UTF-8, with its line ends as given."""
-
-    media_type: ClassVar[str]
-
-    def __init__(self, columns: Sequence[str]) -> None: ...
-    def start(self) -> str: ...
-    def add(self, row: Row) -> str: ...
-    def end(self) -> str: ...
 
 
 class Csv:
@@ -68,6 +57,10 @@ class GeoJson:
 
     def end(self) -> str:
         return "\n]}\n"
+
+
+# Each gives one file's text, piece by piece. Write it as UTF-8, with its line ends as given.
+PointFormat = Csv | GeoJson
 
 
 def encode(file: PointFormat, rows: Iterable[Row]) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Leaf sets on disk: folders, manifests, archives and checklists. No photo is decoded here."""
 
 from leafwise.leafsets.archives import check_archive
-from leafwise.leafsets.checklist import Taxon, read_checklist, stream_checklist
+from leafwise.leafsets.checklists.merging import Taxon, read_checklist, stream_checklist
 from leafwise.leafsets.export import Exported, manifest_csv, stream_archive
 from leafwise.leafsets.opening import open_leaf_set
 from leafwise.leafsets.records import Entry, LeafSet, Skipped

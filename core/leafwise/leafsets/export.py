@@ -13,8 +13,8 @@ from leafwise.errors import InputError
 from leafwise.formats.tabular import read_sheet, write_csv
 from leafwise.formats.zip_sink import Sink
 from leafwise.leafsets.files import UniqueNames, is_litter, readable_name
-from leafwise.leafsets.manifest import Manifest
-from leafwise.leafsets.provenance import PROVENANCE
+from leafwise.leafsets.manifests.provenance import PROVENANCE
+from leafwise.leafsets.manifests.reading import Manifest
 from leafwise.leafsets.records import Row
 from leafwise.photos.file_types import format_of, named_as_photo
 

@@ -11,9 +11,9 @@ import numpy as np
 from leafwise.arrays import Ints
 from leafwise.errors import InputError
 from leafwise.leafsets import Entry, Skipped, open_leaf_set
-from leafwise.leafsets.columns import header_key
 from leafwise.leafsets.files import readable_name
-from leafwise.leafsets.provenance import PROVENANCE
+from leafwise.leafsets.manifests.provenance import PROVENANCE
+from leafwise.leafsets.tables.columns import header_key
 from leafwise.names import parse_name
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 from leafwise.photos.organs import may_be_leaf

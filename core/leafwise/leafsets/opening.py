@@ -12,9 +12,6 @@ from typing import BinaryIO
 from leafwise.errors import InputError
 from leafwise.leafsets import export
 from leafwise.leafsets.archives import is_archive, unpack
-from leafwise.leafsets.darwin_core import find_darwin_core
-from leafwise.leafsets.darwin_core_photos import occurrence_rows
-from leafwise.leafsets.file_finder import FileFinder
 from leafwise.leafsets.files import (
     Listing,
     is_photo,
@@ -24,9 +21,12 @@ from leafwise.leafsets.files import (
     readable_name,
 )
 from leafwise.leafsets.folders import read_folders
-from leafwise.leafsets.manifest import Manifest, read_manifest
-from leafwise.leafsets.manifest_entries import BY_URL, label_photos, lists_photos
+from leafwise.leafsets.manifests.entries import BY_URL, label_photos, lists_photos
+from leafwise.leafsets.manifests.file_finder import FileFinder
+from leafwise.leafsets.manifests.occurrences import occurrence_rows
+from leafwise.leafsets.manifests.reading import Manifest, read_manifest
 from leafwise.leafsets.records import Entry, LeafSet, Row, Skipped
+from leafwise.leafsets.tables.darwin_core import find_darwin_core
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 _MANIFEST_BYTES = 100_000_000

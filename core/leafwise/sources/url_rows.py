@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from leafwise.errors import InputError
-from leafwise.leafsets.columns import has_value, header_key
-from leafwise.leafsets.manifest import is_url
-from leafwise.leafsets.manifest_entries import NO_SPECIES
-from leafwise.leafsets.provenance import PROVENANCE, organ_of
+from leafwise.leafsets.manifests.entries import NO_SPECIES
+from leafwise.leafsets.manifests.provenance import PROVENANCE, organ_of
+from leafwise.leafsets.manifests.reading import is_url
 from leafwise.leafsets.records import Row, Skipped
+from leafwise.leafsets.tables.columns import has_value, header_key
 from leafwise.names import parse_name
 from leafwise.sources.addresses import parse_target, web_link
 from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal

@@ -4,7 +4,7 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.leafsets import read_checklist
-from leafwise.leafsets.darwin_core import find_darwin_core
+from leafwise.leafsets.tables.darwin_core import find_darwin_core
 from tests.support.leaf_sets import make_folder
 from tests.support.leaves import zipped
 from tests.support.needs import data_folder

@@ -2,7 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from leafwise.segmentation import FIRST_SEGMENTER, morphology, segment, segmentation_error
+from leafwise.segmentation import (
+    FIRST_SEGMENTER,
+    SEGMENTER,
+    morphology,
+    segment,
+    segmentation_error,
+)
 from tests.support.photos import SCENE, foliage, lay, paper, photo_of
 
 
@@ -54,25 +60,29 @@ def branch_against_the_sky():
     return scene
 
 
+# A scene, and by each version the pixels of the blade and of the whole leaf, and `cluttered`.
 RELEASED = [
-    (lambda: on_paper("palmate"), 19575, 19691, False),
-    (lambda: on_paper("compound"), 7719, 7921, False),
-    (lambda: on_paper("toothed", 70), 593, 593, False),
-    (in_foliage, 28524, 28524, True),
-    (dotted_petiole, 15811, 15811, False),
-    (lambda: glossy()[0], 9053, 9216, False),
-    (lambda: dim_cream()[0], 6607, 6607, False),
-    (bark, 0, 0, False),
-    (branch_against_the_sky, 18435, 18519, False),
+    (lambda: on_paper("palmate"), (19575, 19691, False), (19575, 19691, False)),
+    (lambda: on_paper("compound"), (7719, 7921, False), (7719, 7921, False)),
+    (lambda: on_paper("toothed", 70), (593, 593, False), (594, 605, False)),
+    (in_foliage, (28524, 28524, True), (28524, 28524, True)),
+    (dotted_petiole, (15811, 15811, False), (15784, 15894, False)),
+    (lambda: glossy()[0], (9053, 9216, False), (13646, 13809, False)),
+    (lambda: dim_cream()[0], (6607, 6607, False), (13749, 13949, False)),
+    (bark, (0, 0, False), (26844, 26844, True)),
+    (branch_against_the_sky, (18435, 18519, False), (18435, 18519, True)),
 ]
 
 
-@pytest.mark.parametrize(("scene", "blade", "whole", "cluttered"), RELEASED)
-def test_the_first_segmenter_gives_the_released_masks(scene, blade, whole, cluttered):
-    """Stored descriptors came from these masks. Another processor may round a pixel otherwise."""
-    leaf = segment(photo_of(scene()), segmenter=FIRST_SEGMENTER)
-    assert (leaf.mask.sum(), leaf.whole.sum()) == pytest.approx((blade, whole), abs=3)
-    assert leaf.cluttered == cluttered
+@pytest.mark.parametrize(("scene", "first", "second"), RELEASED)
+def test_each_segmenter_gives_its_released_masks(scene, first, second):
+    """The paper's figures depend on the first's masks, and stored descriptors on the second's."""
+    photo = photo_of(scene())
+    for segmenter, (*areas, cluttered) in ((FIRST_SEGMENTER, first), (SEGMENTER, second)):
+        leaf = segment(photo, segmenter=segmenter)
+        # Another processor may round a pixel the other way.
+        assert [leaf.mask.sum(), leaf.whole.sum()] == pytest.approx(areas, abs=3)
+        assert leaf.cluttered == cluttered
 
 
 def test_without_a_guess_a_cluttered_photo_has_empty_masks():

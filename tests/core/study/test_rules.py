@@ -20,11 +20,7 @@ def rules():
     """
     counts = [6, 1, 7, 5, 1]
     values = np.repeat([[2, 5, 0], [3, 5, 0], [3, 5, 0], [3, 6, 0], [3, 6, 0]], counts, axis=0)
-    return (
-        C45Classifier(confidence=None)
-        .fit(values, np.repeat([0, 0, 1, 0, 1], counts))
-        .rules_
-    )
+    return C45Classifier(confidence=None).fit(values, np.repeat([0, 0, 1, 0, 1], counts)).rules_
 
 
 def named(names, classes):

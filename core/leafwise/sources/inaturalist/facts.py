@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from leafwise.leafsets.common_names import language_code
+from leafwise.leafsets.checklists.common_names import language_code
 from leafwise.sources.addresses import web_link
 from leafwise.sources.inaturalist.client import INaturalist, Page, Taxon
 

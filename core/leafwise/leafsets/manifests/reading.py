@@ -1,4 +1,4 @@
-"""The reader of manifests: tables that give each photo, a file or a URL, its species."""
+"""Choosing a manifest's columns of photos and species, and reading its rows."""
 
 import posixpath
 import re
@@ -10,11 +10,18 @@ from pathlib import Path
 
 from leafwise.errors import InputError
 from leafwise.formats.tabular import read_sheet
-from leafwise.leafsets.columns import cell, find_column, find_columns, has_value, header_key, listed
-from leafwise.leafsets.file_finder import FileFinder
-from leafwise.leafsets.provenance import PROVENANCE, organ_of, provenance_keys
+from leafwise.leafsets.manifests.file_finder import FileFinder
+from leafwise.leafsets.manifests.provenance import PROVENANCE, organ_of, provenance_keys
 from leafwise.leafsets.records import Row
-from leafwise.leafsets.species_column import (
+from leafwise.leafsets.tables.columns import (
+    cell,
+    find_column,
+    find_columns,
+    has_value,
+    header_key,
+    listed,
+)
+from leafwise.leafsets.tables.species_column import (
     SAMPLE_ROWS,
     NameColumns,
     SpeciesColumn,

@@ -7,8 +7,8 @@ from functools import cache
 from babel import Locale
 from babel.core import get_global
 
-from leafwise.leafsets.columns import cell, find_column, header_key
 from leafwise.leafsets.labels import is_placeholder
+from leafwise.leafsets.tables.columns import cell, find_column, header_key
 from leafwise.names import ENGLISH_TREES
 
 _LANGUAGE = "language lang languagecode sprache langue"

@@ -1,7 +1,7 @@
 """The columns of a manifest that say where a photo came from, and which organ it shows."""
 
-from leafwise.leafsets.columns import find_columns, header_key
 from leafwise.leafsets.files import UniqueNames
+from leafwise.leafsets.tables.columns import find_columns, header_key
 from leafwise.photos.organs import ORGANS, Organ
 
 # Each key's spellings are in order of preference, in the form that `header_key` gives.

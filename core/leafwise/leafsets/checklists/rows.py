@@ -13,12 +13,12 @@ from leafwise.errors import InputError
 from leafwise.formats.tabular import is_workbook, open_binary, read_sheet
 from leafwise.leafsets import labels
 from leafwise.leafsets.archives import unpack
-from leafwise.leafsets.columns import cell, find_column, find_columns, listed
-from leafwise.leafsets.common_names import CommonColumns
-from leafwise.leafsets.darwin_core import DarwinCore, DataFile, find_darwin_core
+from leafwise.leafsets.checklists.common_names import CommonColumns
 from leafwise.leafsets.files import list_folder, named_as_table
 from leafwise.leafsets.records import Skipped
-from leafwise.leafsets.species_column import (
+from leafwise.leafsets.tables.columns import cell, find_column, find_columns, listed
+from leafwise.leafsets.tables.darwin_core import DarwinCore, DataFile, find_darwin_core
+from leafwise.leafsets.tables.species_column import (
     SAMPLE_ROWS,
     SpeciesColumn,
     choose_species_column,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from leafwise.leafsets.darwin_core import DarwinCore, Record, Terms
-from leafwise.leafsets.manifest import split_urls
+from leafwise.leafsets.manifests.reading import split_urls
 from leafwise.leafsets.records import Row
+from leafwise.leafsets.tables.darwin_core import DarwinCore, Record, Terms
 
 # Simple Multimedia and Audiovisual Core are both "Multimedia"; "Image" is their forerunner.
 _MEDIA = ("Multimedia", "Image")

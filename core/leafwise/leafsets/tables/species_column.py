@@ -11,7 +11,7 @@ from statistics import fmean
 
 from leafwise.errors import InputError
 from leafwise.leafsets import labels
-from leafwise.leafsets.columns import cell, find_column, find_columns, header_key, listed
+from leafwise.leafsets.tables.columns import cell, find_column, find_columns, header_key, listed
 
 SAMPLE_ROWS = 200
 

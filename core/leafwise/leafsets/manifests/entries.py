@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.leafsets.file_finder import FileFinder
 from leafwise.leafsets.files import is_photo, not_a_photo
-from leafwise.leafsets.manifest import is_url
+from leafwise.leafsets.manifests.file_finder import FileFinder
+from leafwise.leafsets.manifests.reading import is_url
 from leafwise.leafsets.records import Entry, Row, Skipped
 from leafwise.names import parse_name
 from leafwise.photos.file_types import named_as_photo

@@ -15,7 +15,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from leafwise.errors import InputError, UnavailableError
-from leafwise.leafsets.checklist_rows import NameRow, Vernacular, checklist_rows
+from leafwise.leafsets.checklists.rows import NameRow, Vernacular, checklist_rows
 from leafwise.leafsets.records import Skipped
 from leafwise.names import parse_name
 

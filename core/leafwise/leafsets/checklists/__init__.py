@@ -1,0 +1,1 @@
+"""Tables of species, with their families, synonyms and common names."""

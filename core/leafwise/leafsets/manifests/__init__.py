@@ -1,0 +1,1 @@
+"""Tables that give each photo, a file or a URL, its species and provenance."""
