@@ -14,14 +14,17 @@ from pathlib import Path
 from leafwise.settings import Settings
 from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.pacing import REQUESTS_PER_SECOND
+from leafwise_db.access.keys import Caller
 from leafwise_db.library import gatherings, leaf_sets
-from leafwise_db.schema.tables import GLOBAL
+from leafwise_db.operations.leaf_sets import gather, start_import
 from leafwise_worker.runtime import inline
 from leafwise_worker.runtime.startup import open_install
 from tests.support.inaturalist import MUNICH, FakeINaturalist
 from tests.support.leaves import write_folder
 
 NAMES = ("Acer platanoides", "Betula pendula", "Tilia cordata", "Ulmus glabra", "Salix alba")
+
+_ADMIN = Caller(None, "admin")
 
 
 def timed(fake, queue):
@@ -49,9 +52,9 @@ def main():
             fake.observe(file.split("/")[0], content, organs=["leaf"])
         fake.photo_delay = options.delay
         local = leaf_sets.ImportOrder("folder", path=str(write_folder(Path(folder), photos)))
-        importing, imported = timed(fake, lambda tx: leaf_sets.queue_import(tx, local, GLOBAL))
+        importing, imported = timed(fake, lambda tx: start_import(tx, _ADMIN, local, None))
         remote = gatherings.GatherOrder("munich", *MUNICH)
-        gathering, gathered = timed(fake, lambda tx: gatherings.queue(tx, remote))
+        gathering, gathered = timed(fake, lambda tx: gather(tx, _ADMIN, remote))
     limits = len(fake.asked("/v1")) / REQUESTS_PER_SECOND
     figures = {
         "photos": {"imported": imported, "gathered": gathered},

@@ -17,6 +17,7 @@ from leafwise.pack.packing import MODEL
 from leafwise.settings import Settings
 from leafwise_cli.main import main
 from leafwise_db.backup import restoring, saving
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import descriptors, indexes, models
 from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
@@ -182,7 +183,12 @@ def test_a_pack_outlasts_a_move_to_another_dinov2_and_the_pruning_of_the_old_mod
     admin.import_set(files(SHAPES[:2], range(2)))
     version = packs.turn_on(admin)["pack"]
     with local.state.write() as tx:
-        indexes.queue_reindex(tx, GLOBAL, model=str(checkpoint))
+        queues.add(
+            tx,
+            "reindex",
+            queues.BATCH,
+            payload=payloads.Reindex(everything=False, model=str(checkpoint)),
+        )
     local.work()
     with local.state.write() as tx:
         assert models.current(tx) != MODEL.version

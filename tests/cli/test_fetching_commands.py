@@ -57,7 +57,8 @@ def test_gather_returns_once_its_photos_answer(leafwise, fake, tmp_path):
     report = leafwise(*GATHER, "--json")
 
     assert (report["imported"], report["species"], report["skipped"]) == (6, 3, [])
-    [result] = leafwise("identify", "query.jpg", "--region", "munich", "--json")
+    [result] = leafwise("identify", "query.jpg", "--json")
+    assert result["region"] == "munich"
     assert result["results"][0]["species"]["scientific_name"] == "Tilia cordata"
     assert "Gathered 0 photos" in leafwise(*GATHER).stdout
     assert "LAT,LON" in leafwise(*GATHER[:-1], "Munich", exit_code=2).stderr

@@ -7,8 +7,10 @@ import pytest
 from sqlalchemy import select
 
 from leafwise.settings import Settings
+from leafwise_db.access.keys import Caller
 from leafwise_db.backup import table_copies
-from leafwise_db.library import descriptors, indexes
+from leafwise_db.library import descriptors
+from leafwise_db.operations.indexes import activate, roll_back
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Specimen
@@ -69,9 +71,10 @@ def test_every_leaf_keeps_its_state_and_a_worker_learns_of_it(state):
 
 
 def test_the_history_leaves_out_what_was_rolled_back(state):
+    admin = Caller(None, "admin")
     with state.write() as tx:
-        assert indexes.roll_back(tx, GLOBAL).id == 1
+        assert roll_back(tx, admin, None).id == 1
         assert descriptors.live_ids(tx, NORTH) == {1}
-        indexes.activate(tx, indexes.get(tx, 4))
+        activate(tx, admin, 4)
         assert descriptors.live_ids(tx, NORTH) == {1, 8}
-        assert indexes.roll_back(tx, NORTH).id == 1
+        assert roll_back(tx, admin, str(NORTH)).id == 1

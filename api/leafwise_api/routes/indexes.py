@@ -5,6 +5,7 @@ from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import indexes as schemas
 from leafwise_api.schemas.fields import Accepted, RegionPaging
 from leafwise_api.service import caller
+from leafwise_db.jobs import payloads
 from leafwise_db.library import indexes, regions
 from leafwise_db.operations import indexes as operations
 from leafwise_db.state import Transaction
@@ -61,8 +62,8 @@ def reindex(tx: Transaction, body: schemas.Reindex) -> Reply:
     offered = [model.id for model in schemas.Model.every(tx)]
     if body.model not in (None, *offered):  # only the operator may name a folder or a download
         raise InputError(f"The model is one of {', '.join(offered)}.", "unknown_model")
-    order = operations.ReindexOrder(**body.model_dump(exclude={"region"}))
-    return queued(operations.reindex(tx, caller(), body.region, order))
+    order = payloads.Reindex(**body.model_dump(exclude={"region", "study"}))
+    return queued(operations.reindex(tx, caller(), body.region, order, body.study))
 
 
 @blueprint.on("POST /studies", "admin", Accepted, 202)

@@ -8,6 +8,7 @@ from leafwise.settings import Settings
 from leafwise_api.schemas.indexes import Accuracy, Index, Model, Switch
 from leafwise_cli.install import changing, open_state, operator, reading, region_option, run_job
 from leafwise_cli.output import json_option, print_json, print_list, say, say_batches, say_index
+from leafwise_db.jobs import payloads
 from leafwise_db.library import activations, indexes, leaf_sets, regions
 from leafwise_db.operations import indexes as operations
 from leafwise_db.paging import EVERYTHING
@@ -121,9 +122,14 @@ def reindex(
 
     with reading() as tx:
         held = [leaf_sets.named(tx, name, regions.resolve(tx, region)).id for name in held_set]
-    chosen = [] if names == ["all"] else names
-    order = operations.ReindexOrder(everything, chosen, study, model, held, held_contributions)
-    report = run_job("Re-indexing", operations.reindex, region, order)
+    order = payloads.Reindex(
+        everything=everything,
+        features=[] if names == ["all"] else names,
+        model=model,
+        held_sets=held,
+        held_contributions=held_contributions,
+    )
+    report = run_job("Re-indexing", operations.reindex, region, order, study)
     say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
     say_index(report["index"])
     if as_json:

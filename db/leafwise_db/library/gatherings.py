@@ -1,9 +1,9 @@
-"""Gatherings: ordering one, and what earlier ones have taken."""
+"""Gatherings: what is ordered, and what earlier ones have taken."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import select
@@ -13,9 +13,8 @@ from leafwise.leafsets import stream_checklist
 from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM, Place, place_near, place_of_area
 from leafwise.sources.licences import DEFAULT_LICENCES
-from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions
-from leafwise_db.schema.tables import GLOBAL, GatheredPhoto, Job, Region
+from leafwise_db.schema.tables import GatheredPhoto, Region
 from leafwise_db.state import Transaction
 
 MAX_SPECIES = 5000
@@ -85,25 +84,6 @@ def region_of(tx: Transaction, order: GatherOrder) -> Region | None:
 def own_area(tx: Transaction, order: GatherOrder) -> Place | None:
     region = region_of(tx, order)
     return place_of_area(region.name, region.area) if region and region.area else None
-
-
-def queue(tx: Transaction, order: GatherOrder) -> Job:
-    """A new region is made only once its place is found. Until then the job is a global one."""
-    if not re.fullmatch(regions.SLUG_PATTERN, order.region.lower()):
-        raise InputError(
-            "A region's slug is up to 63 letters from a to z, digits, hyphens and underscores.",
-            "invalid_slug",
-        )
-    if not (order.around() or order.place or order.species or own_area(tx, order)):
-        raise InputError(
-            f"The region {order.region!r} has no area to look in. "
-            "Give a position, a place's name or a list of species.",
-            "no_place",
-        )
-    region = region_of(tx, order)
-    payload = payloads.Gather(order.set_name, order=asdict(order))
-    region_id = region.id if region else GLOBAL
-    return queues.add(tx, "gather", queues.BATCH, region_id=region_id, payload=payload)
 
 
 def remember(tx: Transaction, leaf_set_id: int, urls: Iterable[str]) -> None:

@@ -1,15 +1,15 @@
-"""Index versions: which one serves a region, what each holds, pruning, and orders for new ones."""
+"""Index versions: which one serves a region, what each holds, and pruning old ones."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 from sqlalchemy import bindparam, insert, select
 
-from leafwise.errors import ConflictError, InputError, NotFoundError
+from leafwise.errors import NotFoundError
 from leafwise_db import paging
-from leafwise_db.jobs import payloads, queues
-from leafwise_db.library import activations, packs, revisions
-from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, Job, LeafSet, MemberRun
+from leafwise_db.jobs import queues
+from leafwise_db.library import activations, packs
+from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, MemberRun
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -66,25 +66,6 @@ def require_serving(tx: Transaction, region_id: int) -> IndexVersion:
     return index
 
 
-def activate(tx: Transaction, index: IndexVersion) -> None:
-    """An admin's choice: from now on this index's own leaves answer, and no others."""
-    revisions.lock(tx)
-    tx.refresh(index)
-    if not index.active:
-        activations.activate(tx, index.region_id, index)
-
-
-def roll_back(tx: Transaction, region_id: int, seen: int | None = None) -> IndexVersion:
-    """Returns the index that serves now. `seen` is the one that the admin means to leave."""
-    revisions.lock(tx)
-    if seen not in (None, current := position(tx, region_id)[1]):
-        raise ConflictError(
-            f"Index {current} has become active meanwhile. Nothing was changed.", "index_changed"
-        )
-    activations.roll_back(tx, region_id)
-    return require_serving(tx, region_id)
-
-
 def prune(tx: Transaction, region_id: int, keep: int) -> None:
     """Keep the newest inactive indexes, and however old it is, the one that a rollback needs."""
     inactive = select(IndexVersion).filter_by(region_id=region_id, active=False)
@@ -107,45 +88,6 @@ def _delete(tx: Transaction, indexes: Iterable[IndexVersion]) -> None:
     for index in indexes:
         trash.discard(tx, index.file)
         tx.delete(index)
-
-
-def queue_reindex(
-    tx: Transaction,
-    region_id: int,
-    *,
-    everything: bool = False,
-    features: Sequence[str] | None = None,
-    study: str | None = None,
-    model: str | None = None,
-    held_sets: Collection[int] = (),
-    held_contributions: bool = False,
-) -> Job:
-    """`features` names the outline features to fit on: none for all, None for as before.
-
-    Held leaves stay out, but for those named here, which are checked again.
-    """
-    own_sets = tx.scalars(select(LeafSet.id).filter_by(region_id=region_id))
-    if strangers := set(held_sets).difference(own_sets):
-        raise InputError(f"The region has no leaf set {min(strangers)}.", "unknown_leaf_set")
-    if model is not None and region_id != GLOBAL:
-        raise InputError("A model serves the whole library, so name no region with it.")
-    if study is not None:
-        job = queues.get(tx, study)
-        if job.kind != "study" or job.state != "done" or job.report is None:
-            raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
-        features = job.report["selected"]
-    payload = payloads.Reindex(
-        everything=everything,
-        features=None if features is None else list(features),
-        model=model,
-        held_sets=list(held_sets),
-        held_contributions=held_contributions,
-    )
-    return queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=payload)
-
-
-def queue_study(tx: Transaction, region_id: int) -> Job:
-    return queues.add(tx, "study", queues.BATCH, region_id=region_id)
 
 
 def listing(

@@ -1,4 +1,4 @@
-"""Leaf sets: queueing an import, exporting and removing."""
+"""Leaf sets: an import's order, exporting and removing."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -53,12 +53,6 @@ def upload_path(job_id: str, order: ImportOrder) -> str:
 
 def folder(leaf_set_id: int) -> str:
     return f"sets/{leaf_set_id}"
-
-
-def queue_import(
-    tx: Transaction, order: ImportOrder, region_id: int, job_id: str | None = None
-) -> Job:
-    return queues.add(tx, "import", queues.BATCH, job_id, region_id=region_id, payload=order)
 
 
 def ensure(tx: Transaction, name: str, region_id: int, credit: str, licence: str) -> LeafSet:

@@ -1,7 +1,6 @@
 """Single specimens, as admins browse and mend them and as results show them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
@@ -9,8 +8,8 @@ from sqlalchemy.orm import joinedload
 from leafwise.errors import NotFoundError
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import payloads
-from leafwise_db.library import indexes, regions, revisions, species
+from leafwise_db.jobs import payloads, queues
+from leafwise_db.library import regions, revisions, species
 from leafwise_db.schema.tables import Job, Specimen
 from leafwise_db.state import Transaction
 
@@ -48,9 +47,8 @@ def of_species(
 
 def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
     """Queue a re-index of these specimens of one region."""
-    job = indexes.queue_reindex(tx, leaves[0].region_id)
-    replace(payloads.Reindex.of(job), specimens=[leaf.id for leaf in leaves]).save(job)
-    return job
+    payload = payloads.Reindex(everything=False, specimens=[leaf.id for leaf in leaves])
+    return queues.add(tx, "reindex", queues.BATCH, region_id=leaves[0].region_id, payload=payload)
 
 
 def listing(

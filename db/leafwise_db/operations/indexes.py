@@ -1,23 +1,16 @@
 """Activating an index, rolling back, re-indexing, and studying outline features."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 
+from sqlalchemy import select
+
+from leafwise.errors import ConflictError, InputError
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import activations, indexes, regions, revisions
-from leafwise_db.schema.tables import IndexVersion, Job
+from leafwise_db.schema.tables import GLOBAL, IndexVersion, Job, LeafSet
 from leafwise_db.state import Transaction
-
-
-@dataclass(frozen=True)
-class ReindexOrder:
-    everything: bool = False
-    features: Sequence[str] | None = None  # empty for all of them, None for the same as before
-    study: str | None = None
-    model: str | None = None
-    held_sets: Collection[int] = ()
-    held_contributions: bool = False
 
 
 def activate(tx: Transaction, caller: Caller, index_id: int) -> IndexVersion:
@@ -27,7 +20,8 @@ def activate(tx: Transaction, caller: Caller, index_id: int) -> IndexVersion:
     caller.require_region(index.region_id)
     former = None if index.active else indexes.active(tx, index.region_id)
     with audit_log.entry(tx, caller, "Activate an index", index, former):
-        indexes.activate(tx, index)
+        if not index.active:
+            activations.activate(tx, index.region_id, index)
     return index
 
 
@@ -37,21 +31,40 @@ def roll_back(
     """Returns the index that answers now. `seen` is the one that the admin means to leave."""
     revisions.lock(tx)
     region_id = regions.own(tx, caller, slug)
+    if seen not in (None, current := indexes.position(tx, region_id)[1]):
+        raise ConflictError(
+            f"Index {current} has become active meanwhile. Nothing was changed.", "index_changed"
+        )
     step = activations.previous(tx, region_id)
     earlier = indexes.get(tx, step.index_id) if step and step.index_id else None
     rows = (earlier, indexes.active(tx, region_id))
     with audit_log.entry(tx, caller, "Go back to the index before", *rows, region=slug):
-        return indexes.roll_back(tx, region_id, seen)
+        activations.roll_back(tx, region_id)
+    return indexes.require_serving(tx, region_id)
 
 
-def reindex(tx: Transaction, caller: Caller, slug: str | None, order: ReindexOrder) -> Job:
-    job = indexes.queue_reindex(tx, regions.own(tx, caller, slug), **asdict(order))
+def reindex(
+    tx: Transaction, caller: Caller, slug: str | None, order: payloads.Reindex, study_id: str | None
+) -> Job:
+    """With a study, the index is fitted on the outline features that the study selected."""
+    region_id = regions.own(tx, caller, slug)
+    own_sets = tx.scalars(select(LeafSet.id).filter_by(region_id=region_id))
+    if unknown := set(order.held_sets).difference(own_sets):
+        raise InputError(f"The region has no leaf set {min(unknown)}.", "unknown_leaf_set")
+    if order.model is not None and region_id != GLOBAL:
+        raise InputError("A model serves the whole library, so name no region with it.")
+    if study_id is not None:
+        done = queues.get(tx, study_id)
+        if done.kind != "study" or done.state != "done" or done.report is None:
+            raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
+        order = replace(order, features=done.report["selected"])
+    job = queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=order)
     title = "Move the library to another model" if order.model else "Re-index the library"
-    audit_log.record(tx, caller, title, job, region=slug, study=order.study, model=order.model)
+    audit_log.record(tx, caller, title, job, region=slug, study=study_id, model=order.model)
     return job
 
 
 def study(tx: Transaction, caller: Caller, slug: str | None) -> Job:
-    job = indexes.queue_study(tx, regions.own(tx, caller, slug))
+    job = queues.add(tx, "study", queues.BATCH, region_id=regions.own(tx, caller, slug))
     audit_log.record(tx, caller, "Study which outline features matter", job, region=slug)
     return job

@@ -1,25 +1,29 @@
 """Importing, gathering, exporting and removing leaf sets."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import IO, Literal
 
 from sqlalchemy import select
 
+from leafwise.errors import InputError
 from leafwise.leafsets import check_archive, manifest_csv
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import queues
+from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import gatherings, leaf_sets, regions, revisions, starter
 from leafwise_db.library.gatherings import GatherOrder
 from leafwise_db.library.leaf_sets import ImportOrder
-from leafwise_db.schema.tables import Job, LeafSet, Specimen
+from leafwise_db.schema.tables import GLOBAL, Job, LeafSet, Specimen
 from leafwise_db.state import State, Transaction
 
 
 def start_import(
     tx: Transaction, caller: Caller, order: ImportOrder, slug: str | None, job_id: str | None = None
 ) -> Job:
-    job = leaf_sets.queue_import(tx, order, regions.own(tx, caller, slug), job_id)
+    region_id = regions.own(tx, caller, slug)
+    job = queues.add(tx, "import", queues.BATCH, job_id, region_id=region_id, payload=order)
     detail = {"name": order.name, "region": slug, "dry_run": order.dry_run}
     audit_log.record(tx, caller, "Import a leaf set", job, **detail)
     return job
@@ -46,12 +50,26 @@ def upload(
 
 
 def gather(tx: Transaction, caller: Caller, order: GatherOrder) -> Job:
+    """A new region is made only once its place is found. Until then the job is a global one."""
     region = gatherings.region_of(tx, order)
     if region is None or order.retire_starter:
         caller.require_global_admin()
     else:
         caller.require_region(region.id)
-    job = gatherings.queue(tx, order)
+    if not re.fullmatch(regions.SLUG_PATTERN, order.region.lower()):
+        raise InputError(
+            "A region's slug is up to 63 letters from a to z, digits, hyphens and underscores.",
+            "invalid_slug",
+        )
+    if not (order.around() or order.place or order.species or gatherings.own_area(tx, order)):
+        raise InputError(
+            f"The region {order.region!r} has no area to look in. "
+            "Give a position, a place's name or a list of species.",
+            "no_place",
+        )
+    payload = payloads.Gather(order.set_name, order=asdict(order))
+    region_id = region.id if region else GLOBAL
+    job = queues.add(tx, "gather", queues.BATCH, region_id=region_id, payload=payload)
     title = f"Gather photos for {region.name if region else order.region}"
     detail = {"region": order.region, "place": order.place, "dry_run": order.dry_run}
     audit_log.record(tx, caller, title, job, **detail)
