@@ -26,7 +26,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(document: object) -> None:
-    click.echo(json.dumps(to_jsonable_python(document), indent=2, allow_nan=False))
+    click.echo(json.dumps(document, default=to_jsonable_python, indent=2, allow_nan=False))
 
 
 def say(message: str) -> None:

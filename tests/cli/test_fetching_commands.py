@@ -60,7 +60,10 @@ def test_gather_returns_once_its_photos_answer(leafwise, fake, tmp_path):
     [result] = leafwise("identify", "query.jpg", "--json")
     assert result["region"] == "munich"
     assert result["results"][0]["species"]["scientific_name"] == "Tilia cordata"
-    assert "Gathered 0 photos" in leafwise(*GATHER).stdout
+    again = leafwise(*GATHER)
+    assert "Gathered 0 photos" in again.stdout and "regions default" not in again.stderr
+    leafwise("regions", "default", "global")
+    assert "leafwise regions default munich" in leafwise(*GATHER).stderr
     assert "LAT,LON" in leafwise(*GATHER[:-1], "Munich", exit_code=2).stderr
 
 

@@ -9,9 +9,9 @@ from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM
 from leafwise.sources.inaturalist.species import DEFAULT_MAX_SPECIES
 from leafwise.sources.licences import parse_licences
 from leafwise.sources.url_rows import DEFAULT_CAP
-from leafwise_cli.install import run_job
+from leafwise_cli.install import reading, run_job
 from leafwise_cli.output import json_option, print_json, print_list, say, say_index
-from leafwise_db.library import gatherings, leaf_sets
+from leafwise_db.library import gatherings, leaf_sets, regions
 from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.schema.tables import Document
 
@@ -210,6 +210,13 @@ def gather(
     else:
         _print_gathered(report, dry_run)
     _require_photos(report)
+    with reading() as tx:
+        default = regions.default(tx)
+    if not dry_run and default.slug != region.lower():
+        say(
+            f"Photos that name no region and lie in none still go to {default.name}. "
+            f"To change that: leafwise regions default {region}"
+        )
 
 
 def _print_gathered(report: Document, dry_run: bool) -> None:

@@ -17,6 +17,7 @@ import click
 from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_db.access import keys
+from leafwise_db.jobs import workers as worker_rows
 from leafwise_db.library import revisions
 from leafwise_db.state import Nudge, State
 
@@ -114,7 +115,7 @@ def _greet(state: State, host: str, port: int, origin: str) -> None:
         f"  {curl} -F {shlex.quote(f'photo=@{sample}')} {route}\n"
         "Then ask for the result, with the id from the reply:\n"
         f"  {curl} '{route}/ID?wait=25'\n\n"
-        "It knows only 100 outlines so far. For the trees of your place, open the console, or run\n"
+        "To give it photos of the trees of your place, open the console, or run\n"
         "  leafwise gather --region munich --near 48.14,11.58\n"
     )
 
@@ -172,9 +173,6 @@ def worker(concurrency: int | None, check: bool) -> None:
 
 
 def _require_running(settings: Settings) -> None:
-    from leafwise_db.jobs import workers
-    from leafwise_db.state import State
-
     with closing(State(settings)) as state, state.read() as tx:
-        if not any(map(workers.is_on_this_host, workers.alive(tx))):
+        if not any(map(worker_rows.is_on_this_host, worker_rows.alive(tx))):
             raise click.ClickException("No worker on this host has reported lately.")
