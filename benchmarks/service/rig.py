@@ -53,7 +53,7 @@ class Rig:
                 folder,
                 database_url=self.postgres.new_database(),
                 broker_url=exits.enter_context(closing(Redis())).url,
-                model="dinov2-small",  # the quickest, beside which the service's own cost shows most
+                model="dinov2-small",  # the quickest, so that the service's own cost shows most
                 # Still counted, but out of reach.
                 key_rate_limit="1000000/minute",
                 client_rate_limit="1000000/minute",
