@@ -13,7 +13,7 @@ from leafwise.settings import Settings
 from leafwise_db.schema.tables import GLOBAL
 from leafwise_worker.runtime import runner
 from leafwise_worker.runtime.startup import open_install
-from leafwise_worker.search.extractors import fetch_weights
+from leafwise_worker.search.describers import fetch_weights
 from tests.support.servers import eventually
 
 APPS = 3

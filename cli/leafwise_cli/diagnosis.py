@@ -174,7 +174,7 @@ def _indexes(state: State) -> Result:
         active = tx.scalars(select(IndexVersion).where(IndexVersion.active)).all()
     for index in active:
         fault = None
-        stored_model(index.extractor, state.settings)
+        stored_model(index.model, state.settings)
         try:
             if hashlib.sha256(state.store.get(index.file)).hexdigest() != index.digest:
                 fault = "is damaged"

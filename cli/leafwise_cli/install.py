@@ -69,7 +69,7 @@ def working() -> Iterator["Context"]:
 
     use_one_thread()
     with closing(open_install(cached=True)) as context:
-        context.extractors.fetch()
+        context.describers.fetch()
         yield context
 
 

@@ -24,7 +24,7 @@ class _Remembering(Extractor):
 
 
 def remember(context):
-    extractors, settings = context.extractors, context.state.settings
-    extractors.get = lambda model: _Remembering(model, extractors.embedder(model), settings.cache)
+    describers, settings = context.describers, context.state.settings
+    describers.get = lambda model: _Remembering(model, describers.embedder(model), settings.cache)
     if (settings.cache, settings.weights) == (Settings().cache, None):
-        extractors._embedders = _embedders
+        describers._embedders = _embedders

@@ -16,7 +16,7 @@ from pathlib import Path
 from leafwise.imaging.drawing import SHAPES
 from leafwise.settings import Settings
 from leafwise_db.backup import saving
-from leafwise_worker.search.extractors import fetch_weights
+from leafwise_worker.search.describers import fetch_weights
 from tests.support import leaves
 from tests.support.client import names
 from tests.support.local import Local

@@ -14,7 +14,7 @@ def answering(local, region=None):
     with local.state.read() as tx:
         region_id = regions.resolve(tx, region)
     context = local.context
-    fresh = Searchers(local.state, context.extractors, context.matrices)
+    fresh = Searchers(local.state, context.describers, context.matrices)
     found = [each.get(region_id).index.references for each in (context.searchers, fresh)]
     old, new = (sorted(zip(r.specimens.tolist(), r.species.tolist(), strict=True)) for r in found)
     assert old == new

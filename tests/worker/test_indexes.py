@@ -20,7 +20,7 @@ def statuses(admin):
 
 def stored_descriptors(local):
     with local.state.read() as tx:
-        return tx.execute(select(Descriptor.extractor, Descriptor.embedded)).all()
+        return tx.execute(select(Descriptor.model, Descriptor.embedded)).all()
 
 
 def test_a_burst_of_leaves_causes_one_refit(stocked):

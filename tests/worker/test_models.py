@@ -114,7 +114,7 @@ def test_descriptors_go_with_the_last_index_of_their_model(make_local, tmp_path)
 
     def versions():
         with local.state.read() as tx:
-            return set(tx.scalars(select(Descriptor.extractor)))
+            return set(tx.scalars(select(Descriptor.model)))
 
     move(local, "dinov2-small")
     assert len(versions()) == 2

@@ -1,7 +1,7 @@
 """What one process needs to run jobs."""
 
 from leafwise_db.state import State
-from leafwise_worker.search.extractors import Extractors
+from leafwise_worker.search.describers import Describers
 from leafwise_worker.search.matrix import Matrices, MatrixFiles, create_files
 from leafwise_worker.search.searchers import Searchers
 
@@ -12,10 +12,10 @@ class Context:
     ) -> None:
         """`cached` keeps embeddings on disk, for commands; a service's photos leave no trace."""
         self.state = state
-        self.extractors = Extractors(state, cached=cached)
+        self.describers = Describers(state, cached=cached)
         self.files = files or create_files(state.settings.cache)
         self.matrices = Matrices(state, self.files)
-        self.searchers = Searchers(state, self.extractors, self.matrices)
+        self.searchers = Searchers(state, self.describers, self.matrices)
 
     def close(self) -> None:
         for file in self.files:

@@ -81,7 +81,7 @@ class Switch(BaseModel):
         leaving, returning = activations.consequences(tx, region_id, index_id)
         return cls(
             index=index_id,
-            model=id_of(indexes.get(tx, index_id).extractor) if index_id else None,
+            model=id_of(indexes.get(tx, index_id).model) if index_id else None,
             leaving=Batch.every(leaving),
             returning=Batch.every(returning),
         )
@@ -150,7 +150,8 @@ class Index(RowReply):
             index,
             region=regions.slug_of(index.region),
             status=indexes.status(index),
-            model=id_of(index.extractor),
+            model=id_of(index.model),
+            extractor=index.model,
             library_revision=index.revision,
             specimens=index.specimen_count,
             species=index.species_count,

@@ -66,7 +66,7 @@ def serve(host: str, port: int, workers: int | None) -> None:
     from leafwise_api.http.rate_limits import RateLimits
     from leafwise_worker.runtime import embedded, processes
     from leafwise_worker.runtime.startup import open_install
-    from leafwise_worker.search.extractors import fetch_weights
+    from leafwise_worker.search.describers import fetch_weights
 
     # The embedded runner has no use for a broker, whatever the environment says.
     settings = Settings().model_copy(update={"broker_url": None})

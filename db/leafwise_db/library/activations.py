@@ -89,8 +89,8 @@ def _put_in_force(tx: Transaction, step: Activation, since: int | None) -> None:
     if new is not old and new is not None:
         new.active, new.activated_at = True, now()
         regions.note_first_species(tx, step.region_id)
-        moves = old is not None and old.extractor != new.extractor
-        if moves and descriptors.outdated(tx, new.extractor, embeds=False):
+        moves = old is not None and old.model != new.model
+        if moves and descriptors.outdated(tx, new.model, embeds=False):
             queues.add_once(tx, "reindex", GLOBAL, timedelta())  # for leaves that came meanwhile
     if step.region_id == GLOBAL:
         revisions.request_refit(tx, revisions.fitted_regions(tx))

@@ -19,14 +19,14 @@ class Member(NamedTuple):
     region: int
 
 
-def members(tx: Transaction, extractor: str, *conditions: ColumnElement[bool]) -> list[Member]:
+def members(tx: Transaction, version: str, *conditions: ColumnElement[bool]) -> list[Member]:
     # A region's contributions count as one collection.
     collection = func.coalesce(Specimen.leaf_set_id, -Specimen.region_id)
     columns = (Specimen.id, Specimen.species_id, Specimen.leaf_group, collection)
     rows = tx.execute(
         select(Descriptor.id, *columns, Specimen.region_id)
         .join(Specimen, Specimen.id == Descriptor.specimen_id)
-        .where(Descriptor.extractor == extractor, *conditions)
+        .where(Descriptor.model == version, *conditions)
         # By file, so that an index does not depend on which chunk of an import ended first.
         .order_by(collection, Specimen.file, Specimen.id)
     )
@@ -41,10 +41,10 @@ def _in_fit(region_id: int, offered: ColumnElement[bool] | None) -> ColumnElemen
 
 
 def live(
-    tx: Transaction, extractor: str, region_id: int, offered: ColumnElement[bool] | None = None
+    tx: Transaction, version: str, region_id: int, offered: ColumnElement[bool] | None = None
 ) -> list[Member]:
     """What answers in a region, and those of its own leaves that are `offered` for a check."""
-    return members(tx, extractor, _in_fit(region_id, offered))
+    return members(tx, version, _in_fit(region_id, offered))
 
 
 def live_ids(
@@ -56,7 +56,7 @@ def live_ids(
 
 def changes(
     tx: Transaction,
-    extractor: str,
+    version: str,
     region_id: int,
     since: int,
     present: Iterable[int],
@@ -77,9 +77,9 @@ def changes(
         removed |= had - wanted
         if lacking := wanted - had - removed:
             stale = lacking | removed
-            every = live(tx, extractor, region_id)
+            every = live(tx, version, region_id)
             return [each for each in every if each.specimen in stale], sorted(removed)
-    return members(tx, extractor, changed, answering.ANSWERS), sorted(removed)
+    return members(tx, version, changed, answering.ANSWERS), sorted(removed)
 
 
 def vectors(tx: Transaction, ids: Collection[int]) -> dict[int, bytes]:
@@ -89,7 +89,7 @@ def vectors(tx: Transaction, ids: Collection[int]) -> dict[int, bytes]:
 
 def outdated(
     tx: Transaction,
-    extractor: str,
+    version: str,
     *,
     embeds: bool,
     region_id: int | None = None,
@@ -100,22 +100,20 @@ def outdated(
     if region_id is not None:
         query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
     has = select(Descriptor.id).where(
-        Descriptor.specimen_id == Specimen.id, Descriptor.extractor == extractor
+        Descriptor.specimen_id == Specimen.id, Descriptor.model == version
     )
     lacking = ~(has.where(Descriptor.embedded) if embeds else has).exists()
     return list(tx.scalars(query if everything else query.where(lacking)))
 
 
-def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> None:
+def replace(tx: Transaction, extracted: Mapping[int, revisions.NewDescriptor]) -> None:
     """Store new descriptors by specimen. An outline alone never replaces a whole one."""
     revisions.lock(tx)
     present = select(Specimen.id).where(Specimen.id.in_(extracted), Specimen.stage != "withdrawn")
     replaced = []
     for specimen_id in tx.scalars(present).all():
         new = extracted[specimen_id]
-        old = tx.scalar(
-            select(Descriptor).filter_by(specimen_id=specimen_id, extractor=new.extractor)
-        )
+        old = tx.scalar(select(Descriptor).filter_by(specimen_id=specimen_id, model=new.model))
         if old is not None:
             if old.vector == new.vector or (old.embedded and not new.embedded):
                 continue
@@ -130,4 +128,4 @@ def replace(tx: Transaction, extracted: Mapping[int, revisions.Extracted]) -> No
 def prune(tx: Transaction) -> None:
     """Delete the descriptors of models that no index, pack or job uses any more."""
     used = models.kept(tx) | models.packed(tx)
-    tx.execute(delete(Descriptor).where(Descriptor.extractor.not_in(used)))
+    tx.execute(delete(Descriptor).where(Descriptor.model.not_in(used)))

@@ -6,7 +6,7 @@ from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job, Pack
 from leafwise_db.state import Transaction
 
-_ACTIVE = select(IndexVersion.extractor).where(IndexVersion.active).order_by(IndexVersion.region_id)
+_ACTIVE = select(IndexVersion.model).where(IndexVersion.active).order_by(IndexVersion.region_id)
 
 
 def current(tx: Transaction) -> str | None:
@@ -35,9 +35,9 @@ def _under_way(tx: Transaction, kind: str) -> list[str]:
 
 def kept(tx: Transaction) -> set[str]:
     """Those in use, and those of the indexes that can be gone back to."""
-    return {*in_use(tx), *tx.scalars(select(IndexVersion.extractor))}
+    return {*in_use(tx), *tx.scalars(select(IndexVersion.model))}
 
 
 def packed(tx: Transaction) -> set[str]:
     """Those that packs are built from, which may not be the library's own."""
-    return {*filter(None, tx.scalars(select(Pack.extractor))), *_under_way(tx, "pack")}
+    return {*filter(None, tx.scalars(select(Pack.model))), *_under_way(tx, "pack")}

@@ -27,8 +27,8 @@ ACCEPTED = ("live", "held")
 
 
 @dataclass(frozen=True)
-class Extracted:
-    extractor: str
+class NewDescriptor:
+    model: str  # its version
     embedded: bool
     vector: bytes
 
@@ -39,7 +39,7 @@ class NewSpecimen:
     file: str
     digest: str
     group: str  # equal for shots of one leaf or plant
-    descriptors: Sequence[Extracted]
+    descriptors: Sequence[NewDescriptor]
     provenance: Document = field(default_factory=dict)
     copy_digest: str | None = None
     fingerprint: int | None = None

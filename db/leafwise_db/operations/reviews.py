@@ -123,6 +123,6 @@ def _restore(tx: Transaction, contribution: Contribution) -> None:
         leaf.stage = "pending"
     contribution.kept_until = None
     # A re-index passes over what is withdrawn.
-    described = select(Descriptor.extractor).filter_by(specimen_id=leaves[0].id)
+    described = select(Descriptor.model).filter_by(specimen_id=leaves[0].id)
     if set(models.in_use(tx)) - set(tx.scalars(described)):
         specimens.describe_again(tx, leaves)

@@ -44,7 +44,7 @@ def _without_withdrawn(context: Context, version: IndexVersion, described: Ints)
     if arrays is None or (kept := np.isin(arrays["rows"], described)).all():
         return None
     try:
-        model = context.extractors.model(version.extractor)
+        model = context.describers.model(version.model)
     except UnavailableError:  # its model is gone, so the index only waits to be pruned
         return None
     matrix = context.matrices.of(model).holding(arrays["rows"][kept].astype(np.int64))

@@ -20,7 +20,7 @@ from leafwise_db.schema.tables import Document
 from leafwise_db.storage.store import Store
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.identify import hint_from
-from leafwise_worker.search.extractors import stored_form
+from leafwise_worker.search.describers import stored_form
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def digest_of(content: bytes) -> str:
 def describe(
     context: Context, model: Model, photo: Photo, hint: Document | None, provenance: Document
 ) -> Look:
-    look = context.extractors.get(model).look(
+    look = context.describers.get(model).look(
         photo, hint_from(hint), provenance.get("organ", "auto")
     )
     if look.description.vector is None:
@@ -71,7 +71,7 @@ def ingest(
 
     `known` has the looks that the caller has taken already.
     """
-    first, *others = context.extractors.in_use()
+    first, *others = context.describers.in_use()
     look = known.get(first) if known else None
     looks = {first: look or describe(context, first, photo, origin.hint, origin.provenance)}
     for model in others:

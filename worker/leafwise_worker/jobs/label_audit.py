@@ -13,10 +13,10 @@ from leafwise_worker.context import Context
 
 def _library(context: Context, region_id: int, offered: ColumnElement[bool]) -> References:
     """What answers in a region, with those of its own that do not: an import's, or the held."""
-    model = context.extractors.current()
+    model = context.describers.current()
     with context.state.read() as tx:
         if serving := indexes.serving(tx, region_id):
-            model = context.extractors.model(serving.extractor)
+            model = context.describers.model(serving.model)
         members = descriptors.live(tx, model.version, region_id, offered)
     return context.matrices.references(model, members)
 

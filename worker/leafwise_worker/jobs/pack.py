@@ -54,7 +54,7 @@ def _plan(context: Context, lease: leases.Lease) -> bool:
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         payloads.ByModel(version).save(job)
         if pack := tx.get(Pack, region_id):
-            pack.extractor = version
+            pack.model = version
         elif not payloads.BuildPack.of(job).export:
             return False
         outdated = descriptors.outdated(tx, version, embeds=True, region_id=region_id)

@@ -62,10 +62,10 @@ def _model_for(context: Context, tx: Transaction, region_id: int) -> Model:
     """A region follows the library's model, once that has described all of its leaves."""
     own, version = indexes.active(tx, region_id), models.current(tx)
     if version is None:
-        return context.extractors.current()
+        return context.describers.current()
     if own and descriptors.outdated(tx, version, embeds=False, region_id=region_id):
-        version = own.extractor
-    return context.extractors.model(version)
+        version = own.model
+    return context.describers.model(version)
 
 
 def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit:
@@ -82,9 +82,9 @@ def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit
         fitted, old = set(), []
         if serving is not None:
             with suppress(UnavailableError):  # a model that is gone leaves nothing to compare with
-                old_model = context.extractors.model(serving.extractor)
+                old_model = context.describers.model(serving.model)
                 fitted = indexes.member_ids(tx, serving.id)
-                live = descriptors.live(tx, serving.extractor, region_id)
+                live = descriptors.live(tx, serving.model, region_id)
                 old = [member for member in live if member.specimen in fitted]
     old_features = serving.features if serving else None
     features = old_features if features is None else features or None
@@ -142,7 +142,7 @@ def fit_and_store(
     score = score_library(references, columns(features))
     return IndexVersion(
         region_id=region_id,
-        extractor=model.version,
+        model=model.version,
         revision=revision,
         file=file,
         digest=digest,

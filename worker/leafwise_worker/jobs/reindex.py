@@ -15,13 +15,13 @@ from leafwise.models.lookup import find_model
 from leafwise.models.model import Model
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import descriptors, held_leaves, models, revisions, specimens
-from leafwise_db.library.revisions import Extracted
+from leafwise_db.library.revisions import NewDescriptor
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, refit
 from leafwise_worker.jobs.ingest import describe, store_views
-from leafwise_worker.search.extractors import stored_form
+from leafwise_worker.search.describers import stored_form
 from leafwise_worker.search.index_files import columns
 
 
@@ -45,15 +45,15 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 def _target(context: Context, job: Job) -> Model:
     """Moving to another model takes its weights: outlines alone would be no move."""
-    extractors, name = context.extractors, payloads.Reindex.of(job).model
+    describers, name = context.describers, payloads.Reindex.of(job).model
     try:
         if name is None:
-            return extractors.current()
+            return describers.current()
         model = find_model(name, context.state.settings)
         with context.state.read() as tx:
             is_move = model.version != models.current(tx)
         if is_move:
-            extractors.require(model)
+            describers.require(model)
     except UnavailableError as error:  # trying again would not help, so the job fails
         raise LeafwiseError(str(error), error.code) from error
     return model
@@ -74,7 +74,7 @@ def _plan(context: Context, lease: leases.Lease) -> None:
     order = payloads.Reindex.of(lease.job)
     columns(order.features)
     model = _target(context, lease.job)
-    embeds = context.extractors.embedder(model, look_now=True) is not None
+    embeds = context.describers.embedder(model, look_now=True) is not None
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         payloads.ByModel(model.version, embeds).save(job)
         outdated = _outdated(tx, job, everything=bool(order.everything))
@@ -92,15 +92,15 @@ def _file(specimen_id: int) -> str:
 
 
 def _model_of(context: Context, job: Job) -> Model:
-    return context.extractors.model(payloads.ByModel.of(job).version, download=True)
+    return context.describers.model(payloads.ByModel.of(job).version, download=True)
 
 
 def _extract(
     context: Context, job: Job, specimen_ids: Iterable[int]
-) -> tuple[dict[int, Extracted], list[Document]]:
+) -> tuple[dict[int, NewDescriptor], list[Document]]:
     state, model = context.state, _model_of(context, job)
     if payloads.ByModel.of(job).embeds:
-        context.extractors.require(model)
+        context.describers.require(model)
     extracted, skipped = {}, []
     for specimen_id in specimen_ids:
         with state.read() as tx:

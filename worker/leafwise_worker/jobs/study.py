@@ -29,10 +29,10 @@ class LibraryTable:
 
 
 def library_table(context: Context, region_id: int) -> LibraryTable:
-    model = context.extractors.current()
+    model = context.describers.current()
     with context.state.read() as tx:
         if serving := indexes.serving(tx, region_id):
-            model = context.extractors.model(serving.extractor)
+            model = context.describers.model(serving.model)
         members = descriptors.live(tx, model.version, region_id)
         names = {id_: species.get(tx, id_).scientific_name for id_ in {m.species for m in members}}
         sets = {

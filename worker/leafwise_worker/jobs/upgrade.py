@@ -27,8 +27,8 @@ def run(context: Context, lease: leases.Lease) -> None:
         if version > last_described and _hand_out(context, lease, model):
             return
     for index in kept:
-        if index.extractor in present:
-            _refit(context, lease, index, present[index.extractor])
+        if index.model in present:
+            _refit(context, lease, index, present[index.model])
     with leases.holding(context.state, lease) as (tx, job):
         leases.finish(tx, job)
 
@@ -36,7 +36,7 @@ def run(context: Context, lease: leases.Lease) -> None:
 def _find(context: Context, version: str) -> Model | None:
     """None if its files are gone. Its indexes could not answer before the upgrade either."""
     try:
-        return context.extractors.model(version, download=True)
+        return context.describers.model(version, download=True)
     except UnavailableError:
         return None
 
@@ -46,7 +46,7 @@ def _undescribed(tx: Transaction, model: Model) -> list[int]:
     lacking = descriptors.outdated(tx, model.version, embeds=False)
     if model.version in models.in_use(tx):
         return lacking
-    own = tx.scalars(select(IndexVersion.id).filter_by(extractor=model.version)).all()
+    own = tx.scalars(select(IndexVersion.id).filter_by(model=model.version)).all()
     return sorted(set(lacking) & set().union(*(indexes.member_ids(tx, each) for each in own)))
 
 
@@ -55,8 +55,8 @@ def _hand_out(context: Context, lease: leases.Lease, model: Model) -> bool:
     with context.state.read() as tx:
         lacking = _undescribed(tx, model)
     if lacking:
-        context.extractors.fetch()
-        embeds = context.extractors.embedder(model, look_now=True) is not None
+        context.describers.fetch()
+        embeds = context.describers.embedder(model, look_now=True) is not None
         with leases.holding(context.state, lease) as (tx, job):
             payloads.ByModel(model.version, embeds).save(job)
             reindex.hand_out(tx, job, lacking)

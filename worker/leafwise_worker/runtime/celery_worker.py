@@ -22,7 +22,7 @@ from leafwise_worker.runtime import broker, runner
 from leafwise_worker.runtime.batch_process import own_queues
 from leafwise_worker.runtime.startup import open_install
 from leafwise_worker.runtime.upkeep import Upkeep
-from leafwise_worker.search.extractors import fetch_weights
+from leafwise_worker.search.describers import fetch_weights
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from leafwise_worker.context import Context
 from leafwise_worker.jobs import reindex
 from leafwise_worker.runtime import runner
 from leafwise_worker.runtime.batch_process import BatchProcess, own_queues
-from leafwise_worker.search.extractors import fetch_weights
+from leafwise_worker.search.describers import fetch_weights
 
 log = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ from leafwise_db.library import descriptors
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import GLOBAL
 from leafwise_db.state import State
-from leafwise_worker.search.extractors import VECTOR_TYPE
+from leafwise_worker.search.describers import VECTOR_TYPE
 
 _FETCH = 1000
 # Two numbers follow each vector: a mark that it is complete, and one that is never used.

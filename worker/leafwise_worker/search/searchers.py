@@ -16,7 +16,7 @@ from leafwise_db.library import descriptors, indexes, regions, revisions, specie
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion
 from leafwise_db.state import State
 from leafwise_worker.search import index_files
-from leafwise_worker.search.extractors import Extractors
+from leafwise_worker.search.describers import Describers
 from leafwise_worker.search.matrix import Matrices
 
 log = logging.getLogger(__name__)
@@ -62,8 +62,8 @@ class Searcher:
 
 
 class Searchers:
-    def __init__(self, state: State, extractors: Extractors, matrices: Matrices) -> None:
-        self._state, self._extractors, self._matrices = state, extractors, matrices
+    def __init__(self, state: State, describers: Describers, matrices: Matrices) -> None:
+        self._state, self._describers, self._matrices = state, describers, matrices
         self._loaded: dict[int, Searcher] = {}
 
     def get(self, region_id: int) -> Searcher:
@@ -83,14 +83,14 @@ class Searchers:
         return loaded
 
     def recogniser(self, searcher: Searcher) -> Recogniser:
-        extractor = self._extractors.get(searcher.model)
-        return Recogniser(extractor, searcher.index, searcher.genus_of, searcher.listed)
+        describer = self._describers.get(searcher.model)
+        return Recogniser(describer, searcher.index, searcher.genus_of, searcher.listed)
 
     def _open(self, region_id: int, version: IndexVersion | None, revision: int) -> Searcher:
         if region_id != GLOBAL and (version is None or version.region_id == GLOBAL):
             return self._caught_up(self.get(GLOBAL), region_id, revision, opening=True)
-        state, extractors = self._state, self._extractors
-        model = extractors.model(version.extractor) if version else extractors.current()
+        state, describers = self._state, self._describers
+        model = describers.model(version.model) if version else describers.current()
         columns = index_files.columns(version.features if version else None)
         arrays = index_files.read(state.store, version) if version else None
         if version is not None and arrays is not None:

@@ -16,7 +16,7 @@ class IndexVersion(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"))
-    extractor: Mapped[str]
+    model: Mapped[str] = mapped_column("extractor")  # the version of the model that made it
     revision: Mapped[int]
     file: Mapped[str]
     digest: Mapped[str]
@@ -67,7 +67,7 @@ class Pack(Base):
     region_id: Mapped[int] = mapped_column(
         ForeignKey("regions.id"), primary_key=True, autoincrement=False
     )
-    extractor: Mapped[str | None]  # the model whose descriptors it is built from
+    model: Mapped[str | None] = mapped_column("extractor")  # whose descriptors it is built from
     revision: Mapped[int] = mapped_column(default=0)  # the library's, as the last build read it
     source: Mapped[str | None]  # a digest of all that it was built from
     version: Mapped[str | None]

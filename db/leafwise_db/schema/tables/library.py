@@ -172,7 +172,7 @@ class Descriptor(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     specimen_id: Mapped[int] = mapped_column(ForeignKey("specimens.id"))
-    extractor: Mapped[str]
+    model: Mapped[str] = mapped_column("extractor")  # the version of the model that made it
     embedded: Mapped[bool]
     vector: Mapped[bytes]  # little-endian float16
 

@@ -146,7 +146,7 @@ def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -
         return _Batch(skipped=[chunks.skip(arrival.file, arrival.reason)], items=1)
     origin, content = arrival
     taken = _Batch(arrived=[origin.file], items=1)
-    model = context.extractors.current()
+    model = context.describers.current()
     try:
         photo = read_photo(content, context.state.settings.limits)
         look = describe(context, model, photo, None, origin.provenance)

@@ -15,7 +15,7 @@ from leafwise.models.lookup import find_model, stored_model
 from leafwise.models.model import Model
 from leafwise.settings import Settings
 from leafwise_db.library import models
-from leafwise_db.library.revisions import Extracted
+from leafwise_db.library.revisions import NewDescriptor
 from leafwise_db.schema import migrate
 from leafwise_db.state import State
 
@@ -29,17 +29,17 @@ _MOST_LOADED = 2  # the one that answers, and the one that a re-index moves to
 def fetch_weights(settings: Settings) -> str | None:
     """Download what the library's models lack. Returns why that cannot be done, or None."""
     with closing(migrate.open_state(settings)) as state:
-        return Extractors(state).fetch()
+        return Describers(state).fetch()
 
 
-def stored_form(model: Model, description: Description) -> Extracted:
+def stored_form(model: Model, description: Description) -> NewDescriptor:
     if description.vector is None:
         raise ValueError("A photo without a leaf has no descriptor.")
     vector = description.vector.astype(VECTOR_TYPE).tobytes()
-    return Extracted(model.version, description.embedded, vector)
+    return NewDescriptor(model.version, description.embedded, vector)
 
 
-class Extractors:
+class Describers:
     """Only `fetch` and `require` download: that is for start-up and re-indexes, not for a photo."""
 
     def __init__(self, state: State, *, cached: bool = False) -> None:
