@@ -26,9 +26,8 @@ from leafwise.evaluation import NearestLeaf
 from leafwise.features import outline_features
 from leafwise.imaging import read_photo
 from leafwise.index.fitted import fit_index
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.extractor import Extractor
-from leafwise.models.layout import HEADER, is_traced, outline_of
+from leafwise.models.describer import load_describer
+from leafwise.models.descriptor import HEADER, is_traced, outline_of
 from leafwise.recogniser import Recogniser
 from leafwise.segmentation import segment
 from leafwise.settings import Settings
@@ -57,8 +56,8 @@ def timed(stages, name, function, *arguments, **options):
 
 
 def leafwise_pipeline(references):
-    extractor = Extractor(references.model, load_embedder(references.model.backbone, Settings()))
-    recogniser = Recogniser(extractor, fit_index(references), {})
+    describer = load_describer(references.model, Settings())
+    recogniser = Recogniser(describer, fit_index(references), {})
 
     def run(path):
         stages = {}

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -25,11 +26,11 @@ from leafwise.imaging import Photo, read_photo
 from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import Index, fit_index
-from leafwise.index.references import References
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.catalogue import DEFAULT
-from leafwise.models.extractor import Extractor
-from leafwise.models.layout import OUTLINE
+from leafwise.index.references import Names, References
+from leafwise.index.vectors import unit
+from leafwise.models.describer import load_describer
+from leafwise.models.descriptor import OUTLINE
+from leafwise.models.lookup import find_model
 from leafwise.settings import Settings
 
 REGIONS = 50
@@ -37,8 +38,7 @@ LOCAL_LEAVES = 100
 QUERIES = 10
 
 
-def load_extractor():
-    return Extractor(DEFAULT, load_embedder(DEFAULT.backbone, Settings()))
+MODEL = find_model(Settings().model, Settings())
 
 
 def generate(path, count, species, organ):
@@ -46,7 +46,11 @@ def generate(path, count, species, organ):
     rng = np.random.default_rng(0)
     picture = draw_leaf(SHAPES[0])[0]
     photo = Photo(picture, None, *picture.shape[1::-1])
-    real = load_extractor().look(photo, organ=organ).description.vector.astype(np.float32)
+    real = (
+        load_describer(MODEL, Settings())
+        .look(photo, organ=organ)
+        .description.vector.astype(np.float32)
+    )
     spread = (0.5 * np.abs(real) + 0.02) * (real != 0)
     spread[: OUTLINE.start] = 0
     means = real + 0.5 * spread * rng.standard_normal((species, len(real)), np.float32)
@@ -59,9 +63,7 @@ def generate(path, count, species, organ):
 
 def references_of(matrix, rows, species, collection=0):
     collections = np.full(len(rows), collection)
-    return References(
-        DEFAULT, matrix, rows, rows, rows % species, rows, collections, collections > 0
-    )
+    return References(MODEL, matrix, rows, rows, rows % species, rows, collections, collections > 0)
 
 
 def seconds(function, *arguments, **options):
@@ -74,9 +76,9 @@ def megabytes():
     return psutil.Process().memory_info().rss / 1e6
 
 
-def identify(extractor, index, jpeg, organ):
-    describing, (description, _) = seconds(lambda: extractor.look(read_photo(jpeg), organ=organ))
-    ranking, _ = seconds(index.answer, [description], 5, genus_of={})
+def identify(describer, index, jpeg, organ):
+    describing, look = seconds(lambda: describer.look(read_photo(jpeg), organ=organ))
+    ranking, _ = seconds(index.answer, [look.description], 5, genus_of={})
     return ranking, ranking + describing
 
 
@@ -86,34 +88,41 @@ def reloaded(index):
     np.savez(stored, **index.to_arrays())
     stored.seek(0)
     with np.load(stored) as arrays:
-        return Index.from_arrays(dict(arrays), DEFAULT, index.references.matrix)
+        return Index.from_arrays(dict(arrays), MODEL, index.references.matrix).with_names(
+            index.references.names
+        )
 
 
 def measure(path, species, leaves, organ):
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    matrix = np.memmap(path, np.float16, "r").reshape(-1, DEFAULT.layout.size)
+    matrix = np.memmap(path, np.float16, "r").reshape(-1, MODEL.layout.size)
     library = references_of(matrix, np.arange(leaves), species)
+    if MODEL.names:
+        vectors = unit(matrix[:species, MODEL.layout.names].astype(np.float32)).astype(np.float16)
+        library = replace(
+            library, names=Names(np.arange(species), vectors, np.zeros(species, bool))
+        )
     local = [
         references_of(
             matrix, leaves + LOCAL_LEAVES * region + np.arange(LOCAL_LEAVES), species, region + 1
         )
         for region in range(REGIONS)
     ]
-    extractor = load_extractor()
+    describer = load_describer(MODEL, Settings())
     grown = library.joined(local[0])
     fitting, index = seconds(fit_index, grown)
     checking, _ = seconds(lambda: (compare_libraries(library, grown), score_library(grown)))
 
     pictures = (draw_leaf(SHAPES[seed % len(SHAPES)], seed, 1280)[0] for seed in range(QUERIES))
     jpegs = [cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes() for picture in pictures]
-    ranking, whole = np.median([identify(extractor, index, jpeg, organ) for jpeg in jpegs], axis=0)
+    ranking, whole = np.median([identify(describer, index, jpeg, organ) for jpeg in jpegs], axis=0)
     none = np.empty(0, int)
     adding = np.median([seconds(index.updated, local[1].take([at]), none)[0] for at in range(5)])
     one, peak = megabytes(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
     # A fit's size does not depend on its values, so every region gets its own copy of one.
-    description = extractor.look(read_photo(jpegs[0]), organ=organ).description
+    description = describer.look(read_photo(jpegs[0]), organ=organ).description
     regions = [reloaded(index).updated(own, local[0].specimens) for own in local[1:]]
     for region in regions:
         region.answer([description], 5, genus_of={})

@@ -1,4 +1,4 @@
-"""Compare the ONNX graph's tokens with those of transformers, on drawn leaves.
+"""Compare each of a model's graphs with transformers, on real photos and on names.
 
 python -m benchmarks.transformers_check --torch-python PYTHON [--model ID]
 """
@@ -8,56 +8,63 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from leafwise.imaging.drawing import SHAPES, draw_leaf
-from leafwise.models.backbones.checkpoints import read_checkpoint
-from leafwise.models.backbones.dinov2 import Dinov2Embedder, build
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.backbones.weights import checked_weights
+from benchmarks.described_sets import data_folder
+from leafwise.imaging import read_photo
+from leafwise.index.vectors import unit
 from leafwise.models.lookup import find_model
+from leafwise.models.networks.loading import load_embedder, load_text_tower
+from leafwise.models.views.scenes import squeezed_view
 from leafwise.settings import Settings
 
+TEXTS = ("quercus robur", "leaves of acer platanoides", "platanus × hispanica tree", "london plane")
 REFERENCE = """
 import sys, numpy, torch, transformers
-path, model = sys.argv[1:]
-processor = transformers.BitImageProcessor.from_pretrained(model)
-pictures = list(numpy.load(path))
-inputs = processor(pictures, do_resize=False, do_center_crop=False, return_tensors="pt")
+path, name, *texts = sys.argv[1:]
+model = transformers.AutoModel.from_pretrained(name)
+given = numpy.load(path)
+pixels = torch.tensor(given).float().permute(0, 3, 1, 2)
 with torch.inference_mode():
-    output = transformers.AutoModel.from_pretrained(model)(**inputs)
-numpy.save(path, output.last_hidden_state.numpy())
+    if texts:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        words = tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt")
+        found = model(pixel_values=pixels, **words)
+        found = torch.cat([found.image_embeds, found.text_embeds])
+    else:
+        found = model(pixels).last_hidden_state[:, 0]
+numpy.save(path, found.numpy())
 """
+
+
+def compare(python, repository, tower, side, photos, text_tower=None):
+    views = [squeezed_view(photo.rgb, side, tower.patch) for photo in photos]
+    texts, network = TEXTS if text_tower else (), load_embedder(tower, Settings())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "given.npy"
+        np.save(path, (np.array([view.picture for view in views]) / 255 - tower.mean) / tower.std)
+        subprocess.run([python, "-c", REFERENCE, path, repository, *texts], check=True)
+        expected = unit(np.load(path))
+    found = [network.embed(view.picture, view.shown).picture for view in views]
+    found += [text_tower.embed(text) for text in texts]
+    cosines = (unit(np.array(found)) * expected).sum(axis=1)
+    for title, each in {"photos": cosines[: len(views)], "texts": cosines[len(views) :]}.items():
+        if len(each):
+            print(f"{repository}, {title}: mean cosine {each.mean():.4f}, least {each.min():.4f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--torch-python", required=True, help="an interpreter that has torch")
-    parser.add_argument("--model", default="dinov2-small", help="an id, or OWNER/NAME on the hub")
+    parser.add_argument("--model", default="standard", help="an id, or OWNER/NAME on the hub")
     options, settings = parser.parse_args(), Settings()
-    backbone = find_model(options.model, settings).backbone
-    repository = getattr(backbone.weights, "repository", options.model)
-    pictures = np.array([cv2.resize(draw_leaf(shape)[0], (252, 252)) for shape in SHAPES])
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "pictures.npy"
-        np.save(path, pictures)
-        command = [options.torch_python, "-c", REFERENCE, path, repository]
-        subprocess.run(command, check=True)
-        expected = np.load(path)
-
-    expected = np.concatenate([expected[:, :1], expected[:, -18 * 18 :]], axis=1)  # no registers
-    checkpoint = read_checkpoint(checked_weights(backbone.weights, settings, download=True))
-    exact = Dinov2Embedder(build(checkpoint, backbone.heads, None))
-    for name, embedder in (("float32", exact), ("int8", load_embedder(backbone, settings))):
-        tokens = [embedder.embed(picture, np.ones((18, 18), bool)) for picture in pictures]
-        found = np.array([np.vstack([each.picture, each.last]) for each in tokens])
-        lengths = np.linalg.norm(found, axis=2) * np.linalg.norm(expected, axis=2)
-        cosines = (found * expected).sum(axis=2) / lengths
-        print(
-            f"{name}: largest difference {np.abs(found - expected).max():.2g}; mean cosine "
-            f"{cosines[:, 0].mean():.4f} (class token), {cosines[:, 1:].mean():.4f} (patches)"
-        )
+    model, python = find_model(options.model, settings), options.torch_python
+    photos = [read_photo(path) for path in sorted(data_folder().glob("wild-trees/*/*"))[::100]]
+    repository = getattr(model.backbone.weights, "repository", options.model)
+    compare(python, repository, model.backbone, model.views.frame, photos)
+    if names := model.names:
+        text = load_text_tower(names, settings)
+        compare(python, names.image.weights.repository, names.image, names.side, photos, text)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from leafwise.errors import UnavailableError
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.catalogue import DEFAULT
+from leafwise.models.catalogue import SMALL
+from leafwise.models.networks.loading import load_embedder
 from leafwise.settings import Settings
 from tests.support import leaves, needs
 from tests.support.servers import Postgres, Redis
@@ -36,7 +36,7 @@ def data():
 def weights():
     """Makes sure that the model's weights are in the cache."""
     try:
-        load_embedder(DEFAULT.backbone, Settings())
+        load_embedder(SMALL.backbone, Settings())
     except UnavailableError as error:
         needs.missing(str(error))
 

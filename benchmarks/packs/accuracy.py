@@ -15,7 +15,7 @@ from leafwise.computing.splits import folds
 from leafwise.imaging import read_photo
 from leafwise.index.fitted import fit_index
 from leafwise.pack import describing
-from leafwise.pack.classifier import Classifier
+from leafwise.pack.classifier import VERDICTS, Classifier
 from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.packing import MODEL
 from leafwise.pack.portable_network import read_network
@@ -60,7 +60,7 @@ def by_pack(sets, library, rows, **options):
         describing.Described(vector, kind[0] > 0.5, kind[1] > 0.5)
     )
     session = graph.session(graph.model(scores=(scores, ["species"]), closeness=(closeness, [])))
-    confident, unknown = classifier.verdicts.values()
+    confident, unknown = VERDICTS.values()
     photos = sets.library.photos
     for row in rows:
         found = _described(photos.photos[row], classifier.of_silhouettes)

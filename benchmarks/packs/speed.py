@@ -12,7 +12,7 @@ import psutil
 from benchmarks.described_sets import data_folder
 from benchmarks.recognition.sets import WILD
 from leafwise.imaging import read_photo
-from leafwise.models.extractor import Extractor
+from leafwise.models.describer import load_describer
 from leafwise.recogniser import Recogniser
 from leafwise_db.schema.tables import GLOBAL
 from tests.browser.site import Site
@@ -23,7 +23,7 @@ from tests.support.browser import chromium
 PHOTOS = 5
 _ASK = """async (text) => {
   const main = document.querySelector("script[type=module]").src;
-  const { answerOffline } = await import(new URL("offline_answers.js", main));
+  const { answerOffline } = await import(new URL("offline/answers.js", main));
   const bytes = Uint8Array.from(atob(text), (each) => each.charCodeAt(0)).buffer;
   return (await answerOffline([{ bytes, type: "image/jpeg" }])).verdict;
 }"""
@@ -56,7 +56,7 @@ def speed():
         packs.turn_on(site.admin)
         context = site.local.context
         searcher = context.searchers.get(GLOBAL)
-        uncached = Extractor(searcher.model, context.extractors.embedder())
+        uncached = load_describer(searcher.model, context.state.settings)
         server = Recogniser(uncached, searcher.index, {})
         phone = Phone(browser, site).open()
         phone.go("Settings")

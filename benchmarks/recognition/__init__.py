@@ -1,1 +1,1 @@
-"""The accuracy, calibration and robustness figures of docs/recognition.md."""
+"""Fitting a model's weights, and measuring how often it is right."""

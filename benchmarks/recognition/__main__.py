@@ -1,30 +1,27 @@
-"""The accuracy, calibration and robustness figures of docs/recognition.md.
+"""The accuracy and verdict figures of docs/research/recognition.md.
 
-    python -m benchmarks.recognition [--model ID] [SECTION ...]
+    python -m benchmarks.recognition [--model ID] [--every N] [SECTION ...]
 
-The first run describes about 11,000 photos; later ones read `leafwise evaluate`'s cache. Figures
-are top-1 / top-5. Settings were chosen on the odd species of each test set, in name order.
+The first run describes about 8,500 photos; later ones read `leafwise evaluate`'s cache. Figures
+are top-1 / top-5, in per cent. Weights were fitted on the odd species of each test set.
 """
 
 import argparse
 import os
 
-from benchmarks.recognition import accuracy, doubt, libraries
+from benchmarks.recognition import accuracy, libraries, verdicts
 
 SECTIONS = {
     section.__name__: section
     for section in (
         accuracy.pairings,
-        accuracy.across,
-        accuracy.within,
-        accuracy.on_tree,
+        accuracy.starter,
+        accuracy.uneven,
         accuracy.several_photos,
-        doubt.doubt,
-        doubt.starter,
-        doubt.other_things,
-        libraries.sides,
-        libraries.mixed,
-        libraries.shortlist,
+        accuracy.within,
+        accuracy.untouched,
+        verdicts.verdicts,
+        verdicts.no_plant,
         libraries.audit,
         libraries.refit_checks,
     )
@@ -35,11 +32,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--model", metavar="ID")
+    parser.add_argument("--every", metavar="N", help="thin Leafsnap's sets, for a slow model")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
-    if options.model:
-        os.environ["LEAFWISE_MODEL"] = options.model
+    given = {"LEAFWISE_MODEL": options.model, "LEAFWISE_TEST_EVERY": options.every}
+    os.environ.update({name: value for name, value in given.items() if value})
     for name in options.sections or SECTIONS:
         print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
         SECTIONS[name]()

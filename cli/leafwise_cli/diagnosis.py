@@ -18,9 +18,9 @@ from sqlalchemy import exc, func, select, text
 from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
 from leafwise.imaging.drawing import sample_photo
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.extractor import Extractor
+from leafwise.models.describer import Describer
 from leafwise.models.lookup import find_model, stored_model
+from leafwise.models.networks.loading import load_embedder
 from leafwise.settings import Settings
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
@@ -201,7 +201,7 @@ def _model(settings: Settings) -> Result:
         embedder = load_embedder(model.backbone, settings, download=False)
     except UnavailableError as error:
         return "warning", f"{error} Until then, answers go by the outline alone."
-    if Extractor(model, embedder).look(read_photo(sample_photo())).description.vector is None:
+    if Describer(model, embedder).look(read_photo(sample_photo())).description.vector is None:
         return "error", "No leaf was found in the drawn sample. Reinstall Leafwise."
     return "ok", f"{model.id} loads, and describes the drawn sample leaf."
 

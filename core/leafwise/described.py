@@ -1,6 +1,6 @@
 """Leaf sets on disk as a model describes them."""
 
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -10,19 +10,18 @@ from leafwise.computing.cache import ArrayCache, Arrays
 from leafwise.errors import InputError, UnavailableError
 from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import read_photo
-from leafwise.index.references import References
+from leafwise.index.references import Names, References
 from leafwise.leafsets.labelled_photos import LabelledPhoto, LabelledPhotos, number
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.description import Description
-from leafwise.models.extractor import Extractor
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
+from leafwise.models.describer import Describer, load_describer
+from leafwise.models.descriptor import KIND, Description, Kind, Vectors
+from leafwise.models.species_names import NameEncoder, starter_text
 from leafwise.settings import Settings
 
 
 @lru_cache(maxsize=1)
-def _extractor(model: Model, settings: Settings, embeds: bool) -> Extractor:
-    embedder = load_embedder(model.backbone, settings) if embeds else None
-    return Extractor(model, embedder, settings.cache)
+def _describer(model: Model, settings: Settings, embeds: bool) -> Describer:
+    return load_describer(model, settings, cached=True) if embeds else Describer(model)
 
 
 class DescribedPhotos:
@@ -38,24 +37,37 @@ class DescribedPhotos:
         self.photos, self.model, self.settings = photos, model, settings
         self.why_no_weights: str | None = None
         try:
-            self.extractor = _extractor(model, settings, True)
+            self.describer = _describer(model, settings, True)
         except UnavailableError as error:
-            self.extractor, self.why_no_weights = _extractor(model, settings, False), str(error)
-        self.descriptions, self.failures = self.describe(np.arange(len(photos.photos)), progress)
+            self.describer, self.why_no_weights = _describer(model, settings, False), str(error)
+        rows = np.arange(len(photos.photos))
+        self.descriptions, self.failures = self._describe(rows, "specimen", progress)
         self.matrix = np.zeros((len(photos.photos), model.layout.size), np.float16)
         for row, description in self.descriptions.items():
             self.matrix[row] = description.vector
         # In the service, a plant's id means nothing outside its leaf set.
         self._groups = number(zip(photos.sets.tolist(), photos.groups.tolist(), strict=True))
 
-    def describe(
-        self, rows: Ints, progress: Progress | None = None, *, guess: bool = False
+    def queries(
+        self, rows: Ints, *, guess: bool = False, screened: bool = True
+    ) -> list[Description]:
+        """These photos as they are described when they are to be named. None may have failed."""
+        kinds, found = self.matrix[rows, KIND], dict(self.descriptions)
+        if self.model.names:
+            found |= self._describe(rows[kinds < Kind.CLUTTERED], "query")[0]
+        if guess:
+            found |= self._describe(rows[kinds == Kind.UNTRACED], "guess")[0]
+        photos = [found[row] for row in rows.tolist()]
+        return list(map(self.describer.screened, photos)) if screened else photos
+
+    def _describe(
+        self, rows: Ints, purpose: str, progress: Progress | None = None
     ) -> tuple[dict[int, Description], dict[int, str]]:
         """By row, the descriptions, and the reason for each photo that has none."""
-        model, embeds = self.model, self.extractor.embeds
-        version = f"{model.backbone.name}-{model.version.rpartition('@')[2]}"
-        cache = ArrayCache(self.settings.cache, f"descriptors-{version}-{embeds:d}{guess:d}")
-        look = partial(_look, model=model, settings=self.settings, embeds=embeds, guess=guess)
+        model, embeds = self.model, self.describer.embeds
+        version = f"{model.backbone.name}-{model.version.rpartition('@')[2]}-{model.layout.size}"
+        cache = ArrayCache(self.settings.cache, f"descriptors-{version}-{embeds:d}-{purpose}")
+        look = partial(_look, model=model, settings=self.settings, embeds=embeds, purpose=purpose)
         photos = [self.photos.photos[row] for row in rows]
         found, failures = measure_all(look, photos, cache, progress)
         descriptions = {
@@ -66,7 +78,25 @@ class DescribedPhotos:
         }
         return descriptions, {int(rows[at]): reason for at, reason in failures.items()}
 
+    @cached_property
+    def name_vectors(self) -> Vectors:
+        """A row for each species."""
+        assert self.model.names is not None
+        encoder = NameEncoder(self.model, self.settings)
+        cache = ArrayCache(self.settings.cache, f"names-{self.model.version}")
+        vectors = []
+        for name in self.photos.species_names:
+            text = starter_text(self.model.names, name)
+            if not (entry := cache.get(text)):
+                cache.put(text, entry := {"vector": encoder.encode([text])[0]})
+            vectors.append(entry["vector"])
+        return np.array(vectors)
+
     def references(self, rows: Ints) -> References:
+        """These photos, and the names of their species."""
+        species, names = np.unique(self.photos.species[rows]), Names.none()
+        if self.describer.names:
+            names = Names(species, self.name_vectors[species], np.zeros(len(species), bool))
         return References(
             model=self.model,
             matrix=self.matrix,
@@ -76,14 +106,19 @@ class DescribedPhotos:
             groups=self._groups[rows],
             collections=self.photos.sets[rows],
             local=np.zeros(len(rows), dtype=bool),
+            names=names,
         )
 
 
 def _look(
-    labelled: LabelledPhoto, model: Model, settings: Settings, embeds: bool, guess: bool
+    labelled: LabelledPhoto, model: Model, settings: Settings, embeds: bool, purpose: str
 ) -> Arrays:
-    photo = read_photo(labelled.path, settings.limits)
-    found, _ = _extractor(model, settings, embeds).look(photo, None, labelled.organ, guess=guess)
+    photo, describer = (
+        read_photo(labelled.path, settings.limits),
+        _describer(model, settings, embeds),
+    )
+    options = {"guess": purpose == "guess", "specimen": purpose == "specimen"}
+    found = describer.unscreened(photo, None, labelled.organ, **options).description
     if found.vector is None:
         raise InputError(NO_LEAF, "no_leaf")
     return {"vector": found.vector, "flaws": np.array(found.flaws, str)}

@@ -18,8 +18,8 @@ from leafwise.index.fitted import Index, fit_index
 from leafwise.index.verdicts import Answer
 from leafwise.leafsets import Skipped
 from leafwise.leafsets.labelled_photos import open_labelled
-from leafwise.models.description import Description
-from leafwise.models.extractor import Extractor, Look
+from leafwise.models.describer import Describer, Look
+from leafwise.models.descriptor import Description
 from leafwise.models.lookup import find_model
 from leafwise.photos.hint import Hint, parse_hint
 from leafwise.photos.organs import organ_of_each
@@ -29,7 +29,7 @@ MOST_PHOTOS = 5
 
 
 @dataclass(frozen=True)
-class Match:
+class Result:
     species: str
     score: float
     similar: list[str]  # files of the library, nearest first
@@ -40,7 +40,7 @@ class Identification:
     verdict: str
     reason: str
     genus: str | None
-    results: list[Match]
+    results: list[Result]
     outline_only: bool  # the model's weights were not to be had
     reason_code: str = ""
 
@@ -49,7 +49,7 @@ class Identification:
 class Recogniser:
     """Make one with `fit`. The service makes its own, from an index of its library."""
 
-    extractor: Extractor
+    describer: Describer
     index: Index
     genus_of: Mapping[int, str]
     local_species: Collection[int] = ()
@@ -62,7 +62,7 @@ class Recogniser:
         return f"<Recogniser of {len(self.index.references)} photos, by {self.index.model.id}>"
 
     def look(self, photo: Photo, hint: Hint | None = None, organ: str = "auto") -> Look:
-        return self.extractor.look(photo, hint, organ, guess=not self.index.knows_scenes)
+        return self.describer.look(photo, hint, organ, guess=not self.index.knows_scenes)
 
     def answer(self, photos: Sequence[Description], top: int) -> Answer:
         """One answer for the photos of one plant."""
@@ -76,7 +76,7 @@ class Recogniser:
         photos = library.photos
         failed = [Skipped(photos.photos[row].file, why) for row, why in library.failures.items()]
         return cls(
-            library.extractor,
+            library.describer,
             fit_index(library.references(rows)),
             dict(enumerate(photos.genus_names)),
             names=photos.species_names,
@@ -131,7 +131,7 @@ class Recogniser:
             described.append(self.look(photo, own_marks, organs[at]).description)
         answer = self.answer(described, top)
         results = [
-            Match(self.names[each.species], each.score, [self.files[row] for row in each.similar])
+            Result(self.names[each.species], each.score, [self.files[row] for row in each.similar])
             for each in answer.candidates
         ]
         return Identification(

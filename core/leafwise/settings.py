@@ -35,7 +35,7 @@ class Settings(BaseSettings):
     database_url: str | None = None
     broker_url: str | None = None
     storage_url: str | None = None
-    model: ModelName = "dinov2-small"  # of a new install, of evaluation and of the Python API
+    model: ModelName = "standard"  # of a new install, of evaluation and of the Python API
     # A folder that holds the model's weights; with it set, nothing is downloaded.
     weights: Folder | None = None
     starter: bool = True

@@ -7,7 +7,7 @@ import pytest
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise.index.verdicts import ADVICE, REASONS, Answer
-from leafwise.models.description import REASON_CODES
+from leafwise.models.descriptor import REASON_CODES
 from leafwise.study.telling_apart import LOBED_MARGIN, PHRASES, READABLE
 from tests.support import world
 from tests.support.leaves import NAMES, blank_page, files, photo

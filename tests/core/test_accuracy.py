@@ -10,7 +10,7 @@ import pytest
 from leafwise.computing.splits import folds
 from leafwise.described import DescribedPhotos
 from leafwise.leafsets.labelled_photos import open_labelled
-from leafwise.models.catalogue import DEFAULT
+from leafwise.models.catalogue import SMALL
 from leafwise.recogniser import Recogniser
 from leafwise.settings import Settings
 
@@ -29,7 +29,7 @@ def described(data, weights, tmp_path_factory):
             for photo in sorted((data / name / species).iterdir())[::step]:
                 (folder / photo.name).write_bytes(photo.read_bytes())
     with open_labelled([root / name for name in names]) as photos:
-        return DescribedPhotos(photos, DEFAULT, Settings())
+        return DescribedPhotos(photos, SMALL, Settings())
 
 
 def places(described, train, test):

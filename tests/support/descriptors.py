@@ -3,11 +3,10 @@
 import numpy as np
 
 from leafwise.index.references import References
-from leafwise.models.catalogue import DEFAULT
-from leafwise.models.description import Description
-from leafwise.models.layout import EMBEDDED, FORM, HEADER, OUTLINE, Kind
+from leafwise.models.catalogue import SMALL
+from leafwise.models.descriptor import EMBEDDED, FORM, HEADER, OUTLINE, Description, Kind
 
-LAYOUT = DEFAULT.layout
+LAYOUT = SMALL.layout
 
 
 def generated(species, seed=0, noise=0.5, kind=Kind.PHOTO, embedded=True):
@@ -33,7 +32,7 @@ def library(species, matrix=None, *, groups=None, collections=None, local=None):
     species = np.asarray(species, np.int64)
     rows = np.arange(len(species))
     return References(
-        model=DEFAULT,
+        model=SMALL,
         matrix=generated(species.tolist()) if matrix is None else matrix,
         rows=rows,
         specimens=rows,

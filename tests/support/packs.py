@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 
 from leafwise.imaging import read_photo
-from leafwise.models.backbones.session import open_session
+from leafwise.models.networks.session import open_session
 from leafwise.pack import web_runtime
 from leafwise.settings import Settings
 from tests.support import needs

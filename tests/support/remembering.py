@@ -3,7 +3,7 @@
 import hashlib
 from collections import OrderedDict
 
-from leafwise.models.extractor import Extractor
+from leafwise.models.describer import Describer
 from leafwise.settings import Settings
 
 _MOST_LOOKS = 300
@@ -11,7 +11,7 @@ _looks = OrderedDict()
 _embedders = {}
 
 
-class _Remembering(Extractor):
+class _Remembering(Describer):
     def look(self, photo, hint=None, organ="auto", *, guess=False):
         alpha = b"" if photo.alpha is None else photo.alpha.tobytes()
         pixels = hashlib.sha256(photo.rgb.tobytes() + alpha).digest(), photo.rgb.shape

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from leafwise.errors import UnavailableError
 from leafwise.imaging.drawing import SHAPES
-from leafwise.models.backbones.loading import load_embedder
 from leafwise.models.lookup import find_model
+from leafwise.models.networks.loading import load_embedder
 from leafwise.settings import Settings
 from leafwise_cli.main import main
 from leafwise_db.jobs import queues

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainValidator
 
-from leafwise.models.description import REASON_CODES
+from leafwise.models.descriptor import REASON_CODES
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import Organ
 from leafwise_api.http.links import Links

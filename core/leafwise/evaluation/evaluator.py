@@ -19,8 +19,8 @@ from leafwise.evaluation.report.scores import TOPS, Report, score
 from leafwise.evaluation.reul2016.estimators import PAPER_MODELS, SVM_MODEL
 from leafwise.evaluation.trials import Trials
 from leafwise.leafsets.labelled_photos import LabelledPhotos, open_labelled
+from leafwise.models.catalogue import Model
 from leafwise.models.lookup import find_model
-from leafwise.models.model import Model
 from leafwise.segmentation import METHODS
 from leafwise.settings import Settings
 

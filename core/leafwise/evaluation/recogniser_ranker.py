@@ -9,7 +9,6 @@ from leafwise.arrays import Ints
 from leafwise.computing.splits import folds, group_members
 from leafwise.described import DescribedPhotos
 from leafwise.evaluation.rankers import Guess
-from leafwise.models.layout import KIND, Kind
 from leafwise.recogniser import Recogniser
 
 LEAVE_ONE_OUT_FITS = 10
@@ -29,10 +28,12 @@ class RecogniserRanker:
         The last tenth joins without a refit, as new leaves do in the service.
         """
         library, photos, nothing = self.library, self.library.photos, rows[:0]
+        library.queries(rows)  # on all cores; the groups below then find them in the cache
         fits = min(LEAVE_ONE_OUT_FITS, len(set(photos.groups[rows])))
         for fitted, held in folds(photos.species[rows], photos.groups[rows], fits, seed=1):
             recogniser = Recogniser.of(library, rows[fitted])
             index = recogniser.index.updated(library.references(rows[held]), nothing)
+            index = index.with_names(library.references(rows).names)
             for members in group_members(photos.groups[rows[held]]):
                 group = rows[held][members]
                 without = index.updated(library.references(nothing), group)
@@ -47,12 +48,9 @@ class RecogniserRanker:
         }
 
     def _guesses(self, recogniser: Recogniser, rows: Ints) -> Iterator[Guess]:
-        library, traced = self.library, {}
-        if not recogniser.index.knows_scenes:  # as `Recogniser.look` has it
-            untraced = rows[library.matrix[rows, KIND] == Kind.UNTRACED]
-            traced = library.describe(untraced, guess=True)[0]
-        for row in rows.tolist():
-            answer = recogniser.answer([traced.get(row) or library.descriptions[row]], self.depth)
+        photos = self.library.queries(rows, guess=not recogniser.index.knows_scenes)
+        for row, photo in zip(rows.tolist(), photos, strict=True):
+            answer = recogniser.answer([photo], self.depth)
             similar = answer.candidates[0].similar if answer.candidates else []
             yield Guess(
                 row,

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
 from leafwise.arrays import Mask
+from leafwise.index.fitted import held_out_rankings
 from leafwise.index.folds import grouped_folds
-from leafwise.index.held_out import held_out_rankings
 from leafwise.index.references import References
+from leafwise.index.verdicts import leading_odds, margins
 
 # More folds leave more of the library to judge by, and each costs a fit.
 _FOLDS = (10, 5)
 _MANY_LEAVES = 2000
-_UNLIKE = 2  # the least doubt, in thresholds, of a picture that resembles nothing
+LEAST_DOUBT = 3.0  # odds of twenty to one against a label that is last in the list
 
 
 @dataclass(frozen=True)
@@ -33,25 +35,21 @@ def find_suspects(library: References, among: Mask | None = None) -> list[Suspec
     folds = grouped_folds(library, _FOLDS[len(library) > _MANY_LEAVES])
     examined = (folds >= 0) & (True if among is None else among)
     tests, suspects = library.take(examined), []
-    for places, ranking in held_out_rankings(library, tests, folds[examined]):
-        logs, rows = ranking.log_probabilities.copy(), np.arange(len(places))
-        own = np.searchsorted(ranking.species, tests.species[places]).clip(max=logs.shape[1] - 1)
-        label = logs[rows, own]
+    for place, ranking in held_out_rankings(library, tests, folds[examined]):
+        logits, own = ranking.logits.copy(), np.searchsorted(ranking.species, tests.species[place])
+        odds = leading_odds(ranking.species, softmax(logits), {})
+        is_unlike = margins([ranking], int(logits.argmax()), odds).held < 0
         # Outdoors, right labels are often second or third, and wrong ones anywhere in the list.
-        depth = np.log1p((logs > label[:, None]).sum(axis=1)) / np.log(max(logs.shape[1], 2))
-        logs[rows, own] = -np.inf
-        match = ranking.judges[0][0]
-        tuned = match.fit.channel.tuned.doubt
-        unlike = match.resemblance < tuned.unknown_resemblance
-        doubts = np.maximum((logs.max(axis=1) - label) * depth, _UNLIKE * tuned.suspect * unlike)
-        for at in np.flatnonzero(doubts > tuned.suspect):
+        depth = np.log1p((logits > logits[own]).sum()) / np.log(max(len(logits), 2))
+        doubt, logits[own] = (logits.max() - logits[own]) * depth, -np.inf
+        if doubt > LEAST_DOUBT or is_unlike:
             suspects.append(
                 Suspect(
-                    int(tests.specimens[places[at]]),
-                    int(tests.species[places[at]]),
-                    int(ranking.species[logs[at].argmax()]),
-                    "nothing_alike" if unlike[at] else "other_species",
-                    float(doubts[at]),
+                    int(tests.specimens[place]),
+                    int(tests.species[place]),
+                    int(ranking.species[logits.argmax()]),
+                    "nothing_alike" if is_unlike else "other_species",
+                    max(float(doubt), LEAST_DOUBT),
                 )
             )
     return sorted(suspects, key=lambda suspect: -suspect.doubt)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafwise.arrays import Floats, Ints, Mask
+from leafwise.index.fitted import held_out_rankings
 from leafwise.index.folds import even_sample, grouped_folds
-from leafwise.index.held_out import held_out_rankings
 from leafwise.index.references import References
-from leafwise.models.layout import HEADER, is_traced
+from leafwise.models.descriptor import HEADER, is_traced
 
 FEWEST_LEAVES = 20  # to score
-MOST_LEAVES = 3000  # scored; the fits still hold every other leaf
+MOST_LEAVES = 2000  # scored; the fits still hold every other leaf
 TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
@@ -51,7 +51,7 @@ def score_library(
     tests, folds = _test_folds(references)
     if len(tests) < FEWEST_LEAVES:
         return None
-    species = np.unique(references.species)
+    species = np.union1d(references.species, references.names.species)
     given = _held_out_answers(references, outline_columns, tests, folds, species, 5)
     right = given[:, 0] == tests.species
     totals, hits = Counter(tests.species.tolist()), Counter(tests.species[right].tolist())
@@ -177,8 +177,8 @@ def _held_out_answers(
 ) -> Ints:
     """Each test leaf's likeliest candidates, padded with −1, from fits without its fold."""
     given = np.full((len(tests), depth), -1, np.int64)
-    for places, ranking in held_out_rankings(library, tests, folds, outline_columns):
-        allowed = np.isin(ranking.species, candidates)
-        best = np.argsort(-ranking.log_probabilities[:, allowed], axis=1)[:, :depth]
-        given[places, : best.shape[1]] = ranking.species[allowed][best]
+    for place, ranking in held_out_rankings(library, tests, folds, outline_columns):
+        allowed = np.flatnonzero(np.isin(ranking.species, candidates) & ranking.judged)
+        best = allowed[np.argsort(-ranking.logits[allowed])[:depth]]
+        given[place, : len(best)] = ranking.species[best]
     return given

@@ -1,6 +1,6 @@
 """An immutable fit to a library, which answers queries."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,94 +12,132 @@ from scipy.special import softmax
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
 from leafwise.index import verdicts
-from leafwise.index.calibration import calibrated
-from leafwise.index.channel_fit import FIT_LEAVES, ChannelFit
-from leafwise.index.evidence import weigh
-from leafwise.index.ranking import Ranker, Ranking
-from leafwise.index.references import COLUMNS, References
-from leafwise.index.sides import served_by
+from leafwise.index.ranking import Opinion, Ranking, fused
+from leafwise.index.references import COLUMNS, Names, References
+from leafwise.index.scorers import SCORERS
+from leafwise.index.scorers.means import QUICK_FIT_PHOTOS
+from leafwise.index.scorers.scenes import looks_of
+from leafwise.index.scorers.scorer import Scorer
+from leafwise.index.vectors import widen
 from leafwise.index.verdicts import Answer, Candidate
-from leafwise.models.channels import Channel
-from leafwise.models.description import Description
-from leafwise.models.layout import OUTLINE_SIZE, Vectors
-from leafwise.models.model import Model
+from leafwise.index.weights import BACKDROP_ODDS, LOCAL_ODDS, kind_of, weights_of
+from leafwise.models.catalogue import Model
+from leafwise.models.descriptor import (
+    FORM,
+    HEADER,
+    OUTLINE_SIZE,
+    Description,
+    Vectors,
+    has_scene,
+    on_paper,
+)
 
+FORMAT = 3  # of an index's arrays
 SIMILAR = 8
-# A metric fitted to fewer leaves says little about new ones, and is quickly fitted again.
-FEW_LEAVES = 64
-QUICK_FIT_LEAVES = 400
+FIT_PHOTOS = 8000  # a metric is fitted to a sample of this many,
+_TRIAL_PHOTOS = 4000  # or this many where the fit only tests the library
+# A metric fitted to fewer photos says little about new ones, and is quickly fitted again.
+FEW_PHOTOS = 64
+
+
+class OutdatedIndexError(InputError):
+    """An index is derived from its specimens, so one of an earlier release is fitted again."""
 
 
 @dataclass(frozen=True, eq=False)
 class Index:
     references: References
-    _fits: Mapping[str, ChannelFit]
+    scorers: Mapping[str, Scorer]
     _outline_columns: Ints  # empty for all
-    _fitted: int  # how many leaves the library had at the fit
+    _fitted: int  # how many photos the library had at the fit
 
     @property
     def model(self) -> Model:
         return self.references.model
 
     @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(self._fits, self.references)
+    def species(self) -> Ints:
+        """All that it can answer with, sorted."""
+        return np.union1d(self.references.species, self.references.names.species).astype(np.int64)
 
     @property
     def knows_scenes(self) -> bool:
-        """Otherwise only a traced outline can be compared with its leaves."""
-        return self._ranker.knows_scenes
+        """Otherwise only a traced outline can be compared with what it knows."""
+        return bool(len(self.references.names.species) or len(self.scorers["scenes"].species))
+
+    @cached_property
+    def _places(self) -> dict[str, Ints]:
+        return {name: np.searchsorted(self.species, s.species) for name, s in self.scorers.items()}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Without the names, which follow the library and not the fit."""
         arrays = {name: getattr(self.references, name) for name in COLUMNS}
         arrays |= {"outline_columns": self._outline_columns, "fitted": np.array([self._fitted])}
-        arrays["model"] = np.array(self.model.version)
-        for name, fit in self._fits.items():
-            arrays |= {f"{name}.{key}": array for key, array in fit.to_arrays().items()}
+        arrays |= {"model": np.array(self.model.version), "format": np.array(FORMAT)}
+        for name, scorer in self.scorers.items():
+            arrays |= {f"{name}.{key}": array for key, array in scorer.to_arrays().items()}
         return arrays
 
     @classmethod
     def from_arrays(
         cls, arrays: Mapping[str, NDArray[Any]], model: Model, matrix: Vectors
     ) -> "Index":
-        if (made_by := str(arrays.get("model", model.version))) != model.version:
+        if arrays.get("format") != FORMAT:
+            raise OutdatedIndexError("The index was made by another release of Leafwise.")
+        if (made_by := str(arrays["model"])) != model.version:
             raise InputError(f"The index is of the model {made_by}, not {model.version}.")
-        fits = {}
-        for channel in model.channels:
-            prefix = f"{channel.name}."
-            own = {key[len(prefix) :]: arrays[key] for key in arrays if key.startswith(prefix)}
-            if own:
-                fits[channel.name] = ChannelFit.from_arrays(channel, own)
-        references = References(model, matrix, **{name: arrays[name] for name in COLUMNS})
-        return cls(references, fits, arrays["outline_columns"], int(arrays["fitted"][0]))
+        columns: dict[str, Any] = {name: arrays[name] for name in COLUMNS}
+        references = References(model, matrix, **columns)
+        scorers = {}
+        for name in model.scorers:
+            own = {
+                key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")
+            }
+            scorers[name] = SCORERS[name].from_arrays(references, own)
+        return cls(references, scorers, arrays["outline_columns"], int(arrays["fitted"][0]))
+
+    def with_names(self, names: Names) -> "Index":
+        return self._for(replace(self.references, names=names), np.empty(0, np.int64))
 
     def updated(self, added: References, removed: Ints) -> "Index":
-        """Without the `removed` specimens, then with the `added` ones, under the same metric."""
+        """Without the `removed` specimens, then with the `added` ones, under the same metrics."""
         old = self.references
         gone = np.concatenate([np.asarray(removed, np.int64), added.specimens.astype(np.int64)])
         kept = ~np.isin(old.specimens, gone)
-        if kept.all() and not len(added):
-            same = replace(old, matrix=added.matrix)
-            return Index(same, self._fits, self._outline_columns, self._fitted)
         references = old.take(kept).joined(added)
-        if self._fitted < FEW_LEAVES:
-            return fit_channels(
-                references, self._outline_columns, self.model.channels, QUICK_FIT_LEAVES
-            )
         changed = np.union1d(old.species[~kept], added.species)
-        fits = {name: fit.updated(references, kept, changed) for name, fit in self._fits.items()}
-        # A first photo outdoors among leaves on paper, or the reverse, brings its channels.
-        touched = references.take(np.isin(references.species, changed))
-        for channel in self.model.channels:
-            if channel.name not in fits and served_by(channel, touched).any():
-                fits |= fit_channels(
-                    references, self._outline_columns, [channel], QUICK_FIT_LEAVES
-                )._fits
-        return Index(references, fits, self._outline_columns, self._fitted)
+        if len(changed) and self._fitted < FEW_PHOTOS:
+            return fit_index(
+                references, outline_columns=self._outline_columns, most=QUICK_FIT_PHOTOS
+            )
+        return self._for(references, changed)
 
-    def rank(self, queries: Vectors) -> Ranking:
-        """Rank vectors of one kind, with no regional prior."""
-        return self._ranker.rank(queries)
+    def _for(self, references: References, changed: Ints) -> "Index":
+        scorers = {name: each.updated(references, changed) for name, each in self.scorers.items()}
+        return replace(self, references=references, scorers=scorers)
+
+    def rank(self, photo: Vectors) -> Ranking:
+        opinions = [
+            Opinion(
+                name, self._places[name], {f"{name}.{key}": each for key, each in found.items()}
+            )
+            for name, scorer in self.scorers.items()
+            if len(scorer.species) and (found := scorer.measure(photo))
+        ]
+        return Ranking(self.species, opinions, weights_of(self.model, kind_of(photo)))
+
+    def prior(self, local_species: Collection[int] = ()) -> Floats:
+        """The log-odds of each species before any photo is seen."""
+        library, names = self.references, self.references.names
+        local = np.isin(
+            self.species, np.append(library.species[library.local], list(local_species))
+        )
+        backdrop = np.isin(self.species, names.species[names.backdrop]) & ~self._has_photos
+        return np.log(np.where(local, LOCAL_ODDS, np.where(backdrop, BACKDROP_ODDS, 1)))
+
+    @cached_property
+    def _has_photos(self) -> NDArray[np.bool_]:
+        return np.isin(self.species, self.references.species)
 
     def answer(
         self,
@@ -109,79 +147,83 @@ class Index:
         genus_of: Mapping[int, str],
         local_species: Collection[int] = (),
     ) -> Answer:
-        """One answer for the photos of one plant. Photos without a leaf are passed over."""
+        """One answer for the photos of one plant. Photos that show no plant are passed over."""
         if top_k < 1:
             raise InputError(f"top_k must be at least 1, not {top_k}.", "invalid_top_k")
-        found = [photo for photo in photos if photo.vector is not None]
         unembedded = not any(photo.embedded for photo in photos)
+        found = [(photo, photo.vector) for photo in photos if photo.vector is not None]
         if not found:
             return verdicts.no_leaf(unembedded)
-        ranked = [(photo, self.rank(np.asarray(photo.vector, np.float16)[None])) for photo in found]
-        ranked = [(photo, ranking) for photo, ranking in ranked if ranking.judges]
+        ranked = [(*each, ranking) for each in found if (ranking := self.rank(each[1])).opinions]
         if not ranked:
-            return verdicts.nothing_to_compare(unembedded, empty=not len(self.references))
-        species, odds = ranked[0][1].species, self.model.tuning.local_odds
-        local = np.append(self.references.species[self.references.local], list(local_species))
-        evidence = _fused([ranking for _, ranking in ranked])
-        probabilities = softmax(evidence + np.log(odds) * np.isin(species, local))
-        best = np.argsort(-probabilities, kind="stable")[:top_k]
-        similar = _similar(ranked[0][1], species[best])
-        candidates = [
-            Candidate(int(species[at]), float(probabilities[at]), similar.get(int(species[at]), []))
-            for at in best
-        ]
-        matches = [ranking.judge_of(candidates[0].species) for _, ranking in ranked]
-        channels = {match.fit.channel for _, ranking in ranked for match, _ in ranking.judges}
+            return verdicts.nothing_to_compare(unembedded, empty=not len(self.species))
+        described, vectors, rankings = zip(*ranked, strict=True)
+        logits = fused(rankings) + self.prior(local_species)
+        scores = softmax(logits)
+        best = [at for at in np.argsort(-logits, kind="stable")[:top_k] if logits[at] > -np.inf]
+        candidates = [self._candidate(at, float(scores[at]), vectors[0]) for at in best]
+        odds = verdicts.leading_odds(self.species, scores, genus_of)
         return verdicts.judge(
             candidates,
-            weigh(matches, species, probabilities, genus_of),
-            [photo for photo, _ in ranked],
-            outline_only=channels == {self.model.channels.outline},
+            verdicts.margins(rankings, best[0], odds),
+            genus_of.get(candidates[0].species),
+            described,
+            outline_only={each.scorer for one in rankings for each in one.opinions} == {"outlines"},
         )
 
-
-def _fused(rankings: Sequence[Ranking]) -> Floats:
-    """The log-odds of each species, from the photos of one plant, whatever organs they show."""
-    evidence = np.vstack([ranking.log_probabilities for ranking in rankings])
-    for row, ranking in zip(evidence, rankings, strict=True) if len(rankings) > 1 else ():
-        # A flower says nothing against a species that is known by its silhouette alone.
-        judged = np.isin(ranking.species, np.concatenate([own for _, own in ranking.judges]))
-        row[~judged] = -np.log(len(row))
-    # Photos of one plant err alike, so n count as fewer than n.
-    return np.asarray(evidence.sum(axis=0) / len(rankings) ** 0.5)
+    def _candidate(self, place: int, score: float, photo: Vectors) -> Candidate:
+        species = int(self.species[place])
+        if not self._has_photos[place]:
+            return Candidate(species, score, [], "name")
+        own = self.references.take(np.flatnonzero(self.references.species == species))
+        nearest = np.argsort(-_nearness(own, photo), kind="stable")[:SIMILAR]
+        return Candidate(species, score, own.specimens[nearest].tolist())
 
 
-def _similar(ranking: Ranking, wanted: Ints) -> dict[int, list[int]]:
-    """The nearest specimens of each species, by the channel that judges it."""
-    similar: dict[int, list[int]] = {}
-    for match, judged in ranking.judges:
-        own = np.intersect1d(wanted, judged)
-        wanted = np.setdiff1d(wanted, own)
-        similar.update(match.similar(own, SIMILAR))
-    return similar
+def _nearness(specimens: References, photo: Vectors) -> Floats:
+    """For choosing reference pictures. Those of the photo's own kind come first."""
+    headers, layout = specimens.read(HEADER), specimens.model.layout
+    is_alike = on_paper(headers) == on_paper(photo[None])
+    if has_scene(photo[None])[0] and has_scene(headers).any():
+        look = looks_of(layout, photo[None], np.zeros(1, np.intp))[0][0]
+        return np.asarray(looks_of(layout, specimens.matrix, specimens.rows)[0] @ look + is_alike)
+    distances = np.linalg.norm(widen(specimens.read(FORM)) - photo[FORM], axis=1)
+    return np.asarray(1 / (1 + distances) + is_alike)
 
 
-def fit_index(references: References, *, outline_columns: Sequence[int] | None = None) -> Index:
-    """Fit to a library. `outline_columns` picks among the 170 outline features; None keeps all."""
-    return fit_channels(references, outline_columns, references.model.channels)
-
-
-def fit_channels(
+def fit_index(
     references: References,
-    outline_columns: Sequence[int] | Ints | None,
-    channels: Sequence[Channel],
-    most: int = FIT_LEAVES,
     *,
-    calibrate: bool = True,
+    outline_columns: Sequence[int] | Ints | None = None,
+    most: int = FIT_PHOTOS,
 ) -> Index:
+    """Fit to a library. `outline_columns` picks among the 170 outline features; None keeps all."""
     if len(references) and references.matrix.shape[1] != references.model.layout.size:
         raise InputError("The descriptors come from another model. Run `leafwise reindex`.")
     columns = np.unique(np.array([] if outline_columns is None else outline_columns, np.int64))
     if ((columns < 0) | (columns >= OUTLINE_SIZE)).any():
         raise InputError(f"Outline columns run from 0 to {OUTLINE_SIZE - 1}.")
     references = references.compact()
-    fitted = (ChannelFit.fit(each, references, columns.tolist(), most) for each in channels)
-    fits = {fit.channel.name: fit for fit in fitted if fit is not None}
-    if calibrate:
-        fits = {name: calibrated(one, references, columns.tolist()) for name, one in fits.items()}
-    return Index(references, fits, columns, len(references))
+    scorers = {
+        name: SCORERS[name].fit(references, columns, most) for name in references.model.scorers
+    }
+    return Index(references, scorers, columns, len(references))
+
+
+def held_out_rankings(
+    library: References,
+    tests: References,
+    folds: Ints,
+    outline_columns: Sequence[int] | None = None,
+) -> Iterator[tuple[int, Ranking]]:
+    """Places among `tests`, each with its ranking by the library less the plants of its fold.
+
+    The starter's names take no part in any figure of a library.
+    """
+    library = library.without_backdrop()
+    for fold in np.unique(folds):
+        rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
+        index = fit_index(rest, outline_columns=outline_columns, most=_TRIAL_PHOTOS)
+        for place in np.flatnonzero(folds == fold).tolist():
+            if (ranking := index.rank(np.asarray(tests.matrix[tests.rows[place]]))).opinions:
+                yield place, ranking

@@ -7,9 +7,8 @@ import numpy as np
 
 from leafwise.arrays import Ints
 from leafwise.computing.splits import lined_up
-from leafwise.index.prototypes import cells_of
 from leafwise.index.references import References
-from leafwise.models.layout import OUTLINE
+from leafwise.models.descriptor import OUTLINE
 
 FOLDS = 3
 
@@ -17,7 +16,7 @@ FOLDS = 3
 def even_sample(references: References, most: int) -> Ints:
     """Where at most `most` leaves are, taken from each species of each collection in turn."""
     keys = _keys(references)
-    cells = cells_of(references.species, references.collections)[1]
+    cells = references.cells()
     order = np.lexsort((keys, cells))
     turns = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
     return order[np.lexsort((keys[order], turns))[:most]]
@@ -31,7 +30,7 @@ def grouped_folds(references: References, count: int = FOLDS) -> Ints:
     species, keys = references.species, _keys(references)
     if len(np.unique(species)) < 2:  # one candidate is always right
         return np.full(len(references), -1)
-    cells = cells_of(species, references.collections)[1]
+    cells = references.cells()
     heads, places = lined_up(cells, references.groups, keys)
     starts = np.searchsorted(cells[heads], cells[heads])
     folds = (np.arange(len(heads)) - starts + keys[heads][starts] % count)[places] % count
@@ -52,7 +51,7 @@ def species_sample(references: References, most: int) -> References:
 
 def _keys(references: References) -> Ints:
     """A pseudo-random number for each leaf: SplitMix64 of its first four features."""
-    size = references.model.layout.size
+    size = references.model.layout.scene.stop
     values = np.array(references.read(slice(OUTLINE.start, OUTLINE.start + 4)), order="C")
     untraced = np.flatnonzero(~values.any(axis=1))
     values[untraced] = references.take(untraced).read(slice(size - 4, size))

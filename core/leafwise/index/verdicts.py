@@ -1,12 +1,20 @@
 """From probabilities to a verdict, with its reason in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from leafwise.index.evidence import Evidence
-from leafwise.models.description import FLAWS, Description
-from leafwise.models.layout import KIND, Kind
+import numpy as np
+
+from leafwise.arrays import Floats, Ints
+from leafwise.index.ranking import Ranking
+from leafwise.index.weights import weighted
+from leafwise.models.descriptor import FLAWS, KIND, Description, Kind
 from leafwise.photos.organs import may_be_leaf
+
+SUREST = 0.999  # odds beyond this say no more
+_CLEAR_SCORE = 0.8  # from which a reason calls the first species clearly better
+_NEGLIGIBLE = 1e-5
 
 _CLEAR = "One species matches clearly better than the rest."
 REASONS = {
@@ -16,7 +24,7 @@ REASONS = {
     "no_clear_match": "No species matches clearly enough.",
     "nothing_alike": "There is nothing like it in the library.",
     "empty_library": "The library holds no leaves yet. Import a leaf set.",
-    "no_leaf": "No leaf was found in the photo. Let a leaf, a flower or a fruit fill the frame.",
+    "no_leaf": "The photo shows no plant. Let a leaf, a flower or a fruit fill the frame.",
 }
 ADVICE = {
     **FLAWS,
@@ -31,6 +39,7 @@ class Candidate:
     species: int
     score: float  # the probability, given that the library holds the leaf's species
     similar: list[int]  # specimens of this species, nearest first
+    known_by: Literal["photos", "name"] = "photos"
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,6 @@ class Answer:
     candidates: list[Candidate]
     hint_would_help: bool
     outline_only: bool
-    strangeness: float = 0.0  # about 1 for a leaf like the library's own
 
     @property
     def reason_values(self) -> dict[str, str]:
@@ -64,29 +72,54 @@ def nothing_to_compare(outline_only: bool, *, empty: bool) -> Answer:
     return Answer("unknown_species", code, advice, None, [], False, outline_only)
 
 
+class Margins(NamedTuple):
+    """By how much each of a verdict's three log-odds passes its threshold."""
+
+    species: float
+    genus: float
+    held: float
+
+
+def leading_odds(species: Ints, scores: Floats, genus_of: Mapping[int, str]) -> dict[str, float]:
+    """The log-odds of the first species, and of its genus."""
+    genus, likely = genus_of.get(int(species[scores.argmax()])), scores > _NEGLIGIBLE
+    kin = [genus_of.get(each) == genus for each in species[likely].tolist()]
+    shares = np.array([scores.max(), scores[likely][kin].sum() if genus else scores.max()])
+    shares = shares.clip(max=SUREST)
+    return dict(zip(("odds", "genus_odds"), np.log(shares / (1 - shares)).tolist(), strict=True))
+
+
+def margins(rankings: Sequence[Ranking], first: int, odds: Mapping[str, float]) -> Margins:
+    """The mean over a plant's photos, each by the weights of its kind."""
+    found = [
+        [weighted(getattr(each.weights, name), measures) for name in Margins._fields]
+        for each in rankings
+        if each.judged[first]
+        for measures in [{"bias": 1.0, "threshold": -1.0, **odds, **each.measures_of(first)}]
+    ]
+    return Margins(*np.mean(found, axis=0).tolist())
+
+
 def judge(
     candidates: list[Candidate],
-    evidence: Evidence,
+    passed: Margins,
+    genus: str | None,
     photos: Sequence[Description],
     outline_only: bool,
 ) -> Answer:
-    doubt, genus = evidence.doubt, evidence.genus
+    """`genus` is the first candidate's."""
     worst = min((photo.flaws for photo in photos), key=len)
     flaws = [flaw for flaw in FLAWS if flaw in worst]
-    verdict = "uncertain"
-    is_clear = candidates[0].score >= doubt.confident
-    is_close = (
-        evidence.strangeness <= doubt.unusual and evidence.assurance >= doubt.confident_assurance
-    )
-    is_confident = is_clear and is_close and not flaws
-    if evidence.genus_assurance < doubt.genus_assurance and not is_confident:
-        genus = None
-    if evidence.strangeness > doubt.unknown or evidence.resemblance < doubt.unknown_resemblance:
-        verdict, code, genus = "unknown_species", "nothing_alike", None
-    elif is_confident:
+    verdict, is_sure = "uncertain", min(passed) > 0
+    genus = genus if min(passed.genus, passed.held) > 0 and "cluttered" not in flaws else None
+    if passed.held < 0:
+        verdict, code = "unknown_species", "nothing_alike"
+    elif is_sure and not flaws:
         verdict, code = "confident", "clear_match"
-    elif is_clear:
-        code = flaws[0] if is_close else "distant_match"
+    elif is_sure:
+        code = flaws[0]
+    elif candidates[0].score >= _CLEAR_SCORE:
+        code = "distant_match"
     else:
         code = "genus_only" if genus else "no_clear_match"
 
@@ -97,9 +130,7 @@ def judge(
     if outline_only:
         advice.append("outline_only")
     would_help = markable and verdict != "confident"
-    return Answer(
-        verdict, code, advice, genus, candidates, would_help, outline_only, evidence.strangeness
-    )
+    return Answer(verdict, code, advice, genus, candidates, would_help, outline_only)
 
 
 def _is_markable(photo: Description) -> bool:

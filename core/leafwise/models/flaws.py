@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Ints, Mask, Pixels
-from leafwise.models.layout import Kind
+from leafwise.models.descriptor import Kind
 from leafwise.segmentation import Segmentation
 
 # Set by eye on Leafsnap's field photos.

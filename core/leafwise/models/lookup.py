@@ -11,12 +11,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from leafwise.errors import InputError, UnavailableError
-from leafwise.models.backbones import weights
-from leafwise.models.backbones.checkpoints import sizes_of
-from leafwise.models.backbones.onnx_encoder import OnnxEmbedder
-from leafwise.models.backbones.specs import Backbone, Dinov2, OnnxEncoder
-from leafwise.models.catalogue import CATALOGUE, id_of, operators_model
-from leafwise.models.model import Model
+from leafwise.models.catalogue import CATALOGUE, Model, id_of, operators_model
+from leafwise.models.networks import weights
+from leafwise.models.networks.checkpoints import Checkpoint
+from leafwise.models.networks.onnx_encoder import OnnxEmbedder
+from leafwise.models.networks.specs import Backbone, OnnxEncoder, Tower
 from leafwise.settings import Settings
 
 ENCODER_SETTINGS = "encoder.json"
@@ -92,7 +91,7 @@ def _from_folder(id_: str, folder: Path) -> Model:
 
 def _dinov2(folder: Path) -> Backbone:
     file = _only(folder, "*.safetensors")
-    width, patch = sizes_of(file)
+    width, patch = Checkpoint(file).dinov2_sizes()
     heads = max(width // _HEAD_WIDTH, 1)
     if (config := folder / "config.json").is_file():
         try:
@@ -101,7 +100,7 @@ def _dinov2(folder: Path) -> Backbone:
             raise InputError(f"{config} cannot be read: {error}.", "invalid_model") from error
     if heads < 1 or width % heads:
         raise InputError(f"{config} gives {heads} heads for a width of {width}.", "invalid_model")
-    return Dinov2(_fingerprint(str(heads), file), file, width, heads, patch)
+    return Tower(_fingerprint(str(heads), file), file, width, heads, patch)
 
 
 def _encoder(folder: Path) -> Backbone:

@@ -1,109 +1,140 @@
-"""A library's heads together: from a descriptor to one probability for each species."""
+"""A library in a pack: the server's scorers and weights, over a bounded set of exemplars.
+
+An exemplar is a photo's embedding or, once a library outgrows the budget, the mean of a few that
+are alike. So a pack's size does not depend on the number of photos.
+"""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+from scipy.cluster import hierarchy
 
-from leafwise.arrays import Ints, Mask
+from leafwise.arrays import Floats, Ints
+from leafwise.errors import ConflictError
+from leafwise.index.fitted import Index, fit_index
 from leafwise.index.references import References
-from leafwise.models.model import Model
-from leafwise.pack import heads
+from leafwise.index.scorers.leaves import Leaves
+from leafwise.index.scorers.scenes import Exemplars, Scenes, looks_of
+from leafwise.index.vectors import group_means, unit
+from leafwise.index.verdicts import SUREST
+from leafwise.index.weights import weighted, weights_of
+from leafwise.models.descriptor import EMBEDDED, HEADER, has_scene
 from leafwise.pack.describing import Described
+from leafwise.pack.graph_arithmetic import GraphArithmetic
 from leafwise.pack.graph_builder import Value
-from leafwise.pack.head_graph import floats, integers, score
-from leafwise.pack.trust import Trust, confident_score, measure_trust
 
-_NEVER = -50.0  # the log-probability of a species that a head does not know
-_LEAST_STRANGE = 0.1
-
-
-class _Opinion(NamedTuple):
-    logs: Value  # for each of the pack's species
-    closeness: Value
-    strangeness: Value
+EXEMPLAR_BYTES = 2_600_000
+# `confident` needs at least these, and `unknown_species` is below that.
+VERDICTS = {"confident": {"score": 0.5, "closeness": 1.0}, "unknown_species": {"closeness": 0.0}}
+_MOST_CLUSTERED = 1500  # photos of one species
+_BOOKKEEPING_BYTES = 12  # of an exemplar: its scale, kind and species
 
 
 @dataclass(frozen=True)
 class Classifier:
-    model: Model
-    species: Ints  # sorted
-    local: Mask
-    judges: Mapping[str, tuple[heads.Head, Trust]]  # by channel
+    index: Index
+    prior: Floats
+    budget: int
 
     @classmethod
     def fit(
-        cls, library: References, listed: Collection[int] = (), budget: int = heads.EXEMPLAR_BYTES
+        cls, library: References, listed: Collection[int] = (), budget: int = EXEMPLAR_BYTES
     ) -> Self:
-        """`listed` species count as the region's own, as do those of its own specimens."""
-        library, channels = heads.packed_part(library.compact())
-        most, judges = heads.quota(library, channels, budget), {}
-        for channel in channels:
-            if head := heads.fit_head(channel, library, most):
-                judges[channel.name] = head, measure_trust(head, library, most)
-        species = np.unique(library.species).astype(np.int64)
-        local = np.isin(species, np.append(library.species[library.local], list(listed)))
-        return cls(library.model, species, local, judges)
+        """`listed` species count as the region's own, as do those of its own specimens.
+
+        Only an outline can compare a silhouette with a photo, and the graph measures none. So
+        silhouettes count only in a library that has nothing else.
+        """
+        headers = library.read(HEADER)
+        usable = has_scene(headers) if has_scene(headers).any() else headers[:, EMBEDDED] > 0
+        if not usable.any():
+            raise ConflictError("The library has no photos to pack. Import some.", "empty_library")
+        library = library.take(usable)
+        # What the graph cannot measure must not vary in the fit either.
+        layout, matrix = library.model.layout, library.read(slice(None))
+        matrix[:, HEADER.stop : layout.margin.start] = matrix[:, layout.petiole] = 0
+        index = fit_index(replace(library, matrix=matrix, rows=np.arange(len(library))))
+        return cls(index, index.prior(listed), budget)
+
+    @property
+    def species(self) -> Ints:
+        return self.index.species
 
     @property
     def of_silhouettes(self) -> bool:
-        return "silhouette" in self.judges
-
-    @property
-    def verdicts(self) -> dict[str, dict[str, float]]:
-        """`confident` needs at least these, and `unknown_species` is below that."""
-        trusts = [trust for _, trust in self.judges.values()]
-        least = max(head.fit.channel.tuned.doubt.confident for head, _ in self.judges.values())
-        return {
-            "confident": {"score": confident_score(trusts, least), "closeness": 1.0},
-            "unknown_species": {"closeness": 0.0},
-        }
+        return not len(self.index.scorers["scenes"].species)
 
     def answer(self, photo: Described) -> tuple[Value, Value]:
-        """The scores, and how close the likeliest species is."""
-        graph = photo.vector.graph
-        said = {name: self._opinion(name, photo) for name in self.judges}
-        ignorant = _Opinion(*map(graph.constant, (np.zeros(len(self.species)), -1.0, 1.0)))
-        plants = said.pop("outdoors", None)
-        traced = said.get("fused") or said.get("silhouette") or said.get("frame") or ignorant
-        pairs = zip(traced, said.get("frame", ignorant), strict=True)
-        leaves = _Opinion(*(photo.is_traced.choose(*pair) for pair in pairs))
-        logs, closeness, _ = leaves if plants is None else plants
-        if said and plants is not None:
-            logs, closeness = self._mixed(leaves, plants, photo)
-        prior = floats(graph, np.log(self.model.tuning.local_odds) * self.local)
-        return (logs + prior)("Softmax"), closeness
-
-    def _opinion(self, channel: str, photo: Described) -> _Opinion:
-        (head, trust), graph = self.judges[channel], photo.vector.graph
-        found = score(head, photo.vector)
-        sharpness = photo.on_paper.choose(head.fit.channel.tuned.paper_trust * 1.0, 1.0)
-        logs = (found.scores * (sharpness * trust.sharpness))("LogSoftmax")
-        known = head.fit.species
-        places = np.where(np.isin(self.species, known), np.searchsorted(known, self.species), -1)
-        return _Opinion(
-            graph.row(logs, _NEVER)[integers(graph, places)],
-            (found.assurance - trust.unknown) / (trust.confident - trust.unknown),
-            found.distance / trust.typical,
+        """The scores, and the closeness: below 0 the species is not held, and from 1 it is sure."""
+        by = GraphArithmetic(photo.vector.graph)
+        of_leaf = self._measures("silhouettes" if self.of_silhouettes else "leaves", photo, by)
+        of_scene = self._measures("scenes", photo, by)
+        traced = self._judged(
+            of_leaf | of_scene, "silhouette" if self.of_silhouettes else "leaf", by
         )
+        if self.of_silhouettes:
+            return traced[0], photo.is_traced.choose(traced[1], -1.0)
+        untraced = self._judged(of_scene, "outdoors", by)
+        scores, closeness = map(photo.is_traced.choose, traced, untraced)
+        return scores, closeness
 
-    def _mixed(self, leaves: _Opinion, plants: _Opinion, photo: Described) -> tuple[Value, Value]:
-        """The two sides of a library, weighed as `leafwise.index.ranking` does."""
-        tuned = self.model.tuning.sides
-        single, outdoors = (self.judges[name][0].fit.species for name in ("frame", "outdoors"))
-        off_paper = photo.is_traced.choose(tuned.off_paper, tuned.untraced)
-        odds = (
-            photo.on_paper.choose(tuned.on_paper, off_paper)
-            + float(np.log(len(outdoors) / len(single)))
-            + tuned.strange_to_leaves * leaves.strangeness("Max", _LEAST_STRANGE)("Log")
-            + tuned.strange_to_plants * (plants.strangeness - 1.0)
+    def _measures(self, name: str, photo: Described, by: GraphArithmetic) -> dict[str, Value]:
+        """A scorer's, for each of the pack's species."""
+        scorer, layout = self.index.scorers[name], self.index.model.layout
+        if not len(scorer.species):
+            return {}
+        if isinstance(scorer, Leaves):
+            found = scorer.compare(photo.vector.part(scorer.columns.start, scorer.columns.stop), by)
+        else:
+            assert isinstance(scorer, Scenes)
+            parts = (
+                photo.vector.part(each.start, each.stop) for each in (layout.close_up, layout.scene)
+            )
+            look, paper = by.unit(photo.on_paper.choose(*parts)), photo.on_paper.cast().reshape(1)
+            looks, kinds, places = _exemplars(scorer, self.budget)
+            among = Exemplars(by.matrix(looks), by.floats(kinds), by.integers(places), len(looks))
+            found = scorer.compare(look, paper, among, scorer.to_looks(look, paper, by), by)
+        own, zeros = (
+            by.integers(np.searchsorted(self.species, scorer.species)),
+            np.zeros(len(scorer.species)),
         )
-        shared = floats(odds.graph, np.isin(self.species, np.intersect1d(single, outdoors)))
-        shares = []
-        for side, own_odds in ((leaves, odds("Neg")), (plants, odds)):
-            weight = (own_odds("Sigmoid") + 1e-9)("Log")
-            weaker = 2.0 * (weight + float(np.log(2)))("Min", 0.0)
-            shares.append((side.logs + weight + weaker * shared)("Exp"))
-        closeness = (shares[0].max() > shares[1].max()).choose(leaves.closeness, plants.closeness)
-        return (shares[0] + shares[1] + 1e-30)("Log"), closeness
+        return {
+            f"{name}.{key}": by.totals(
+                each if isinstance(each, Value) else by.floats(each + zeros), own, len(self.species)
+            )
+            for key, each in found.items()
+        }
+
+    def _judged(
+        self, measures: Mapping[str, Value], kind: str, by: GraphArithmetic
+    ) -> tuple[Value, Value]:
+        weights = weights_of(self.index.model, kind)
+        scores = (by.floats(self.prior) + weighted(weights.sum, measures))("Softmax")
+        first, share = scores.argmax(), scores.max()("Min", SUREST)
+        odds = (share / (1.0 - share))("Log")
+        seen: dict[str, Any] = {name: each[first] for name, each in measures.items()}
+        seen |= {"bias": 1.0, "threshold": -1.0, "odds": odds, "genus_odds": odds}
+        held, species = (weighted(each, seen) for each in (weights.held, weights.species))
+        return scores, (held < 0.0).choose(held, species("Exp"))
+
+
+def _exemplars(scorer: Scenes, budget: int) -> tuple[Any, Floats, Ints]:
+    """Their embeddings, kinds and species. Ward's method merges the photos that are most alike."""
+    library, (rows, places) = scorer.library, scorer.photos
+    looks, paper = looks_of(library.model.layout, library.matrix, rows)
+    cells, of_cell, counts = np.unique(2 * places + paper.astype(int), False, True, True)
+    sizes = np.minimum.outer(np.arange(1, _MOST_CLUSTERED + 1), counts).sum(axis=1)
+    most = max(int(np.sum(sizes * (looks.shape[1] + _BOOKKEEPING_BYTES) <= budget)), 1)
+    merged = []
+    for cell in range(len(cells)):
+        own = looks[of_cell == cell][:: counts[cell] // _MOST_CLUSTERED + 1]
+        if len(own) > most:
+            clusters = hierarchy.fcluster(hierarchy.ward(own), most, "maxclust")
+            own = unit(
+                group_means(own, np.unique(clusters, return_inverse=True)[1], np.ones(len(own)))
+            )
+        merged.append(own)
+    cells = np.repeat(cells, [len(each) for each in merged])
+    return np.vstack(merged), cells % 2, cells // 2

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.models.backbones.dinov2 import Built
-from leafwise.models.model import Model
-from leafwise.models.paper_bias import paper_bias
+from leafwise.models.catalogue import Model
 from leafwise.pack import framing
 from leafwise.pack.graph_builder import BYTE, INT, Graph, Value
 from leafwise.pack.leaf_finder import seek_leaf, trace_leaf
 from leafwise.pack.planes import resized
-from leafwise.pack.portable_network import PortableNetwork
+from leafwise.pack.portable_network import Built, PortableNetwork
 
 _LONGEST_SIDE = 1024.0
 
@@ -31,7 +29,7 @@ def read_image(graph: Graph) -> Value:
 
 
 def describe(graph: Graph, model: Model, built: Built, *, as_silhouette: bool) -> Described:
-    layout, views = model.layout, model.tuning.views
+    layout, views = model.layout, model.views
     network, photo = PortableNetwork(graph, built), read_image(graph)
     canvas, seen = framing.Canvas(network, model.backbone.patch), seek_leaf(photo)
 
@@ -49,10 +47,8 @@ def describe(graph: Graph, model: Model, built: Built, *, as_silhouette: bool) -
     width = network.width
     cut_out, close_up, frame = (_sized(each.part(0, width)) for each in (first, second, last))
     close_up = _sized(close_up + views.cut_out_share * cut_out)
-    bias = views.paper_bias * width**0.5 * np.asarray(paper_bias(model.version), np.float64)
-    scene = seen.on_paper.choose(_sized(close_up - bias), frame)
     outline, petiole = (np.zeros(n) for n in (layout.margin.start, 2))
-    parts = (outline, first.part(2 * width), petiole, first.part(0, 2 * width), close_up, scene)
+    parts = (outline, first.part(2 * width), petiole, first.part(0, 2 * width), close_up, frame)
     return Described(graph.row(*parts), seen.is_plain, seen.on_paper)
 
 

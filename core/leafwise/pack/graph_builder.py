@@ -16,7 +16,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from leafwise.models.backbones.session import open_session
+from leafwise.models.networks.session import open_session
 
 OPSET = 18  # the first whose Resize antialiases
 FLOAT, INT, BYTE, BOOL = TensorProto.FLOAT, TensorProto.INT64, TensorProto.UINT8, TensorProto.BOOL
@@ -59,6 +59,8 @@ class Value:
 
     def transposed(self, *order: int) -> "Value":
         return self("Transpose", perm=order or (1, 0))
+
+    T = property(transposed)
 
     def cast(self, kind: int = FLOAT) -> "Value":
         return self("Cast", to=kind)

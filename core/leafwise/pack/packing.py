@@ -1,4 +1,4 @@
-"""A pack's files. docs/offline.md describes them for those who write an app."""
+"""A pack's files. docs/reference/packs.md describes them for those who write an app."""
 
 import hashlib
 import io
@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
-from leafwise.models.backbones.dinov2 import Built
-from leafwise.models.catalogue import DEFAULT
-from leafwise.pack.classifier import Classifier
+from leafwise.models.catalogue import SMALL
+from leafwise.pack.classifier import VERDICTS, Classifier
 from leafwise.pack.describing import describe
 from leafwise.pack.graph_builder import Graph
+from leafwise.pack.portable_network import Built
 
 # Whatever a library's own model is, its pack is on this one: a larger is too much for a phone.
-MODEL = DEFAULT
+MODEL = SMALL
 FORMAT = 1  # raise it when an app that reads today's packs could not read the next
 PICTURE_BYTES = 1_200_000  # for all species, up to the count that has the smallest pictures
 _PICTURE_STEPS = ((192, 70), (160, 60), (128, 55), (112, 45), (96, 40), (80, 35))  # side, quality
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 def model_files(classifier: Classifier, network: Built) -> dict[str, bytes]:
     """The graph, and the two files of weights that it names."""
     graph = Graph()
-    photo = describe(graph, classifier.model, network, as_silhouette=classifier.of_silhouettes)
+    photo = describe(graph, MODEL, network, as_silhouette=classifier.of_silhouettes)
     scores, closeness = classifier.answer(photo)
     model = graph.model(
         scores=(scores, [len(classifier.species)]), closeness=(closeness.reshape(1), [1])
@@ -50,9 +50,9 @@ def pack_files(
     files = model_files(classifier, network) | _species_files(entries)
     about = {
         "format": FORMAT,
-        "model": classifier.model.id,
+        "model": MODEL.id,
         "leaves_on_paper_only": classifier.of_silhouettes,
-        "verdicts": classifier.verdicts,
+        "verdicts": VERDICTS,
         "files": [listing(name, content) for name, content in files.items()],
     }
     version = hashlib.sha256(_json(about)).hexdigest()[:16]

@@ -3,15 +3,17 @@
 It has the same weights, so it gives the descriptors that the library has stored.
 """
 
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from leafwise.computing.cache import ArrayCache
-from leafwise.models.backbones.checkpoints import read_checkpoint
-from leafwise.models.backbones.dinov2 import GRAPH_VERSION, Built, build
-from leafwise.models.backbones.specs import Backbone, Dinov2
-from leafwise.models.backbones.weights import checked_weights, place_of
+from leafwise.arrays import Floats
+from leafwise.models.networks.loading import open_tower
+from leafwise.models.networks.specs import Backbone, Tower
+from leafwise.models.networks.towers import GRAPH, POSITIONS
 from leafwise.pack.graph_builder import Graph, Value
 from leafwise.pack.planes import resized
 from leafwise.settings import Settings
@@ -19,22 +21,31 @@ from leafwise.settings import Settings
 FILE = "network.bin"
 
 
+class Built(NamedTuple):
+    graph: onnx.GraphProto
+    grid: Floats  # the position embeddings of training
+
+
 def read_network(backbone: Backbone, settings: Settings) -> Built:
     """Raises UnavailableError (`weights_missing`)."""
-    assert isinstance(backbone, Dinov2)
-    place_of(backbone.weights, settings)
-    cache, key = ArrayCache(settings.cache, backbone.name), f"pack {GRAPH_VERSION}"
-    if not (built := cache.get(key)):
-        checkpoint = read_checkpoint(checked_weights(backbone.weights, settings, download=True))
-        cache.put(key, built := build(checkpoint, backbone.heads, backbone.exact_blocks))
-    return built
+
+    def read(folder: Path) -> Built:
+        graph = onnx.load(folder / GRAPH).graph
+        del (
+            graph.node[-2:],
+            graph.initializer[-1],
+        )  # they pick the class token, as a pack does itself
+        with np.load(folder / POSITIONS) as stored:
+            return Built(graph, stored["grid"])
+
+    assert isinstance(backbone, Tower)
+    return open_tower(backbone, settings, read, download=True)
 
 
 class PortableNetwork:
     def __init__(self, graph: Graph, built: Built) -> None:
-        self._graph = graph
-        self._source = onnx.load_from_string(built["graph"].tobytes()).graph
-        trained = built["positions"].transpose(2, 0, 1)[None]
+        self._graph, self._source = graph, built.graph
+        trained = built.grid.transpose(2, 0, 1)[None]
         self.width = int(trained.shape[1])
         self._trained = graph.stored(FILE, trained.astype(np.float16)).cast()
 

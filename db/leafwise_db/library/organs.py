@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from sqlalchemy import select
 
-from leafwise.models.layout import KIND, Kind
+from leafwise.models.descriptor import KIND, Kind
 from leafwise.photos.organs import ORGANS
 from leafwise_db.schema.tables import Descriptor, Specimen
 from leafwise_db.state import Transaction

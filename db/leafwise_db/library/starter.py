@@ -7,7 +7,7 @@ from sqlalchemy import insert, select
 
 from leafwise.errors import ConflictError
 from leafwise.leafsets import read_checklist
-from leafwise.starter import CHECKLIST
+from leafwise.models.starter import CHECKLIST
 from leafwise_db.library import leaf_sets, revisions, species
 from leafwise_db.schema.tables import GLOBAL, StarterSpecies
 from leafwise_db.state import State, Transaction

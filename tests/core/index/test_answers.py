@@ -6,8 +6,8 @@ import pytest
 
 from leafwise.errors import InputError
 from leafwise.index.fitted import Index, fit_index
-from leafwise.models.catalogue import DEFAULT
-from leafwise.models.layout import OUTLINE, Kind
+from leafwise.models.catalogue import SMALL
+from leafwise.models.descriptor import OUTLINE, Kind
 from tests.support.descriptors import described, generated, library
 
 NONE = np.empty(0, np.int64)
@@ -113,13 +113,11 @@ def test_a_stored_index_answers_alike_and_erased_rows_can_be_removed(index, refe
         arrays = dict(stored)
     padded = np.pad(references.matrix, ((0, 0), (0, 2)))[:, :-2]
     query, gone = between(3, 10), np.arange(2, 8)
-    assert ask(Index.from_arrays(arrays, DEFAULT, padded), query) == ask(index, query)
+    assert ask(Index.from_arrays(arrays, SMALL, padded), query) == ask(index, query)
 
     padded[gone] = 0
     nothing = references.take(NONE)
-    erased = Index.from_arrays(arrays, DEFAULT, padded).updated(
-        replace(nothing, matrix=padded), gone
-    )
+    erased = Index.from_arrays(arrays, SMALL, padded).updated(replace(nothing, matrix=padded), gone)
     assert ask(erased, query) == ask(index.updated(nothing, gone), query)
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from leafwise.index.checks import compare_libraries, score_library
-from leafwise.models.layout import Kind
+from leafwise.models.descriptor import Kind
 from tests.support.descriptors import LAYOUT, generated, library
 
 SPECIES = np.repeat(np.arange(8), 6).tolist()

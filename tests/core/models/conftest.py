@@ -1,16 +1,16 @@
 import pytest
 
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.catalogue import DEFAULT
-from leafwise.models.extractor import Extractor
+from leafwise.models.catalogue import SMALL
+from leafwise.models.describer import Describer
+from leafwise.models.networks.loading import load_embedder
 from leafwise.settings import Settings
 
 
 @pytest.fixture(scope="session")
 def embedder(weights):
-    return load_embedder(DEFAULT.backbone, Settings())
+    return load_embedder(SMALL.backbone, Settings())
 
 
 @pytest.fixture(scope="session")
-def extractor(embedder):
-    return Extractor(DEFAULT, embedder)
+def describer(embedder):
+    return Describer(SMALL, embedder)

@@ -56,5 +56,5 @@ def test_a_folder_that_is_no_model_says_why(tmp_path, make, words):
 
 
 def test_an_unknown_name_lists_the_choices():
-    with pytest.raises(InputError, match="dinov2-small, dinov2-base"):
+    with pytest.raises(InputError, match="standard, large, dinov2-small, dinov2-base"):
         find_model("dinov2-tiny", Settings())

@@ -8,13 +8,14 @@ import pytest
 from huggingface_hub import constants
 
 from leafwise.errors import UnavailableError
-from leafwise.models.backbones import loading
-from leafwise.models.backbones.weights import FILE, checked_weights
-from leafwise.models.catalogue import DEFAULT
+from leafwise.models.catalogue import SMALL
+from leafwise.models.networks import loading
+from leafwise.models.networks.weights import checked_file
 from leafwise.settings import Settings
 
-WEIGHTS = DEFAULT.backbone.weights
-load_embedder = partial(loading.load_embedder, DEFAULT.backbone)
+WEIGHTS = SMALL.backbone.weights
+FILE = WEIGHTS.file
+load_embedder = partial(loading.load_embedder, SMALL.backbone)
 
 
 def model_folder(settings):
@@ -36,10 +37,13 @@ def hub(monkeypatch):
     """Stands in for the hub: it serves `content`, and counts requests and downloads."""
 
     class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
+        def do_HEAD(self, start=0):
             server.requests += 1
-            self.send_response(server.status)
-            self.send_header("Content-Length", str(len(server.content)))
+            self.send_response(206 if start else server.status)
+            self.send_header("Content-Length", str(len(server.content) - start))
+            if start:
+                size = len(server.content)
+                self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
             self.send_header("X-Repo-Commit", WEIGHTS.revision)
             self.send_header("ETag", f'"{WEIGHTS.sha256}"')
             self.end_headers()
@@ -48,14 +52,16 @@ def hub(monkeypatch):
             if self.path.startswith("/api/"):
                 return self.send_error(404)
             server.downloads += 1
-            self.do_HEAD()
-            return self.wfile.write(server.content)
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+            self.do_HEAD(start)
+            server.sent += len(server.content) - start
+            return self.wfile.write(server.content[start:])
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.downloads = 0, 0
+        server.requests = server.downloads = server.sent = 0
         server.status, server.content = 200, b"not the weights"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         point_hub_at(monkeypatch, server.server_port)
@@ -65,7 +71,7 @@ def hub(monkeypatch):
 
 @pytest.fixture
 def content(weights):
-    return checked_weights(WEIGHTS, Settings(), download=True).read_bytes()
+    return checked_file(WEIGHTS, Settings(), download=True).read_bytes()
 
 
 @pytest.fixture
@@ -85,11 +91,24 @@ def test_starting_together_downloads_once_and_a_damaged_graph_is_rebuilt(content
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(load_embedder, [fresh] * 3))
 
-    (graph,) = model_folder(fresh).rglob("*.npz")
+    (graph,) = model_folder(fresh).rglob("*.weights")
     size = graph.stat().st_size
     graph.write_bytes(graph.read_bytes()[: size // 2])
     load_embedder(fresh, download=False)
     assert (hub.downloads, graph.stat().st_size) == (1, size)
+
+
+def test_a_download_says_its_size_and_progress_and_goes_on_where_it_was_cut(
+    content, hub, fresh, caplog
+):
+    hub.content = content
+    model_folder(fresh).mkdir(parents=True)
+    (model_folder(fresh) / f"{FILE}.partial").write_bytes(content[:50_000_000])
+
+    assert checked_file(WEIGHTS, fresh, download=True).read_bytes() == content
+    assert hub.sent == len(content) - 50_000_000
+    assert "facebook/dinov2-small" in caplog.messages[0] and "38 MB" in caplog.messages[0]
+    assert "100%" in caplog.messages[-1] and len(caplog.messages) > 3
 
 
 def test_a_download_with_the_wrong_checksum_is_not_kept(hub, fresh):
@@ -116,7 +135,7 @@ def test_without_leave_to_download_the_hub_is_not_asked(hub, fresh):
 
 def test_a_named_folder_is_the_only_source(hub, tmp_path):
     settings = Settings(cache=tmp_path / "cache", weights=tmp_path)
-    assert f"holds no {FILE}" in refusal(settings)
+    assert f"holds no {WEIGHTS.name}/{FILE}" in refusal(settings)
     (tmp_path / FILE).write_bytes(b"version https://git-lfs.github.com/spec/v1")
     assert "wrong checksum" in refusal(settings)
     assert hub.requests == 0

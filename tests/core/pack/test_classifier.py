@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from leafwise.pack.trust import Trust, confident_score
 from threadpoolctl import threadpool_limits
 
 from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
-from leafwise.models.layout import EMBEDDED, KIND, Kind
+from leafwise.models.descriptor import EMBEDDED, KIND, Kind
 from leafwise.pack.classifier import Classifier
 from leafwise.pack.describing import Described
 from leafwise.pack.graph_builder import FLOAT, Graph
 from leafwise.pack.packing import MODEL
-from leafwise.pack.trust import Trust, confident_score
 
 SPECIES = 12
 LAYOUT = MODEL.layout

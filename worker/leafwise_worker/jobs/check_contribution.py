@@ -11,8 +11,7 @@ from leafwise.arrays import Mask
 from leafwise.errors import InputError
 from leafwise.imaging import NEAR_DUPLICATE_BITS
 from leafwise.index.verdicts import Answer
-from leafwise.models.description import FLAWS, Description
-from leafwise.models.layout import HEADER, KIND, Kind, is_traced
+from leafwise.models.descriptor import FLAWS, HEADER, KIND, Description, Kind, is_traced
 from leafwise.names import near_misses
 from leafwise.photos.organs import Organ, may_be_leaf, organ_of_each
 from leafwise_db.jobs import leases, payloads

@@ -11,9 +11,9 @@ from leafwise.arrays import Mask
 from leafwise.errors import InputError
 from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import Photo, encode_mask, encode_thumbnail, encode_working, fingerprint
-from leafwise.models.description import Description
-from leafwise.models.extractor import Look
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
+from leafwise.models.describer import Look
+from leafwise.models.descriptor import Description
 from leafwise_db.library import specimens
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Document

@@ -10,9 +10,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
-from leafwise.models.backbones.dinov2 import Built
 from leafwise.pack import packing
-from leafwise.pack.portable_network import read_network
+from leafwise.pack.portable_network import Built, read_network
 from leafwise.pack.web_runtime import runtime_files
 from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, packs

@@ -10,7 +10,7 @@ from leafwise.errors import UnavailableError
 from leafwise.index.checks import compare_libraries, score_library
 from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import activations, descriptors, held_leaves, indexes, models, revisions
 from leafwise_db.library.descriptors import Member

@@ -11,8 +11,8 @@ from sqlalchemy import select
 
 from leafwise.errors import InputError, LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
+from leafwise.models.catalogue import Model
 from leafwise.models.lookup import find_model
-from leafwise.models.model import Model
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import descriptors, held_leaves, models, revisions, specimens
 from leafwise_db.library.revisions import NewDescriptor

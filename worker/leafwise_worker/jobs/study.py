@@ -7,7 +7,7 @@ import numpy as np
 
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
-from leafwise.models.layout import HEADER, is_traced, outline_of
+from leafwise.models.descriptor import HEADER, is_traced, outline_of
 from leafwise.study import study_library
 from leafwise_db.jobs import leases
 from leafwise_db.library import descriptors, indexes, leaf_sets, species

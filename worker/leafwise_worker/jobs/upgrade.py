@@ -7,7 +7,7 @@ index is fitted again to its own specimens. It keeps its id and its place in the
 from sqlalchemy import select
 
 from leafwise.errors import UnavailableError
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, indexes, models, revisions
 from leafwise_db.schema.tables import IndexVersion, answering

@@ -7,12 +7,12 @@ from contextlib import closing
 import numpy as np
 
 from leafwise.errors import UnavailableError
-from leafwise.models.backbones.loading import load_embedder
-from leafwise.models.backbones.specs import Backbone, Embedder
-from leafwise.models.description import Description
-from leafwise.models.extractor import Extractor
+from leafwise.models.catalogue import Model
+from leafwise.models.describer import Describer
+from leafwise.models.descriptor import Description
 from leafwise.models.lookup import find_model, stored_model
-from leafwise.models.model import Model
+from leafwise.models.networks.loading import load_embedder
+from leafwise.models.networks.specs import Backbone, Embedder
 from leafwise.settings import Settings
 from leafwise_db.library import models
 from leafwise_db.library.revisions import NewDescriptor
@@ -69,8 +69,8 @@ class Describers:
         others = (self.model(version, download=download) for version in versions)
         return list(dict.fromkeys([self.current(download=download), *others]))
 
-    def get(self, model: Model) -> Extractor:
-        return Extractor(model, self.embedder(model), self._cache)
+    def get(self, model: Model) -> Describer:
+        return Describer(model, self.embedder(model), cache=self._cache)
 
     def embedder(self, model: Model | None = None, *, look_now: bool = False) -> Embedder | None:
         backbone = (model or self.current()).backbone

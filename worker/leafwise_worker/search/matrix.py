@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from leafwise.arrays import Ints
 from leafwise.index.references import References
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
 from leafwise_db.library import descriptors
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import GLOBAL

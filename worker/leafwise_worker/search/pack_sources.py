@@ -11,11 +11,11 @@ import numpy as np
 from sqlalchemy import select
 
 from leafwise.errors import NotFoundError
-from leafwise.index.halves import unit, widen
 from leafwise.index.references import References
-from leafwise.models.backbones.dinov2 import Built
+from leafwise.index.scorers.scenes import looks_of
 from leafwise.pack import packing
 from leafwise.pack.classifier import Classifier
+from leafwise.pack.portable_network import Built
 from leafwise_db.library import descriptors, regions, revisions, specimens
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import Document, Species
@@ -86,7 +86,7 @@ def notes(contents: Document) -> list[str]:
 
 def _picture(state: State, own: References) -> packing.Picture | None:
     """Of a species' specimens, the most typical that has one."""
-    scenes = unit(widen(own.read(packing.MODEL.layout.scene)))
+    scenes = looks_of(packing.MODEL.layout, own.matrix, own.rows)[0]
     order = np.argsort(-scenes @ scenes.sum(axis=0), kind="stable")
     typical = own.specimens[order[:_PICTURES_TRIED]].tolist()
     with state.read() as tx:

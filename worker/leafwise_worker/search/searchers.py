@@ -8,8 +8,8 @@ import numpy as np
 
 from leafwise.arrays import Floats, Ints
 from leafwise.index.fitted import Index, fit_index
-from leafwise.models.layout import HEADER, is_traced, outline_of
-from leafwise.models.model import Model
+from leafwise.models.catalogue import Model
+from leafwise.models.descriptor import HEADER, is_traced, outline_of
 from leafwise.recogniser import Recogniser
 from leafwise.study import tell_apart
 from leafwise_db.library import descriptors, indexes, regions, revisions, species

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leafwise.arrays import Floats, Mask, Pixels
-from leafwise.models.layout import Kind
+from leafwise.models.descriptor import Kind
 from leafwise.models.views.pose import Pose
 from leafwise.models.views.view import View
 

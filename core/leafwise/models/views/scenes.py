@@ -38,6 +38,11 @@ def square_view(rgb: Pixels, side: int, patch: int) -> View:
     return View.whole(np.asarray(picture, np.uint8), patch)
 
 
+def squeezed_view(rgb: Pixels, side: int, patch: int) -> View:
+    """All of a photo in a square, as SigLIP was trained on it."""
+    return View.whole(_resized(rgb, side * patch, side * patch), patch)
+
+
 def around(rgb: Pixels, leaf: Mask) -> Pixels:
     x, y, width, height = cv2.boundingRect(leaf.view(np.uint8))
     reach = round(_AROUND_LEAF * max(width, height) / 2)

@@ -1,4 +1,4 @@
-"""Makes tiny random DINOv2 checkpoints with transformers and timm, and records their tokens.
+"""Makes tiny random checkpoints with transformers and timm, and records what they give.
 
 It needs torch, transformers and timm, which the tests do not: python make.py
 """
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import timm
+import tokenizers
 import torch
 import transformers
 from safetensors.torch import save_file
@@ -45,7 +46,40 @@ def from_timm(name):
     return model, model.forward_features
 
 
+def make_siglip():
+    torch.manual_seed(0)
+    sizes = dict(hidden_size=16, num_attention_heads=2, num_hidden_layers=3, intermediate_size=32)  # noqa: C408
+    words = ["<pad>", "<eos>", "<unk>", "a", "photo", "of", "quercus"]
+    config = transformers.SiglipConfig(
+        text_config=sizes | {"vocab_size": len(words), "max_position_embeddings": 8},
+        vision_config=sizes | {"image_size": 3 * PATCH, "patch_size": PATCH},
+    )
+    model = transformers.SiglipModel(config).eval()
+    tokenizer = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({word: at for at, word in enumerate(words)}, "<unk>")
+    )
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        single="$A <eos>", special_tokens=[("<eos>", 1)]
+    )
+    tokenizer.enable_padding(length=8, pad_token="<pad>")
+    picture = np.random.default_rng(0).integers(0, 256, (3 * PATCH, 3 * PATCH, 3), np.uint8)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.normal_(0, 0.3)
+        found = model(
+            input_ids=torch.tensor([[3, 4, 5, 6, 1, 0, 0, 0], [3, 4, 5, 3, 4, 5, 3, 1]]),
+            pixel_values=torch.tensor(picture / 127.5 - 1).float().permute(2, 0, 1)[None],
+        )
+    (folder := FOLDER / "siglip").mkdir(exist_ok=True)
+    save_file(model.state_dict(), folder / "model.safetensors")
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    (image,), (text, long_text) = found.image_embeds.numpy(), found.text_embeds.numpy()
+    np.savez(folder / "vectors.npz", picture=picture, image=image, text=text, long_text=long_text)
+
+
 def main():
+    make_siglip()
     torch.manual_seed(0)
     picture = np.random.default_rng(0).integers(0, 256, (*np.multiply(GRID, PATCH), 3), np.uint8)
     pixels = (picture / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from leafwise.imaging import Photo
-from leafwise.models.extractor import Look
+from leafwise.models.describer import Look
 from leafwise.segmentation.separation import separate
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library.revisions import NewSpecimen

@@ -1,1 +1,0 @@
-"""The networks that embed a picture, and where their weights come from."""

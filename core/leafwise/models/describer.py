@@ -1,0 +1,230 @@
+"""From a photo to its descriptor."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from leafwise.arrays import Floats, Pixels
+from leafwise.computing.cache import ArrayCache
+from leafwise.features import outline_features
+from leafwise.imaging import Photo
+from leafwise.models.catalogue import Model
+from leafwise.models.descriptor import (
+    EMBEDDED,
+    FORM,
+    KIND,
+    OUTLINE,
+    RESOLUTION,
+    Description,
+    Kind,
+    stored,
+)
+from leafwise.models.flaws import find_flaws, picture_kind
+from leafwise.models.form import blade_form, petiole_length
+from leafwise.models.networks.loading import load_embedder
+from leafwise.models.networks.specs import Embedder
+from leafwise.models.networks.weights import checked_file
+from leafwise.models.starter import shipped
+from leafwise.models.views import scenes
+from leafwise.models.views.cut_out import cut_out_view
+from leafwise.models.views.pose import find_pose
+from leafwise.models.views.view import View
+from leafwise.photos.hint import Hint
+from leafwise.photos.organs import may_be_leaf
+from leafwise.segmentation import Segmentation, segment, segment_all
+from leafwise.settings import Settings
+
+_VISIBLE_LENGTHS = (30, 250)  # of a leaf, in pixels, as far as the network can tell them apart
+_BLANK_SPREAD = 4.0  # grey levels' deviation, below which a frame shows nothing
+_BLANK_SIDE = 64
+
+
+@dataclass(frozen=True)
+class Look:
+    description: Description
+    leaf: Segmentation  # not `found` if no outline was traced
+    leaves: list[Segmentation]  # all that were traced, the largest first
+
+
+def load_describer(
+    model: Model, settings: Settings, *, download: bool = True, cached: bool = False
+) -> "Describer":
+    """With all of the model's networks. Raises UnavailableError (`weights_missing`).
+
+    A `cached` one keeps each embedding on disk, for photos that will be described again.
+    """
+    backbone = load_embedder(model.backbone, settings, download=download)
+    names = load_embedder(model.names.image, settings, download=download) if model.names else None
+    if model.names and download:  # so that one start with a network is enough for new names too
+        checked_file(model.names.tokenizer, settings, download=True)
+    return Describer(model, backbone, names, settings.cache if cached else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Describer:
+    """Describes photos. Without its networks, a descriptor holds the outline features alone."""
+
+    model: Model
+    backbone: Embedder | None = None
+    names: Embedder | None = None
+    cache: Path | None = None
+
+    @property
+    def embeds(self) -> bool:
+        return self.backbone is not None
+
+    def look(
+        self,
+        photo: Photo,
+        hint: Hint | None = None,
+        organ: str = "auto",
+        *,
+        guess: bool = False,
+        specimen: bool = False,
+    ) -> Look:
+        """Where no leaf stands out, the scene is described and no outline is traced.
+
+        `guess` traces the likeliest leaf instead, for a library that knows no scenes. A `specimen`
+        is to join a library, and on paper it is spared the names network, which adds nothing to a
+        library's figures there. Its label, like a hint, is a person's word that it shows a plant.
+        """
+        look = self.unscreened(photo, hint, organ, guess=guess, specimen=specimen)
+        return (
+            look if specimen or hint else replace(look, description=self.screened(look.description))
+        )
+
+    def screened(self, photo: Description) -> Description:
+        """Without its vector, if a caption for a thing fits it better than any for a plant."""
+        if photo.vector is None or not (self.names and self.model.names):
+            return photo
+        captions, seen = shipped(self.model.names), photo.vector[self.model.layout.names]
+        plants = max((each @ seen).max() for each in (captions.plants, captions.species))
+        return photo if plants >= (captions.things @ seen).max() else replace(photo, vector=None)
+
+    def unscreened(
+        self, photo: Photo, hint: Hint | None, organ: str, *, guess: bool, specimen: bool
+    ) -> Look:
+        seconds: dict[str, float] = {}
+        guess |= not self.embeds
+        with _timed(seconds, "segment"):
+            leaves: list[Segmentation] = []
+            if hint is not None:
+                leaf = segment(photo, hint=hint)
+            elif guess or may_be_leaf(organ):
+                leaf, leaves = segment_all(photo, guess=guess)
+            else:
+                nothing = np.zeros(photo.rgb.shape[:2], bool)
+                leaf = Segmentation(nothing, nothing, cluttered=True)
+        leaves = (leaves or [leaf]) if leaf.found else []
+        if not leaf.found and (guess or not leaf.cluttered or _is_blank(photo.rgb)):
+            return Look(Description(None, self.embeds, (), organ, seconds), leaf, leaves)
+
+        layout, flaws = self.model.layout, tuple[str, ...]()
+        vector = np.zeros(layout.size)
+        vector[KIND], vector[EMBEDDED] = Kind.UNTRACED, self.embeds
+        if leaf.found:
+            flaws = self._describe_leaf(vector, photo.rgb, leaf, seconds)
+        else:
+            with _timed(seconds, "embed"):
+                vector[layout.scene] = self._direction(self._frame(photo.rgb))
+        if self.names and not (specimen and vector[KIND] < Kind.CLUTTERED):
+            with _timed(seconds, "embed"):
+                seen = scenes.around(photo.rgb, leaf.whole) if leaf.found else photo.rgb
+                vector[layout.names] = self._for_names(seen)
+        return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf, leaves)
+
+    def _describe_leaf(
+        self, vector: Floats, rgb: Pixels, leaf: Segmentation, seconds: dict[str, float]
+    ) -> tuple[str, ...]:
+        """Fills `vector`, and returns the photo's flaws."""
+        layout, views, patch = self.model.layout, self.model.views, self.model.backbone.patch
+        with _timed(seconds, "outline"):
+            pose, kind = find_pose(leaf), picture_kind(rgb, leaf)
+            length = max(cv2.boundingRect(leaf.whole.view(np.uint8))[2:])
+            vector[KIND], vector[RESOLUTION] = kind, np.log(np.clip(length, *_VISIBLE_LENGTHS))
+            vector[OUTLINE] = outline_features(leaf.mask if leaf.detail is None else leaf.detail)
+            vector[FORM], vector[layout.petiole] = blade_form(pose), petiole_length(pose)
+            flaws = find_flaws(rgb, leaf)
+        if self.embeds:
+            with _timed(seconds, "embed"):
+                view = cut_out_view(rgb, pose, kind, views.cut_out, patch)
+                pooled = self._embed(self.backbone, self.model.backbone.name, view)
+                parts = np.split(pooled, np.cumsum([layout.width, layout.token_width]))
+                vector[layout.cut_out], vector[layout.texture], vector[layout.margin] = parts
+                if kind != Kind.SILHOUETTE:
+                    self._add_scene(vector, rgb, leaf)
+        if kind == Kind.SILHOUETTE:
+            vector[layout.margin.stop :] = 0
+        return flaws
+
+    def _add_scene(self, vector: Floats, rgb: Pixels, leaf: Segmentation) -> None:
+        layout, views, patch = self.model.layout, self.model.views, self.model.backbone.patch
+        on_paper = not leaf.cluttered and scenes.lies_on_paper(rgb, leaf.whole)
+        view = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch, on_paper=on_paper)
+        seen = self._direction(view) + views.cut_out_share * _sized(vector[layout.cut_out])
+        vector[layout.close_up] = _sized(seen)
+        if leaf.cluttered:
+            vector[layout.scene] = self._direction(self._frame(rgb))
+        elif not on_paper:
+            vector[KIND] = Kind.OFF_PAPER
+            vector[layout.scene] = self._direction(self._frame(scenes.around(rgb, leaf.whole)))
+
+    def _direction(self, view: View) -> Floats:
+        pooled = self._embed(self.backbone, self.model.backbone.name, view)
+        return _sized(pooled[: self.model.layout.width].astype(np.float64))
+
+    def _frame(self, rgb: Pixels) -> View:
+        backbone, side = self.model.backbone, self.model.views.frame
+        # A network without patches takes a square, and was not trained on squeezed pictures.
+        view = scenes.frame_view if backbone.has_patch_tokens else scenes.square_view
+        return view(rgb, side, backbone.patch)
+
+    def _for_names(self, rgb: Pixels) -> Floats:
+        network = self.model.names
+        assert network is not None
+        view = scenes.squeezed_view(rgb, network.side, network.image.patch)
+        pooled = self._embed(self.names, network.image.name, view)
+        return _sized(pooled[: network.width].astype(np.float64))
+
+    def _embed(self, network: Embedder | None, name: str, view: View) -> Floats:
+        assert network is not None
+        if self.cache is None:
+            return _pooled(network, view)
+        cache = ArrayCache(self.cache, f"embeddings-{name}")
+        key = hashlib.sha256(view.picture.tobytes() + view.cover.tobytes()).hexdigest()
+        if not (entry := cache.get(key)):
+            cache.put(key, entry := {"pooled": _pooled(network, view)})
+        return entry["pooled"]
+
+
+def _pooled(network: Embedder, view: View) -> Floats:
+    """The picture's embedding, the blade's texture, and the margin at two depths."""
+    cover = view.cover[view.shown]
+    shares = np.array([cover, np.sqrt(cover * (1 - cover))]) + 1e-6
+    blade, margin = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+    picture, middle, last = network.embed(view.picture, view.shown)
+    parts = [picture, blade @ middle, margin @ middle, margin @ last]
+    return np.concatenate(parts).astype(np.float16)
+
+
+def _sized(embedding: Floats) -> Floats:
+    """Its direction, in numbers of about unit size."""
+    return np.asarray(embedding / (np.sqrt(np.mean(embedding**2)) + 1e-9))
+
+
+def _is_blank(rgb: Pixels) -> bool:
+    small = cv2.resize(rgb, (_BLANK_SIDE, _BLANK_SIDE), interpolation=cv2.INTER_LINEAR)
+    return bool(small.std(axis=(0, 1)).max() < _BLANK_SPREAD)
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds[stage] = time.perf_counter() - started
