@@ -4,8 +4,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from leafwise.errors import UnavailableError
-from leafwise.models.catalogue import SMALL
-from leafwise.models.networks.loading import load_embedder
+from leafwise.models.catalogue import DEFAULT, SMALL
+from leafwise.models.describer import load_describer
 from leafwise.settings import Settings
 from tests.support import leaves, needs
 from tests.support.servers import Postgres, Redis
@@ -32,13 +32,24 @@ def data():
     return needs.data_folder()
 
 
-@pytest.fixture(scope="session")
-def weights():
-    """Makes sure that the model's weights are in the cache."""
+def _require_weights(model):
     try:
-        load_embedder(SMALL.backbone, Settings())
+        load_describer(model, Settings())
     except UnavailableError as error:
         needs.missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """Makes sure that the weights of the suite's small model are in the cache."""
+    _require_weights(SMALL)
+
+
+@pytest.fixture(scope="session")
+def standard():
+    """The id of the default model, whose weights are then in the cache."""
+    _require_weights(DEFAULT)
+    return DEFAULT.id
 
 
 @pytest.fixture(scope="session")

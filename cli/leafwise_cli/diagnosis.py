@@ -18,14 +18,13 @@ from sqlalchemy import exc, func, select, text
 from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
 from leafwise.imaging.drawing import sample_photo
-from leafwise.models.describer import Describer
+from leafwise.models.describer import load_describer
 from leafwise.models.lookup import find_model, stored_model
-from leafwise.models.networks.loading import load_embedder
 from leafwise.settings import Settings
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
 from leafwise_db.jobs import queues, workers
-from leafwise_db.library import descriptors, models, specimens
+from leafwise_db.library import descriptors, models, species_lists, specimens
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import IndexVersion, Specimen
@@ -143,7 +142,7 @@ def _workers(state: State) -> Result:
         return "warning", "None is running. Start `leafwise serve` or `leafwise worker`."
     for worker in alive:
         if worker.weights_problem:
-            return "warning", f"{worker.name} answers by outline alone. {worker.weights_problem}"
+            return "warning", f"{worker.name}: {worker.weights_problem} {models.WITHOUT_WEIGHTS}"
     return "ok", f"{len(alive)} running, with {sum(w.processes for w in alive)} processes in all."
 
 
@@ -162,11 +161,13 @@ def _library(state: State) -> Result:
         leaves, species = tx.execute(counts.where(Specimen.state == "live")).one()
         version = models.current(tx)
         outdated = len(descriptors.outdated(tx, version, embeds=False)) if version else 0
-    if not leaves:
-        return "warning", "It has no leaves. Run `leafwise import`."
+        named = species_lists.count(tx, None) - species if models.knows_names(tx) else 0
+        if not (leaves or named):
+            return "warning", models.why_empty(tx)
     if outdated:
         return "warning", f"{outdated:,} leaves have older descriptors. Run `leafwise reindex`."
-    return "ok", f"{leaves:,} leaves of {species:,} species."
+    by_name = f" It knows {named:,} species by name only." if named else ""
+    return "ok", f"{leaves:,} leaves of {species:,} species.{by_name}"
 
 
 def _indexes(state: State) -> Result:
@@ -198,10 +199,10 @@ def _model(settings: Settings) -> Result:
     try:
         model = stored_model(version, settings) if (version := _version(settings)) else None
         model = model or find_model(settings.model, settings, download=False)
-        embedder = load_embedder(model.backbone, settings, download=False)
+        describer = load_describer(model, settings, download=False)
     except UnavailableError as error:
-        return "warning", f"{error} Until then, answers go by the outline alone."
-    if Describer(model, embedder).look(read_photo(sample_photo())).description.vector is None:
+        return "warning", f"{error} {models.WITHOUT_WEIGHTS}"
+    if describer.look(read_photo(sample_photo()), specimen=True).description.vector is None:
         return "error", "No leaf was found in the drawn sample. Reinstall Leafwise."
     return "ok", f"{model.id} loads, and describes the drawn sample leaf."
 

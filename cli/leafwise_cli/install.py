@@ -9,7 +9,8 @@ import click
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import revisions, starter
+from leafwise_db.jobs import workers
+from leafwise_db.library import name_vectors, revisions, starter
 from leafwise_db.schema import migrate
 from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import State, Transaction
@@ -63,14 +64,40 @@ def perform(
 
 @contextmanager
 def working() -> Iterator["Context"]:
-    """For commands that look at photos: fetches the model's weights first."""
+    """For commands that look at photos: fetches the model's weights first.
+
+    With no service running, nobody else would learn the names of new species, so it does that too.
+    """
     from leafwise_worker.runtime.runner import use_one_thread
     from leafwise_worker.runtime.startup import open_install
 
     use_one_thread()
     with closing(open_install(cached=True)) as context:
-        context.describers.fetch()
+        is_able = context.describers.fetch() is None
+        with context.state.read() as tx:
+            waiting = name_vectors.open_jobs(tx) if is_able and not workers.alive(tx) else []
+        for job_id in waiting:
+            _finish_learning(context, job_id)
         yield context
+
+
+def learn_names(job_id: str) -> Job:
+    """Work on a `names` job until it ends. It fetches weights only if a name needs them."""
+    from leafwise_worker.runtime.runner import use_one_thread
+    from leafwise_worker.runtime.startup import open_install
+
+    use_one_thread()
+    with closing(open_install()) as context:
+        return _finish_learning(context, job_id)
+
+
+def _finish_learning(context: "Context", job_id: str) -> Job:
+    from joblib import cpu_count
+
+    from leafwise_worker.runtime import inline
+
+    with progress_bar("Learning names") as progress:
+        return inline.finish(context, job_id, cpu_count(), progress)
 
 
 def run_job(

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from leafwise.errors import UnavailableError
 from leafwise.settings import Settings
 from leafwise_db.jobs import redis_client, workers
-from leafwise_db.schema.tables import Specimen
+from leafwise_db.library import models, species_lists
 from leafwise_db.state import State
 
 _BROKER_TIMEOUT = 1
@@ -57,15 +57,15 @@ def _weights(state: State) -> None:
     with state.read() as tx:
         if any(worker.weights_problem for worker in workers.alive(tx)):
             raise UnavailableError(
-                "A worker lacks the model's weights and answers by outline alone. "
+                f"A worker lacks the model's weights. {models.WITHOUT_WEIGHTS} "
                 "Its log, or `leafwise doctor`, says why."
             )
 
 
 def _library(state: State) -> None:
     with state.read() as tx:
-        if tx.scalar(select(Specimen.id).filter_by(state="live").limit(1)) is None:
-            raise UnavailableError("The library has no leaves. Import a leaf set.")
+        if not species_lists.can_answer(tx):
+            raise UnavailableError(models.why_empty(tx))
 
 
 def _run(name: str, probe: Callable[[State], None], state: State) -> Check:

@@ -8,10 +8,11 @@ from typing import Any, Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import undefer
 
+from leafwise.models.catalogue import CATALOGUE, DEFAULT
 from leafwise_db import health
 from leafwise_db.jobs import queues
 from leafwise_db.jobs.queues import job_name
-from leafwise_db.library import indexes
+from leafwise_db.library import indexes, models
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -95,6 +96,7 @@ def matters(state: State, regions: list[Standing]) -> list[Matter]:
             *_stuck_photos(tx),
             *_held_back(tx, ids),
             *_failed_jobs(tx, ids),
+            *_older_model(tx, regions),
             *_waiting(regions),
         ]
 
@@ -155,6 +157,22 @@ def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
     for job in failed[:_MOST_FAILURES]:
         detail = f"{job_name(job.kind, job.name)} failed. {job.error['detail']}"
         yield Matter("job_failed", detail, job.region_id, job_id=job.id)
+
+
+def _older_model(tx: Transaction, regions: list[Standing]) -> Iterator[Matter]:
+    """What the default model would gain, unless the settings ask for the one in use."""
+    version, settings = models.current(tx), tx.state.settings
+    model = next((each for each in CATALOGUE if each.version == version), DEFAULT)
+    is_wanted = "model" in settings.model_fields_set and settings.model == model.id
+    is_own = any(each.region.id == GLOBAL for each in regions)
+    if is_own and not is_wanted and model.top1 and DEFAULT.top1 and model.top1 < DEFAULT.top1:
+        detail = (
+            f"The library is on the model {model.id}. In a test on trees outdoors, {DEFAULT.id} "
+            f"put the right species first for {DEFAULT.top1:.0%} of photos, against "
+            f"{model.top1:.0%}. It also knows species by name, with no photos. A re-index moves "
+            "the library to it, and can be rolled back."
+        )
+        yield Matter("older_model", detail, GLOBAL)
 
 
 def _waiting(regions: list[Standing]) -> Iterator[Matter]:

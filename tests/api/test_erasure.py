@@ -152,7 +152,9 @@ def test_erasing_leaves_no_trace_and_spares_everyone_else(service):
     assert not specimen_ids & indexed_specimens(service)
     service.admin.post("indexes/rollback", expect=200)
     context = service.context  # as a worker that starts now, and so opens the rewritten file
-    context.searchers = Searchers(service.state, context.describers, context.matrices)
+    context.searchers = Searchers(
+        service.state, context.describers, context.matrices, context.names
+    )
     assert other.top(world.LEAF) == world.SPECIES
     assert traces(service, marks) == set()
 

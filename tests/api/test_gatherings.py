@@ -229,6 +229,18 @@ def test_a_job_that_waits_for_a_download_can_be_cancelled_and_resumed(local, fak
 
 
 @on_sqlite
+def test_a_species_of_which_no_photo_is_found_goes_on_the_regions_list(make_local, fake, tmp_path):
+    local = make_local(**fake.settings, model="standard", starter=True, weights=tmp_path)
+    [url] = maples(fake, 1)
+    fake.fail(url, DEAD_LINK, times=1)
+
+    report = gather(local, **HERE)
+
+    assert (report["species"], report["by_name"]) == (0, 1)
+    [listed] = local.admin.items("species", region="munich", starter=False)
+    assert listed["scientific_name"] == report["by_species"][0]["name"]
+
+
 def test_the_starter_is_retired_on_request_once_there_are_photos(make_local, fake):
     local = make_local(**fake.settings, starter=True)
     [url] = maples(fake, 1)

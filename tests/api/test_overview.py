@@ -6,6 +6,8 @@ import pytest
 from sqlalchemy import update
 
 from leafwise.imaging.drawing import SHAPES
+from leafwise.models.catalogue import DEFAULT, SMALL
+from leafwise.settings import Settings
 from leafwise_db.jobs import workers
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
@@ -92,3 +94,18 @@ def test_an_index_is_listed_for_as_long_as_its_leaves_are_held(service):
     assert list(matters(admin)) == ["index_held_back"]
     admin.delete(f"leaf-sets/{report['leaf_set']}")
     assert matters(admin) == {}
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_it_says_what_the_default_model_would_gain_unless_the_settings_ask_for_another(
+    make_local, tmp_path, monkeypatch
+):
+    local = make_local(weights=tmp_path)
+    local.admin.import_set(files(seeds=[0]))
+    assert matters(local.admin) == {}
+
+    monkeypatch.delenv("LEAFWISE_MODEL")
+    monkeypatch.setattr(local.state, "settings", Settings(home=local.state.settings.home))
+
+    detail = matters(local.admin)["older_model"]["detail"]
+    assert f"{DEFAULT.top1:.0%}" in detail and f"{SMALL.top1:.0%}" in detail

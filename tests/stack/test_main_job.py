@@ -35,8 +35,8 @@ def assert_stored(settings, result):
         assert row.photos[0].outline == result["photos"][0]["outline"] != []
 
 
-def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, weights):
-    stack = make_stack()
+def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, standard):
+    stack = make_stack(model=standard)
     service = stack.serve()
     eventually(lambda: "wait=25" in service.log.read_text())
     send, poll = re.findall(r"^  (curl .*)$", service.log.read_text(), re.MULTILINE)
@@ -45,7 +45,7 @@ def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, weights)
         poll_it = poll.replace("/ID?", f"/{shell(command)['id']}?")
         return eventually(lambda: (reply := shell(poll_it))["status"] == "done" and reply)
 
-    assert len(identify(send)["results"]) == 5
+    assert [each["known_by"] for each in identify(send)["results"]] == ["name"] * 5
     result = identify(re.sub(r"-F \S+", f"-F 'photo=@{tulip_tree_photo(data)}'", send))
     assert TULIP_TREE in names(result)
     assert not result["outline_only"]
@@ -70,15 +70,13 @@ def test_two_celery_workers_answer_as_the_command_does(
     stack.api()
     admin = stack.client()
     eventually(lambda: len(admin.get("workers").json()["workers"]) == 2, 180)
-    assert admin.get("/readyz").json() == {"status": "ready", "missing": {}}
-
-    result = admin.identify(tulip_tree_photo(data).read_bytes())
-    assert TULIP_TREE in names(result)
-    assert_stored(Settings(database_url=database_url), result)
+    assert list(admin.get("/readyz").json()["missing"]) == ["library"]
 
     lab = sorted((data / "leafsnap-lab").iterdir())[::9]
     leaves = {f"{f.name}/{p.name}": p.read_bytes() for f in lab for p in sorted(f.iterdir())[:2]}
     assert admin.import_set(leaves)["imported"] > 30
+    assert admin.get("/readyz").json() == {"status": "ready", "missing": {}}
+    assert_stored(Settings(database_url=database_url), admin.identify(next(iter(leaves.values()))))
     photos = [min(folder.iterdir()) for folder in sorted((data / "leafsnap-field").iterdir())[::8]]
     replies = [admin.send("identifications", photo.read_bytes()) for photo in photos]
     over_http = [names(admin.follow(reply)) for reply in replies]

@@ -37,7 +37,7 @@ def last_commit():
 
 
 @pytest.mark.parametrize("source", [working_tree, last_commit])
-def test_an_installed_copy_serves_and_identifies(source, tmp_path, data, weights):
+def test_an_installed_copy_serves_and_identifies(source, tmp_path, data, standard):
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     python = venv / "bin" / "python"
@@ -51,7 +51,9 @@ def test_an_installed_copy_serves_and_identifies(source, tmp_path, data, weights
     }
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
 
-    with closing(Stack(tmp_path / "run", program=venv / "bin" / "leafwise")) as stack:
+    with closing(
+        Stack(tmp_path / "run", program=venv / "bin" / "leafwise", model=standard)
+    ) as stack:
         stack.serve()
         app = stack.client("app")
         assert TULIP_TREE in names(app.identify(tulip_tree_photo(data).read_bytes()))

@@ -6,6 +6,7 @@ from leafwise_db.jobs import queues
 from leafwise_db.library import regions
 from leafwise_worker.jobs import refit
 from leafwise_worker.runtime import runner
+from leafwise_worker.search.names import NameCache
 from leafwise_worker.search.searchers import Searchers
 
 
@@ -14,7 +15,7 @@ def answering(local, region=None):
     with local.state.read() as tx:
         region_id = regions.resolve(tx, region)
     context = local.context
-    fresh = Searchers(local.state, context.describers, context.matrices)
+    fresh = Searchers(local.state, context.describers, context.matrices, NameCache(local.state))
     found = [each.get(region_id).index.references for each in (context.searchers, fresh)]
     old, new = (sorted(zip(r.specimens.tolist(), r.species.tolist(), strict=True)) for r in found)
     assert old == new

@@ -3,6 +3,7 @@
 from leafwise_db.state import State
 from leafwise_worker.search.describers import Describers
 from leafwise_worker.search.matrix import Matrices, MatrixFiles, create_files
+from leafwise_worker.search.names import NameCache
 from leafwise_worker.search.searchers import Searchers
 
 
@@ -15,7 +16,8 @@ class Context:
         self.describers = Describers(state, cached=cached)
         self.files = files or create_files(state.settings.cache)
         self.matrices = Matrices(state, self.files)
-        self.searchers = Searchers(state, self.describers, self.matrices)
+        self.names = NameCache(state)
+        self.searchers = Searchers(state, self.describers, self.matrices, self.names)
 
     def close(self) -> None:
         for file in self.files:

@@ -211,7 +211,8 @@ class Accuracy(Index):
 
 class Model(BaseModel):
     id: str = example("dinov2-small")
-    active: bool = Field(description="The library is on it, or will be once it has leaves.")
+    active: bool = Field(description="The library is on it.")
+    knows_names: bool = Field(description="It can answer with species that have no photos.")
     about: str = example("Quick, and good on paper and outdoors.")
 
     @classmethod
@@ -221,7 +222,16 @@ class Model(BaseModel):
         about = {model.id: model.about for model in CATALOGUE}
         ids = dict.fromkeys([*about, named, *sorted(map(id_of, models.kept(tx)))])
         active = named if current is None else id_of(current)
-        return [cls(id=id_, active=id_ == active, about=about.get(id_, OPERATORS)) for id_ in ids]
+        with_names = {model.id for model in CATALOGUE if model.names}
+        return [
+            cls(
+                id=id_,
+                active=id_ == active,
+                knows_names=id_ in with_names,
+                about=about.get(id_, OPERATORS),
+            )
+            for id_ in ids
+        ]
 
 
 class ModelList(BaseModel):

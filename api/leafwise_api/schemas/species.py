@@ -219,6 +219,9 @@ class ChecklistReport(RowReply):
     skipped: list[SkippedFile]
     notes: list[str] = example([], "What the reader chose or assumed, such as the species column.")
     left_out: int = example(0, f"Lines beyond the first {MAX_LINES:,} of a list.")
+    job: str | None = example(
+        None, "Its species answer by name once this job is done. Null if the model knows no names."
+    )
 
     @classmethod
     def of(
@@ -237,5 +240,6 @@ class ChecklistReport(RowReply):
             renamed=[Rename(old=old, new=new) for old, new in applied.renamed],
             skipped=[SkippedFile(file=each.file, reason=each.reason) for each in shown],
             notes=notes,
+            job=applied.job,
             left_out=applied.left_out + sum(1 for _ in rest),
         )

@@ -209,7 +209,8 @@ def gather(
         print_json(report)
     else:
         _print_gathered(report, dry_run)
-    _require_photos(report)
+    if not report.get("by_name"):
+        _require_photos(report)
     with reading() as tx:
         default = regions.default(tx)
     if not dry_run and default.slug != region.lower():
@@ -232,3 +233,5 @@ def _print_gathered(report: Document, dry_run: bool) -> None:
             f"Gathered {report['imported']:,} photos; skipped {len(report['skipped'])}. "
             f"The region has photos of {report['species']} of these species."
         )
+        if count := report["by_name"]:
+            click.echo(f"Species with no photo, which answer by their names: {count}.")

@@ -131,7 +131,8 @@ def reindex(
     )
     report = run_job("Re-indexing", operations.reindex, region, order, study)
     say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
-    say_index(report["index"])
+    for index in (report["index"], *report.get("regional_indexes", ())):
+        say_index(index)
     if as_json:
         print_json(report)
     elif report["skipped"]:

@@ -18,7 +18,7 @@ from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_db.access import keys
 from leafwise_db.jobs import workers as worker_rows
-from leafwise_db.library import revisions
+from leafwise_db.library import models, revisions, species_lists
 from leafwise_db.state import Nudge, State
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -83,11 +83,11 @@ def serve(host: str, port: int, workers: int | None) -> None:
         workers or min(cpu_count(), _MAX_DEFAULT_WORKERS),
         weights_problem,
         partial(processes.spawn, _run_api, settings, _address(host, port), nudge),
-        on_start=partial(_greet, context.state, host, port, origin),
+        on_start=partial(_greet, context.state, host, port, origin, weights_problem),
     )
 
 
-def _greet(state: State, host: str, port: int, origin: str) -> None:
+def _greet(state: State, host: str, port: int, origin: str, weights_problem: str | None) -> None:
     from leafwise.imaging.drawing import sample_photo
 
     _wait_until_listening(host, port)
@@ -98,6 +98,11 @@ def _greet(state: State, host: str, port: int, origin: str) -> None:
             admin = keys.create(tx, "admin", "First admin")[1]
             app = keys.create(tx, "app", "Web app")[1]
     click.echo(f"\nLeafwise is running at {origin}, with its data in {state.settings.home}")
+    with state.read() as tx:
+        if weights_problem:
+            click.echo(f"{weights_problem} {models.WITHOUT_WEIGHTS}")
+        elif not species_lists.can_answer(tx):
+            click.echo(models.why_empty(tx))
     if not first_start:
         click.echo("For a new key: leafwise keys create --role app|contributor|admin\n")
         return

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from leafwise.errors import InputError
 from leafwise.leafsets import stream_checklist
 from leafwise_api.schemas.species import ChecklistReport, CountedSpecies, SpeciesChange
-from leafwise_cli.install import open_state, operator, perform, reading
+from leafwise_cli.install import learn_names, open_state, operator, perform, reading
 from leafwise_cli.output import json_option, print_json, print_list, say
 from leafwise_db.library import regions, species_lists
 from leafwise_db.library.species_facts import Facts
@@ -114,13 +114,20 @@ def checklist(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Import families, synonyms, common names, descriptions and ids from a table."""
+    """Import families, synonyms, common names, descriptions and ids from a table.
+
+    It returns once the species answer by name.
+    """
     with stream_checklist(file, language=lang, species_column=species_column) as stream:
         with closing(open_state()) as state:
             applied = operations.import_checklist(
                 state, operator(), stream.taxa, file.name, region, dry_run=dry_run
             )
         report = ChecklistReport.of(applied, stream.skipped, stream.notes, dry_run=dry_run)
+    if report.job is not None and (error := learn_names(report.job).error):
+        report.notes.append(error["detail"])
+    elif report.job is None and not dry_run:
+        say("The library's model cannot answer by name, so these species need photos.")
     if as_json:
         print_json(report)
         return

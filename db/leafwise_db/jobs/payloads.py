@@ -112,6 +112,12 @@ class SpecimenItem(Item):
     id: int
 
 
+class NameItem(Item):
+    """A name whose vector is to be computed. Its text is in `file`."""
+
+    version: str  # of the model
+
+
 class PhotoItem(Item, total=False):
     """A photo that is staged under its `digest`, or else a `remote` one, as a `RemotePhoto`."""
 

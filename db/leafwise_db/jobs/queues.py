@@ -25,9 +25,9 @@ PHOTOS = "photos"  # someone is waiting for these
 BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
-LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack")
-CHUNK_KINDS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "upgrade_chunk")
-KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *CHUNK_KINDS)
+LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack", "names")
+PHOTO_CHUNKS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "upgrade_chunk")
+KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *PHOTO_CHUNKS, "names_chunk")
 ANSWERED_CHANNEL = "leafwise_answered"  # PostgreSQL notifies it of each answered photo
 FINAL = ("done", "failed")
 RESUMABLE_FOR = timedelta(days=7)
@@ -37,6 +37,7 @@ _NAMES = {
     "study": "feature study",
     "audit": "label audit",
     "pack": "offline pack",
+    "names": "learning names",
 }
 
 # Built once: these run several times a second.
@@ -73,7 +74,7 @@ def add(
     return job
 
 
-def add_once(tx: Transaction, kind: str, region_id: int, delay: timedelta) -> None:
+def add_once(tx: Transaction, kind: str, region_id: int, delay: timedelta) -> Job:
     """Queue batch work for when a burst of requests for it has ended, or has gone on too long.
 
     The caller holds the library's lock.
@@ -81,9 +82,9 @@ def add_once(tx: Transaction, kind: str, region_id: int, delay: timedelta) -> No
     once = f"{kind} {region_id}"
     queued = tx.scalar(select(Job).where(Job.once == once).with_for_update())
     if queued is None:
-        add(tx, kind, BATCH, region_id=region_id, once=once, run_after=now() + delay)
-    else:
-        queued.run_after = min(now() + delay, queued.created_at + 10 * delay)
+        return add(tx, kind, BATCH, region_id=region_id, once=once, run_after=now() + delay)
+    queued.run_after = min(now() + delay, queued.created_at + 10 * delay)
+    return queued
 
 
 def drop_once(tx: Transaction, kind: str, region_id: int) -> None:

@@ -43,7 +43,7 @@ def tidy(state: State) -> None:
             trash.forget_lapsed_holds(tx)
             uploads.forget_old_deletions(tx)
             old = Job.created_at < now() - queues.RESUMABLE_FOR
-            routine = Job.kind.in_(("refit", "pack"))
+            routine = Job.kind.in_(("refit", "pack", "names"))
             tx.execute(delete(Job).where(routine, Job.state == "done", old))
         _delete_orphaned_uploads(state)
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 
 from leafwise.errors import ConflictError
 from leafwise_db.jobs import queues
-from leafwise_db.library import descriptors, held_leaves, regions, revisions
+from leafwise_db.library import descriptors, held_leaves, name_vectors, regions, revisions
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Activation, IndexVersion, answering
 from leafwise_db.state import Transaction
@@ -90,6 +90,8 @@ def _put_in_force(tx: Transaction, step: Activation, since: int | None) -> None:
         new.active, new.activated_at = True, now()
         regions.note_first_species(tx, step.region_id)
         moves = old is not None and old.model != new.model
+        if moves:
+            name_vectors.request(tx)
         if moves and descriptors.outdated(tx, new.model, embeds=False):
             queues.add_once(tx, "reindex", GLOBAL, timedelta())  # for leaves that came meanwhile
     if step.region_id == GLOBAL:

@@ -2,9 +2,15 @@
 
 from sqlalchemy import select
 
+from leafwise.models.catalogue import CATALOGUE, DEFAULT
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job, Pack
 from leafwise_db.state import Transaction
+
+WITHOUT_WEIGHTS = (
+    "Until it has them, Leafwise cannot name a species by its name, or a plant outdoors. It "
+    "answers by outline alone, which needs a library of leaves on paper."
+)
 
 _ACTIVE = select(IndexVersion.model).where(IndexVersion.active).order_by(IndexVersion.region_id)
 
@@ -26,6 +32,22 @@ def in_use(tx: Transaction) -> list[str]:
     """Those that a new specimen needs: the current one, other active ones, those of re-indexes."""
     versions = [current(tx), *tx.scalars(_ACTIVE), *_under_way(tx, "reindex")]
     return list(dict.fromkeys(filter(None, versions)))
+
+
+def knows_names(tx: Transaction) -> bool:
+    """Whether a model in use can tell a species by its name alone."""
+    used = in_use(tx) or [tx.state.settings.model]
+    return any(model.names for model in CATALOGUE if model.id in used or model.version in used)
+
+
+def why_empty(tx: Transaction) -> str:
+    """What to tell someone whose library has nothing to answer with."""
+    if knows_names(tx):
+        return "The library has no leaves and no names. Import a leaf set or a checklist."
+    return (
+        "The library has no leaves, and its model knows species only by their photos. "
+        f"Import a leaf set, or run `leafwise reindex --model {DEFAULT.id}`."
+    )
 
 
 def _under_way(tx: Transaction, kind: str) -> list[str]:

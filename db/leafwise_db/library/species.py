@@ -10,7 +10,7 @@ from leafwise import names
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.leafsets import Taxon
 from leafwise.names import Name, looks_latin, parse_name
-from leafwise_db.library import revisions, species_facts
+from leafwise_db.library import name_vectors, revisions, species_facts
 from leafwise_db.library.species_facts import FALLBACK_LANGUAGE as FALLBACK_LANGUAGE
 from leafwise_db.library.species_facts import Facts, index_names, searchable
 from leafwise_db.library.species_facts import names_in as names_in
@@ -155,6 +155,7 @@ def _names_changed(tx: Transaction) -> None:
     if not tx.info.get(__name__):
         tx.info[__name__] = True
         revisions.advance_names(tx)
+        name_vectors.request(tx)
 
 
 def ensure(tx: Transaction, name: str) -> Species:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Bundle
 
 from leafwise.errors import InputError
 from leafwise_db import paging
-from leafwise_db.library import regions, species
+from leafwise_db.library import models, regions, species
 from leafwise_db.library.species_facts import searchable
 from leafwise_db.schema.tables import GLOBAL, Document, RegionSpecies, Species, Specimen
 from leafwise_db.state import Transaction
@@ -90,8 +90,16 @@ def _ids_named(tx: Transaction, text: str) -> list[int]:
     return [named.id] if named else []
 
 
-def count(tx: Transaction, region_id: int) -> int:
+def count(tx: Transaction, region_id: int | None) -> int:
     return tx.execute(select(func.count()).select_from(_shown(region_id).subquery())).scalar_one()
+
+
+def can_answer(tx: Transaction) -> bool:
+    """Whether the install has a photo to answer with, or a name and a model that knows names."""
+    if tx.scalar(_with_leaves(None).limit(1)):
+        return True
+    named = select(Species.id).where(or_(_on_list(None), species.IN_STARTER))
+    return models.knows_names(tx) and tx.scalar(named.limit(1)) is not None
 
 
 class Entry(NamedTuple):

@@ -8,8 +8,9 @@ from sqlalchemy import insert, select
 from leafwise.errors import ConflictError
 from leafwise.leafsets import read_checklist
 from leafwise.models.starter import CHECKLIST
+from leafwise_db.jobs import queues
 from leafwise_db.library import leaf_sets, revisions, species
-from leafwise_db.schema.tables import GLOBAL, StarterSpecies
+from leafwise_db.schema.tables import GLOBAL, Species, StarterSpecies
 from leafwise_db.state import State, Transaction
 
 SET_NAME = "starter"
@@ -42,6 +43,9 @@ def species_ids(tx: Transaction) -> set[int]:
 def _load(tx: Transaction) -> None:
     leaf_set = leaf_sets.ensure(tx, SET_NAME, GLOBAL, "", "")
     leaf_set.credit = leaf_set.credit or _CREDIT
+    is_first = tx.scalar(select(Species.id).limit(1)) is None
     new = species.add_missing(tx, read_checklist(CHECKLIST)[0]) - species_ids(tx)
     if rows := [{"species_id": each, "leaf_set_id": leaf_set.id} for each in sorted(new)]:
         tx.execute(insert(StarterSpecies), rows)
+    if is_first:  # then every name is the starter's own, whose vector ships with it
+        queues.drop_once(tx, "names", GLOBAL)

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from leafwise.leafsets import Taxon
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import name_vectors, regions, revisions, species
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.schema.tables import GLOBAL, Species, Specimen
 from leafwise_db.state import State, Transaction
@@ -29,6 +29,7 @@ class ChecklistOutcome:
     changes: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
     left_out: int = 0  # lines beyond MAX_LINES
+    job: str | None = None  # after which its species answer by name
 
 
 def edit(
@@ -99,7 +100,9 @@ def import_checklist(
                 regions.add_species(tx, region_id, done.species)
             if dry_run:
                 tx.rollback()
-            elif not total.species:
+            elif job := name_vectors.request(tx):
+                total.job = job.id
+            if not (dry_run or total.species):
                 audit_log.record(tx, caller, "Import a checklist", region=slug, file=file)
         total.species += done.created + len(done.known - seen)
         total.created += done.created

@@ -24,7 +24,7 @@ from leafwise_db.storage.store import Store
 from leafwise_db.submissions import contributions, identifications, uploads
 from leafwise_worker.context import Context
 from leafwise_worker.jobs.identify import decode, discarding_if_unwanted
-from leafwise_worker.jobs.ingest import Origin, digest_of, ingest
+from leafwise_worker.jobs.ingest import Origin, describe, digest_of, ingest
 from leafwise_worker.search.searchers import Searcher
 
 # The most useful contributions are those that the library gets wrong, so mere disagreement is no
@@ -57,12 +57,12 @@ def _check(context: Context, lease: leases.Lease) -> None:
             provenance = provenance | {"organ": organs[at]}
         origin = Origin(name, "", digest_of(files[at]), job_id, provenance, hints[at])
         try:
-            leaf, described = ingest(context, photo, origin, f"{contributions.folder(job_id)}/{at}")
+            look = describe(context, searcher.model, photo, hints[at], provenance, judged=True)
+            folder = f"{contributions.folder(job_id)}/{at}"
+            leaves.append(ingest(context, photo, origin, folder, {searcher.model: look}))
         except InputError:
             continue
-        leaves.append(leaf)
-        if searcher.model in described:
-            descriptions.append(described[searcher.model])
+        descriptions.append(look.description)
     answer, known_alike = None, set[int]()
     if descriptions and not searcher.is_empty:
         answer = context.searchers.recogniser(searcher).answer(descriptions, _PLAUSIBLE_RANKS)

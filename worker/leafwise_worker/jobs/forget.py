@@ -40,16 +40,14 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 
 def _without_withdrawn(context: Context, version: IndexVersion, described: Ints) -> Index | None:
-    arrays = index_files.read(context.state.store, version)
-    if arrays is None or (kept := np.isin(arrays["rows"], described)).all():
-        return None
     try:
         model = context.describers.model(version.model)
     except UnavailableError:  # its model is gone, so the index only waits to be pruned
         return None
-    matrix = context.matrices.of(model).holding(arrays["rows"][kept].astype(np.int64))
-    index = Index.from_arrays(arrays, model, matrix)
-    return index.updated(context.matrices.references(model, []), arrays["specimens"][~kept])
+    index = index_files.read(context.state.store, version, model, context.matrices)
+    if index is None or (kept := np.isin(index.references.rows, described)).all():
+        return None
+    return index.updated(context.matrices.references(model, []), index.references.specimens[~kept])
 
 
 def _replace_file(context: Context, lease: leases.Lease, old: IndexVersion, index: Index) -> None:

@@ -16,12 +16,14 @@ from leafwise.imaging import Photo, encode_working, read_photo
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
 from leafwise_db.jobs import leases, payloads, tallies
+from leafwise_db.library import models, name_vectors
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document, Identification, IdentificationPhoto, Job
 from leafwise_db.state import State
 from leafwise_db.storage import trash
 from leafwise_db.submissions import identifications, uploads
 from leafwise_worker.context import Context
+from leafwise_worker.search.searchers import Searcher
 
 _JPEG = b"\xff\xd8"
 _TINY_PIXELS = 200_000
@@ -92,8 +94,7 @@ def identify(
     stopwatch = stopwatch or Stopwatch()
     with stopwatch.timing("index"):
         searcher = context.searchers.get(region_id)
-    if searcher.is_empty:
-        raise ConflictError("The library has no leaves. Import a leaf set first.", "empty_library")
+    _require_answerable(context, searcher)
     recogniser = context.searchers.recogniser(searcher)
     looks = []
     for position, asked in enumerate(zip(photos, hints, organs, strict=True)):
@@ -128,11 +129,29 @@ def identify(
         "index_version": searcher.version,
         "library_revision": searcher.revision,
         "results": [
-            {"species": each.species, "score": each.score, "similar": each.similar}
+            {
+                "species": each.species,
+                "score": each.score,
+                "similar": each.similar,
+                "known_by": each.known_by,
+            }
             for each in answer.candidates
         ],
     }
     return Outcome(result, outlines, leaves)
+
+
+def _require_answerable(context: Context, searcher: Searcher) -> None:
+    model = searcher.model
+    if model.names and not (len(searcher.index.references) or context.describers.get(model).embeds):
+        detail = f"The weights of the model {model.id} are missing. {models.WITHOUT_WEIGHTS}"
+        raise ConflictError(f"{detail} `leafwise doctor` says how to get them.", "weights_missing")
+    if searcher.is_empty:
+        with context.state.read() as tx:
+            is_learning, why = name_vectors.open_jobs(tx), models.why_empty(tx)
+        if is_learning:
+            why = "The library is still learning its species' names. Try again shortly."
+        raise ConflictError(why, "empty_library")
 
 
 def run(context: Context, lease: leases.Lease) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from leafwise.features.photo import NO_LEAF
 from leafwise.imaging import Photo, encode_mask, encode_thumbnail, encode_working, fingerprint
 from leafwise.models.catalogue import Model
 from leafwise.models.describer import Look
-from leafwise.models.descriptor import Description
 from leafwise_db.library import specimens
 from leafwise_db.library.revisions import NewSpecimen
 from leafwise_db.schema.tables import Document
@@ -38,11 +38,17 @@ def digest_of(content: bytes) -> str:
 
 
 def describe(
-    context: Context, model: Model, photo: Photo, hint: Document | None, provenance: Document
+    context: Context,
+    model: Model,
+    photo: Photo,
+    hint: Document | None,
+    provenance: Document,
+    *,
+    judged: bool = False,
 ) -> Look:
-    look = context.describers.get(model).look(
-        photo, hint_from(hint), provenance.get("organ", "auto")
-    )
+    """A `judged` photo is looked at as one to identify is, and is refused if it shows no plant."""
+    organ = provenance.get("organ", "auto")
+    look = context.describers.get(model).look(photo, hint_from(hint), organ, specimen=not judged)
     if look.description.vector is None:
         raise InputError(NO_LEAF, "no_leaf")
     return look
@@ -65,26 +71,28 @@ def ingest(
     photo: Photo,
     origin: Origin,
     folder: str,
-    known: Mapping[Model, Look] | None = None,
-) -> tuple[NewSpecimen, dict[Model, Description]]:
+    known: Mapping[Model, Look] = MappingProxyType({}),
+) -> NewSpecimen:
     """Describe a photo for every model in use, so that a re-index under way need not.
 
     `known` has the looks that the caller has taken already.
     """
+
+    def look_by(model: Model) -> Look:
+        return known.get(model) or describe(context, model, photo, origin.hint, origin.provenance)
+
     first, *others = context.describers.in_use()
-    look = known.get(first) if known else None
-    looks = {first: look or describe(context, first, photo, origin.hint, origin.provenance)}
+    looks = {first: look_by(first)}
     for model in others:
         with suppress(InputError):  # that model's re-index reports it
-            looks[model] = describe(context, model, photo, origin.hint, origin.provenance)
+            looks[model] = look_by(model)
     working = encode_working(photo)
     context.state.store.put(specimens.picture_path(folder, "photo"), working)
     store_views(context.state.store, folder, photo, looks[first])
-    specimen = NewSpecimen(
+    return NewSpecimen(
         **vars(origin),
         descriptors=[stored_form(model, each.description) for model, each in looks.items()],
         copy_digest=digest_of(working),
         fingerprint=fingerprint(photo, _seen(looks[first])[0]),
         folder=folder,
     )
-    return specimen, {model: each.description for model, each in looks.items()}

@@ -9,6 +9,7 @@ from leafwise_worker.jobs import (
     forget,
     identify,
     label_audit,
+    learn_names,
     refit,
     reindex,
     study,
@@ -39,9 +40,11 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "audit": label_audit.run,
     "pack": _pack,
     "pack_chunk": reindex.run_chunk,
+    "names": learn_names.run,
+    "names_chunk": learn_names.run_chunk,
     "upgrade": upgrade.run,
     "upgrade_chunk": reindex.run_chunk,
 }
 
 # Past this, a job that decodes strangers' photos is taken to hang in native code.
-HANG_SECONDS = dict.fromkeys(("identify", "check", *queues.CHUNK_KINDS), 300)
+HANG_SECONDS = dict.fromkeys(("identify", "check", *queues.PHOTO_CHUNKS), 300)

@@ -9,6 +9,7 @@ from leafwise_db.jobs import leases, payloads
 from leafwise_db.library import descriptors, indexes, suspects
 from leafwise_db.schema.tables import Document, Specimen, Suspect
 from leafwise_worker.context import Context
+from leafwise_worker.jobs import learn_names
 
 
 def _library(context: Context, region_id: int, offered: ColumnElement[bool]) -> References:
@@ -18,7 +19,7 @@ def _library(context: Context, region_id: int, offered: ColumnElement[bool]) -> 
         if serving := indexes.serving(tx, region_id):
             model = context.describers.model(serving.model)
         members = descriptors.live(tx, model.version, region_id, offered)
-    return context.matrices.references(model, members)
+    return learn_names.named_library(context, model, members, region_id)
 
 
 def examine(context: Context, lease: leases.Lease, *which: ColumnElement[bool]) -> Document:

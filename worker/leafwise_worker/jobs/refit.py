@@ -12,12 +12,21 @@ from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
 from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import activations, descriptors, held_leaves, indexes, models, revisions
+from leafwise_db.library import (
+    activations,
+    descriptors,
+    held_leaves,
+    indexes,
+    models,
+    name_vectors,
+    revisions,
+)
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Job, answering
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 from leafwise_worker.context import Context
+from leafwise_worker.jobs.learn_names import named_library
 from leafwise_worker.search import index_files
 from leafwise_worker.search.index_files import columns
 
@@ -92,13 +101,13 @@ def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit
     if region_id != GLOBAL and not rebuild and not is_distinct:
         return Fit(region_id, revision, after, None)
 
-    references = context.matrices.references(model, members)
+    references = named_library(context, model, members, region_id)
     if serving is None or not old:
         check = _unchecked("Not compared: there is no earlier library.")
     elif old == members and features == old_features:
         check = _unchecked("Not compared: no leaf was added.")
     else:
-        old_references = context.matrices.references(old_model, old)
+        old_references = named_library(context, old_model, old, region_id)
         check = _compare(old_references, references, old_features, features)
 
     new = fit_and_store(context, region_id, revision, model, members, features)
@@ -136,7 +145,7 @@ def fit_and_store(
     members: Sequence[Member],
     features: list[str] | None,
 ) -> IndexVersion:
-    references = context.matrices.references(model, members)
+    references = named_library(context, model, members, region_id)
     index = fit_index(references, outline_columns=columns(features))
     file, digest = index_files.write(context.state.store, index)
     score = score_library(references, columns(features))
@@ -192,6 +201,7 @@ def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> D
     }
     indexes.prune(tx, region_id, tx.state.settings.kept_indexes)
     descriptors.prune(tx)
+    name_vectors.prune(tx)
     return {
         "id": version.id,
         "status": indexes.status(version),
@@ -215,8 +225,9 @@ def conclude(
         regions = sorted(revisions.fitted_regions(tx)) if moves else []
     first = _swap(context, lease, lease.job.region_id, proposal, None if regions else report)
     if regions:
-        for region_id in regions if first and first["status"] == "active" else ():
-            _swap(context, lease, region_id, None, None)
+        moving = regions if first and first["status"] == "active" else []
+        others = [_swap(context, lease, region_id, None, None) for region_id in moving]
+        report = report | {"regional_indexes": list(filter(None, others))}
         with leases.holding(context.state, lease) as (tx, job):
             leases.finish(tx, job, report | {"index": first})
 

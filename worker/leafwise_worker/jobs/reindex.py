@@ -19,7 +19,7 @@ from leafwise_db.library.revisions import NewDescriptor
 from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen
 from leafwise_db.state import State, Transaction
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import chunks, refit
+from leafwise_worker.jobs import chunks, learn_names, refit
 from leafwise_worker.jobs.ingest import describe, store_views
 from leafwise_worker.search.describers import stored_form
 from leafwise_worker.search.index_files import columns
@@ -74,7 +74,7 @@ def _plan(context: Context, lease: leases.Lease) -> None:
     order = payloads.Reindex.of(lease.job)
     columns(order.features)
     model = _target(context, lease.job)
-    embeds = context.describers.embedder(model, look_now=True) is not None
+    embeds = context.describers.get(model, look_now=True).embeds
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         payloads.ByModel(model.version, embeds).save(job)
         outdated = _outdated(tx, job, everything=bool(order.everything))
@@ -127,7 +127,7 @@ def run_chunk(context: Context, lease: leases.Lease) -> None:
 
 
 def _conclude(context: Context, lease: leases.Lease) -> None:
-    job, model = lease.job, _model_of(context, lease.job)
+    job, model, order = lease.job, _model_of(context, lease.job), payloads.Reindex.of(lease.job)
     with context.state.read() as tx:
         count, skipped = chunks.collect(tx, job.id)
         failed = {each["file"] for each in skipped}
@@ -136,12 +136,14 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
     extracted, also_skipped = _extract(context, job, late)
     with leases.holding(context.state, lease, changes_library=True) as (tx, _):
         descriptors.replace(tx, extracted)
+    if order.model is not None:  # so that species without photos go on answering after a move
+        learn_names.compute(context, model)
     report = {
         "extracted": count + len(extracted),
         "skipped": skipped + also_skipped,
         "model": model.id,
     }
-    order, proposal = payloads.Reindex.of(job), None
+    proposal = None
     if order.is_ordered:
         offered = held_leaves.chosen(order.held_sets, contributions=order.held_contributions)
         proposal = refit.Proposal(offered, model, order.features)

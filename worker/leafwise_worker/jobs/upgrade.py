@@ -56,7 +56,7 @@ def _hand_out(context: Context, lease: leases.Lease, model: Model) -> bool:
         lacking = _undescribed(tx, model)
     if lacking:
         context.describers.fetch()
-        embeds = context.describers.embedder(model, look_now=True) is not None
+        embeds = context.describers.get(model, look_now=True).embeds
         with leases.holding(context.state, lease) as (tx, job):
             payloads.ByModel(model.version, embeds).save(job)
             reindex.hand_out(tx, job, lacking)

@@ -69,7 +69,7 @@ def warm_up(context: Context) -> None:
     context.state.clean_up = ThreadPoolExecutor(1).submit
     end_jobs_in_background()
     try:
-        context.describers.embedder()
+        context.describers.get(context.describers.current())
         context.searchers.get(GLOBAL)
     except Exception as error:
         # The process carries on: a photo will report the fault, and a re-index may repair it.

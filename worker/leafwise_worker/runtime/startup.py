@@ -14,6 +14,7 @@ from leafwise_db.schema import migrate
 from leafwise_db.schema.tables import Job
 from leafwise_db.state import Nudge, State
 from leafwise_worker.context import Context
+from leafwise_worker.jobs import learn_names
 from leafwise_worker.runtime import inline, runner
 
 log = logging.getLogger(__name__)
@@ -25,8 +26,8 @@ def open_install(
     """The install's library: on a recorded model, with the starter, and with any upgrade done."""
     state = migrate.open_state(settings or Settings(), nudge)
     try:
-        _record_model(state)
         starter.load_once(state)
+        _record_model(state)
         _finish_upgrade(state)
     except BaseException:
         state.close()
@@ -44,7 +45,8 @@ def _record_model(state: State) -> None:
     if (version := find_model(settings.model, settings).version) != recorded:
         with state.write() as tx:
             revisions.lock(tx).model = version
-            revisions.advance_names(tx)
+            revisions.advance(tx)
+        learn_names.queue_if_lacking(state)
 
 
 def _finish_upgrade(state: State) -> None:

@@ -10,7 +10,7 @@ from leafwise.errors import UnavailableError
 from leafwise_db.jobs import queues, sweeper, workers
 from leafwise_db.library import models
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import reindex
+from leafwise_worker.jobs import learn_names, reindex
 from leafwise_worker.runtime import runner
 from leafwise_worker.runtime.batch_process import BatchProcess, own_queues
 from leafwise_worker.search.describers import fetch_weights
@@ -95,6 +95,8 @@ class Upkeep:
     def _tidy(self) -> None:
         if not self._library_checked:
             reindex.queue_if_outdated(self._state, embeds=self._weights_problem is None)
+            if self._weights_problem is None:
+                learn_names.queue_if_lacking(self._state)
             self._library_checked = True
         sweeper.tidy(self._state)
 

@@ -3,16 +3,15 @@
 import logging
 import time
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from leafwise.errors import UnavailableError
 from leafwise.models.catalogue import Model
-from leafwise.models.describer import Describer
+from leafwise.models.describer import Describer, load_describer
 from leafwise.models.descriptor import Description
 from leafwise.models.lookup import find_model, stored_model
-from leafwise.models.networks.loading import load_embedder
-from leafwise.models.networks.specs import Backbone, Embedder
 from leafwise.settings import Settings
 from leafwise_db.library import models
 from leafwise_db.library.revisions import NewDescriptor
@@ -22,7 +21,7 @@ from leafwise_db.state import State
 log = logging.getLogger(__name__)
 
 VECTOR_TYPE = np.dtype("<f2")
-_LOOK_AGAIN_SECONDS = 10
+_LOOK_AGAIN_SECONDS = 10  # for weights that were missing
 _MOST_LOADED = 2  # the one that answers, and the one that a re-index moves to
 
 
@@ -34,7 +33,7 @@ def fetch_weights(settings: Settings) -> str | None:
 
 def stored_form(model: Model, description: Description) -> NewDescriptor:
     if description.vector is None:
-        raise ValueError("A photo without a leaf has no descriptor.")
+        raise ValueError("A photo of no plant has no descriptor.")
     vector = description.vector.astype(VECTOR_TYPE).tobytes()
     return NewDescriptor(model.version, description.embedded, vector)
 
@@ -43,11 +42,11 @@ class Describers:
     """Only `fetch` and `require` download: that is for start-up and re-indexes, not for a photo."""
 
     def __init__(self, state: State, *, cached: bool = False) -> None:
+        self.load = partial(load_describer, settings=state.settings, cached=cached)
         self._state, self._settings = state, state.settings
-        self._cache = state.settings.cache if cached else None
         self._models: dict[str, Model] = {}
-        self._embedders: dict[Backbone, Embedder] = {}
-        self._missed_at: dict[Backbone, float] = {}
+        self._loaded: dict[Model, Describer] = {}
+        self._missed_at: dict[Model, float] = {}
 
     def model(self, version: str, *, download: bool = False) -> Model:
         if version not in self._models:
@@ -55,7 +54,7 @@ class Describers:
         return self._models[version]
 
     def current(self, *, download: bool = False) -> Model:
-        """The library's model. Until it has an index, that is the one in the settings."""
+        """The library's model. Until one is recorded, that is the one in the settings."""
         with self._state.read() as tx:
             version = models.current(tx)
         if version is None:
@@ -66,38 +65,35 @@ class Describers:
         """The library's model first."""
         with self._state.read() as tx:
             versions = models.in_use(tx)
-        others = (self.model(version, download=download) for version in versions)
-        return list(dict.fromkeys([self.current(download=download), *others]))
+        found = [self.model(version, download=download) for version in versions]
+        return found or [self.current(download=download)]
 
-    def get(self, model: Model) -> Describer:
-        return Describer(model, self.embedder(model), cache=self._cache)
-
-    def embedder(self, model: Model | None = None, *, look_now: bool = False) -> Embedder | None:
-        backbone = (model or self.current()).backbone
-        since = time.monotonic() - self._missed_at.get(backbone, -np.inf)
-        if backbone in self._embedders or look_now or since > _LOOK_AGAIN_SECONDS:
+    def get(self, model: Model, *, look_now: bool = False) -> Describer:
+        """Without the model's weights, it describes outlines alone."""
+        since = time.monotonic() - self._missed_at.get(model, -np.inf)
+        if model in self._loaded or look_now or since > _LOOK_AGAIN_SECONDS:
             try:
-                return self._load(backbone, download=False)
+                return self._with_networks(model, download=False)
             except UnavailableError:
-                self._missed_at[backbone] = time.monotonic()
-        return None
+                self._missed_at[model] = time.monotonic()
+        return Describer(model)
 
     def require(self, model: Model) -> None:
-        self._load(model.backbone, download=True)
+        self._with_networks(model, download=True)
 
     def fetch(self) -> str | None:
+        """Returns why the weights of a model in use cannot be had, or None."""
         try:
             for model in self.in_use(download=True):
                 self.require(model)
         except UnavailableError as error:
-            log.warning("Answering by outline alone: %s", error)
+            log.warning("%s %s", error, models.WITHOUT_WEIGHTS)
             return str(error)
         return None
 
-    def _load(self, backbone: Backbone, *, download: bool) -> Embedder:
-        loaded = self._embedders
-        embedder = loaded.pop(backbone, None)
-        loaded[backbone] = embedder or load_embedder(backbone, self._settings, download=download)
+    def _with_networks(self, model: Model, *, download: bool) -> Describer:
+        loaded = self._loaded
+        loaded[model] = loaded.pop(model, None) or self.load(model, download=download)
         if len(loaded) > _MOST_LOADED:
-            del loaded[next(iter(loaded))]
-        return loaded[backbone]
+            del loaded[next(iter(loaded))]  # the one used longest ago
+        return loaded[model]

@@ -3,17 +3,17 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.features import OUTLINE_CLASSES, feature_names
-from leafwise.index.fitted import Index
+from leafwise.index.fitted import Index, OutdatedIndexError
+from leafwise.models.catalogue import Model
 from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import IndexVersion
 from leafwise_db.storage.store import Store
+from leafwise_worker.search.matrix import Matrices
 
 OUTLINE_NAMES = feature_names(OUTLINE_CLASSES)
 
@@ -27,16 +27,20 @@ def write(store: Store, index: Index) -> tuple[str, str]:
     return path, hashlib.sha256(buffer.getbuffer()).hexdigest()
 
 
-def read(store: Store, version: IndexVersion) -> dict[str, NDArray[Any]] | None:
-    """None if the file is lost or damaged."""
+def read(store: Store, version: IndexVersion, model: Model, matrices: Matrices) -> Index | None:
+    """The index without its names. None if the file is lost, damaged or of an earlier release."""
     try:
         content = store.get(version.file)
     except NotFoundError:
         return None
     if hashlib.sha256(content).hexdigest() != version.digest:
         return None
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return dict(arrays)
+    with np.load(io.BytesIO(content), allow_pickle=False) as file:
+        arrays = dict(file)
+    try:
+        return Index.from_arrays(arrays, model, matrices.of(model).holding(arrays["rows"]))
+    except OutdatedIndexError:
+        return None
 
 
 def columns(names: Sequence[str] | None) -> list[int] | None:

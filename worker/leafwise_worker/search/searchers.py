@@ -18,6 +18,7 @@ from leafwise_db.state import State
 from leafwise_worker.search import index_files
 from leafwise_worker.search.describers import Describers
 from leafwise_worker.search.matrix import Matrices
+from leafwise_worker.search.names import NameCache
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class Searcher:
 
     @property
     def is_empty(self) -> bool:
-        return not len(self.index.references.rows)
+        return not len(self.index.species)
 
     def difference(self, first: int, second: int) -> Document | None:
         """What tells the first species from the second, if a rule holds for it."""
@@ -62,7 +63,10 @@ class Searcher:
 
 
 class Searchers:
-    def __init__(self, state: State, describers: Describers, matrices: Matrices) -> None:
+    def __init__(
+        self, state: State, describers: Describers, matrices: Matrices, names: NameCache
+    ) -> None:
+        self._names = names
         self._state, self._describers, self._matrices = state, describers, matrices
         self._loaded: dict[int, Searcher] = {}
 
@@ -92,11 +96,7 @@ class Searchers:
         state, describers = self._state, self._describers
         model = describers.model(version.model) if version else describers.current()
         columns = index_files.columns(version.features if version else None)
-        arrays = index_files.read(state.store, version) if version else None
-        if version is not None and arrays is not None:
-            matrix = self._matrices.of(model)
-            index = Index.from_arrays(arrays, model, matrix.holding(np.zeros(0, np.int64)))
-            matrix.holding(index.references.rows)
+        if version and (index := index_files.read(state.store, version, model, self._matrices)):
             opened = Searcher(index, version.id, columns, version.revision, {}, frozenset())
             return self._caught_up(opened, region_id, revision, opening=True)
         if version is not None:
@@ -105,7 +105,8 @@ class Searchers:
                 revisions.request_refit(tx, [region_id])
         with state.read() as tx:
             members = descriptors.live(tx, model.version, region_id)
-        index = fit_index(self._matrices.references(model, members), outline_columns=columns)
+        library = self._names.added_to(self._matrices.references(model, members), region_id)
+        index = fit_index(library, outline_columns=columns)
         number = version.id if version else None
         fitted = Searcher(index, number, columns, revision, {}, frozenset())
         return self._caught_up(fitted, region_id, revision)
@@ -123,6 +124,7 @@ class Searchers:
         index = old.index.updated(
             self._matrices.references(old.model, added), np.array(removed, np.int64)
         )
+        index = index.with_names(self._names.of(index.references, region_id))
         if added and len(had) <= _REFIT_LEAVES:
             labels = dict(zip(had.specimens.tolist(), had.species.tolist(), strict=True))
             if any(labels.get(each.specimen, each.species) != each.species for each in added):

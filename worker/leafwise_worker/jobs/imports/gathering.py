@@ -1,7 +1,8 @@
 """Gathering from iNaturalist: list a place's species, then search for each one's photos.
 
 A species' search is a chunk, which hands its photos out as further chunks. So one process can
-describe photos while another waits for its turn to search.
+describe photos while another waits for its turn to search. A species of which no photo is found
+goes on the region's list, and so answers by its name.
 """
 
 from collections import Counter
@@ -23,12 +24,12 @@ from leafwise.sources.inaturalist.species import (
     listed_species,
 )
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import gatherings, leaf_sets, regions, species, starter
+from leafwise_db.library import gatherings, leaf_sets, regions, revisions, species, starter
 from leafwise_db.library.gatherings import GatherOrder
 from leafwise_db.schema.tables import GLOBAL, Document, Job
 from leafwise_db.state import State, Transaction
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import chunks
+from leafwise_worker.jobs import chunks, learn_names
 from leafwise_worker.jobs.imports import network, photos, steps
 
 _CREDIT = "iNaturalist's observers"
@@ -55,11 +56,17 @@ def run(context: Context, lease: leases.Lease) -> None:
             _hand_out(tx, job, searches)
             return
         report |= _photo_counts(tx, job, report)
+        unseen = [each["name"] for each in report["by_species"] if not each["photos"]]
+        listed = {species.ensure(tx, name).id for name in unseen}
+        revisions.advance(tx)
+        regions.add_species(tx, job.region_id, listed)
         if payloads.Gather.of(job).retire_starter and report["species"]:
             with suppress(NotFoundError):
                 leaf_sets.remove(tx, leaf_sets.named(tx, starter.SET_NAME, GLOBAL))
             report["notes"] = [*report["notes"], "The starter is removed."]
-    steps.conclude(context, lease, report)
+    model = context.describers.current()
+    learn_names.compute(context, model, listed)
+    steps.conclude(context, lease, report | {"by_name": len(listed) if model.names else 0})
 
 
 def _survey(order: GatherOrder, own_area: Place | None, api: INaturalist) -> _Survey:

@@ -156,13 +156,11 @@ def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -
     if len(look.leaves) > 1 and not several_leaves.is_separated(origin.provenance):
         taken.several_leaves.append({"file": origin.file, "leaves": len(look.leaves)})
     if not (each_leaf and taken.several_leaves):
-        taken.leaves.append(
-            ingest(context, photo, origin, _place(folder, origin), {model: look})[0]
-        )
+        taken.leaves.append(ingest(context, photo, origin, _place(folder, origin), {model: look}))
         return taken
     for own, leaf in several_leaves.each_leaf(photo, look, origin):
         try:
-            taken.leaves.append(ingest(context, own, leaf, _place(folder, leaf))[0])
+            taken.leaves.append(ingest(context, own, leaf, _place(folder, leaf)))
         except InputError as error:
             taken.skipped.append(several_leaves.skip(leaf, error))
     return taken
