@@ -136,7 +136,7 @@ def test_species_known_by_name_only_say_so_and_show_no_empty_picture(phone, site
 def test_a_photo_of_no_plant_gets_no_species_record_or_contribution(phone, site):
     site.meddle = answering(lambda result: {"verdict": "no_leaf"})
     phone.send(leaves.photo("oval", 43))
-    phone.is_at("This photo shows no plant")
+    phone.is_at("This does not look like a plant")
     expect(phone.page.locator("main")).not_to_contain_text(NAMES["oval"])
     expect(phone.page.locator("a[href*=record], a[href*=contribute]")).to_have_count(0)
     result = phone.page.url

@@ -53,8 +53,7 @@ def test_an_install_with_no_photos_says_what_answers_and_what_the_default_model_
         reply = answer()
         if request.path.endswith("/models"):
             models = [each | {"knows_names": True} for each in reply.json["items"]]
-            standard = {"id": "standard", "active": False, "about": "", "knows_names": True}
-            reply.data = json.dumps({"items": [*models, standard]})
+            reply.data = json.dumps({"items": models})
         if request.path.endswith("/overview"):
             matters = [{"code": "older_model", "detail": gain, "region": "global"}]
             reply.data = json.dumps(reply.json | {"matters": matters})

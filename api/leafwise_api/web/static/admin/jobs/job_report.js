@@ -1,4 +1,4 @@
-// The report of an import, a gathering, a re-index, a refit or an audit.
+// The report of a finished job of any kind but a study.
 
 import { h } from "../../lib/dom.js";
 import { latin, number } from "../../lib/format.js";
@@ -58,17 +58,18 @@ export function report({ kind, report: found }) {
   const { new_species: fresh, near_misses: near = [], notes = [], index } = found;
   const figure = (label, value) => value !== undefined && [label, number(value)];
   return [
-    found.examined === undefined && kind !== "pack" && verdict(found),
+    !["audit", "pack", "names"].includes(kind) && verdict(found),
     tiles([
       found.dry_run
         ? figure(found.by_species ? "Photos, at most" : "Would be imported", found.would_import)
         : figure("Imported", found.imported),
       figure("Species", found.species),
-      figure("Of those, known by name only", found.by_name || undefined),
+      figure("More species, by name only", found.by_name || undefined),
       figure("Megabytes, roughly", found.megabytes),
       figure("Minutes, roughly", found.minutes),
       figure("Already there", found.already_there || undefined),
       figure("Described again", found.extracted),
+      figure("Names learned", found.names),
       figure("Examined", found.examined),
       found.suspects !== undefined && ["Suspects", number(found.suspects), "#/suspects"],
       figure("Skipped", found.skipped?.length),

@@ -18,6 +18,7 @@ const KINDS = {
   study: "Feature study",
   audit: "Label audit",
   pack: "Offline pack",
+  names: "Learning names",
 };
 const STATUSES = {
   queued: ["plain", "Queued"],

@@ -21,7 +21,9 @@ function progress(first, { signal, reload }) {
     if (pause) fill(words, "A limit on fetching is reached. It goes on at ", moment(pause), ".");
     else if (total)
       words.textContent =
-        done < total ? `${number(done)} of ${count(total, "photo")}` : "Finishing…";
+        done < total
+          ? `${number(done)} of ${count(total, first.kind === "names" ? "name" : "photo")}`
+          : "Finishing…";
     else words.textContent = status === "queued" ? "Waiting for a worker…" : "Working…";
   }
 

@@ -5,7 +5,7 @@ import { h } from "../../lib/dom.js";
 import { count, latin, number } from "../../lib/format.js";
 import { field, input, select } from "../../lib/forms.js";
 import { toast } from "../../lib/toast.js";
-import { notice } from "../../lib/widgets.js";
+import { link, notice } from "../../lib/widgets.js";
 import { api, ownRegions } from "../session.js";
 import { table } from "../ui/table.js";
 import { formData } from "./upload.js";
@@ -43,7 +43,11 @@ export async function importChecklist(region, reload) {
     const planned = await api.post("checklists", formData({ ...values, dry_run: true }));
     const apply = async () => {
       started = true;
-      toast(`Imported: ${summary(await api.post("checklists", formData(values)))}`);
+      const report = await api.post("checklists", formData(values));
+      const later = report.job ? " They answer by name once a job has learned them." : "";
+      toast(`Imported: ${summary(report)}${later}`, {
+        action: report.job && link(`#/jobs/${report.job}`, "See the job"),
+      });
     };
     const title = "Import this checklist?";
     const top = h("div.stack", { tabindex: -1, autofocus: true }, preview(planned));

@@ -41,7 +41,7 @@ const noPlant = ({ id }) =>
   blank(
     {
       symbol: "alert",
-      title: "This photo shows no plant",
+      title: "This does not look like a plant",
       text: "So it can be neither recorded nor contributed.",
       level: "h1",
     },

@@ -19,7 +19,7 @@ export const VERDICTS = {
 export const showsNoPlant = (answer) => answer?.verdict === "no_leaf";
 
 export function headline({ verdict, genus, results }) {
-  if (verdict === "no_leaf") return "This photo shows no plant";
+  if (verdict === "no_leaf") return "This does not look like a plant";
   if (verdict === "unknown_species") return "Probably not in the library";
   const name = latin(results[0].species.scientific_name);
   if (verdict === "confident") return name;
