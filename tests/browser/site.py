@@ -23,7 +23,8 @@ class Site:
 
     def __init__(self, home, **settings):
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
-        self.local = Local(Settings(home=home, starter=False, refit_delay_seconds=3600, **settings))
+        settings = {"starter": False, "refit_delay_seconds": 3600} | settings
+        self.local = Local(Settings(home=home, **settings))
         self.meddle = None
         self._wake, self._open = threading.Event(), True
         self._server = make_server("127.0.0.1", 0, Request.application(self._serve), threaded=True)

@@ -59,7 +59,7 @@ def test_an_install_with_no_photos_says_what_answers_and_what_the_default_model_
             reply.data = json.dumps(reply.json | {"matters": matters})
         return reply
 
-    with closing(Site(tmp_path / "home", weights=tmp_path)) as site:
+    with closing(Site(tmp_path / "home", weights=tmp_path, starter=True)) as site:
         admin = Admin(browser, site, device_scale_factor=0.25)
         with closing(admin.context):
             admin.page.goto(f"{site.origin}/admin#key={site.admin.key}")
@@ -68,6 +68,15 @@ def test_an_install_with_no_photos_says_what_answers_and_what_the_default_model_
                 admin.go(section)
                 admin.sees(text)
                 expect(admin.page.locator("main")).not_to_contain_text(re.compile("by name|%"))
+
+            admin.go("Leaf sets")
+            expect(admin.row("starter")).to_contain_text("Names only")
+            admin.go("Needs leaves")
+            admin.sees("No species here yet")
+            admin.go("Species")
+            admin.sees("No species of your own")
+            admin.field("Search").fill("Ginkgo biloba")
+            expect(admin.row("Ginkgo biloba")).to_contain_text("Starter")
 
             site.meddle = as_if_it_knew_names
             for section in ("Overview", "Indexes"):

@@ -14,7 +14,7 @@ import { uploadLeafSet } from "./upload.js";
 const isNamesOnly = ({ species, specimens, held }) => species > 0 && specimens + held === 0;
 
 const ABOUT_STARTER =
-  "These names are the backdrop of every library. They rank below its own species, tell when a plant is one that it lacks, and count in no accuracy figure.";
+  "With a model that knows names, these answer beside every library. They rank below its own species, tell when a plant is one that it lacks, and count in no accuracy figure.";
 
 const COLUMNS = [
   [
