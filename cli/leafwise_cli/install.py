@@ -1,7 +1,7 @@
 """How commands reach the install that the settings name, whether or not its service runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import click
@@ -95,8 +95,12 @@ def _finish_learning(context: "Context", job_id: str) -> Job:
     from joblib import cpu_count
 
     from leafwise_worker.runtime import inline
+    from leafwise_worker.search import names
 
-    with progress_bar("Learning names") as progress:
+    model = context.describers.current()
+    with context.state.read() as tx:
+        has_work = bool(names.lacking(tx, model))
+    with progress_bar("Learning names") if has_work else nullcontext() as progress:
         return inline.finish(context, job_id, cpu_count(), progress)
 
 

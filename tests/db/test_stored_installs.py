@@ -83,6 +83,7 @@ def add_old_starter(home, *, alone):
                 FROM leaf_sets;
             UPDATE specimens SET folder = NULL, digest = 'starter ' || id, leaf_set_id = 9
                 WHERE species_id = 1 AND leaf_set_id = 1 OR {alone:d} AND leaf_set_id = 1;
+            UPDATE indexes SET "check" = json_set("check", '$.scored', json('true'), '$.n', 1600);
             DELETE FROM descriptors WHERE {alone:d} AND specimen_id = 7;
             DELETE FROM specimens WHERE {alone:d} AND id = 7;
         """)
@@ -98,6 +99,7 @@ def test_the_old_starter_leaves_its_species_and_the_index_is_fitted_without_it(s
         assert [each["starter"] for each in admin.items("species", q=kept)] == [True]
         [index] = admin.items("indexes")
         assert (index["id"], index["specimens"], index["species"]) == (1, 4, 2)
+        assert (index["check"]["scored"], index["check"]["n"]) == (False, None)
         assert len(local.stored("indexes")) == 1
 
 

@@ -38,7 +38,7 @@ class Claimant:
 
     @classmethod
     def of(cls, caller: Caller) -> Self:
-        # Too short to tell the address from, and long enough that few share it.
+        # Three bytes are too few to recover the address from, and enough that few share them.
         origin = hashlib.sha256(f"{caller.key_id} {address.get()}".encode()).digest()[:3]
         return cls(
             caller.key_id or 0, int.from_bytes(origin), caller.sender, caller.role == "admin"
@@ -55,9 +55,11 @@ class Held(NamedTuple):
 
 
 def has_room(claimant: Claimant, held: Held, limit: int, largest: int = 1) -> bool:
-    """Below the limit there is room for all. The first reserve is for a client that holds little,
-    the second for such an address, the third for such a key, and the last for such an admin.
-    So whoever fills one leaves the next to others. One request takes at most `largest`.
+    """Below the limit there is room for all. Past it, room is kept for those who hold little.
+
+    A claimant may use one reserve for each of its client, address and key that holds little, and
+    an admin one more. So whoever fills the room leaves some to others. `largest` is the most that
+    one request can take.
     """
     little = _LITTLE * limit
     reserves = sum(each < little for each in (held.client, held.origin, held.key))
@@ -66,7 +68,7 @@ def has_room(claimant: Claimant, held: Held, limit: int, largest: int = 1) -> bo
 
 
 def most_held(limit: int) -> int:
-    """A limit with its reserves, where a request takes one."""
+    """The most that can be held in all, with the reserves, if each request takes one place."""
     return limit + _RESERVES * math.ceil(_RESERVE * limit)
 
 

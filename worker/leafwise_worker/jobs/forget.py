@@ -19,7 +19,8 @@ from leafwise_worker.context import Context
 from leafwise_worker.search import index_files
 
 _FITTING = ("import", "gather", "reindex", "refit")
-# For a worker that has just read the old file's name, and for a fit that is under way.
+# How long an old file is kept for workers that are about to read it, and how long this job waits
+# for a fit that is under way.
 _WAIT = timedelta(seconds=30)
 
 

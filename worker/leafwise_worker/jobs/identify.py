@@ -176,7 +176,7 @@ def run(context: Context, lease: leases.Lease) -> None:
                 state.store.put(identifications.photo_path(job_id, row.position), working)
 
     folder = identifications.folder(job_id)
-    # Storing is mostly waiting for a disk or a network, so it goes on beside the rest.
+    # Storing mostly waits for a disk or a network, so a thread does it while the photo is ranked.
     with discarding_if_unwanted(state, job_id, folder), ThreadPoolExecutor(1) as beside:
         stored = beside.submit(store)
         top_k = asked[0].top_k
@@ -193,7 +193,7 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 
 def _working_copy(file: bytes, photo: Photo) -> bytes:
-    """A JPEG stays one unless it is tiny: a PNG of it takes six times the time and the space."""
+    """A JPEG is stored as a JPEG unless it is tiny. A PNG takes six times the time and space."""
     if file.startswith(_JPEG):
         return encode_working(photo, lossless_pixels=_TINY_PIXELS)
     return encode_working(photo)

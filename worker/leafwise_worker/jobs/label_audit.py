@@ -13,7 +13,7 @@ from leafwise_worker.jobs import learn_names
 
 
 def _library(context: Context, region_id: int, offered: ColumnElement[bool]) -> References:
-    """What answers in a region, with those of its own that do not: an import's, or the held."""
+    """What answers in a region, plus the `offered` leaves, which may be held or newly imported."""
     model = context.describers.current()
     with context.state.read() as tx:
         if serving := indexes.serving(tx, region_id):

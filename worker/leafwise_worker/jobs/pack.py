@@ -34,7 +34,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         with leases.holding(context.state, lease, changes_library=True) as (tx, job):
             if pack := tx.get(Pack, job.region_id):
                 pack.problem = str(error)
-                if error.code == "empty_library":  # or the last withdrawn photos would stay in it
+                if error.code == "empty_library":  # the old pack shows photos that are gone
                     packs.replace_files(tx, pack, [], [])
                     pack.version, pack.source, pack.contents = None, None, {}
             leases.fail(tx, job, error.code, str(error))
@@ -91,7 +91,7 @@ def _build(context: Context, lease: leases.Lease) -> None:
                 continue
             pack = tx.get(Pack, job.region_id)
             if pack is not None and pack.revision <= source.revision:
-                # A release of the runtime that is already there will do.
+                # If the web runtime could not be fetched, the pack keeps the one that it has.
                 for_web = [stored[name] for name in runtime] or pack.runtime
                 packs.replace_files(tx, pack, [stored[name] for name in files], for_web)
                 pack.revision, pack.source, pack.problem = source.revision, source.digest, problem

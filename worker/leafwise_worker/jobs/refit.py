@@ -52,7 +52,7 @@ class Stored:
 class Fit:
     region_id: int
     revision: int
-    after: int  # the region's last activation
+    after: int  # the revision of the region's last activation, when the library was read
     # None: the region has no leaves of its own, so the global index should answer there.
     new: Stored | None
     # If the fit is held back: the old library fitted again without what has been withdrawn.
@@ -84,7 +84,8 @@ def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit
         revision, after = revisions.install(tx).revision, activations.last_change(tx, region_id)
         own, serving = indexes.active(tx, region_id), indexes.serving(tx, region_id)
         model = old_model = rebuild or _model_for(context, tx, region_id)
-        # A leaf that this model has yet to describe is the index's own too, or it would be held.
+        # The index also counts as its own the leaves that this model has not described yet.
+        # Otherwise they would be held once it is active.
         specimens = descriptors.live_ids(tx, region_id, offered)
         members = descriptors.live(tx, model.version, region_id, offered)
         specimens.update(member.specimen for member in members)
@@ -190,7 +191,8 @@ def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> D
     if not worse or proposal is None:
         if is_current:
             queues.drop_once(tx, "refit", region_id)
-        # Confirming the old index ends the turn of the leaves that made this fit worse.
+        # If the fit is worse, the old index is activated again. The leaves accepted since then,
+        # which made it worse, stop answering and are held.
         old = fit.fallback.version if fit.fallback else own
         activations.activate(tx, region_id, old if worse else version, fit.revision)
     held = held_leaves.batches(tx, region_id, inside, answering.IS_HELD) if worse else []
@@ -244,7 +246,7 @@ def _swap(
         fit = _prepare(context, region_id, proposal)
         try:
             with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-                # Otherwise another fit or a rollback came first, and the check is against that.
+                # If another fit or a rollback came first, the comparison is stale: start again.
                 if activations.last_change(tx, region_id) == fit.after:
                     outcome = _commit(tx, job, fit, proposal)
                     if report is not None:

@@ -16,6 +16,9 @@ from leafwise_db.storage import trash
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import refit, reindex
 
+_FIGURES = ("n", "old_top1", "new_top1", "standard_error")
+_CHECK_OUTDATED = "It was compared with the index before on leaves that have since been removed."
+
 
 def run(context: Context, lease: leases.Lease) -> None:
     with context.state.read() as tx:
@@ -72,6 +75,9 @@ def _refit(context: Context, lease: leases.Lease, old: IndexVersion, model: Mode
         index = tx.get(IndexVersion, old.id)
         trash.discard(tx, index.file if index else new.file)
         if index is not None:
+            if index.specimen_count != new.specimen_count and index.check["scored"]:
+                kept = {key: each for key, each in index.check.items() if key not in _FIGURES}
+                index.check = kept | {"scored": False, "reason": _CHECK_OUTDATED}
             for column in ("file", "digest", "specimen_count", "species_count", "score"):
                 setattr(index, column, getattr(new, column))
             revisions.advance(tx)

@@ -93,7 +93,8 @@ class Describers:
 
     def _with_networks(self, model: Model, *, download: bool) -> Describer:
         loaded = self._loaded
-        loaded[model] = loaded.pop(model, None) or self.load(model, download=download)
+        is_new = model not in loaded
+        loaded[model] = self.load(model, download=download) if is_new else loaded.pop(model)
         if len(loaded) > _MOST_LOADED:
             del loaded[next(iter(loaded))]  # the one used longest ago
         return loaded[model]

@@ -53,7 +53,7 @@ class SharedFile:
         return _inherit, (reduction.DupFd(self.descriptor),)
 
     def claim(self, size: int) -> bool:
-        """Whether it is for descriptors of this size. The first to ask decides, in its row 0."""
+        """Whether it is for descriptors of this size. The first caller writes its size in row 0."""
         mark = size.to_bytes(4)
         fcntl.lockf(self.descriptor, fcntl.LOCK_EX)
         try:
@@ -75,7 +75,7 @@ MatrixFiles = list[SharedFile]
 
 
 def create_files(folder: Path) -> MatrixFiles:
-    """Made before any child process is, and so before it is known which models will come."""
+    """Children inherit these, so they are made up front, before the models are known."""
     return [SharedFile.create(folder) for _ in range(_FILES)]
 
 
@@ -91,7 +91,7 @@ class Matrix:
         self._grow(1024)
 
     def holding(self, rows: Ints) -> NDArray[np.float16]:
-        """The matrix, with these rows in it. That of a deleted descriptor may be zeros."""
+        """The matrix, with these rows loaded. The row of a deleted descriptor may be zeros."""
         if len(rows) and rows.max() >= len(self._present):
             self._grow(2 * (int(rows.max()) + 1))
         unknown = rows[~self._present[rows]].tolist()

@@ -23,15 +23,15 @@ from leafwise_worker.search.names import NameCache
 log = logging.getLogger(__name__)
 
 _CONTRAST_LEAVES = 150
-# A metric learns a wrong label too, and goes on placing that leaf with its old species. So after a
-# relabelling a worker fits again by itself, unless that would keep a photo waiting too long.
+# An index that was fitted with a wrong label keeps matching that leaf to its old species. So after
+# a relabelling a worker refits at once, if the library has at most this many leaves.
 _REFIT_LEAVES = 4000
 
 
 @dataclass(frozen=True)
 class Searcher:
     index: Index
-    version: int | None  # None until the library has had its first fit
+    version: int | None  # None while the library has no index, and answers by names alone
     columns: list[int] | None  # of the outline features that it was fitted on
     revision: int
     genus_of: Mapping[int, str]
