@@ -88,6 +88,7 @@ ROUTES = [
     v1("GET /observations/<id>", SENDER),
     v1("PATCH /observations/<id>", SENDER, json={"tree_id": "7"}),
     v1("POST /observations/<id>/contribute", LOCAL_ADMIN, 409),
+    v1("DELETE /observations/<id>/contribute", LOCAL_ADMIN),
     v1("DELETE /observations/<id>", SENDER),
     v1("GET /overview", ADMIN),
     v1("GET /workers", ADMIN),

@@ -119,7 +119,7 @@ def test_admins_find_confirm_and_correct_the_doubtful_first(survey):
         (OTHER, OWN),
     ]
     patch(admin.new_key("admin"), unlikely, 409, status="rejected", seen="unconfirmed")
-    assert patch(admin, unlikely, status="unconfirmed")["scientific_name"] == OTHER
+    assert patch(admin, unlikely, status="unconfirmed", species=OTHER)["corrected"] is False
     patch(admin, new, 409, status="confirmed", new_species=False)
     assert patch(admin, new, status="confirmed")["species"]["genus"] == "Sorbus"
     assert admin.get("species/lookup", name="Sorbus domestica").json()["species"]

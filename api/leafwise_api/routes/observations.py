@@ -110,7 +110,8 @@ def read(tx: Transaction, id: str, query: schemas.InLanguage) -> schemas.Observa
 def update(tx: Transaction, id: str, body: schemas.ObservationChange) -> schemas.Observation:
     """Change, confirm, correct or reject an observation
 
-    A change of species, status, credit or licence takes its photos out of the library.
+    Its photos are in the library only while it is confirmed, and follow an admin's correction.
+    Its owner's change of species, credit or licence takes them out.
     """
     operations.change(tx, caller(), id, body.fields, body.decision)
     return _reply(tx, id)
@@ -128,6 +129,12 @@ def contribute(id: str) -> Reply:
     with state().read() as tx:
         status = contributions.get(tx, caller(), made).status
     return accepted("contributions.read", AcceptedContribution(id=made, status=status))
+
+
+@blueprint.on("DELETE /observations/<id>/contribute", "admin")
+def remove_from_library(tx: Transaction, id: str) -> None:
+    """Take an observation's photos out of the library again"""
+    operations.remove_from_library(tx, caller(), id)
 
 
 @blueprint.on("DELETE /observations/<id>", "any_key")

@@ -36,7 +36,7 @@ def read(tx: Transaction, id: int) -> schemas.Specimen:
 @blueprint.on("PATCH /specimens/<id:id>", "admin", schemas.Specimen, refusals=[409])
 def relabel(tx: Transaction, id: int, body: schemas.SpecimenChange) -> schemas.Specimen:
     """Give a specimen another species; a contributed one takes its contribution along"""
-    specimen = operations.relabel(tx, caller(), id, body.species, body.new_species)
+    specimen = operations.relabel(tx, caller(), id, body.species, body.new_species, body.seen)
     return schemas.Specimen.of(specimen, links(tx))
 
 
@@ -47,10 +47,10 @@ def refine(tx: Transaction, id: int, body: schemas.MaskCorrection) -> Reply:
     return queued(operations.correct_mask(tx, caller(), id, hint))
 
 
-@blueprint.on("DELETE /specimens/<id:id>", "admin")
-def delete(tx: Transaction, id: int) -> None:
+@blueprint.on("DELETE /specimens/<id:id>", "admin", refusals=[409])
+def delete(tx: Transaction, id: int, query: schemas.SeenQuery) -> None:
     """Remove a specimen from the index and the store"""
-    operations.remove(tx, caller(), id)
+    operations.remove(tx, caller(), id, query.seen)
 
 
 # These have a heading of their own in the API's reference.
@@ -72,9 +72,9 @@ def list_suspects(tx: Transaction, query: RegionPaging) -> schemas.SuspectPage:
 
 
 @suspects_blueprint.on("POST /specimens/<id:id>/keep", "admin", refusals=[409])
-def keep(tx: Transaction, id: int) -> None:
+def keep(tx: Transaction, id: int, query: schemas.SeenQuery) -> None:
     """Stand by a suspect's label. It is not listed again, unless it is relabelled"""
-    operations.keep_label(tx, caller(), id, kept=True)
+    operations.keep_label(tx, caller(), id, kept=True, seen=query.seen)
 
 
 @suspects_blueprint.on("DELETE /specimens/<id:id>/keep", "admin", refusals=[409])

@@ -19,8 +19,10 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionPaging,
     RowReply,
+    SeenVersion,
     Text,
     Token,
+    Version,
     example,
 )
 from leafwise_api.schemas.identifications import Suggestion
@@ -55,6 +57,7 @@ def _concern(stored: tables.Document, *, as_admin: bool) -> Failure:
 class Contribution(RowReply):
     id: Token
     status: ContributionStatus = example("pending")
+    version: Version
     reason: str | None = example("Waiting for review.")
     given_name: str = example("Acer rubrum")
     species: Species | None = Field(description="Null for a new species until it is accepted.")
@@ -85,6 +88,7 @@ class Contribution(RowReply):
         as_admin = caller.administers(contribution.region_id)
         return cls.from_row(
             contribution,
+            version=contributions.version(contribution),
             given_name=contribution.species_name,
             species=named(contribution.species_id) if contribution.species_id else None,
             identification=contribution.identification_id,
@@ -125,9 +129,10 @@ class Review(MayNameSpecies):
     )
     reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
     new_species: NewSpecies = None
-    seen: ContributionStatus | None = Field(
+    seen: ContributionStatus | SeenVersion | None = Field(
         None,
-        description="The status that the reviewer saw. If it has changed, 409 says who decided.",
+        description="The `version` that the reviewer saw, or only its status. If that has changed, "
+        "409 says who decided.",
         examples=["pending"],
     )
 

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from leafwise_db import paging
+from leafwise_db import paging, versions
 
 MAX_ID = 10**18 - 1
 _MAX_TOP_K = 1_000_000
@@ -56,6 +56,10 @@ Count = Annotated[int, example(24)]
 Share = Annotated[float, example(0.82)]
 Moment = Annotated[datetime, example("2026-05-17T09:30:00Z")]
 Token = Annotated[str, example("6f1c0e0a8f5d4b6e9a7c3d2b1e0f9a8c")]
+Version = Annotated[
+    str, example("3f9a1c0e7b5d4c28", "Send it as `seen`, and a decision overturns no later one.")
+]
+SeenVersion = Annotated[str, Field(pattern=versions.PATTERN)]
 Credit = Annotated[str, example("Example Herbarium")]
 Licence = Annotated[str, example("CC BY 4.0")]
 RegionOrGlobal = Annotated[str | None, example("bavaria", "Null for the global library.")]

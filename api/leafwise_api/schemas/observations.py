@@ -27,7 +27,9 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionSlug,
     RowReply,
+    SeenVersion,
     Token,
+    Version,
     example,
 )
 from leafwise_api.schemas.identifications import Suggestion
@@ -102,11 +104,13 @@ class ObservationChange(_Sighting):
     lat: Latitude | None = None
     lon: Longitude | None = None
     status: records.Status | None = Field(
-        None, description="For admins. `unconfirmed` undoes a decision."
+        None, description="For admins. A correction stays, unless a species is given too."
     )
     new_species: NewSpecies = None
-    seen: records.Status | None = Field(
-        None, description="The status that the admin saw. If it has changed, 409 says who decided."
+    seen: records.Status | SeenVersion | None = Field(
+        None,
+        description="The `version` that the admin saw, or only its status. If that has changed, "
+        "409 says who decided.",
     )
 
     @property
@@ -132,10 +136,11 @@ class LibraryEntry(BaseModel):
 class Observation(RowReply):
     id: Token
     status: records.Status = example("confirmed")
-    scientific_name: str = example("Acer rubrum", "The admin's if confirmed, else the owner's.")
+    version: Version
+    scientific_name: str = example("Acer rubrum", "An admin's if there is one, else the owner's.")
     species: Species | None = Field(description="Null while the name is new to the library.")
     given_name: str = example("Acer rubrum", "What its owner called it.")
-    corrected: bool = Field(description="An admin confirmed it as another species than that.")
+    corrected: bool = Field(description="An admin has named another species than that.")
     region: RegionOrGlobal
     lat: Latitude
     lon: Longitude
@@ -173,6 +178,7 @@ class Observation(RowReply):
             row,
             scientific_name=named.scientific_name if named else row.given_name,
             species=named,
+            version=records.version(row),
             corrected=row.species_id != row.owners_species_id,
             region=regions.slug_of(row.region),
             observed_at=records.local_time(row.observed_at, row.utc_offset_minutes),
@@ -215,7 +221,7 @@ class ObservationFilter(Fields):
         description="west,south,east,north, in degrees.",
         examples=["9.9,49.7,10.0,49.8"],
     )
-    species: Name | None = Field(None, description="A species' name or id.")
+    species: Name | None = Field(None, description="A species' name or id, or a genus.")
     status: records.Status | None = None
     since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
         None, description="Observed at or after this time or date; in UTC unless it says."

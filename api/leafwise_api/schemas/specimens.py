@@ -10,6 +10,7 @@ from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
     Credit,
+    Fields,
     Id,
     Licence,
     Link,
@@ -19,11 +20,13 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionPaging,
     RegionSlug,
+    SeenVersion,
     Serial,
+    Version,
     example,
 )
 from leafwise_api.schemas.species import NewSpecies, Species
-from leafwise_db.library import regions, species
+from leafwise_db.library import regions, species, specimens
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
@@ -76,6 +79,7 @@ class PicturePage(Page[PublicSpecimen]):
 
 class Specimen(PublicSpecimen):
     state: Literal["live", "held"]
+    version: Version
     species: Species
     given_name: str = example("Acer rubrum L.")
     file: str = example("Acer rubrum/0017.jpg")
@@ -89,6 +93,7 @@ class Specimen(PublicSpecimen):
         return cls(
             **dict(PublicSpecimen.of(specimen, links)),
             state=specimen.state,
+            version=specimens.version(specimen),
             species=specimen.species and Species.of(specimen.species),
             given_name=specimen.given_name,
             file=specimen.file,
@@ -109,7 +114,17 @@ class SpecimenQuery(RegionPaging):
     state: Literal["live", "held"] | None = None
 
 
-class SpecimenChange(NamesSpecies):
+class _Seen(Body):
+    seen: SeenVersion | None = Field(
+        None, description="The `version` that you saw. If it has changed, 409.", examples=[None]
+    )
+
+
+class SeenQuery(_Seen, Fields):
+    pass
+
+
+class SpecimenChange(NamesSpecies, _Seen):
     new_species: NewSpecies = None
 
 

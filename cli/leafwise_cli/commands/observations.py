@@ -98,7 +98,7 @@ def confirm(observation_id: str, name: str | None, new_species: bool | None) -> 
     with reading() as tx:
         seen = records.get(tx, operator(), observation_id)
     new_species = settle_new_species(name or seen.species_id or seen.given_name, new_species)
-    _decide(observation_id, Decision("confirmed", name, new_species))
+    _decide(observation_id, Decision("confirmed", name, new_species, records.version(seen)))
 
 
 @command.command()
@@ -111,8 +111,11 @@ def reject(observation_id: str) -> None:
 @command.command()
 @click.argument("observation_id", metavar="ID")
 def undo(observation_id: str) -> None:
-    """Make an observation unconfirmed again, under its owner's name for it."""
-    _decide(observation_id, Decision("unconfirmed"))
+    """Make it unconfirmed again. Undoing a confirmation also takes back its correction."""
+    with reading() as tx:
+        seen = records.get(tx, operator(), observation_id)
+    name = seen.owners_species_id or seen.given_name if seen.status == "confirmed" else None
+    _decide(observation_id, Decision("unconfirmed", name, seen=records.version(seen)))
 
 
 @command.command()

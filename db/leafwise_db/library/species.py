@@ -23,6 +23,7 @@ from leafwise_db.schema.tables import (
     SpeciesName,
     Specimen,
     StarterSpecies,
+    Suspect,
 )
 from leafwise_db.state import Transaction
 
@@ -31,7 +32,10 @@ if TYPE_CHECKING:
 
 _NEAR_MISSES = 5
 _FOLLOW_A_MERGE = (
+    Species.merged_into_id,
     SpeciesName.species_id,
+    Suspect.species_id,
+    Suspect.looks_like_id,
     Contribution.species_id,
     Observation.given_species_id,
     Observation.confirmed_species_id,
@@ -175,7 +179,7 @@ def ensure(tx: Transaction, name: str) -> Species:
 
 def require_a_name(text: str) -> None:
     if not any(map(str.isalnum, text)):
-        raise InputError(f"{text!r} is not a name. Choose a species.", "invalid_name")
+        raise InputError(f"{text!r} is not a name: it has no letter or digit.", "invalid_name")
 
 
 def find_or_create(tx: Transaction, reference: int | str, new: bool | None = None) -> Species:
@@ -263,6 +267,7 @@ def _take_name(tx: Transaction, species: Species, name: str) -> bool:
 
 
 def add_synonym(tx: Transaction, species: Species, name: str) -> None:
+    require_a_name(name)
     revisions.advance(tx)
     if _take_name(tx, species, name):
         species.synonyms = [*species.synonyms, parse_name(name).scientific]
@@ -299,6 +304,7 @@ def _set_name(species: Species, name: Name, *, is_new: bool) -> None:
 
 def rename(tx: Transaction, species: Species, name: str) -> None:
     """The old name stays as a synonym. Renaming back undoes a rename, and so leaves none."""
+    require_a_name(name)
     _names_changed(tx)
     parsed, current, history = parse_name(name), species.scientific_name, species.former_names
     _set_name(species, parsed, is_new=_take_name(tx, species, name))
@@ -337,6 +343,8 @@ def merge(tx: Transaction, species: Species, into: Species) -> None:
     revisions.request_refit(tx, touched)
     for column in _FOLLOW_A_MERGE:
         tx.execute(update(column.class_).where(column == species.id).values({column: into.id}))
+    settled = (Suspect.species_id == Suspect.looks_like_id, Suspect.reason == "other_species")
+    tx.execute(delete(Suspect).where(*settled))
     for table in (RegionSpecies, SensitiveSpecies):
         listed_in = delete(table).filter_by(species_id=species.id)
         for region_id in tx.scalars(listed_in.returning(table.region_id)).all():

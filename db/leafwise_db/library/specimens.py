@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
 from leafwise.errors import NotFoundError
-from leafwise_db import paging
+from leafwise_db import paging, versions
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions, revisions, species
@@ -28,6 +28,10 @@ def get(tx: Transaction, caller: Caller, specimen_id: int) -> Specimen:
         raise NotFoundError(f"The library has no specimen {specimen_id}.")
     caller.require_region(specimen.region_id)
     return specimen
+
+
+def version(specimen: Specimen) -> str:
+    return versions.of(specimen.species_id, bool(specimen.is_kept))
 
 
 def shown(tx: Transaction, ids: Collection[int]) -> dict[int, Specimen]:

@@ -8,6 +8,7 @@ from leafwise.errors import ForbiddenError, InputError
 from leafwise.names import parse_name
 from leafwise.photos.file_types import format_of
 from leafwise.sources.licences import read_licence
+from leafwise_db import versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
@@ -198,6 +199,11 @@ def _label(observation: Observation) -> int | str:
     return observation.species_id or observation.given_key
 
 
+def version(observation: Observation) -> str:
+    place = (observation.lat, observation.lon, observation.tree_id)
+    return versions.of(observation.status, _label(observation), place)
+
+
 def contribution_of(tx: Transaction, observation: Observation) -> Contribution | None:
     made = observation.contribution_id
     return tx.get(Contribution, made) if made else None
@@ -211,7 +217,7 @@ def leave_library(tx: Transaction, observation: Observation, reason: str) -> Non
     contribution = contribution_of(tx, observation)
     if contribution and contribution.status != "withdrawn":
         contributions.close(tx, contribution, "withdrawn", reason)
-        observation.contribution_id = None
+        observation.contribution_id = observation.set_aside_as = None
 
 
 def withdraw(tx: Transaction, observation: Observation) -> None:

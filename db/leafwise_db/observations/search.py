@@ -82,10 +82,19 @@ class Filter:
 
 
 def _is_named(tx: Transaction, reference: int | str) -> ColumnElement[bool]:
-    if known := species.find(tx, reference):
-        return Observation.species_id == known.id
+    """A genus covers its species."""
+    known = species.find(tx, reference)
+    name = parse_name(known.scientific_name if known else str(reference))
     is_new = Observation.species_id.is_(None)
-    return is_new & (Observation.given_key == parse_name(str(reference)).key)
+    if name.rank != "genus":
+        return (
+            Observation.species_id == known.id
+            if known
+            else is_new & (Observation.given_key == name.key)
+        )
+    of_genus = Observation.species_id.in_(select(Species.id).filter_by(genus=name.genus))
+    begins_so = (Observation.given_key + " ").startswith(f"{name.key} ", autoescape=True)
+    return of_genus | (is_new & begins_so)
 
 
 def listing(

@@ -11,16 +11,18 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from leafwise.errors import ConflictError, ForbiddenError, InputError, NotFoundError
+from leafwise.names import parse_name
 from leafwise_db.access import audit_log, keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import revisions, species
 from leafwise_db.observations import published, records, search
+from leafwise_db.operations import reviews
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Document, Job, Observation
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
-from leafwise_db.submissions import identifications, uploads
+from leafwise_db.submissions import contributions, identifications, uploads
 
 # Photos whose row has not been committed by then are those of a process that died.
 _ORPHANED_AFTER = timedelta(hours=1)
@@ -37,7 +39,7 @@ class Decision:
     status: records.Status | None = None
     species: int | str | None = None
     new_species: bool | None = None  # see species.find_or_create
-    seen: records.Status | None = None  # the status that the admin had before them
+    seen: str | None = None  # the version, or only the status, that the admin had before them
 
 
 def record(
@@ -100,7 +102,10 @@ def _earlier(tx: Transaction, caller: Caller, once: str, digest: str) -> str | N
 def change(
     tx: Transaction, caller: Caller, observation_id: str, fields: Document, decision: Decision
 ) -> Observation:
-    """A species from an admin corrects and confirms it; from its owner, it is their new choice."""
+    """A species from an admin corrects it, and confirms it unless another status is given.
+
+    From its owner, a species is their new choice.
+    """
     revisions.lock(tx)
     observation = records.get(tx, caller, observation_id)
     is_admin = caller.administers(observation.region_id)
@@ -109,34 +114,72 @@ def change(
     if decision.species and not is_admin:
         fields = fields | {"species": decision.species}
     rows = (observation, records.contribution_of(tx, observation))
+    is_stale = decision.seen not in (None, observation.status, records.version(observation))
     with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, fields=sorted(fields)):
         records.edit(tx, caller, observation, fields)
         if is_admin and (decision.status or decision.species):
-            _decide(tx, caller, observation, decision)
+            _decide(tx, caller, observation, decision, is_stale=is_stale)
     return observation
 
 
-def _decide(tx: Transaction, caller: Caller, observation: Observation, decision: Decision) -> None:
-    status, species_id = decision.status or "confirmed", None
-    if status == "confirmed":
-        named = decision.species or observation.species_id or observation.given_name
-        species_id = species.find_or_create(tx, named, decision.new_species).id
-    elif decision.species:
-        raise InputError("A species confirms it. Leave out either that or the status.")
+def _decide(
+    tx: Transaction, caller: Caller, observation: Observation, decision: Decision, *, is_stale: bool
+) -> None:
+    status, species_id = decision.status or "confirmed", _admins_name(tx, observation, decision)
     if (status, species_id) == (observation.status, observation.confirmed_species_id):
         return
-    if decision.seen not in (None, observation.status):
-        who = keys.reviewer(tx, observation)
+    if is_stale:
+        who, known = keys.reviewer(tx, observation), observation.species_id
+        name = species.get(tx, known).scientific_name if known else observation.given_name
         raise ConflictError(
-            f"It is {observation.status} now{f', by {who}' if who else ''}. Nothing was changed.",
+            f"It has changed meanwhile. It is {observation.status} as {name}"
+            f"{f', by {who}' if who else ''}. Nothing was changed.",
             "changed_meanwhile",
         )
-    records.leave_library(tx, observation, "Its observation was reviewed again.")
     observation.status, observation.confirmed_species_id = status, species_id
     is_open = status == "unconfirmed"
     observation.reviewed_at = None if is_open else now()
     observation.reviewer_key_id = None if is_open else caller.key_id
+    if contribution := records.contribution_of(tx, observation):
+        (_bring_back if status == "confirmed" else _set_aside)(tx, observation, contribution)
     tx.flush()
+
+
+def _admins_name(tx: Transaction, observation: Observation, decision: Decision) -> int | None:
+    """The species that it is confirmed as. With another status: its correction, if it has one."""
+    named = decision.species or observation.species_id or observation.given_name
+    if decision.status in (None, "confirmed"):
+        return species.find_or_create(tx, named, decision.new_species).id
+    if isinstance(named, str) and parse_name(named).key == observation.given_key:
+        return None
+    species_id = species.require(tx, named).id
+    return None if species_id == observation.owners_species_id else species_id
+
+
+def _set_aside(tx: Transaction, observation: Observation, contribution: Contribution) -> None:
+    """Its photos leave the library as rejected ones do, so for a week they can come back."""
+    reason = "Its observation is no longer confirmed."
+    if contribution.status == "checking":
+        records.leave_library(tx, observation, reason)
+    elif contribution.status in contributions.OPEN:
+        observation.set_aside_as = contribution.status
+        reviews.reject(tx, contribution, reason)
+
+
+def _bring_back(tx: Transaction, observation: Observation, contribution: Contribution) -> None:
+    """Its photos are as far into the library as they were, under the confirmed name."""
+    status = contribution.status
+    if observation.set_aside_as and status == "rejected":
+        if reviews.why_final(tx, contribution):
+            records.leave_library(tx, observation, "Its observation was reviewed again.")
+            return
+        status = observation.set_aside_as
+        reviews.reopen(tx, contribution)
+    observation.set_aside_as = None
+    label = species.get(tx, observation.confirmed_species_id or 0)
+    contribution.species_name, contribution.species_id = label.scientific_name, label.id
+    if status == "accepted":
+        contributions.accept(tx, contribution)
 
 
 def add_to_library(state: State, caller: Caller, observation_id: str) -> str:
@@ -191,6 +234,15 @@ def _contributed(tx: Transaction, observation: Observation) -> str | None:
             "Its photos were withdrawn from the library, and stay out.", "withdrawn"
         )
     return observation.contribution_id
+
+
+def remove_from_library(tx: Transaction, caller: Caller, observation_id: str) -> None:
+    """Take back `add_to_library`. The photos stay with the observation, and can be added again."""
+    revisions.lock(tx)
+    observation = records.get(tx, caller, observation_id)
+    rows = (observation, records.contribution_of(tx, observation))
+    with audit_log.entry(tx, caller, "Take an observation's photos out of the library", *rows):
+        records.leave_library(tx, observation, "An admin took its photos out of the library.")
 
 
 def withdraw(tx: Transaction, caller: Caller, observation_id: str) -> None:

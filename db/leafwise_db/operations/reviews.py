@@ -35,7 +35,7 @@ class Review:
     species: int | str | None = None
     new_species: bool | None = None  # see species.find_or_create
     reason: str | None = None
-    seen: str | None = None  # the status that the reviewer had before them
+    seen: str | None = None  # the version, or only the status, that the reviewer had before them
 
 
 def decide(tx: Transaction, caller: Caller, contribution_id: str, review: Review) -> Contribution:
@@ -62,11 +62,9 @@ def _decide(tx: Transaction, caller: Caller, contribution: Contribution, review:
     if review.decision == "accept":
         contributions.accept(tx, contribution, review.species, review.new_species)
     elif review.decision == "reject":
-        _take_out(tx, contribution, "withdrawn")
-        contribution.status, contribution.kept_until = "rejected", now() + KEPT_FOR
-        contribution.reason = review.reason or "Rejected in review."
+        reject(tx, contribution, review.reason or "Rejected in review.")
     else:
-        _reopen(tx, contribution)
+        reopen(tx, contribution)
     contribution.reviewed_at = None if review.decision == "undo" else now()
     contribution.reviewer_key_id = caller.key_id
 
@@ -77,7 +75,8 @@ def _is_stale(
     decided_at = contribution.reviewed_at
     is_own = decided_at is not None and contribution.reviewer_key_id == caller.key_id
     if review.seen is not None:
-        return review.seen != contribution.status and not (repeated and is_own)
+        is_current = review.seen in (contribution.status, contributions.version(contribution))
+        return not is_current and not (repeated and is_own)
     if decided_at is None or is_own or repeated or review.decision == "undo":
         return False
     # An operator names one contribution by its id, and works from no queue that could go stale.
@@ -99,7 +98,13 @@ def _take_out(tx: Transaction, contribution: Contribution, stage: str) -> None:
         revisions.request_refit(tx, touched)
 
 
-def _reopen(tx: Transaction, contribution: Contribution) -> None:
+def reject(tx: Transaction, contribution: Contribution, reason: str) -> None:
+    _take_out(tx, contribution, "withdrawn")
+    contribution.status, contribution.kept_until = "rejected", now() + KEPT_FOR
+    contribution.reason = reason
+
+
+def reopen(tx: Transaction, contribution: Contribution) -> None:
     if contribution.status == "rejected":
         _restore(tx, contribution)
     _take_out(tx, contribution, "pending")
@@ -108,17 +113,24 @@ def _reopen(tx: Transaction, contribution: Contribution) -> None:
     contributions.await_review(contribution)
 
 
-def _restore(tx: Transaction, contribution: Contribution) -> None:
+def why_final(tx: Transaction, contribution: Contribution) -> str | None:
+    """Why a rejection cannot be undone, or None if it can."""
+    if contribution.kept_until is None:
+        return "Its photos have been deleted."
     if contribution.region.slug is None:
-        raise ConflictError("Its region has been removed since.", "not_pending")
-    leaves = contributions.pictured(tx, contribution.id)
-    for leaf in leaves:
+        return "Its region has been removed since."
+    for leaf in contributions.pictured(tx, contribution.id):
         for copy in revisions.copies(tx, leaf.region_id, leaf.digest, leaf.copy_digest):
             # One that was there beside it is another leaf of the photo.
             if copy.digest == leaf.digest or copy.created_at > (contribution.reviewed_at or now()):
-                raise ConflictError(
-                    f"The same photo has come in again since, as specimen {copy.id}.", "not_pending"
-                )
+                return f"The same photo has come in again since, as specimen {copy.id}."
+    return None
+
+
+def _restore(tx: Transaction, contribution: Contribution) -> None:
+    if reason := why_final(tx, contribution):
+        raise ConflictError(reason, "not_pending")
+    leaves = contributions.pictured(tx, contribution.id)
     for leaf in leaves:
         leaf.stage = "pending"
     contribution.kept_until = None

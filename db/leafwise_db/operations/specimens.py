@@ -2,6 +2,7 @@
 
 from sqlalchemy import select
 
+from leafwise.errors import ConflictError
 from leafwise.photos.hint import Hint
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
@@ -12,10 +13,17 @@ from leafwise_db.state import Transaction
 
 
 def relabel(
-    tx: Transaction, caller: Caller, specimen_id: int, name: int | str, new_species: bool | None
+    tx: Transaction,
+    caller: Caller,
+    specimen_id: int,
+    name: int | str,
+    new_species: bool | None,
+    seen: str | None = None,
 ) -> Specimen:
     """A contribution is photos of one plant, so it is relabelled as a whole."""
     specimen, contribution = _locked(tx, caller, specimen_id)
+    if species.find(tx, name) is not specimen.species:  # a repeated request is not stale
+        _require_seen(specimen, seen)
     with audit_log.entry(tx, caller, "Relabel a specimen", specimen, contribution, species=name):
         species_id = species.find_or_create(tx, name, new_species).id
         which = Specimen.id == specimen.id
@@ -35,9 +43,10 @@ def correct_mask(tx: Transaction, caller: Caller, specimen_id: int, hint: Hint |
     return job
 
 
-def remove(tx: Transaction, caller: Caller, specimen_id: int) -> Specimen:
+def remove(tx: Transaction, caller: Caller, specimen_id: int, seen: str | None = None) -> Specimen:
     """A contribution is withdrawn together with its last specimen."""
     specimen, contribution = _locked(tx, caller, specimen_id)
+    _require_seen(specimen, seen)
     with audit_log.entry(tx, caller, "Remove a specimen", specimen, contribution):
         revisions.withdraw(tx, Specimen.id == specimen.id, filter(None, [specimen.folder]))
         rest = select(Specimen.id).filter_by(contribution_id=specimen.contribution_id)
@@ -57,13 +66,25 @@ def find_suspects(tx: Transaction, caller: Caller, slug: str | None) -> Job:
     return job
 
 
-def keep_label(tx: Transaction, caller: Caller, specimen_id: int, kept: bool) -> Specimen:
+def keep_label(
+    tx: Transaction, caller: Caller, specimen_id: int, kept: bool, seen: str | None = None
+) -> Specimen:
     """Stand by a suspect's label, so that it is no longer listed; or take that back."""
     specimen, _ = _locked(tx, caller, specimen_id)
+    _require_seen(specimen, seen)
     title = "Keep a doubted label" if kept else "Doubt a kept label again"
     with audit_log.entry(tx, caller, title, specimen):
         suspects.get(tx, specimen_id).kept = kept
     return specimen
+
+
+def _require_seen(specimen: Specimen, seen: str | None) -> None:
+    if specimen.species and seen not in (None, specimens.version(specimen)):
+        raise ConflictError(
+            f"Someone has decided meanwhile: it is {'kept as' if specimen.is_kept else 'labelled'} "
+            f"{specimen.species.scientific_name}. Nothing was changed.",
+            "changed_meanwhile",
+        )
 
 
 def _locked(

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import select, update
 
-from leafwise_db import paging
+from leafwise_db import paging, versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
@@ -106,6 +106,11 @@ def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
             tx, caller, "contribution", contribution.sender if contribution else None
         )
     return contribution
+
+
+def version(contribution: Contribution) -> str:
+    terms = sorted(contribution.provenance.items())
+    return versions.of(contribution.status, contribution.species_id, terms)
 
 
 def is_anonymous(contribution: Contribution) -> bool:

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ForeignKey, UniqueConstraint, false
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import ForeignKey, UniqueConstraint, exists, false
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables.base import IDS_NEVER_REUSED, Base, Document, one_of, unique_where
@@ -158,6 +158,7 @@ class Specimen(Base):
 
     if TYPE_CHECKING:
         state: Mapped[str]  # computed in `answering`
+        is_kept: Mapped[bool]  # computed below
 
     leaf_set: Mapped[LeafSet | None] = relationship()
     region: Mapped[Region] = relationship()
@@ -203,3 +204,11 @@ class Suspect(Base):
     kept: Mapped[bool] = mapped_column(default=False)  # an admin stands by the label
 
     specimen: Mapped[Specimen] = relationship()
+
+
+Specimen.is_kept = column_property(
+    exists()
+    .where(Suspect.specimen_id == Specimen.id, Suspect.species_id == Specimen.species_id)
+    .where(Suspect.kept)
+    .correlate_except(Suspect)
+)

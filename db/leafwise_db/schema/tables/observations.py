@@ -63,17 +63,20 @@ class Observation(Base):
     doubt: Mapped[int]  # in thousandths, since a list's cursor holds whole numbers
 
     status: Mapped[str] = mapped_column(default="unconfirmed")
+    # The admin's name for it. One that corrects the owner's outlasts a rejection and a reopening.
     confirmed_species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"), index=True)
     reviewed_at: Mapped[datetime | None]
     reviewer_key_id: Mapped[int | None]  # the command line has no key
     contribution_id: Mapped[str | None]  # which takes its photos into the library
+    # That contribution's status before it was set aside, until the observation is confirmed again.
+    set_aside_as: Mapped[str | None]
     # It was sensitive by the list of a region that has been removed.
     stays_sensitive: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     if TYPE_CHECKING:  # computed below
         owners_species_id: Mapped[int | None]
-        species_id: Mapped[int | None]  # the admin's if it is confirmed, else the owner's
+        species_id: Mapped[int | None]  # the admin's if there is one, else the owner's
 
     region: Mapped[Region] = relationship()
 

@@ -15,15 +15,16 @@ import { correctMask } from "./mask_editor.js";
 
 function inspector(specimen, changed) {
   const path = `specimens/${specimen.id}`;
+  const seen = specimen.version;
   const relabel = async ({ species }) => {
-    const saved = await api.patch(path, await settleSpecies(api, species));
+    const saved = await api.patch(path, { ...(await settleSpecies(api, species)), seen });
     toast(["It is now ", latin(saved.species.scientific_name)]);
     changed();
   };
   const remove = () => {
     const text = "It leaves the index and the store.";
     return afterwards(
-      confirmFirst("Remove this specimen?", text, "Remove", () => api.delete(path)),
+      confirmFirst("Remove this specimen?", text, "Remove", () => api.delete(path, { seen })),
       "Removed.",
       changed,
     );

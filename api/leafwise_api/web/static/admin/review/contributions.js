@@ -37,8 +37,8 @@ export async function withdrawSender({ sender }, next) {
   if (await confirmFirst(title, text, "Withdraw all", withdraw)) next();
 }
 
-export const undoReview = ({ id, status }) =>
-  api.post(`contributions/${id}/review`, { decision: "undo", seen: status });
+export const undoReview = ({ id, version }) =>
+  api.post(`contributions/${id}/review`, { decision: "undo", seen: version });
 
 export async function contributions({ query, reload }) {
   const withdraw = ({ id }) => {

@@ -15,7 +15,7 @@ const pathOf = ({ id }) => `specimens/${id}`;
 const nameOf = ({ species }) => latin(species.scientific_name);
 
 async function keep(specimen) {
-  await api.post(`${pathOf(specimen)}/keep`);
+  await api.request("POST", `${pathOf(specimen)}/keep`, { query: { seen: specimen.version } });
   const undo = async () => {
     await api.delete(`${pathOf(specimen)}/keep`);
     return ["The label ", nameOf(specimen), " is in doubt again."];
@@ -26,9 +26,10 @@ async function keep(specimen) {
 async function relabel(specimen, name) {
   if (name.species === specimen.species.id)
     return { message: "That is its label already. Nothing was changed." };
-  const changed = await api.patch(pathOf(specimen), name);
+  const changed = await api.patch(pathOf(specimen), { ...name, seen: specimen.version });
   const undo = async () => {
-    const restored = await api.patch(pathOf(specimen), { species: specimen.species.id });
+    const back = { species: specimen.species.id, seen: changed.version };
+    const restored = await api.patch(pathOf(specimen), back);
     return ["It is labelled ", nameOf(restored), " again."];
   };
   return { message: ["It is now ", nameOf(changed)], undo };
@@ -38,7 +39,7 @@ const remove = (specimen) =>
   decideInDialog(
     { title: "Remove this specimen?", label: "Remove", danger: true },
     async () => {
-      await api.delete(pathOf(specimen));
+      await api.delete(pathOf(specimen), { seen: specimen.version });
       return { message: "Removed.", undo: final("A removed specimen cannot be brought back.") };
     },
     h("p.muted", "It leaves the index and the store. This cannot be undone."),

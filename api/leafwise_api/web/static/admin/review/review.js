@@ -12,8 +12,8 @@ import { anotherName, decideInDialog, desk, references, suggestions } from "./de
 
 const BATCH = 50;
 
-async function decide({ id }, decision) {
-  const decided = await api.post(`contributions/${id}/review`, { ...decision, seen: "pending" });
+async function decide({ id, version }, decision) {
+  const decided = await api.post(`contributions/${id}/review`, { ...decision, seen: version });
   const undo = async () => [latin(nameOf(await undoReview(decided))), " waits for review again."];
   const verb = decided.status === "accepted" ? "Accepted as " : "Rejected: ";
   return { message: [verb, latin(nameOf(decided))], undo };

@@ -9,11 +9,11 @@ import { settleSpecies } from "../../lib/species_search.js";
 import { toast } from "../../lib/toast.js";
 import { blank, contributionBadge, facts, link, notice } from "../../lib/widgets.js";
 import { eraseSender, mayErase } from "../access/erase_person.js";
-import { anotherName, desk, final, references, suggestions } from "../review/desk.js";
+import { anotherName, desk, references, suggestions } from "../review/desk.js";
 import { api, regionName } from "../session.js";
 import { filters, regionFilter, screen } from "../ui/layout.js";
 import { areasOf, createMap } from "./map.js";
-import { lastList, statusBadge } from "./observations.js";
+import { lastList, matching, statusBadge } from "./observations.js";
 
 const BATCH = 50;
 const PLACE_ZOOM = 17;
@@ -76,13 +76,15 @@ const inWords = ({ status, scientific_name: name }) =>
   status === "confirmed" ? ["confirmed as ", latin(name)] : status;
 
 async function decide(before, change) {
-  const after = await api.patch(pathOf(before), { ...change, seen: before.status });
+  const after = await api.patch(pathOf(before), { ...change, seen: before.version });
   if (after.status === before.status && after.species?.id === before.species?.id)
     return { message: ["It is ", inWords(after), " already. Nothing was changed."] };
   const undo = async () => {
-    const species = before.status === "confirmed" ? before.species.id : undefined;
-    const back = { status: before.status, species_id: species, seen: after.status };
-    return ["It is ", inWords(await api.patch(pathOf(before), back)), " again."];
+    const species = before.species?.id ?? before.given_name;
+    const back = { status: before.status, species, seen: after.version };
+    const restored = await api.patch(pathOf(before), back);
+    const lost = before.contribution && !restored.contribution;
+    return ["It is ", inWords(restored), " again.", lost && " Add its photos to the library anew."];
   };
   const messages = {
     confirmed: [after.corrected ? "Corrected to " : "Confirmed as ", latin(after.scientific_name)],
@@ -99,7 +101,6 @@ const confirm = async (each) =>
     each.species ? { species: each.species.id } : await settleSpecies(api, each.scientific_name),
   );
 
-/** Undoing the confirmation also takes the photos out of the library. */
 async function addToLibrary(each, onSent) {
   const confirmed = each.status === "confirmed" ? null : await confirm(each);
   try {
@@ -109,10 +110,11 @@ async function addToLibrary(each, onSent) {
     const message = [confirmed.message, `, but adding its photos failed. ${error.message}`];
     return { ...confirmed, message, bad: true };
   }
-  return {
-    message: "Its photos are being checked for the library.",
-    undo: confirmed?.undo ?? final("Take its photos out under Review, All contributions."),
+  const undo = async () => {
+    await api.delete(`${pathOf(each)}/contribute`);
+    return confirmed?.undo ? confirmed.undo() : "Its photos are out of the library again.";
   };
+  return { message: "Its photos are being checked for the library.", undo };
 }
 
 /** @returns {import("../review/desk.js").View} */
@@ -126,7 +128,7 @@ function view(each, map, onSent) {
   return {
     photos: each.photos,
     claim: {
-      label: isConfirmed ? "Confirmed as" : "Recorded as",
+      label: isConfirmed ? "Confirmed as" : each.corrected ? "Corrected to" : "Recorded as",
       name: each.scientific_name,
       commonName: species?.common_name,
       badge: statusBadge(each),
@@ -169,8 +171,10 @@ function view(each, map, onSent) {
   };
 }
 
-export async function confirmObservations({ query: { region }, signal }) {
-  const wanted = { region, status: "unconfirmed", order: "doubtful", limit: BATCH, lang: LANGUAGE };
+export async function confirmObservations({ query, signal }) {
+  const { region, species, since } = query;
+  const queue = { status: "unconfirmed", order: "doubtful", limit: BATCH, lang: LANGUAGE };
+  const wanted = { ...matching(query), ...queue };
   const map = await placeMap(signal);
   const { body, position } = await desk({
     signal,
@@ -182,7 +186,7 @@ export async function confirmObservations({ query: { region }, signal }) {
   return screen(
     {
       title: "Confirm observations",
-      about: position,
+      about: [position, species && ` Only ${species}.`, since && ` Since ${since}.`],
       back: [lastList, "Observations"],
       actions: filters(regionFilter(region, { withAll: true })),
     },

@@ -31,7 +31,13 @@ const views = new Map();
 export let lastList = "#/observations";
 
 export const statusBadge = ({ status, corrected }) =>
-  corrected ? badge("good", "Corrected") : badge(...STATUSES[status]);
+  corrected && status === "confirmed" ? badge("good", "Corrected") : badge(...STATUSES[status]);
+
+/** The API's filter for a screen's query. A day begins by this browser's clock, as the list shows. */
+export function matching({ region, status, species, since }) {
+  const midnight = new Date(`${since}T00:00`);
+  return { region, status, species, since: midnight.toJSON() ?? since };
+}
 
 const COLUMNS = [
   [
@@ -154,8 +160,8 @@ function filterRow({ region, status, species, since, order }) {
 
 export async function observations({ query, signal }) {
   lastList = location.hash;
-  const { region, status, species, since, order } = query;
-  const wanted = { region, status, species, since };
+  const { region, order } = query;
+  const wanted = matching(query);
   const [whole, areas] = await Promise.all([
     api.get("observations/map", { ...wanted, across: 4 }),
     areasOf(region ? [region] : ownRegions().map(([slug]) => slug)),
@@ -231,7 +237,8 @@ export async function observations({ query, signal }) {
   const actions = [
     accuracy,
     button("Export", exporting, "", "download"),
-    waiting > 0 && link(`#/confirm${inRegion}`, "Confirm them", ".primary", "check"),
+    waiting > 0 &&
+      link(`#/confirm?${new URLSearchParams(query)}`, "Confirm them", ".primary", "check"),
   ];
   return screen(
     { title: "Observations", about, actions },
