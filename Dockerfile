@@ -6,7 +6,7 @@ RUN /opt/leafwise/bin/pip install --no-cache-dir -c constraints.txt '.[heic,s3]'
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home leafwise \
-    && install -d -o leafwise -g leafwise /data /cache
+    && install -d -o leafwise -g leafwise /data /cache /tombstones
 COPY --from=build /opt/leafwise /opt/leafwise
 ENV PATH=/opt/leafwise/bin:$PATH \
     PYTHONUNBUFFERED=1 \

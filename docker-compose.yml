@@ -20,11 +20,14 @@ x-leafwise: &leafwise
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?write a password of your own to .env}
     LEAFWISE_BROKER_URL: redis://redis:6379/0
     LEAFWISE_STORAGE_URL: ${LEAFWISE_STORAGE_URL:-/data/store}
+    # In a volume of its own: keep it when you empty the others for a restore.
+    LEAFWISE_TOMBSTONES_URL: ${LEAFWISE_TOMBSTONES_URL:-/tombstones}
     LEAFWISE_HOME: /data
     LEAFWISE_CACHE: /cache
   volumes:
     - photos:/data
     - cache:/cache
+    - tombstones:/tombstones
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -97,3 +100,4 @@ volumes:
   database:
   photos:
   cache:
+  tombstones:

@@ -33,6 +33,15 @@ def count_reply(route: str, status: int, seconds: float) -> None:
     _REPLY_SECONDS.labels(route).observe(seconds)
 
 
+def _database_up(is_up: bool) -> Metric:
+    return GaugeMetricFamily("leafwise_database_up", "1 if it answers.", int(is_up))
+
+
+class DatabaseDown(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield _database_up(False)
+
+
 class Metrics(Collector):
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -42,7 +51,7 @@ class Metrics(Collector):
             shared = list(self._of_service())
         except UnavailableError:
             shared = []
-        yield GaugeMetricFamily("leafwise_database_up", "1 if it answers.", int(bool(shared)))
+        yield _database_up(bool(shared))
         yield from shared
         yield from self._of_process()
 

@@ -111,7 +111,7 @@ def long_polls(rig):
             request.reply()
 
     with repeating(*[poll] * MAX_WAITING):
-        eventually(lambda: metric(rig.client, "leafwise_waiting_pollers") >= MAX_WAITING)
+        eventually(lambda: metric(rig.monitor, "leafwise_waiting_pollers") >= MAX_WAITING)
         yield
     client.delete(f"identifications/{own}")
 

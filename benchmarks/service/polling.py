@@ -41,7 +41,7 @@ def waiting_pollers(rig):
         sent.append(rig.send(photo))
 
     def waiting():
-        return metric(rig.client, "leafwise_waiting_pollers")
+        return metric(rig.monitor, "leafwise_waiting_pollers")
 
     alone, crowded = [], []
     for _ in range(ROUNDS):

@@ -64,6 +64,7 @@ class Rig:
             self.api = self.stack.api()
             app = self.stack.client("app")
             self.client = app.with_key(app.key, "benchmark")
+            self.monitor = self.stack.client("monitor")
             self.app = App(self.stack.port, self.client.headers)
             self.close = exits.pop_all().close
 

@@ -19,7 +19,7 @@ from leafwise.errors import LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
 from leafwise.imaging.drawing import sample_photo
 from leafwise.models.describer import load_describer
-from leafwise.models.lookup import find_model, stored_model
+from leafwise.models.lookup import find_model
 from leafwise.settings import Settings
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
@@ -28,8 +28,9 @@ from leafwise_db.library import descriptors, models, species_lists, specimens
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import IndexVersion, Specimen
-from leafwise_db.state import State, sqlite_file
+from leafwise_db.state import State, sqlite_file, tombstones_place
 from leafwise_db.storage.store import FolderStore
+from leafwise_worker.search import own_models
 
 Status = Literal["ok", "warning", "error"]
 Result = tuple[Status, str]
@@ -123,6 +124,11 @@ def _store(state: State) -> Result:
     store.delete(path)
     if content != b"leaf":
         return "error", "A file came back from the store changed."
+    try:
+        state.tombstones.check()
+    except UnavailableError as error:
+        place = tombstones_place(state.settings)
+        return "error", f"Deletions cannot be noted in {place}, for a restore to apply. {error}"
     if not isinstance(store, FolderStore):
         return "ok", "S3: a file was written, read and deleted."
     free = shutil.disk_usage(store.root).free
@@ -175,7 +181,7 @@ def _indexes(state: State) -> Result:
         active = tx.scalars(select(IndexVersion).where(IndexVersion.active)).all()
     for index in active:
         fault = None
-        stored_model(index.model, state.settings)
+        own_models.find(state, index.model)
         try:
             if hashlib.sha256(state.store.get(index.file)).hexdigest() != index.digest:
                 fault = "is damaged"
@@ -197,8 +203,11 @@ def _photos(state: State) -> Result:
 
 def _model(settings: Settings) -> Result:
     try:
-        model = stored_model(version, settings) if (version := _version(settings)) else None
-        model = model or find_model(settings.model, settings, download=False)
+        if version := _version(settings):
+            with closing(State(settings)) as state:
+                model = own_models.find(state, version)
+        else:
+            model = find_model(settings.model, settings, download=False)
         describer = load_describer(model, settings, download=False)
     except UnavailableError as error:
         return "warning", f"{error} {models.WITHOUT_WEIGHTS}"

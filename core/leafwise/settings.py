@@ -35,6 +35,8 @@ class Settings(BaseSettings):
     database_url: str | None = None
     broker_url: str | None = None
     storage_url: str | None = None
+    # Where deletions and revocations are noted, for a restore to apply. As `storage_url`.
+    tombstones_url: str | None = None
     model: ModelName = "standard"  # of a new install, of evaluation and of the Python API
     # A folder that holds the model's weights; with it set, nothing is downloaded.
     weights: Folder | None = None

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -24,6 +25,7 @@ Nudge = Callable[[str], None]
 
 # What a PostgreSQL server answers to a write while it is a standby, as during a failover.
 _READ_ONLY = "25006"
+TOMBSTONES_FOLDER = "tombstones"
 
 
 class Transaction(Session):
@@ -47,7 +49,7 @@ class State:
         self.nudge: Nudge = nudge or (lambda queue: None)
         # Runs deletions after a commit. A service's worker has a thread do so.
         self.clean_up: Callable[[Callable[[], None]], object] = lambda deletion: deletion()
-        self.store = _open_store(settings)
+        self.store = open_store(settings.storage_url or str(settings.home / "store"))
         self.engine = open_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
@@ -55,6 +57,10 @@ class State:
         # would make the driver forget its prepared statements.
         untransacted = {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
         self._reader = self.engine.execution_options(**untransacted)
+
+    @cached_property
+    def tombstones(self) -> Store:
+        return open_store(tombstones_place(self.settings))
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -83,6 +89,8 @@ class State:
     def close(self) -> None:
         self.engine.dispose()
         self.store.close()
+        if "tombstones" in vars(self):
+            self.tombstones.close()
 
 
 @contextmanager
@@ -105,16 +113,27 @@ def _is_outage(error: exc.DBAPIError | exc.TimeoutError) -> bool:
     return error.connection_invalidated or getattr(error.orig, "sqlstate", None) == _READ_ONLY
 
 
-def _open_store(settings: Settings) -> Store:
-    if settings.storage_url is None:
-        return FolderStore(settings.home / "store")
-    url = urlsplit(settings.storage_url)
+def tombstones_place(settings: Settings) -> str:
+    """By default they lie in a store that was named, since all machines reach that."""
+    if settings.tombstones_url:
+        return settings.tombstones_url
+    base = settings.storage_url or str(settings.home)
+    if not (url := urlsplit(base)).scheme:
+        return str(Path(base, TOMBSTONES_FOLDER))
+    return url._replace(path=f"{url.path.rstrip('/')}/{TOMBSTONES_FOLDER}").geturl()
+
+
+def open_store(place: str) -> Store:
+    url = urlsplit(place)
     if url.scheme == "s3":
         from leafwise_db.storage.s3 import S3Store
 
-        return S3Store(settings.storage_url)
+        return S3Store(place)
     if url.scheme == "file":
         return FolderStore(Path(unquote(url.path)))
     if not url.scheme:
-        return FolderStore(Path(settings.storage_url).expanduser().absolute())
-    raise InputError("LEAFWISE_STORAGE_URL must be a folder, a file:// URL or an s3:// URL.")
+        return FolderStore(Path(place).expanduser().absolute())
+    raise InputError(
+        "LEAFWISE_STORAGE_URL and LEAFWISE_TOMBSTONES_URL must each be a folder, a file:// URL "
+        "or an s3:// URL."
+    )

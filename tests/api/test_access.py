@@ -42,8 +42,9 @@ def v1(line, who, status=None, **options):
 ROUTES = [
     *(
         Route(f"GET {path}", ANYONE)
-        for path in ("/healthz", "/readyz", "/metrics", "/openapi.json", "/v2/_status")
+        for path in ("/healthz", "/readyz", "/openapi.json", "/v2/_status")
     ),
+    Route("GET /metrics", ADMIN),
     v1("GET /pictures/specimens/<id:id>/<picture>", LINK, 403),
     v1("GET /pictures/identifications/<id>/<id:position>", LINK, 403),
     v1("GET /pictures/observations/<id>/<id:position>", LINK, 403),
@@ -171,6 +172,7 @@ def site(tmp_path_factory):
             app=app,
             revoked=revoked,
             other_app=admin.new_key("app", "first install"),
+            monitor=admin.new_key("monitor"),
             contributor=admin.new_key("contributor"),
             northern_contributor=admin.new_key("contributor", regions=["north"]),
             northern_admin=admin.new_key("admin", regions=["north"]),
@@ -191,6 +193,13 @@ def test_the_table_has_every_route(site):
 def test_no_key_a_wrong_key_and_a_revoked_key_are_refused(site, route):
     for client in (site.admin.with_key(None), site.admin.with_key("lw_00"), site.revoked):
         assert route.call(client, site.ids).status_code == 401
+
+
+def test_a_monitors_key_reads_the_metrics_and_nothing_else(site):
+    for route in ROUTES:
+        if route.who not in (ANYONE, LINK):
+            status = 200 if route.rule == "/metrics" else 403
+            assert route.call(site.monitor, site.ids).status_code == status, route.line
 
 
 @routes_for(ANYONE)

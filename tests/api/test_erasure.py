@@ -6,19 +6,30 @@ import json
 import re
 import struct
 import uuid
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
+from itertools import product
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import MetaData, select, update
+from sqlalchemy import MetaData, event, select, update
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise_cli.main import main
 from leafwise_db.jobs import shares
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Descriptor, Specimen, Suspect, Trash
+from leafwise_db.schema.tables import (
+    Contribution,
+    Descriptor,
+    Identification,
+    Job,
+    Observation,
+    Specimen,
+    Suspect,
+    Trash,
+)
 from leafwise_db.storage import trash
 from leafwise_worker.search.searchers import Searchers
 from tests.support import world
@@ -227,3 +238,34 @@ def test_an_admin_erases_a_person_after_seeing_how_much_that_is(local, monkeypat
     erased = CliRunner().invoke(main, ["senders", "erase", sent[2], "--yes", "--json"])
     assert traces(local, [*sent, reference, json.loads(erased.stdout)["reference"]]) == set()
     assert traces(local, [nameless]) == {nameless}
+
+
+def test_an_erasure_takes_as_many_statements_for_many_records_as_for_one(service):
+    """On SQLite, every other writer waits for it."""
+    tables = [each.__table__ for each in (Job, Identification, Contribution, Observation)]
+
+    def statements_to_erase(copies):
+        person = service.admin.new_key("app", uuid.uuid4().hex)
+        asked = person.identify(world.LEAF)["id"]
+        given = person.send("contributions", world.LEAF, species=world.SPECIES).json()["id"]
+        tree = {"identification": asked, "species": world.SPECIES, **PLACE}
+        seen = person.post("observations", json=tree, expect=201).json()["id"]
+        with service.state.write() as tx:
+            for table in tables:
+                rows = tx.execute(select(table).where(table.c.id.in_((asked, given, seen)))).all()
+                for row, n in product(rows, range(copies)):
+                    own = {"id": f"{row.id}{n}", "idempotency_key": f"{row.id}{n}"}
+                    own = {name: value for name, value in own.items() if name in table.c}
+                    tx.execute(table.insert().values(row._asdict() | own))
+        by_transaction = Counter()
+
+        def count(connection, *_):
+            by_transaction[connection.get_transaction()] += 1
+
+        event.listen(service.state.engine, "before_cursor_execute", count)
+        person.delete("me")
+        event.remove(service.state.engine, "before_cursor_execute", count)
+        assert [person.items(kind) for kind in KINDS] == [[], [], []]
+        return max(by_transaction.values())
+
+    assert statements_to_erase(40) <= statements_to_erase(0) + 5

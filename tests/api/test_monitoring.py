@@ -46,6 +46,21 @@ def test_readyz_names_what_is_missing(make_local, tmp_path):
     local.admin.get("/healthz")
 
 
+def test_without_a_monitors_key_it_says_only_up_or_down(local, tmp_path):
+    admin = local.admin
+    monitor, app, stranger = admin.new_key("monitor"), admin.new_key("app"), admin.with_key(None)
+    admin.create_region("north")
+    admin.post("keys", json={"role": "monitor", "regions": ["north"]}, expect=422)
+
+    assert "leafwise_queue_depth" in monitor.get("/metrics").text
+    assert "workers" in monitor.get("/readyz").json()["missing"]
+    for client, status in ((stranger, 401), (admin.with_key("lw_00"), 401), (app, 403)):
+        assert "leafwise_" not in client.get("/metrics", status).text
+        assert client.get("/readyz").json() == {"status": "ready", "missing": None}
+    local.state.store.root.rename(tmp_path / "unmounted")
+    assert stranger.get("/readyz", 503).json() == {"status": "unavailable", "missing": None}
+
+
 def test_metrics_tell_of_the_queue_the_stages_and_the_outcomes(make_local, tmp_path):
     local = make_local(weights=tmp_path)
     admin = local.admin
@@ -80,6 +95,7 @@ def test_without_its_database_the_api_says_so_and_names_no_host(tmp_path):
         assert "leafwise_database_up 0.0" in client.get("/metrics").text
         readiness = client.get("/readyz", expect=503)
         assert set(readiness.json()["missing"]) == {"database"}
+        assert client.with_key(None).get("/readyz", expect=503).json()["missing"] is None
         refused = client.send("identifications", leaves.photo(), expect=503)
         assert "Retry-After" in refused.headers
         assert "127.0.0.1" not in readiness.text + refused.text

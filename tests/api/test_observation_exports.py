@@ -115,6 +115,10 @@ def test_gdal_and_an_archive_reader_open_the_exports(survey, tmp_path, monkeypat
         "http://localhost", "https://trees.example.org/town"
     )
     leafwise(*export, "--since", "yesterday", code=1)
+    leafwise(*export, "--format", "csv", code=2)
+    leafwise("observations", "export", "--out", tmp_path / "t.gpkg", code=2)
+    leafwise("sets", "export", "drawn", tmp_path / "t.tar", code=2)
+    assert list(tmp_path.glob("t.*")) == []
     leafwise("regions", "sensitive", "south", "--add", OWN)
     assert json.loads(leafwise(*export, "--json"))["coarsened"] == 1
     assert leafwise("regions", "sensitive", "south", "--remove", OWN, "--json") == "[]\n"

@@ -168,7 +168,7 @@ def test_a_library_on_another_model_is_described_once_for_the_small_one(
     backup = io.BytesIO()
     saving.write(local.state, backup)
     with closing(State(Settings(home=tmp_path / "restored"))) as state:
-        restoring.restore(state, io.BytesIO(backup.getvalue()))
+        restoring.Backup(io.BytesIO(backup.getvalue())).restore(state, None)
     restored = make_packing(home=tmp_path / "restored")
     assert len(packs.download(restored.admin, tmp_path / "again")) == 6
     restored.admin.delete("packs/global")

@@ -51,8 +51,9 @@ def backed_up(state, stream=None):
 
 
 def restored(content, settings):
+    """As it was at the backup: no tombstones are applied."""
     with closing(State(settings)) as state:
-        restoring.restore(state, io.BytesIO(content))
+        restoring.Backup(io.BytesIO(content)).restore(state, None)
     return settings
 
 
@@ -139,7 +140,7 @@ def test_a_later_release_restores_a_backup_of_this_schema(
         newer = backed_up(copy.state)
     monkeypatch.undo()
     with pytest.raises(InputError, match="newer Leafwise"):
-        restoring.check(io.BytesIO(newer))
+        restoring.Backup(io.BytesIO(newer))
 
 
 def test_nothing_is_restored_over_an_install_in_use(source, saved):
@@ -214,7 +215,7 @@ def test_a_damaged_backup_is_refused_and_leaves_nothing(saved, tmp_path, databas
         (flipped(saved), "wrong checksum"),
     ):
         with pytest.raises(InputError, match=complaint):
-            restoring.check(io.BytesIO(content))
+            restoring.Backup(io.BytesIO(content)).check()
         with pytest.raises(InputError, match=complaint):
             restored(content, settings)
     assert not (tmp_path / "escaped").exists()
@@ -227,7 +228,7 @@ def test_a_newer_format_is_named():
     writer.add_document(backup_file.HEAD, {"format": backup_file.FORMAT + 1, "release": "9.0"})
     writer.finish()
     with pytest.raises(InputError, match=r"newer Leafwise \(9.0\)"):
-        restoring.check(io.BytesIO(stream.getvalue()))
+        restoring.Backup(io.BytesIO(stream.getvalue()))
 
 
 def test_the_commands_write_a_private_file_or_a_pipe(saved, tmp_path):

@@ -4,6 +4,7 @@ Never make a released one again to get this to pass: users have installs just li
 """
 
 import json
+import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -70,7 +71,7 @@ def test_a_stored_install_opens_and_answers(stored):
 def test_its_backup_restores_and_answers(stored, database_url):
     settings = Settings(home=stored / "restored", database_url=database_url)
     with closing(State(settings)) as state, (stored / "backup.tar").open("rb") as file:
-        restoring.restore(state, file)
+        restoring.Backup(file).restore(state, None)
     assert_works(settings, stored)
 
 
@@ -110,3 +111,34 @@ def test_an_install_with_only_the_old_starter_takes_the_model_of_a_new_one(store
         models = local.admin.get("models").json()["items"]
         assert [each["id"] for each in models if each["active"]] == [encoder]
         assert local.admin.items("indexes") == local.admin.items("specimens") == []
+
+
+def test_a_refinement_of_the_first_release_goes_with_its_original(tmp_path):
+    """That release stored a refinement as one more identification, with a copy of the photo."""
+    with tarfile.open(FOLDER / "0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    home, expected = tmp_path / "home", json.loads((tmp_path / "expected.json").read_text())
+    original, refined, unrelated = expected["answered"]["id"], "a" * 32, "b" * 32
+    with closing(sqlite3.connect(home / "leafwise.db")) as database, database:
+        for id_ in (refined, unrelated):
+            for table, column, change in (
+                ("jobs", "id", "idempotency_key = NULL"),
+                ("identifications", "id", "created_at = '2999-01-01 00:00:00.000000'"),
+                ("identification_photos", "identification_id", """hint = '{"rect": [0,0,1,1]}'"""),
+            ):
+                database.executescript(f"""
+                    CREATE TEMP TABLE one AS SELECT * FROM {table} WHERE {column} = '{original}';
+                    UPDATE one SET {column} = '{id_}', {change};
+                    INSERT INTO {table} SELECT * FROM one;
+                    DROP TABLE one;
+                """)
+            folders = home / "store" / "identifications"
+            shutil.copytree(folders / original, folders / id_)
+    (folders / unrelated / "0").write_bytes(b"another photo of the same size")
+
+    with closing(Local(Settings(home=home, weights=tmp_path))) as local:
+        app = local.admin.with_key(*expected["app"])
+        app.get(f"identifications/{refined}")
+        app.delete(f"identifications/{original}")
+        app.get(f"identifications/{refined}", 404)
+        assert local.stored("identifications") == [f"identifications/{unrelated}/0"]

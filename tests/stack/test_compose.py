@@ -71,6 +71,7 @@ def test_its_commands_and_health_checks_run_a_service(
         "leafwise@postgres:5432/leafwise": postgres.new_database().removeprefix("postgresql://"),
         "redis:6379": f"127.0.0.1:{redis_server.port}",
         "/data": str(tmp_path / "data"),
+        "/tombstones": str(tmp_path / "tombstones"),
         "/cache": str(tmp_path / "cache"),
         "0.0.0.0": "127.0.0.1",
         "8000": str(stack.port),

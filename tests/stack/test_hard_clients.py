@@ -39,10 +39,19 @@ def stack(tmp_path_factory, postgres):
         yield stack
 
 
+def client(stack, role):
+    with closing(migrate.open_state(Settings(**stack.settings))) as state, state.write() as tx:
+        return Client(stack.origin, keys.create(tx, role)[1])
+
+
 @pytest.fixture(scope="module")
 def app(stack):
-    with closing(migrate.open_state(Settings(**stack.settings))) as state, state.write() as tx:
-        return Client(stack.origin, keys.create(tx, "app")[1])
+    return client(stack, "app")
+
+
+@pytest.fixture(scope="module")
+def monitor(stack):
+    return client(stack, "monitor")
 
 
 @pytest.fixture
@@ -113,14 +122,14 @@ def test_more_stalled_clients_than_threads_block_nobody(app, opened):
     assert refusal(answered(stalled[2::3])[0]) == (408, "request_timeout")
 
 
-def test_waiting_pollers_hold_no_connection_and_starve_nothing(app, stack, opened):
+def test_waiting_pollers_hold_no_connection_and_starve_nothing(app, monitor, stack, opened):
     location = app.send("identifications", leaves.photo()).headers["Location"]
     pollers = [
         opened(RawRequest(app, "GET", f"{location}?wait=25")) for _ in range(MAX_WAITING + 5)
     ]
     eventually(lambda: len(answered(pollers)) >= 5)
     assert answered(pollers)[0].reply()[1]["status"] == "queued"
-    assert metric(app, "leafwise_waiting_pollers") == MAX_WAITING
+    assert metric(monitor, "leafwise_waiting_pollers") == MAX_WAITING
     with psycopg.connect(stack.settings["database_url"]) as connection:
         [(busy,)] = connection.execute(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
@@ -132,16 +141,16 @@ def test_waiting_pollers_hold_no_connection_and_starve_nothing(app, stack, opene
     assert pollers[0].reply()[0] == 404
 
 
-def test_sigterm_finishes_uploads_answers_pollers_and_logs_only_json(app, stack, opened):
+def test_sigterm_finishes_uploads_answers_pollers_and_logs_only_json(app, monitor, stack, opened):
     """The last test here: it stops the API."""
     api, photo = stack.processes[0], leaves.photo() + bytes(MB)
     opened(RawRequest(app)).send(b"nonsense\r\n\r\n").socket.recv(1)
     opened(RawRequest(app))
     uploading = opened(raw_http.upload(app, raw_http.length_of(photo))).send(photo)
     location = app.send("identifications", leaves.photo()).headers["Location"]
-    eventually(lambda: metric(app, "leafwise_waiting_pollers") == 0)
+    eventually(lambda: metric(monitor, "leafwise_waiting_pollers") == 0)
     poller = opened(RawRequest(app, "GET", f"{location}?wait=25"))
-    eventually(lambda: metric(app, "leafwise_waiting_pollers") == 1)
+    eventually(lambda: metric(monitor, "leafwise_waiting_pollers") == 1)
     api.send_signal(signal.SIGTERM)
     assert poller.reply()[1]["status"] == "queued"
     assert uploading.send(END).reply()[0] == 202

@@ -1,6 +1,8 @@
 """The main job on real photos, through real processes."""
 
 import json
+import os
+import pty
 import re
 import signal
 import subprocess
@@ -40,6 +42,9 @@ def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, standard
     service = stack.serve()
     eventually(lambda: "wait=25" in service.log.read_text())
     send, poll = re.findall(r"^  (curl .*)$", service.log.read_text(), re.MULTILINE)
+    key = stack.run(*re.search(r"KEY=\$\(leafwise (.*)\)", service.log.read_text())[1].split())
+    key = key.stdout.strip()
+    send, poll = (f"KEY={key}; {line}" for line in (send, poll))
 
     def identify(command):
         poll_it = poll.replace("/ID?", f"/{shell(command)['id']}?")
@@ -55,9 +60,23 @@ def test_serve_prints_curl_lines_that_identify_a_leaf(make_stack, data, standard
     assert service.wait(60) == 0
     again = stack.serve()
     eventually(lambda: "is running" in again.log.read_text())
-    assert "lw_" not in again.log.read_text()
-    key = re.search(r"Bearer (\w+)", send)[1]
+    assert "lw_" not in service.log.read_text() + again.log.read_text()
     assert names(Client(stack.origin, key).get(f"identifications/{result['id']}").json())
+
+
+def test_the_first_start_shows_its_keys_to_a_terminal(make_stack, tmp_path):
+    stack, shown = make_stack(weights=tmp_path, starter=False), ""
+    reader, writer = pty.openpty()
+    with os.fdopen(reader) as terminal:
+        service = stack.start("serve", "--port", stack.port, "--workers", 1, stdout=writer)
+        os.close(writer)
+        stack.listening(service)
+        while "wait=25" not in shown:
+            shown += terminal.readline()
+        for pattern, role in ((r"/admin#key=(\w+)", "admin"), (r"/#key=(\w+)", "app")):
+            key = re.search(pattern, shown)[1]
+            assert Client(stack.origin, key).get("me").json()["role"] == role
+    assert "lw_" not in service.log.read_text()
 
 
 def test_two_celery_workers_answer_as_the_command_does(

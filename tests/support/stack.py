@@ -57,7 +57,7 @@ class Stack:
     def json(self, *args):
         return json.loads(self.run(*args, "--json").stdout)
 
-    def start(self, *args, rigged=False):
+    def start(self, *args, rigged=False, stdout=None):
         """A process in a group of its own, with its output in `process.log`."""
         command = RIGGED if rigged else [self.program]
         log = self.folder / f"{args[0]}-{len(self.processes)}.log"
@@ -66,7 +66,7 @@ class Stack:
                 [*command, *map(str, args)],
                 env=self.env,
                 cwd=self.folder,
-                stdout=output,
+                stdout=stdout or output,
                 stderr=output,
                 start_new_session=True,
             )

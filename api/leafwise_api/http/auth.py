@@ -61,12 +61,25 @@ def _secret(access: Access) -> str:
     raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
 
 
-def _authenticate(secret: str) -> None:
-    """Set the request's caller, and count the request against its limits."""
+def _holder_of(secret: str) -> keys.Caller:
     with state().read() as tx:
         found = keys.authenticate(tx, secret, header(CLIENT_HEADER) or "")
     if found is None:
         raise UnauthorizedError("The key is unknown or revoked. Ask an admin for one.")
+    return found
+
+
+def require_monitor() -> None:
+    """No rate limit counts this, so that a service under load can still be watched."""
+    if _holder_of(_secret("any_key")).role not in ("monitor", "admin"):
+        raise ForbiddenError("This needs a key from `leafwise keys create --role monitor`.")
+
+
+def _authenticate(secret: str) -> None:
+    """Set the request's caller, and count the request against its limits."""
+    found = _holder_of(secret)
+    if found.role == "monitor":
+        raise ForbiddenError("A monitor key reads only /metrics and /readyz.")
     g.caller = replace(found, action=f"{request.method} {request.path}")
     shares.address.set(address := network(request.remote_addr or ""))
     g.requests_left = service().rate_limits.charge(

@@ -17,8 +17,9 @@ from leafwise_db.library.specimens import PICTURES
 from leafwise_db.schema.tables import Document
 
 _KEYS = {
-    "any_key": "Needs a key of any role.",
-    "key_in_query": "Needs a key of any role.",
+    "any_key": "Needs an app, contributor or admin key.",
+    "key_in_query": "Needs an app, contributor or admin key.",
+    "monitor": "Needs a monitor or admin key.",
     "admin": "Needs an admin key. One that is limited to regions acts only there.",
     "global_admin": "Needs an admin key that is not limited to regions.",
 }
@@ -65,7 +66,7 @@ _NUMBER = {"type": "integer", "minimum": 0, "maximum": MAX_ID, "examples": [1]}
 
 
 def complete(operation: Document, rule: Rule, view: Callable[..., Any], schemas: Document) -> None:
-    access = getattr(view, "access", "public")
+    access = getattr(view, "access", "monitor" if rule.rule == "/metrics" else "public")
     operation["operationId"] = rule.endpoint.replace(".", "_")
     operation["security"] = [{"key": []}] if access in _KEYS else []
     if access == "key_in_query":
@@ -98,6 +99,7 @@ def complete(operation: Document, rule: Rule, view: Callable[..., Any], schemas:
         _refusal(each, is_plantnet=is_plantnet) for each in sorted(refusals)
     )
     if rule.endpoint == "monitoring.readyz":
+        operation["security"] = [{}, {"key": []}]
         operation["responses"]["503"] = success | {"description": "Photos cannot be accepted."}
 
 
@@ -166,7 +168,7 @@ def _refusals(access: str, has_body: bool, has_path: bool, inputs: set[str]) -> 
     statuses = {500}
     if access in _KEYS:
         statuses |= {401, 422, 429, 503}
-    if access in ("admin", "global_admin", "signed_link"):
+    if access in ("admin", "global_admin", "monitor", "signed_link"):
         statuses |= {403, 503}
     if has_body:
         statuses |= {400, 408, 413}

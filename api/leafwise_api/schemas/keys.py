@@ -21,7 +21,7 @@ from leafwise_db.library import regions
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
-Role = Literal["app", "contributor", "admin"]
+Role = Literal["app", "contributor", "admin", "monitor"]
 
 
 class NewKey(Body):

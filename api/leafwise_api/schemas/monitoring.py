@@ -19,8 +19,9 @@ class Health(BaseModel):
 
 class Readiness(BaseModel):
     status: Literal["ready", "degraded", "unavailable"] = example("degraded")
-    missing: dict[str, str] = Field(
-        description="By name: database, store, space, broker, workers, weights or library.",
+    missing: dict[str, str] | None = Field(
+        description="By name: database, store, space, broker, workers, weights or library. "
+        "Null without a monitor's or an admin's key, and the status is then never `degraded`.",
         examples=[{"workers": "No worker is running. Photos are accepted, and wait."}],
     )
 

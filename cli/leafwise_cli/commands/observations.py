@@ -118,6 +118,20 @@ def undo(observation_id: str) -> None:
     _decide(observation_id, Decision("unconfirmed", name, seen=records.version(seen)))
 
 
+def _format_of(suffix: str, chosen: str | None) -> str | None:
+    """A file's name must not promise what it does not hold."""
+    by_suffix = {each.suffix: name for name, each in exports.FORMATS.items()}
+    meant = (by_suffix | {".json": "geojson"}).get(suffix)
+    if chosen and meant not in (None, chosen):
+        raise click.UsageError(f"A file that ends in {suffix} cannot hold --format {chosen}.")
+    if suffix and not (chosen or meant):
+        raise click.UsageError(
+            f"Observations cannot be exported as {suffix}. End --out with "
+            f"{', '.join(by_suffix)}, or give --format."
+        )
+    return chosen or meant
+
+
 @command.command()
 @click.option("--format", type=click.Choice(list(exports.FORMATS)), help="Default: by the suffix.")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, allow_dash=True))
@@ -129,8 +143,7 @@ def undo(observation_id: str) -> None:
 @json_option
 def export(out: str, as_json: bool, **options: Any) -> None:
     """Export observations. The places of sensitive species are coarsened."""
-    by_suffix = {each.suffix: name for name, each in exports.FORMATS.items()}
-    options["format"] = options["format"] or by_suffix.get(Path(out).suffix.lower())
+    options["format"] = _format_of(Path(out).suffix.lower(), options["format"])
     if as_json and out == "-":
         raise click.UsageError("With --json, give --out a file.")
     query = _parsed(ObservationExportQuery, options)

@@ -55,4 +55,6 @@ def erase(reference: str, yes: bool, as_json: bool) -> None:
             counts = erasure.erase(tx, operator(), found)
     if as_json:
         print_json(SenderData.of(found, counts))
-    say(f"Erased {_in_words(counts)}. Backups made before now still hold them.")
+    say(
+        f"Erased {_in_words(counts)}. Older backups still hold them, but a restore leaves them out."
+    )

@@ -6,6 +6,7 @@ The API's process imports this module, so what loads OpenCV or ONNX is imported 
 import errno
 import shlex
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -18,7 +19,7 @@ from leafwise import logs
 from leafwise.settings import Settings
 from leafwise_db.access import keys
 from leafwise_db.jobs import workers as worker_rows
-from leafwise_db.library import models, revisions, species_lists
+from leafwise_db.library import revisions
 from leafwise_db.state import Nudge, State
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -94,27 +95,33 @@ def _greet(state: State, host: str, port: int, origin: str, weights_problem: str
     with state.write() as tx:
         install = revisions.lock(tx)
         first_start, install.welcomed = not install.welcomed, True
-        if first_start:
+        # A file, a pipe or a journal keeps what it is given, so only a terminal is shown keys.
+        if shows_keys := first_start and sys.stdout.isatty():
             admin = keys.create(tx, "admin", "First admin")[1]
             app = keys.create(tx, "app", "Web app")[1]
     click.echo(f"\nLeafwise is running at {origin}, with its data in {state.settings.home}")
-    with state.read() as tx:
-        if weights_problem:
-            click.echo(f"{weights_problem} {models.WITHOUT_WEIGHTS}")
-        elif not species_lists.can_answer(tx):
-            click.echo(models.why_empty(tx))
     if not first_start:
-        click.echo("For a new key: leafwise keys create --role app|contributor|admin\n")
+        click.echo(f"For a new key: leafwise keys create --role {'|'.join(keys.ROLES)}\n")
         return
+    if shows_keys:
+        click.echo(
+            f"\nAdmin key, shown only now: {admin}\n\n"
+            f"Web app:  {keys.app_link(origin, app)}\n"
+            f"Console:  {origin}/admin#key={admin}"
+        )
+    else:
+        admin = "$KEY"
+        click.echo(
+            "\nThis is not a terminal, so no key is shown. Make one, with the same settings:\n"
+            "  KEY=$(leafwise keys create --role admin)\n\n"
+            f"Console:  {origin}/admin (its page Keys makes links to the web app)"
+        )
     sample = state.settings.home / "drawn-leaf.jpg"
     sample.parent.mkdir(parents=True, exist_ok=True)
     sample.write_bytes(sample_photo())
-    curl = f"curl -sS -H 'Authorization: Bearer {admin}'"
+    curl = f'curl -sS -H "Authorization: Bearer {admin}"'
     route = f"{origin}/api/v1/identifications"
     click.echo(
-        f"\nAdmin key, shown only now: {admin}\n\n"
-        f"Web app:  {keys.app_link(origin, app)}\n"
-        f"Console:  {origin}/admin#key={admin}\n"
         f"API docs: {origin}/docs\n\n"
         "Send a drawn sample leaf:\n"
         f"  {curl} -F {shlex.quote(f'photo=@{sample}')} {route}\n"

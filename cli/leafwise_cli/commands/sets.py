@@ -42,6 +42,8 @@ def list_(as_json: bool) -> None:
 @which_region
 def export(name: str, out: Path, region: str | None) -> None:
     """Write a set to OUT: a ZIP that imports elsewhere or, if OUT ends in .csv, its manifest."""
+    if out.suffix.lower() not in ("", ".zip", ".csv"):
+        raise click.UsageError(f"A set is written as .zip or .csv, and not as {out.suffix}.")
     with closing(open_state()) as state:
         with state.read() as tx:
             found = _named(tx, name, region)

@@ -14,7 +14,7 @@ from leafwise_db import paging
 from leafwise_db.schema.tables import Contribution, Key, Observation
 from leafwise_db.state import Transaction
 
-ROLES = ("app", "contributor", "admin")
+ROLES = ("app", "contributor", "admin", "monitor")
 
 _RANDOM_ID = re.compile(r"(?:[0-9a-f]-?){32,}", re.I)
 # Fewer different digits than this is a placeholder, such as the nil UUID.

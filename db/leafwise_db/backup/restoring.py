@@ -6,13 +6,15 @@ The rows go into the schema that they were saved from, and the migrations since 
 import gzip
 import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import IO, Any
+from contextlib import closing, suppress
+from typing import IO
 
 from sqlalchemy import delete, select
 
 from leafwise.errors import ConflictError, UnavailableError
+from leafwise.settings import Settings
 from leafwise_db.backup import backup_file, table_copies
+from leafwise_db.backup.replaying import Replayed, replay
 from leafwise_db.backup.saving import SEQUENCES, Contents
 from leafwise_db.jobs import workers
 from leafwise_db.schema import migrate
@@ -27,48 +29,69 @@ from leafwise_db.schema.tables import (
     TrashHold,
     Worker,
 )
-from leafwise_db.state import State, Transaction
+from leafwise_db.state import TOMBSTONES_FOLDER, State, Transaction, open_store, tombstones_place
+from leafwise_db.storage import tombstones
 
 Members = Iterator[tuple[str, IO[bytes]]]
 
 
-def _open(stream: IO[bytes]) -> tuple[dict[str, Any], Contents, Members]:
-    head, members = backup_file.read(stream)
-    if head["schema"] not in migrate.revisions():
-        raise backup_file.too_new(head)
-    return head, Contents(head["created_at"], head["release"]), members
+class Backup:
+    """A backup whose head has been read. Then either check it or restore it."""
 
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._head, self._members = backup_file.read(stream)
+        if self._head["schema"] not in migrate.revisions():
+            raise backup_file.too_new(self._head)
+        self.contents = Contents(self._head["created_at"], self._head["release"])
 
-def check(stream: IO[bytes]) -> Contents:
-    """Read a backup to its end, and change nothing."""
-    _, contents, members = _open(stream)
-    _unpack(members, contents, lambda *_: None, lambda _: None, lambda *_: None)
-    return contents
+    @property
+    def predates_tombstones(self) -> bool:
+        return "tombstones_mark" not in self._head
 
+    def has_all_since(self, place: str) -> bool:
+        """Whether this is where the tombstones went from the moment of the backup on."""
+        with closing(open_store(place)) as folder:
+            mark = self._head.get("tombstones_mark")
+            return bool(mark and tombstones.has_mark(folder, mark))
 
-def restore(state: State, stream: IO[bytes]) -> Contents:
-    """All or nothing: the rows are committed only once the whole backup has been checked."""
-    head, contents, members = _open(stream)
-    with migrate.alone(state) as tx:
-        had_schema = _require_unused(tx)
-        state.store.prepare()
-        for path, _ in state.store.walk():
-            raise _in_use(f"The photo store is not empty (it has {path})")
-        try:
-            if had_schema:
-                Base.metadata.drop_all(tx.connection())
-                tx.connection().exec_driver_sql("DROP TABLE alembic_version")
-            others = table_copies.table_names(tx)
-            migrate.apply(tx, head["schema"])
-            loader = table_copies.Loader(tx, table_copies.table_names(tx) - others)
-            _unpack(members, contents, loader.load, loader.finish, state.store.put)
-            migrate.apply(tx)
-        except BaseException:
-            _empty_store(state)
-            raise
-        tx.execute(delete(Worker))
-        tx.execute(delete(TrashHold))
-    return contents
+    def find_tombstones(self, settings: Settings) -> str | None:
+        """In the install that the settings name, or else where they were at the backup."""
+        places = (tombstones_place(settings), self._head.get("tombstones_folder"))
+        return next((place for place in places if place and self.has_all_since(place)), None)
+
+    def check(self) -> None:
+        """Read it to its end, and change nothing."""
+        _unpack(self._members, self.contents, lambda *_: None, lambda _: None, lambda *_: None)
+
+    def restore(self, state: State, tombstones_from: str | None) -> Replayed:
+        """All or nothing: the rows are committed only once the whole backup has been checked.
+
+        The install takes over the tombstones, and what they and its own name is deleted again.
+        """
+        with migrate.alone(state) as tx:
+            had_schema = _require_unused(tx)
+            state.store.prepare()
+            state.tombstones.prepare()
+            for path in _stored(state):
+                raise _in_use(f"The photo store is not empty (it has {path})")
+            try:
+                if had_schema:
+                    Base.metadata.drop_all(tx.connection())
+                    tx.connection().exec_driver_sql("DROP TABLE alembic_version")
+                others = table_copies.table_names(tx)
+                migrate.apply(tx, self._head["schema"])
+                loader = table_copies.Loader(tx, table_copies.table_names(tx) - others)
+                _unpack(self._members, self.contents, loader.load, loader.finish, state.store.put)
+                migrate.apply(tx)
+                tx.execute(delete(Worker))
+                tx.execute(delete(TrashHold))
+                if tombstones_from:
+                    with closing(open_store(tombstones_from)) as folder:
+                        tombstones.copy(folder, state.tombstones)
+                return replay(tx, tombstones.read(state.tombstones))
+            except BaseException:
+                _empty_store(state)
+                raise
 
 
 def _unpack(
@@ -82,13 +105,14 @@ def _unpack(
         kind, _, path = name.partition("/")
         if kind == "tables":
             batch = json.loads(gzip.decompress(content.read()))
-            load_rows(path.partition("/")[0], batch["columns"], batch["rows"])
-            contents.rows += len(batch["rows"])
+            table = path.partition("/")[0]
+            load_rows(table, batch["columns"], batch["rows"])
+            contents.add_rows(table, batch["columns"], batch["rows"])
         elif name == SEQUENCES:
             finish_rows(json.load(content))
         elif kind == "store":
             put_file(path, content)
-            contents.files += 1
+            contents.add_file(path)
 
 
 def _in_use(what: str) -> ConflictError:
@@ -118,7 +142,11 @@ def _require_unused(tx: Transaction) -> bool:
     return True
 
 
+def _stored(state: State) -> Iterator[str]:
+    return (path for path, _ in state.store.walk() if path.partition("/")[0] != TOMBSTONES_FOLDER)
+
+
 def _empty_store(state: State) -> None:
     with suppress(UnavailableError):
-        for path, _ in state.store.walk():
+        for path in _stored(state):
             state.store.delete(path)

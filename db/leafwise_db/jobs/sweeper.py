@@ -10,7 +10,7 @@ from leafwise_db.jobs import chores, leases, queues, workers
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Job
 from leafwise_db.state import State
-from leafwise_db.storage import scrubbing, trash
+from leafwise_db.storage import scrubbing, tombstones, trash
 from leafwise_db.submissions import contributions, identifications, uploads
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ def tidy(state: State) -> None:
             identifications.expire(tx)
         with state.write() as tx:
             contributions.delete_expired(tx)
+        tombstones.write_pending(state)
         scrubbing.clear(state)
         trash.empty(state)
     if chores.take(state, "tidy", TIDY_EVERY):

@@ -23,7 +23,7 @@ from leafwise_db.schema.tables import (
     Region,
 )
 from leafwise_db.state import Transaction
-from leafwise_db.storage import scrubbing, trash
+from leafwise_db.storage import scrubbing, tombstones, trash
 from leafwise_db.submissions import contributions, identifications
 
 Status = Literal["unconfirmed", "confirmed", "rejected"]
@@ -224,5 +224,6 @@ def withdraw(tx: Transaction, observation: Observation) -> None:
     """The caller holds the library's lock."""
     leave_library(tx, observation, "Its observation was withdrawn.")
     tx.delete(observation)
+    tombstones.add(tx, "deleted", [observation.id])
     trash.discard(tx, folder(observation.id))
     scrubbing.clear_after(tx)

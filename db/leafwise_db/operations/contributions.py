@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import IO
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from leafwise.errors import ConflictError, ForbiddenError
 from leafwise.names import parse_name
@@ -151,7 +151,7 @@ def withdraw(tx: Transaction, caller: Caller, contribution_id: str) -> Contribut
     revisions.lock(tx)
     contribution = contributions.get(tx, caller, contribution_id)
     with audit_log.entry(tx, caller, "Withdraw a contribution", contribution):
-        _withdraw(tx, caller, contribution)
+        _withdraw(tx, caller, Contribution.id == contribution.id)
     return contribution
 
 
@@ -182,13 +182,14 @@ def withdraw_all(
     # The sender is not logged: if it has sent nothing else, no erasure would find the entry.
     title, rows = "Withdraw all contributions of a sender or a key", audit_log.first_rows(tx, query)
     with audit_log.entry(tx, caller, title, *rows, key_id=key_id):
-        for contribution in found:
-            _withdraw(tx, caller, contribution)
+        _withdraw(tx, caller, Contribution.id.in_(query.with_only_columns(Contribution.id)))
     return len(found)
 
 
-def _withdraw(tx: Transaction, caller: Caller, contribution: Contribution) -> None:
-    if contribution.status != "withdrawn":
-        who = "its sender" if keys.owns(tx, caller, contribution.sender) else "an admin"
-        contributions.close(tx, contribution, "withdrawn", f"Withdrawn by {who}.")
+def _withdraw(tx: Transaction, caller: Caller, which: ColumnElement[bool]) -> None:
+    standing = which & (Contribution.status != "withdrawn")
+    if tx.scalar(select(Contribution.id).where(standing).limit(1)):
+        own = Contribution.sender.in_(keys.senders_of(tx, caller))
+        contributions.close_all(tx, standing & own, "withdrawn", "Withdrawn by its sender.")
+        contributions.close_all(tx, standing & ~own, "withdrawn", "Withdrawn by an admin.")
         scrubbing.rewrite_later(tx)

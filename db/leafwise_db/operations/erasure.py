@@ -11,15 +11,18 @@ from leafwise_db.jobs import queues
 from leafwise_db.library import revisions
 from leafwise_db.observations import records
 from leafwise_db.schema.columns import now
-from leafwise_db.schema.tables import Contribution, Job, Specimen
+from leafwise_db.schema.tables import Contribution, Job, Observation, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.storage import scrubbing, trash
+from leafwise_db.storage import scrubbing, tombstones, trash
 from leafwise_db.submissions import contributions, identifications
-from leafwise_db.submissions.senders import Counts, count, observations
+from leafwise_db.submissions.senders import Counts, count, things
 
 
 def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
-    """Returns how much there was. The audit entry has these counts, and nothing else."""
+    """Returns how much there was. The audit entry has these counts, and nothing else.
+
+    No statement is made for each row, since on SQLite all other writers wait meanwhile.
+    """
     revisions.lock(tx)
     given = select(Contribution.id).where(Contribution.sender.in_(senders))
     theirs = or_(Job.sender.in_(senders), Job.id.in_(given))
@@ -31,10 +34,11 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
     if not counts.total:
         return counts
     ids = {*senders, *(job.id for job in jobs)}
-    for observation in observations(tx, senders):
-        ids.add(observation.id)
-        records.withdraw(tx, observation)
-    # Read only now, since an admin may just have made one of an observation.
+    tombstones.add(tx, "erased", (id_ for id_, _ in things(tx, senders)))
+    observed = delete(Observation).where(Observation.sender.in_(senders))
+    observation_ids = tx.scalars(observed.returning(Observation.id)).all()
+    trash.discard(tx, *map(records.folder, observation_ids))
+    ids.update(observation_ids)
     ids.update(tx.scalars(given))
     identifications.delete_all(tx, theirs)
     specimen_ids = _erase_contributions(tx, senders)
@@ -52,10 +56,9 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
 def _erase_contributions(tx: Transaction, senders: Collection[str]) -> set[int]:
     """Returns the ids of their specimens. Those rows stay, blank, to tell the workers."""
     theirs = Contribution.sender.in_(senders)
-    for contribution in tx.scalars(select(Contribution).where(theirs)).all():
-        contributions.close(tx, contribution, "withdrawn", "")
-        trash.discard(tx, queues.uploads_folder(contribution.id))
     given = select(Contribution.id).where(theirs)
+    contributions.close_all(tx, theirs, "withdrawn", "")
+    trash.discard(tx, *map(queues.uploads_folder, tx.scalars(given)))
     blank = update(Specimen).where(Specimen.contribution_id.in_(given))
     blank = blank.values(
         contribution_id=None, species_id=None, given_name="", leaf_group=0, created_at=now()

@@ -64,6 +64,7 @@ def apply(tx: Transaction, revision: str = "head") -> None:
         _require_unicode(tx)
     config = alembic_config()
     config.attributes["connection"] = tx.connection()
+    config.attributes["store"] = tx.state.store
     command.upgrade(config, revision)
 
 
@@ -82,6 +83,7 @@ def upgrade(state: State) -> None:
             apply(tx)
         # Before the commit: whoever sees the schema then also finds the store.
         state.store.prepare()
+        state.tombstones.prepare()
 
 
 @contextmanager

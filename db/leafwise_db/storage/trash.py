@@ -15,19 +15,23 @@ from leafwise_db.state import State, Transaction
 
 _ADD = insert(Trash).inline()
 _BATCH = 100
+_VALUES_A_STATEMENT = 10_000
 RETRY_AFTER = timedelta(seconds=30)
 
 _HOLD_FOR = timedelta(minutes=2)  # unless its holder renews it
 _HELD_UNTIL = select(func.max(TrashHold.until))
 
 
-def discard(tx: Transaction, path: str) -> None:
-    """Delete a path right after the commit, and again later.
+def discard(tx: Transaction, *paths: str) -> None:
+    """Delete paths right after the commit, and again later.
 
     The second pass covers a store that was down or held, and a worker still writing there.
     """
-    discard_later(tx, path, timedelta(seconds=2 * tx.state.settings.lease_seconds))
-    tx.after_commit.append(lambda: tx.state.clean_up(lambda: try_delete(tx.state, path)))
+    if not paths:
+        return
+    due_at = now() + timedelta(seconds=2 * tx.state.settings.lease_seconds)
+    tx.connection().execute(_ADD, [{"path": path, "due_at": due_at} for path in paths])
+    tx.after_commit.append(lambda: tx.state.clean_up(lambda: try_delete(tx.state, *paths)))
 
 
 def discard_later(tx: Transaction, path: str, delay: timedelta) -> None:
@@ -39,9 +43,11 @@ def hasten(tx: Transaction, ids: Collection[str]) -> None:
 
     No worker may still be writing there. Once it is made, no row has the ids.
     """
-    for entry in tx.scalars(select(Trash)).all():
-        if any(part in ids for part in entry.path.split("/")):
-            entry.due_at = now()
+    entries = tx.execute(select(Trash.id, Trash.path))
+    due = [id_ for id_, path in entries if any(part in ids for part in path.split("/"))]
+    for start in range(0, len(due), _VALUES_A_STATEMENT):
+        some = Trash.id.in_(due[start : start + _VALUES_A_STATEMENT])
+        tx.connection().execute(update(Trash).where(some).values(due_at=now()))
 
     def empty_if_possible() -> None:
         with suppress(UnavailableError):
@@ -54,13 +60,14 @@ def keep(tx: Transaction, path: str) -> None:
     tx.execute(delete(Trash).where(Trash.path == path))
 
 
-def try_delete(state: State, path: str) -> None:
+def try_delete(state: State, *paths: str) -> None:
     # This runs after the commit, so a backup that starts later has no row that names the path.
     with suppress(UnavailableError):
         with state.read() as tx:
             if _is_held(tx):
                 return
-        state.store.delete(path)
+        for path in paths:
+            state.store.delete(path)
 
 
 def empty(state: State) -> None:

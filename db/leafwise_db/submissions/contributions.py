@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 
 from leafwise_db import paging, versions
 from leafwise_db.access import keys
@@ -14,7 +14,7 @@ from leafwise_db.library import revisions, species
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import GLOBAL, Contribution, Document, Specimen
 from leafwise_db.state import Transaction
-from leafwise_db.storage import scrubbing, trash
+from leafwise_db.storage import scrubbing, tombstones, trash
 
 STATUSES = ("checking", "pending", "accepted", "rejected", "withdrawn")
 OPEN = STATUSES[:3]
@@ -81,19 +81,30 @@ def accept(
 
 
 def close(tx: Transaction, contribution: Contribution, status: str, reason: str) -> None:
-    """End it for good: the photos, descriptors, credit and place all go."""
-    own = Specimen.contribution_id == contribution.id
-    if contribution.kept_until:
-        # A rejection has marked these withdrawn, which `revisions.withdraw` would skip. They get a
-        # stand-in digest, since the same photo may have been added again by now.
-        kept = update(Specimen).where(own, Specimen.folder.is_not(None))
-        tx.execute(kept.values(stage="pending", digest=Specimen.folder))
-    revisions.withdraw(tx, own, [folder(contribution.id)])
+    close_all(tx, Contribution.id == contribution.id, status, reason)
+
+
+def close_all(tx: Transaction, which: ColumnElement[bool], status: str, reason: str) -> None:
+    """End them for good: the photos, descriptors, credit and place all go."""
+    chosen = select(Contribution.id).where(which)
+    if not (ids := tx.scalars(chosen).all()):
+        return
+    own = Specimen.contribution_id.in_(chosen)
+    # A rejection has marked these withdrawn, which `revisions.withdraw` would skip. They get a
+    # stand-in digest, since the same photo may have been added again by now.
+    undoable = Specimen.contribution_id.in_(chosen.where(Contribution.kept_until.is_not(None)))
+    kept = update(Specimen).where(undoable, Specimen.folder.is_not(None))
+    tx.execute(kept.values(stage="pending", digest=Specimen.folder))
+    revisions.withdraw(tx, own, ())
+    trash.discard(tx, *map(folder, ids))
     if tx.scalar(select(Specimen.id).where(own, Specimen.accepted_revision.is_not(None)).limit(1)):
         delay = timedelta(seconds=tx.state.settings.refit_delay_seconds)
         queues.add_once(tx, "forget", GLOBAL, delay)
-    contribution.status, contribution.reason, contribution.provenance = status, reason, {}
-    contribution.kept_until = None
+    ended: Document = {"status": status, "reason": reason, "provenance": {}, "kept_until": None}
+    statement = update(Contribution).where(which).values(ended)
+    tx.execute(statement.execution_options(synchronize_session="fetch"))
+    if status == "withdrawn":
+        tombstones.add(tx, "deleted", ids)
     scrubbing.clear_after(tx)
 
 

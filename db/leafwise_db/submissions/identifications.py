@@ -26,11 +26,12 @@ from leafwise_db.schema.tables import (
     Specimen,
 )
 from leafwise_db.state import State, Transaction
-from leafwise_db.storage import scrubbing, trash
+from leafwise_db.storage import scrubbing, tombstones, trash
 
 # A tenth of a degree is about 11 km: enough for a region's records, too coarse for a garden.
 _COORDINATE_DECIMALS = 1
 _BATCH = 200
+_DELETED_AT_ONCE = 10_000  # a statement takes only so many values
 
 
 @dataclass
@@ -130,8 +131,9 @@ def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
     """The identifications of these jobs, and their refinements."""
     locking = select(Job.id).where(Job.kind == "identify").order_by(Job.id).with_for_update()
     due = list(tx.scalars(locking.where(*which)))
+    deleted: list[str] = []
     while due:
-        ids, due = due[:_BATCH], due[_BATCH:]
+        ids, due = due[:_DELETED_AT_ONCE], due[_DELETED_AT_ONCE:]
         # Asked only once they are locked, so that no refinement comes in between.
         refinements = select(Identification.id).where(Identification.refines_id.in_(ids))
         due += set(tx.scalars(locking.where(Job.id.in_(refinements)))).difference(ids, due)
@@ -139,9 +141,9 @@ def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
         tx.execute(delete(IdentificationPhoto).where(photos))
         tx.execute(delete(Identification).where(Identification.id.in_(ids)))
         tx.execute(delete(Job).where(Job.id.in_(ids)))
-        for id_ in ids:
-            trash.discard(tx, folder(id_))
-            trash.discard(tx, queues.uploads_folder(id_))
+        trash.discard(tx, *map(folder, ids), *map(queues.uploads_folder, ids))
+        deleted += ids
+    tombstones.add(tx, "deleted", deleted)
     scrubbing.clear_after(tx)
 
 

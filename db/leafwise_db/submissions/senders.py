@@ -40,6 +40,19 @@ def observations(tx: Transaction, senders: Collection[str]) -> list[Observation]
     return list(tx.scalars(own.order_by(Observation.created_at, Observation.id)))
 
 
+def things(tx: Transaction, senders: Collection[str] | None = None) -> list[tuple[str, str]]:
+    """The id and the sender of each identification, contribution and observation."""
+    found: list[tuple[str, str]] = []
+    for table in (Job, Contribution, Observation):
+        query = select(table.id, table.sender)
+        if table is Job:
+            query = query.where(Job.kind == "identify")
+        if senders is not None:
+            query = query.where(table.sender.in_(senders))
+        found += [(id_, sender) for id_, sender in tx.execute(query) if sender]
+    return found
+
+
 def with_data(tx: Transaction, senders: Collection[str]) -> list[str]:
     return [each for each in senders if count(tx, [each]).total]
 

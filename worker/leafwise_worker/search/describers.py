@@ -11,12 +11,13 @@ from leafwise.errors import UnavailableError
 from leafwise.models.catalogue import Model
 from leafwise.models.describer import Describer, load_describer
 from leafwise.models.descriptor import Description
-from leafwise.models.lookup import find_model, stored_model
+from leafwise.models.lookup import find_model
 from leafwise.settings import Settings
 from leafwise_db.library import models
 from leafwise_db.library.revisions import NewDescriptor
 from leafwise_db.schema import migrate
 from leafwise_db.state import State
+from leafwise_worker.search import own_models
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Describers:
 
     def model(self, version: str, *, download: bool = False) -> Model:
         if version not in self._models:
-            self._models[version] = stored_model(version, self._settings, download=download)
+            self._models[version] = own_models.find(self._state, version, download=download)
         return self._models[version]
 
     def current(self, *, download: bool = False) -> Model:

@@ -4,7 +4,16 @@ from leafwise_db.schema.tables import answering
 from leafwise_db.schema.tables.access import AuditEntry, Key
 from leafwise_db.schema.tables.base import Base, Document
 from leafwise_db.schema.tables.indexes import Activation, IndexVersion, MemberRun, Pack
-from leafwise_db.schema.tables.jobs import Allowance, Chore, Job, Tally, Trash, TrashHold, Worker
+from leafwise_db.schema.tables.jobs import (
+    Allowance,
+    Chore,
+    Job,
+    PendingTombstones,
+    Tally,
+    Trash,
+    TrashHold,
+    Worker,
+)
 from leafwise_db.schema.tables.library import (
     GLOBAL,
     Descriptor,
@@ -45,6 +54,7 @@ __all__ = [
     "NameVector",
     "Observation",
     "Pack",
+    "PendingTombstones",
     "Region",
     "RegionSpecies",
     "SensitiveSpecies",

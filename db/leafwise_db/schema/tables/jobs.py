@@ -92,6 +92,15 @@ class Trash(Base):
     due_at: Mapped[datetime] = mapped_column(index=True)
 
 
+class PendingTombstones(Base):
+    """Those of one transaction, until they have been written outside the database."""
+
+    __tablename__ = "pending_tombstones"
+
+    token: Mapped[str] = mapped_column(primary_key=True)
+    digests: Mapped[list[str]]
+
+
 class Worker(Base):
     __tablename__ = "workers"
 

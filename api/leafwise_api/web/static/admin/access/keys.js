@@ -15,8 +15,9 @@ const ROLES = [
   ["app", "App: public; its leaves are reviewed"],
   ["contributor", "Contributor: its leaves are trusted"],
   ["admin", "Admin: manages the library"],
+  ["monitor", "Monitor: reads only the metrics"],
 ];
-const ROLE_NAMES = { app: "App", contributor: "Contributor", admin: "Admin" };
+const ROLE_NAMES = { app: "App", contributor: "Contributor", admin: "Admin", monitor: "Monitor" };
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 const nameOf = ({ id, name }) => name || `Key ${id}`;
@@ -69,13 +70,14 @@ async function create() {
   );
   const showFor = (role) => {
     appRegion.hidden = role !== "app" || !boxes.length;
-    limits.hidden = role === "app" || !boxes.length;
+    limits.hidden = role === "app" || role === "monitor" || !boxes.length;
   };
   showFor("app");
   const onchange = ({ target }) => showFor(target.value);
   let created, remark;
   const submit = async ({ region, ...values }, cancelled) => {
-    const ticked = [...limits.querySelectorAll(":checked")].map(({ value }) => value);
+    const chosen = limits.hidden ? [] : [...limits.querySelectorAll(":checked")];
+    const ticked = chosen.map(({ value }) => value);
     const regions = values.role === "app" ? [region].filter(Boolean) : ticked;
     const key = await api.post("keys", { ...values, regions: regions.length ? regions : null });
     if (cancelled.aborted) {
