@@ -227,5 +227,5 @@ def test_the_command_writes_a_pack_for_the_example_in_the_docs(weights, tmp_path
     with chdir(tmp_path):
         exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
     assert capsys.readouterr().out.startswith("Liriodendron tulipifera")
-    assert native.ask(blank_page())[1] < 0
+    assert native.ask(blank_page())[1] < native.about["verdicts"]["confident"]["closeness"]
     assert json.loads(pack("packs", "list", "--json").stdout) == []

@@ -52,7 +52,7 @@ def run(context: Context, lease: leases.Lease) -> None:
             return
         count, skipped = chunks.collect(tx, job.id)
         if skipped:
-            detail = f"{len(skipped):,} species cannot answer by name yet. {skipped[0]['reason']}"
+            detail = f"Names that cannot answer yet: {len(skipped):,}. {skipped[0]['reason']}"
             leases.fail(tx, job, "names_missing", detail)
         else:
             leases.finish(tx, job, {"names": count})
