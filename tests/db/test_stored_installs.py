@@ -21,6 +21,8 @@ from tests.support.local import Local
 from tests.support.stored_install import FOLDER
 
 RELEASES = sorted(file.name.removesuffix(".tar.xz") for file in FOLDER.glob("*.tar.xz"))
+EARLIER = ("0.1.0", "0.2.0")  # the releases whose starter was silhouettes
+with_old_starter = pytest.mark.parametrize("stored", EARLIER, indirect=True)
 
 
 @pytest.fixture(params=RELEASES)
@@ -91,6 +93,7 @@ def add_old_starter(home, *, alone):
         return database.execute("SELECT scientific_name FROM species WHERE id = 1").fetchone()[0]
 
 
+@with_old_starter
 def test_the_old_starter_leaves_its_species_and_the_index_is_fitted_without_it(stored):
     kept = add_old_starter(stored / "home", alone=False)
     with closing(Local(Settings(home=stored / "home"))) as local:
@@ -104,6 +107,7 @@ def test_the_old_starter_leaves_its_species_and_the_index_is_fitted_without_it(s
         assert len(local.stored("indexes")) == 1
 
 
+@with_old_starter
 def test_an_install_with_only_the_old_starter_takes_the_model_of_a_new_one(stored):
     add_old_starter(stored / "home", alone=True)
     encoder = write_encoder(stored / "encoder")
