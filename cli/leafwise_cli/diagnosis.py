@@ -23,7 +23,7 @@ from leafwise.models.lookup import find_model
 from leafwise.settings import Settings
 from leafwise_api.http.rate_limits import RateLimits
 from leafwise_db import health
-from leafwise_db.jobs import queues, workers
+from leafwise_db.jobs import payloads, queues, workers
 from leafwise_db.library import descriptors, models, species_lists, specimens
 from leafwise_db.schema import migrate
 from leafwise_db.schema.columns import now
@@ -80,7 +80,7 @@ def _examine_install(settings: Settings) -> Iterator[Finding]:
         yield (store := _finding("store", partial(_store, state)))
         if database.status == "error":
             return
-        probes = {"workers": _workers, "queue": _queue, "library": _library}
+        probes = {"workers": _workers, "queue": _queue, "jobs": _jobs, "library": _library}
         if store.status != "error":
             probes |= {"indexes": _indexes, "photos": _photos}
         for name, probe in probes.items():
@@ -159,6 +159,19 @@ def _queue(state: State) -> Result:
         seconds = waited.total_seconds()
         return "warning", f"{count} photos wait, the oldest for {seconds:.0f} s. Add a worker."
     return "ok", f"{count} photos wait."
+
+
+def _jobs(state: State) -> Result:
+    with state.read() as tx:
+        jobs, is_served = queues.under_way(tx), bool(workers.alive(tx))
+    ordered = [job for job in jobs if not job.once]
+    if is_served or not ordered:
+        return "ok", f"{len(jobs)} imports, gatherings and re-indexes are under way or due."
+    named = (f"{queues.job_name(it.kind, payloads.Import.of(it).name)} ({it.id})" for it in ordered)
+    return "warning", (
+        f"Unfinished, with no service running: {'; '.join(named)}. Unless a command is at work on "
+        "it, run that again, or `leafwise jobs resume ID` or `cancel ID`. A service finishes it."
+    )
 
 
 def _library(state: State) -> Result:

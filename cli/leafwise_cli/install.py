@@ -9,8 +9,9 @@ import click
 from leafwise.settings import Settings
 from leafwise_cli.output import progress_bar
 from leafwise_db.access.keys import Caller
-from leafwise_db.jobs import workers
+from leafwise_db.jobs import queues, workers
 from leafwise_db.library import name_vectors, revisions, starter
+from leafwise_db.operations import jobs
 from leafwise_db.schema import migrate
 from leafwise_db.schema.tables import Document, Job
 from leafwise_db.state import State, Transaction
@@ -102,6 +103,14 @@ def _finish_learning(context: "Context", job_id: str) -> Job:
         has_work = bool(names.lacking(tx, model))
     with progress_bar("Learning names") if has_work else nullcontext() as progress:
         return inline.finish(context, job_id, cpu_count(), progress)
+
+
+def catch_up() -> None:
+    """After a move, describe the photos that the model lacks. Until then they do not answer."""
+    with reading() as tx:
+        waiting = [job.id for job in queues.under_way(tx) if job.kind == "reindex" and job.once]
+    for job_id in waiting:
+        run_job("Describing", jobs.resume, job_id)
 
 
 def run_job(

@@ -117,7 +117,7 @@ def say_index(index: dict[str, Any] | None) -> None:
         return
     check = index["check"]
     if index["status"] == "active":
-        say(f"Index {index['id']} is active, with {index['specimens']} leaves.")
+        say(f"Index {index['id']} is active, with {index['specimens']} leaves. {check['reason']}")
     else:
         say(f"Index {index['id']} was held back. {check['reason']}")
         say_batches("It would have added", check["added"])

@@ -12,7 +12,8 @@ from leafwise.models.catalogue import CATALOGUE, DEFAULT
 from leafwise_db import health
 from leafwise_db.jobs import queues
 from leafwise_db.jobs.queues import job_name
-from leafwise_db.library import indexes, models
+from leafwise_db.library import indexes, models, species_lists
+from leafwise_db.library.regions import default as default_region
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -22,6 +23,7 @@ from leafwise_db.schema.tables import (
     Observation,
     Region,
     Specimen,
+    answering,
 )
 from leafwise_db.state import State, Transaction
 
@@ -37,6 +39,7 @@ Code = Literal[
     "workers",
     "weights",
     "library",
+    "default_region_empty",
     "photos_stuck",
     "index_held_back",
     "job_failed",
@@ -59,6 +62,9 @@ class Matter:
 class Standing:
     region: Region
     index: IndexVersion | None  # its own active one
+    # What answers there now, which an index no longer holds all of after a removal.
+    species: int
+    specimens: int
     to_review: int
     to_confirm: int
 
@@ -74,9 +80,16 @@ def standings(tx: Transaction, region_ids: frozenset[int] | None) -> list[Standi
     waiting = dict(tx.execute(pending.group_by(Contribution.region_id)).all())
     open_ = select(Observation.region_id, func.count()).filter_by(status="unconfirmed")
     unconfirmed = dict(tx.execute(open_.group_by(Observation.region_id)).all())
+    own = (Specimen.region_id, Specimen.species_id)
+    live = tx.execute(select(*own, func.count()).where(answering.ANSWERS).group_by(*own)).all()
     return [
         Standing(
-            region, active.get(region.id), waiting.get(region.id, 0), unconfirmed.get(region.id, 0)
+            region,
+            active.get(region.id),
+            species=len({row[1] for row in live if row[0] in (GLOBAL, region.id)}),
+            specimens=sum(row[2] for row in live if row[0] in (GLOBAL, region.id)),
+            to_review=waiting.get(region.id, 0),
+            to_confirm=unconfirmed.get(region.id, 0),
         )
         for region in tx.scalars(query.order_by(Region.id != GLOBAL, Region.name))
     ]
@@ -93,12 +106,24 @@ def matters(state: State, regions: list[Standing]) -> list[Matter]:
     with state.read() as tx:
         return [
             *faults,
+            *_empty_default(tx),
             *_stuck_photos(tx),
             *_held_back(tx, ids),
             *_failed_jobs(tx, ids),
             *_older_model(tx, regions),
             *_waiting(regions),
         ]
+
+
+def _empty_default(tx: Transaction) -> Iterator[Matter]:
+    """If no region at all can answer, the check of the library says so instead."""
+    region = default_region(tx)
+    if not species_lists.can_answer(tx, region.id) and species_lists.can_answer(tx):
+        detail = (
+            "Every photo that names no region and lies in none fails: it goes to the default, "
+            f"{region.name}, which has nothing to answer with."
+        )
+        yield Matter("default_region_empty", detail)
 
 
 def _stuck_photos(tx: Transaction) -> Iterator[Matter]:
@@ -124,7 +149,7 @@ def _held_back(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
     }
     for index in newest.values():
         if _is_unsettled(tx, index):
-            detail = f"Index {index.id} was held back, because it scored worse than the active one."
+            detail = f"Index {index.id} was held back. {index.check['reason']}"
             yield Matter("index_held_back", detail, index.region_id, index_id=index.id)
 
 
@@ -142,7 +167,7 @@ def _is_unsettled(tx: Transaction, index: IndexVersion) -> bool:
 
 
 def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
-    """The last try of each piece of work, if it failed. A cancelled job is no failure."""
+    """The last try of each piece of work, if it failed and no admin has dismissed that."""
     recent = select(
         Job.id, Job.kind, Job.region_id, Job.payload["name"].as_string().label("name"), Job.error
     ).where(
@@ -152,8 +177,14 @@ def _failed_jobs(tx: Transaction, region_ids: list[int]) -> Iterator[Matter]:
     )
     last: dict[object, Any] = {}
     for job in tx.execute(recent.order_by(Job.finished_at.desc())):
-        last.setdefault((job.kind, job.region_id, job.name), job)
-    failed = [job for job in last.values() if job.error and job.error["code"] != "cancelled"]
+        # A gathering's name says its region, which it joins only once it has found the place.
+        where = None if job.kind == "gather" else job.region_id
+        last.setdefault((job.kind, where, job.name), job)
+    failed = [
+        job
+        for job in last.values()
+        if job.error and job.error["code"] not in queues.STOPPED and not job.error.get("dismissed")
+    ]
     for job in failed[:_MOST_FAILURES]:
         detail = f"{job_name(job.kind, job.name)} failed. {job.error['detail']}"
         yield Matter("job_failed", detail, job.region_id, job_id=job.id)

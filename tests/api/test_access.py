@@ -98,6 +98,7 @@ ROUTES = [
     v1("GET /jobs?region=south", LOCAL_ADMIN),
     v1("GET /jobs/<id>", LOCAL_ADMIN),
     v1("POST /jobs/<id>/cancel", LOCAL_ADMIN, 409),
+    v1("POST /jobs/<id>/dismiss", LOCAL_ADMIN, 409),
     v1("POST /jobs/<id>/resume", LOCAL_ADMIN, 409),
     v1("GET /indexes?region=south", LOCAL_ADMIN),
     v1("GET /indexes/<id:id>", LOCAL_ADMIN),

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from leafwise.imaging.drawing import SHAPES
@@ -121,3 +123,19 @@ def test_geojson_is_read_as_maps_export_it(geojson, inside, outside):
         assert geometry["type"].endswith("Polygon")
         area = areas.Area(geometry)
         assert [lon for lon in inside + outside if area.covers(10, lon)] == inside
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_an_empty_hole_is_passed_over_and_endless_nesting_is_refused(local):
+    holed = square(10, 40, 10)
+    holed["coordinates"].append([])
+    assert local.admin.create_region("holed", area=holed)["has_area"]
+
+    opening, closing = '{"type": "GeometryCollection", "geometries": [', "]}"
+    for depth, statuses in ((3, [201]), (450, [201, 422]), (900, [400, 422])):
+        area = opening * depth + json.dumps(square(10, 40, 10)) + closing * depth
+        body = f'{{"slug": "deep-{depth}", "name": "Deep", "area": {area}}}'
+        assert local.admin.post("regions", data=body).status_code in statuses
+    deep = '{"type": "Polygon", "coordinates": ' + "[" * 900 + "]" * 900 + "}"
+    reply = local.admin.post("regions", data=f'{{"slug": "a", "name": "A", "area": {deep}}}')
+    assert reply.status_code in (400, 422)

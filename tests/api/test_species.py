@@ -1,3 +1,5 @@
+import pytest
+
 from leafwise.imaging.drawing import SHAPES
 from leafwise.leafsets import Taxon
 from leafwise.sources.inaturalist.facts import SpeciesFacts
@@ -269,3 +271,16 @@ def test_an_app_key_gets_a_species_pictures_and_their_credit_wherever_they_show(
     images = phone.post(path, files={"images": leaves["a.jpg"]}).json()["results"][0]["images"]
     assert {(each["author"], each.get("sourceUrl")) for each in images} == expected
     assert f"A walker, CC BY 4.0, {source}" in [each["citation"] for each in images]
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_checklists_preview_names_its_new_species_and_near_misses(local):
+    def send(*names, **fields):
+        parts = {"checklist": ("list.csv", "\n".join(["scientificName", *names]))}
+        return local.admin.post("checklists", files=parts, data=fields, expect=200).json()
+
+    send("Acer platanoides", "Tilia cordata")
+    preview = send("Tilia cordata", "Acer platanoids", "Ulmus glabra", dry_run="true")
+
+    assert preview["new_species"] == ["Acer platanoids", "Ulmus glabra"]
+    assert preview["near_misses"] == [{"name": "Acer platanoids", "similar": ["Acer platanoides"]}]

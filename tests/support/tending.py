@@ -1,7 +1,6 @@
 """Looking at which leaves answer, and stopping an import halfway."""
 
-from types import SimpleNamespace
-
+from leafwise.index.checks import Comparison
 from leafwise_db.jobs import queues
 from leafwise_db.library import regions
 from leafwise_worker.jobs import refit
@@ -25,10 +24,11 @@ def answering(local, region=None):
 
 def decide_checks(monkeypatch, verdict):
     """Drawn libraries are too small to score, so `verdict["worse"]` decides each comparison."""
-    figures = {"n": 100, "old": 0.9, "new": 0.5, "standard_error": 0.01}
 
-    def compare(*_, **__):
-        return SimpleNamespace(scored=True, reason="Top-1 fell.", **figures, **verdict)
+    def compare(old, *_, **__):
+        return Comparison(
+            100, 0.9, 0.5, 0.01, True, len(old) > 0 and verdict["worse"], "Top-1 fell."
+        )
 
     monkeypatch.setattr(refit, "compare_libraries", compare)
 
@@ -39,3 +39,16 @@ def import_unchecked(local, contents, name, **fields):
     while local.admin.get(path).json()["done"] < len(contents):
         assert runner.run_next(local.context, queues.BATCH)
     return path
+
+
+def models_answering(local):
+    """The models that workers answer with, in any region. The API must name the same."""
+    slugs = [None, *(each["slug"] for each in local.admin.items("regions"))]
+    with local.state.read() as tx:
+        region_ids = [regions.resolve(tx, slug) for slug in slugs]
+    found = {local.context.searchers.get(each).model.id for each in region_ids}
+    said = {each["id"] for each in local.admin.get("models").json()["items"] if each["active"]}
+    assert (
+        found == said >= {each["model"] for each in local.admin.items("indexes") if each["active"]}
+    )
+    return found

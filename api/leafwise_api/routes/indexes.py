@@ -1,5 +1,7 @@
 """Indexes: their scores, activation and rollback, re-indexing and feature studies."""
 
+from flask import Response
+
 from leafwise.errors import InputError
 from leafwise_api.routes.blueprint import Reply, Routes, queued
 from leafwise_api.schemas import indexes as schemas
@@ -45,9 +47,13 @@ def activate(tx: Transaction, id: int) -> schemas.Index:
 
 
 @blueprint.on("POST /indexes/rollback", "admin", schemas.Index, refusals=[409])
-def roll_back(tx: Transaction, body: schemas.Rollback) -> schemas.Index:
-    """Go back to the index that was active before, holding the leaves that are not its own"""
-    return schemas.Index.of(operations.roll_back(tx, caller(), body.region, body.seen))
+def roll_back(tx: Transaction, body: schemas.Rollback) -> schemas.Index | Response:
+    """Go back to the index that was active before, holding the leaves that are not its own
+
+    If that leaves no index to answer, the reply is `204`.
+    """
+    index = operations.roll_back(tx, caller(), body.region, body.seen)
+    return schemas.Index.of(index) if index else Response(status=204)
 
 
 @blueprint.on("GET /models", "admin", schemas.ModelList)

@@ -42,6 +42,12 @@ def resume(tx: Transaction, id: str) -> schemas.Job:
     return schemas.Job.of(operations.resume(tx, caller(), id))
 
 
+@blueprint.on("POST /jobs/<id>/dismiss", "admin", schemas.Job, refusals=[409])
+def dismiss(tx: Transaction, id: str) -> schemas.Job:
+    """Take a failed job off the overview"""
+    return schemas.Job.of(operations.dismiss(tx, caller(), id))
+
+
 @blueprint.on("GET /workers", "admin", schemas.Workers)
 def list_workers(tx: Transaction) -> schemas.Workers:
     """The workers that are alive, and what waits for them"""

@@ -1,5 +1,6 @@
 """The multipart forms: photos, a leaf set and a checklist. Only these schemas import Flask."""
 
+from pathlib import PurePosixPath
 from typing import IO, Annotated, Any
 
 from apiflask.fields import UploadFile
@@ -24,7 +25,7 @@ from leafwise_api.schemas.fields import (
     TopK,
 )
 from leafwise_api.schemas.identifications import RawHint
-from leafwise_db.library.leaf_sets import ImportOrder
+from leafwise_db.library.leaf_sets import MAX_NAME, ImportOrder
 from leafwise_db.submissions.uploads import MAX_PHOTOS
 
 # The number of photos is checked where they are accepted, which gives the fault its own code.
@@ -94,7 +95,11 @@ class LeafSetForm(Fields):
         description="A ZIP or tar of species folders, or with a manifest. With `fetch` also a "
         "Darwin Core Archive, or a table by itself."
     )
-    name: Name = Field(description="A set of this name is added to.", examples=["Herbarium 2024"])
+    name: Name | None = Field(
+        None,
+        description="A set of this name is added to. Default: an export's own, or the file's.",
+        examples=["Herbarium 2024"],
+    )
     region: RegionSlug | None = None
     credit: Text = Field("", examples=["Example Herbarium"])
     licence: Text = Field("", examples=["CC BY 4.0"])
@@ -116,9 +121,11 @@ class LeafSetForm(Fields):
                 "them by URL, turn on `fetch`.",
                 "not_an_archive",
             )
-        suffix = (self.archive.filename or "").rpartition(".")[2].lower()
+        file = self.archive.filename or ""
+        suffix = file.rpartition(".")[2].lower()
         return ImportOrder(
-            self.name,
+            self.name or PurePosixPath(file).stem.removesuffix(".tar")[:MAX_NAME],
+            is_named=self.name is not None,
             credit=self.credit,
             licence=self.licence,
             dry_run=self.dry_run,

@@ -50,6 +50,7 @@ class Reindex(InRegion):
     model: Text | None = Field(
         None, description="Move the whole library to this one of `GET /models`.", examples=[None]
     )
+    force: bool = Field(False, description="Activate the result even if it scores worse.")
     held_sets: list[Id] = Field(
         [], max_length=1000, description="Check these sets' held leaves again.", examples=[[]]
     )
@@ -71,8 +72,9 @@ class Batch(BaseModel):
 class Switch(BaseModel):
     """What making an index active would do to the region's own leaves."""
 
-    index: Serial | None = Field(description="Null: the global index would answer in the region.")
+    index: Serial | None = Field(description="Null: the region would have no index of its own.")
     model: str | None = example("dinov2-small")
+    moves: bool = Field(description="Every region would move to that model with it.")
     leaving: list[Batch]
     returning: list[Batch]
 
@@ -82,6 +84,7 @@ class Switch(BaseModel):
         return cls(
             index=index_id,
             model=id_of(indexes.get(tx, index_id).model) if index_id else None,
+            moves=activations.moves(tx, index_id),
             leaving=Batch.every(leaving),
             returning=Batch.every(returning),
         )
@@ -120,6 +123,8 @@ class IndexCheck(BaseModel):
     old_top1: Share | None = None
     new_top1: Share | None = None
     standard_error: float | None = None
+    labels_checked: int = Field(0, description="New photos whose labels the library could judge.")
+    labels_contradicted: int = 0
     held: int = Field(0, description="New leaves that were kept out with it.")
     added: list[Batch] = Field([], description="What it has that the index before had not.")
     left_out: list[Batch] = Field([], description="Held leaves that it was fitted without.")

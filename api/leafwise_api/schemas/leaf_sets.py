@@ -69,6 +69,7 @@ class NewGathering(Body):
     model_config = ConfigDict(extra="forbid")
 
     region: str = Field(max_length=63, description="Created if it is new.", examples=["munich"])
+    name: Name | None = Field(None, description="Of a new region.", examples=["München"])
     lat: float | None = Field(None, ge=-90, le=90, examples=[48.14])
     lon: float | None = Field(None, ge=-180, le=180, examples=[11.58])
     radius: float | None = Field(None, description="In km around `lat` and `lon`. Default: 25.")

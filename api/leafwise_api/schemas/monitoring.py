@@ -28,7 +28,7 @@ class Readiness(BaseModel):
 
 class Matter(BaseModel):
     code: overview.Code = example("index_held_back")
-    detail: str = example("Index 7 was held back, because it scored worse than the active one.")
+    detail: str = example("Index 7 was held back. Top-1 fell from 91.0% to 84.2%.")
     region: str | None = example("bavaria", "A slug or `global`; null for the whole service.")
     index: int | None = example(7)
     job: str | None = example(None)
@@ -39,9 +39,9 @@ class RegionStanding(BaseModel):
     name: str = example("Bavaria")
     to_review: Count
     to_confirm: Count = Field(description="Observations.")
-    index: int | None = example(6, "Its own active index, which the next three describe.")
+    index: int | None = example(6, "Its own active index. Without one, the next three are null.")
     species: int | None = example(40)
-    specimens: int | None = example(812)
+    specimens: int | None = example(812, "Those that answer there now.")
     top1: float | None = example(0.91, "The library scoring itself; not real use.")
 
     @classmethod
@@ -53,8 +53,8 @@ class RegionStanding(BaseModel):
             to_review=standing.to_review,
             to_confirm=standing.to_confirm,
             index=index and index.id,
-            species=index and index.species_count,
-            specimens=index and index.specimen_count,
+            species=index and standing.species,
+            specimens=index and standing.specimens,
             top1=index and (index.score or {}).get("top1"),
         )
 

@@ -209,10 +209,17 @@ class Rename(BaseModel):
     new: str = example("Acer rubrum")
 
 
+class NearMiss(BaseModel):
+    name: str = example("Acer platanoids")
+    similar: list[str] = example(["Acer platanoides"])
+
+
 class ChecklistReport(RowReply):
     dry_run: bool = Field(description="True if this is a preview, and nothing was changed.")
     species: Count
     created: Count
+    new_species: list[str] = example(["Acer rubrum"], f"The first {MAX_LINES:,} of those.")
+    near_misses: list[NearMiss] = Field(description="Those of them that may be misspelt.")
     renamed: list[Rename] = Field(description="Species that the checklist has as synonyms.")
     changes: list[str] = example([], "Facts that it replaced, and typed ones that it left.")
     conflicts: list[str] = example([], "Synonyms that belong to another species.")

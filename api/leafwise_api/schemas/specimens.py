@@ -62,12 +62,12 @@ class PublicSpecimen(Pictures):
     @classmethod
     def of(cls, specimen: tables.Specimen, links: Links) -> Self:
         """What anyone may know: never the place or the collector."""
-        provenance, leaf_set = specimen.provenance, specimen.leaf_set
+        provenance = specimen.provenance
         return cls(
             **dict(Pictures.of(specimen, links)),
             id=specimen.id,
-            credit=provenance.get("credit") or (leaf_set.credit if leaf_set else ""),
-            licence=provenance.get("licence") or (leaf_set.licence if leaf_set else ""),
+            credit=provenance.get("credit", ""),
+            licence=provenance.get("licence", ""),
             source_url=web_link(provenance.get("source_url", "")) or None,
             added_at=specimen.created_at,
         )

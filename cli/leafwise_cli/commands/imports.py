@@ -55,7 +55,9 @@ def _require_photos(report: Document) -> None:
 
 @click.command()
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--set", "name", help="The set's name; one that exists is added to. Default: PATH's.")
+@click.option(
+    "--set", "name", help="The set to make or add to. Default: an export's own, or PATH's."
+)
 @click.option("--region", metavar="SLUG", help="Default: an export's own, or the global library.")
 @click.option("--credit", default="", help="Whom to credit for the set.")
 @click.option("--licence", "--license", default="", help="Such as 'CC BY 4.0'.")
@@ -94,6 +96,7 @@ def import_(
     path = path.resolve()
     order = leaf_sets.ImportOrder(
         name or path.stem,
+        is_named=bool(name),
         credit=credit,
         licence=licence,
         dry_run=dry_run,

@@ -6,7 +6,15 @@ import click
 
 from leafwise.settings import Settings
 from leafwise_api.schemas.indexes import Accuracy, Index, Model, Switch
-from leafwise_cli.install import changing, open_state, operator, reading, region_option, run_job
+from leafwise_cli.install import (
+    catch_up,
+    changing,
+    open_state,
+    operator,
+    reading,
+    region_option,
+    run_job,
+)
 from leafwise_cli.output import json_option, print_json, print_list, say, say_batches, say_index
 from leafwise_db.jobs import payloads
 from leafwise_db.library import activations, indexes, leaf_sets, regions
@@ -58,8 +66,11 @@ def activate(index_id: int) -> None:
     _say_switch(index_id, switch)
 
 
-def _say_switch(index_id: int, switch: Switch | None) -> None:
-    say(f"Index {index_id} is active.")
+def _say_switch(index_id: int | None, switch: Switch | None) -> None:
+    say(f"Index {index_id} is active." if index_id else "No index is active now.")
+    if switch is not None and switch.moves:
+        catch_up()
+        say(f"Every region is now on the model {switch.model}.")
     if switch is None or not (switch.leaving or switch.returning):
         say("The same leaves answer as before.")
         return
@@ -76,7 +87,7 @@ def rollback(region: str | None) -> None:
         step = activations.previous(tx, region_id)
         switch = Switch.to(tx, region_id, step.index_id) if step else None
         index = operations.roll_back(tx, operator(), region)
-    _say_switch(index.id, switch)
+    _say_switch(index.id if index else None, switch)
 
 
 @command.command()
@@ -85,6 +96,7 @@ def rollback(region: str | None) -> None:
 def study(region: str | None, as_json: bool) -> None:
     """Find which outline features matter in a region, for `leafwise reindex --study`."""
     report = run_job("Studying", operations.study, region)
+    say(f"Studied {report['n']:,} photos. Left out, with no outline: {report['left_out']:,}.")
     if as_json:
         print_json(report)
         return
@@ -100,6 +112,7 @@ def study(region: str | None, as_json: bool) -> None:
 @click.option("--features", metavar="A,B", help="Fit on these outline features, or on 'all'.")
 @click.option("--study", metavar="JOB", help="Fit on the features that a study selected.")
 @click.option("--model", metavar="ID", help="Move to this model: an id, a folder or OWNER/NAME.")
+@click.option("--force", is_flag=True, help="Activate the result even if it scores worse.")
 @click.option("--held-set", metavar="NAME", multiple=True, help="Check its held leaves again.")
 @click.option("--held-contributions", is_flag=True, help="Check held contributions again.")
 @json_option
@@ -109,6 +122,7 @@ def reindex(
     features: str | None,
     study: str | None,
     model: str | None,
+    force: bool,
     held_set: tuple[str, ...],
     held_contributions: bool,
     as_json: bool,
@@ -126,13 +140,18 @@ def reindex(
         everything=everything,
         features=[] if names == ["all"] else names,
         model=model,
+        force=force,
         held_sets=held,
         held_contributions=held_contributions,
     )
     report = run_job("Re-indexing", operations.reindex, region, order, study)
     say(f"Extracted {report['extracted']} leaves again, with {report['model']}.")
-    for index in (report["index"], *report.get("regional_indexes", ())):
-        say_index(index)
+    say_index(report["index"])
+    if report["index"]["status"] == "active":
+        for index in report.get("regional_indexes", ()):
+            say_index(index)
+    elif model is not None:
+        say("The library's model has not changed. To move anyway, you can also add --force.")
     if as_json:
         print_json(report)
     elif report["skipped"]:

@@ -133,7 +133,9 @@ def checklist(
         return
     renamed = (f"{each.old} becomes {each.new}." for each in report.renamed)
     skipped = (f"{each.file}: {each.reason}" for each in report.skipped)
-    for line in (*report.notes, *renamed, *report.changes, *report.conflicts, *skipped):
+    new = [f"New: {', '.join(report.new_species)}."] if dry_run and report.created else []
+    new += [f"{it.name} may be a slip for {' or '.join(it.similar)}." for it in report.near_misses]
+    for line in (*report.notes, *new, *renamed, *report.changes, *report.conflicts, *skipped):
         click.echo(line)
     if report.left_out:
         click.echo(f"And {report.left_out:,} more lines like these.")

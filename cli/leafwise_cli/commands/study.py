@@ -113,6 +113,8 @@ def _library(region: str | None, ignore: tuple[str, ...]) -> "Table":
         with context.state.read() as tx:
             region_id = regions.resolve(tx, region)
         leaves = library_table(context, region_id)
+    if leaves.left_out:
+        say(f"Photos left out, since they have no traced outline: {leaves.left_out:,}.")
     table = Table.of_numbers(leaves.values, leaves.names, leaves.species, leaves.groups)
     return without(table, ignore)
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import bdtrc, softmax
 
-from leafwise.arrays import Floats, Ints, Mask
-from leafwise.index.fitted import held_out_rankings
+from leafwise.arrays import Ints, Mask
+from leafwise.index.fitted import fit_index, held_out_rankings
 from leafwise.index.folds import even_sample, grouped_folds
+from leafwise.index.ranking import Ranking
 from leafwise.index.references import References
 from leafwise.models.descriptor import HEADER, is_traced
 
@@ -17,10 +19,14 @@ MOST_LEAVES = 2000  # scored; the fits still hold every other leaf
 TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
-# Labels are credible if, on average, the old library ranks them within this share of its species.
-# Labels given at random lie halfway.
+MOST_LABELS = 300  # checked
+# A label is contradicted if it ranks below this share of the species, as most labels given at
+# random do; or if it gets under the first of these probabilities and another over the second.
 CREDIBLE_PLACE = 0.3
-CREDIBILITY_LEAVES = 300
+UNLIKELY, LIKELY = 0.02, 0.5
+# A generous share of right labels that are contradicted all the same, and the chance below which a
+# set's contradictions are not put down to that. So it takes at least three.
+RIGHT_YET_CONTRADICTED, BAD_LUCK = 0.2, 0.01
 ABLE_LEAD = 0.4  # of a library's top-1 over chance, for its word on labels to count by itself
 
 
@@ -34,6 +40,31 @@ class LibraryScore:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """What the library makes of the labels of the photos that a change adds."""
+
+    added: int = 0
+    checked: int = 0  # one photo of each plant that it can judge
+    contradicted: int = 0
+    is_credible: bool = True  # to its photos, whether or not they are able to judge
+
+    @property
+    def are_wrong(self) -> bool:
+        """Most are contradicted, and too many for bad luck with right labels."""
+        if 2 * self.contradicted < self.checked or not self.contradicted:
+            return False
+        return bool(bdtrc(self.contradicted - 1, self.checked, RIGHT_YET_CONTRADICTED) < BAD_LUCK)
+
+    def __str__(self) -> str:
+        if not self.checked:
+            return "The new labels were not checked: no photo or name here can speak for them."
+        return (
+            f"Labels checked: {self.checked} of {self.added} new. "
+            f"The library contradicts {self.contradicted or 'none'} of them."
+        )
+
+
+@dataclass(frozen=True)
 class Comparison:
     n: int
     old: float | None  # top-1; None unless scored
@@ -42,6 +73,7 @@ class Comparison:
     scored: bool
     worse: bool
     reason: str
+    labels: Labels = Labels()
 
 
 def score_library(
@@ -72,76 +104,89 @@ def compare_libraries(
     *,
     old_columns: Sequence[int] | None = None,
     new_columns: Sequence[int] | None = None,
+    reviewed: bool = False,
 ) -> Comparison:
-    """Score both on the same grouped folds of the specimens that they share.
+    """Score both on the same grouped folds of the specimens that they share, and check new labels.
 
     Only species that both hold are candidates. Each library reads a test leaf from its own matrix,
-    so the two may differ in descriptors, and judges it by its own label.
+    so the two may differ in descriptors, and judges it by its own label. Wrong labels may spare the
+    old leaves, and still mislead the photos that resemble them. If the new ones were `reviewed` one
+    by one, a few that are contradicted are likelier to be hard photos than wrong labels.
     """
     species = np.intersect1d(old.species, new.species)
     shared = np.intersect1d(
         old.specimens[np.isin(old.species, species)], new.specimens[np.isin(new.species, species)]
     )
     tests, folds = _test_folds(new.take(np.isin(new.specimens, shared)))
-    n = len(tests)
-    if n < FEWEST_LEAVES:
-        reason = f"Too few leaves to score: {n} can be held out, and it takes {FEWEST_LEAVES}."
-        return Comparison(n, None, None, None, scored=False, worse=False, reason=reason)
-
     order = np.argsort(old.specimens)
     old_tests = old.take(order[np.searchsorted(old.specimens[order], tests.specimens)])
 
     def compared(old: References, new: References) -> Comparison:
+        if (n := len(tests)) < FEWEST_LEAVES:
+            why = f"too few leaves can be held out ({n}, and it takes {FEWEST_LEAVES})"
+            reason = f"Not compared: {why if len(old) else 'there is no earlier library'}."
+            return Comparison(n, None, None, None, scored=False, worse=False, reason=reason)
         before = _held_out_answers(old, old_columns, old_tests, folds, species, 1)[:, 0]
         after = _held_out_answers(new, new_columns, tests, folds, species, 1)[:, 0]
         return _comparison(before == old_tests.species, after == tests.species, tests.groups)
 
-    added = new.take(np.isin(new.species, species) & ~np.isin(new.specimens, shared))
-    comparison = compared(old, new)
-    if not len(added) or len(np.unique(new.collections)) == 1:
+    comparison, is_added = compared(old, new), ~np.isin(new.specimens, old.specimens)
+    if not is_added.any():
         return comparison
+    is_able = (comparison.old or 0) > 1 / max(len(species), 1) + ABLE_LEAD
+    labels = _check_labels(new.take(is_added), new.take(~is_added), new_columns, is_able=is_able)
     # A fit gives a new collection as much say as an old one, and favours the one that a photo
     # resembles. The first costs a few points on the old collection's own leaves, to gain many on
     # strangers' photos; the second can hide wrong labels. So fits that weigh all leaves alike give
     # a second opinion: credible leaves must pass one of the two, and others both.
-    places = _label_places(added, old, old_columns, species)
-    if comparison.worse == (places.mean() < CREDIBLE_PLACE):
+    if comparison.worse == labels.is_credible and len(np.unique(new.collections)) > 1:
         comparison = compared(_as_one_collection(old), _as_one_collection(new))
-    return comparison if comparison.worse else _unless_contradicted(comparison, added, old, places)
-
-
-def _unless_contradicted(
-    comparison: Comparison, added: References, old: References, places: Floats
-) -> Comparison:
-    """Wrong labels may spare the old leaves, and still mislead the photos that resemble them.
-
-    Only a library that knows its own leaves can say so, and only of photos of its own kind.
-    """
-    tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
-    mostly_traced = is_traced(old.read(HEADER)).mean() > 0.5
-    judged = places[is_traced(tests.read(HEADER)) == mostly_traced]
-    by_chance = 1 / len(np.unique(old.species))
-    is_able = (comparison.old or 0) > by_chance + ABLE_LEAD
-    if not is_able or len(judged) < FEWEST_LEAVES or judged.mean() < CREDIBLE_PLACE:
-        return comparison
-    reason = f"The library contradicts the labels of the new leaves. {comparison.reason}"
-    return replace(comparison, worse=True, reason=reason)
+    are_wrong = labels.are_wrong and (not reviewed or labels.checked >= FEWEST_LEAVES)
+    reason = f"{labels} {comparison.reason}"
+    return replace(comparison, worse=comparison.worse or are_wrong, reason=reason, labels=labels)
 
 
 def _as_one_collection(references: References) -> References:
     return replace(references, collections=np.zeros_like(references.collections))
 
 
-def _label_places(
-    added: References, old: References, columns: Sequence[int] | None, species: Ints
-) -> Floats:
-    """How far down the old library's ranking some new leaves' labels stand, from 0 to 1."""
-    tests = added.take(even_sample(added, CREDIBILITY_LEAVES))
-    ranked = _held_out_answers(
-        old, columns, tests, np.zeros(len(tests), int), species, len(species)
-    )
-    own = ranked == tests.species[:, None]
-    return np.asarray(np.where(own.any(axis=1), own.argmax(axis=1) / (len(species) - 1), 0.5))
+def _check_labels(
+    added: References, library: References, columns: Sequence[int] | None, *, is_able: bool
+) -> Labels:
+    """A library that knows its own photos judges those of a species and kind that it has.
+
+    Any other photo is judged by names alone, among which the starter's count too.
+    """
+    plants = added.take(np.unique(added.groups, return_index=True)[1])
+    tests = plants.take(even_sample(plants, MOST_LABELS))
+    index = fit_index(library, outline_columns=columns)
+    known = np.isin(index.species, library.species)
+    traced = is_traced(library.read(HEADER))
+    of_kind = {kind: np.isin(index.species, library.species[traced == kind]) for kind in (0, 1)}
+    places, verdicts = [], []
+    for row, label, kind in zip(
+        tests.rows, tests.species, is_traced(tests.read(HEADER)), strict=True
+    ):
+        ranking, is_own = index.rank(np.asarray(tests.matrix[row])), index.species == label
+        by_name = replace(ranking, opinions=[it for it in ranking.opinions if it.scorer == "names"])
+        if standing := _standing(ranking, is_own, known):
+            places.append(standing[0])
+        standing = _standing(ranking, is_own, of_kind[int(kind)]) if is_able else None
+        if standing := standing or _standing(by_name, is_own, by_name.judged):
+            verdicts.append(standing[1])
+    is_credible = not places or bool(np.mean(places) < CREDIBLE_PLACE)
+    return Labels(len(added), len(verdicts), sum(verdicts), is_credible)
+
+
+def _standing(ranking: Ranking, is_own: Mask, among: Mask) -> tuple[float, bool] | None:
+    """How far down these species a label ranks, from 0 to 1, and whether it is contradicted."""
+    among = among & ranking.judged
+    if among.sum() < 2 or not is_own[among].any():
+        return None
+    chances = softmax(ranking.logits[among])
+    own = chances[is_own[among]][0]
+    place = float((chances > own).sum() / (len(chances) - 1))
+    return place, bool(place > CREDIBLE_PLACE or (own < UNLIKELY and chances.max() > LIKELY))
 
 
 def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:

@@ -44,6 +44,9 @@ class Import(Payload):
     name: str = ""  # of the leaf set
     _: KW_ONLY
     leaf_set: int | None = None  # its id, once the first step has made it
+    # For the photos that state none of their own. The first step settles them.
+    credit: str = ""
+    licence: str = ""
     dry_run: bool = False
     each_leaf: bool = False  # make a specimen of each leaf of a photo, and not of one
     fetch: bool = False  # download the photos that a table names by URL
@@ -64,6 +67,7 @@ class Gather(Import):
     place: Document | None = None
     per_species: int = 0
     retire_starter: bool = False
+    may_set_area: bool = False  # an admin of all regions ordered it
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ class Reindex(ByModel):
     everything: bool | None = None  # None if no admin ordered it, and it only catches up
     features: list[str] | None = None
     model: str | None = None  # the one to move to
+    force: bool = False  # activate its index even if the check finds it worse
     held_sets: Sequence[int] = ()
     held_contributions: bool = False
     specimens: Sequence[int] = ()  # describe these again, though they have descriptors

@@ -3,6 +3,7 @@
 The row is the truth and a queue message only a nudge. `leases` is the workers' side.
 """
 
+import hashlib
 import secrets
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
@@ -30,6 +31,7 @@ PHOTO_CHUNKS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "
 KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *PHOTO_CHUNKS, "names_chunk")
 ANSWERED_CHANNEL = "leafwise_answered"  # PostgreSQL notifies it of each answered photo
 FINAL = ("done", "failed")
+STOPPED = ("cancelled", "superseded")  # the error codes of jobs in which nothing went wrong
 RESUMABLE_FOR = timedelta(days=7)
 _NAMES = {
     "gather": "gathering",
@@ -159,6 +161,28 @@ def cancel(tx: Transaction, job_id: str) -> Job:
     )
     trash.discard_later(tx, uploads_folder(job.id), RESUMABLE_FOR + timedelta(days=1))
     return job
+
+
+def supersede(tx: Transaction, job: Job, *work: object) -> None:
+    """End the unfinished jobs of this kind that were given the same `work`, for good.
+
+    A command that was killed leaves one, which a service would otherwise finish later.
+    """
+    job.request_digest = hashlib.sha256(ascii((job.kind, work)).encode()).hexdigest()
+    same = select(Job).filter_by(kind=job.kind, request_digest=job.request_digest)
+    for old in tx.scalars(
+        same.where(Job.id != job.id, Job.state.not_in(FINAL)).with_for_update()
+    ).all():
+        old.state, old.finished_at, old.lease = "failed", now(), None
+        old.error = {"code": "superseded", "detail": f"The later job {job.id} took its place."}
+        tx.execute(delete(Job).where(Job.parent_id == old.id))
+        trash.discard(tx, uploads_folder(old.id))
+
+
+def under_way(tx: Transaction) -> list[Job]:
+    """The unfinished imports, gatherings and re-indexes, oldest first."""
+    long = select(Job).where(Job.kind.in_(("import", "gather", "reindex")), Job.state.not_in(FINAL))
+    return list(tx.scalars(long.order_by(Job.created_at)))
 
 
 def resume(tx: Transaction, job_id: str) -> Job:

@@ -25,26 +25,20 @@ def _invalid(problem: str) -> InputError:
     )
 
 
-def _polygons(geojson: Document | None) -> list[shapely.Polygon]:
+def _polygons(geojson: Document) -> list[shapely.Polygon]:
     """A feature without a geometry, a point and a line enclose nothing, and are passed over."""
-    if geojson is None:
-        return []
-    match geojson["type"]:
-        case "Polygon" | "MultiPolygon":
-            parts = shapely.get_parts(shapely.force_2d(shape(geojson)))
-            return [part for part in parts if not part.is_empty]
-        case "Feature":
-            return _polygons(geojson.get("geometry"))
-        case "FeatureCollection" | "GeometryCollection":
-            members = geojson.get("features") or geojson["geometries"]
-            return [polygon for member in members for polygon in _polygons(member)]
-        case "Point" | "MultiPoint" | "LineString" | "MultiLineString":
-            return []
-    raise ValueError
+    features = geojson["features"] if geojson["type"] == "FeatureCollection" else [geojson]
+    geometries = (each.get("geometry") if each["type"] == "Feature" else each for each in features)
+    parts = shapely.force_2d([shape(each) for each in geometries if each is not None])
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts = shapely.get_parts(parts)
+    return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
 
 
 def _enclosed(ring: shapely.LinearRing) -> shapely.Geometry:
     """What a ring encloses, cut at the antimeridian. An edge goes the short way round."""
+    if ring.is_empty:
+        return shapely.Polygon()
     lon, lat = shapely.get_coordinates(ring).T
     if abs(lon).max() > 360 or abs(lat).max() > 90 + _ROUNDING:
         raise _invalid("has coordinates off the globe")
@@ -69,6 +63,8 @@ def normalise(geojson: Document) -> Document:
         polygons = _polygons(geojson)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, ShapelyError):
         raise _invalid("is not made of polygons") from None
+    except RecursionError:
+        raise _invalid("is nested too deeply") from None
     if not polygons:
         raise _invalid("has no polygon")
     area = shapely.union_all(

@@ -35,6 +35,7 @@ class GatherOrder:
     licences: list[str] = field(default_factory=lambda: list(DEFAULT_LICENCES))
     dry_run: bool = False
     retire_starter: bool = False
+    name: str | None = None  # of a new region, if it is not that of its place
     notes: list[str] = field(default_factory=list)  # from reading the species' file
 
     def __post_init__(self) -> None:

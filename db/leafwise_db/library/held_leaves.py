@@ -6,9 +6,9 @@ An import or a re-index offers the picked ones to its new index, and they answer
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, and_, false, func, or_, select, update
 
-from leafwise_db.jobs import payloads, queues
+from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import Job, LeafSet, Specimen, answering
 from leafwise_db.state import Transaction
 
@@ -27,7 +27,7 @@ def _by_import(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 
 # Held, and not merely waiting for the end of its import.
 KEPT_OUT = and_(answering.IS_HELD, ~_by_import(Job.state.not_in(queues.FINAL)))
-# Left by an import that was cancelled or failed before its check.
+# Left by an import that was cancelled, failed or was superseded before its check.
 ABANDONED = and_(_by_import(Job.state == "failed"), answering.IS_HELD)
 
 
@@ -44,16 +44,10 @@ def batches(tx: Transaction, region_id: int, *conditions: ColumnElement[bool]) -
     return [Batch._make(row) for row in rows]
 
 
-def imported_by(job: Job) -> ColumnElement[bool]:
-    """A job's own leaves, and what a stopped one downloaded for its set, so as to fetch it once."""
-    order = payloads.Import.of(job)
-    if job.kind != "gather" and not order.fetch:
-        return Specimen.job_id == job.id
-    downloaded = (
-        Specimen.leaf_set_id == order.leaf_set,
-        Specimen.file.ilike("http%://%"),
-    )
-    return or_(Specimen.job_id == job.id, and_(*downloaded, ABANDONED))
+def adopt_downloads(tx: Transaction, job: Job, leaf_set_id: int) -> None:
+    """Give a job what a stopped one downloaded for the set, so that each photo is fetched once."""
+    downloaded = (Specimen.leaf_set_id == leaf_set_id, Specimen.file.ilike("http%://%"))
+    tx.execute(update(Specimen).where(*downloaded, ABANDONED).values(job_id=job.id))
 
 
 def chosen(leaf_set_ids: Collection[int], *, contributions: bool) -> ColumnElement[bool]:

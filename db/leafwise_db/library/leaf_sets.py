@@ -1,5 +1,6 @@
 """Leaf sets: an import's order, exporting and removing."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,17 +12,26 @@ from sqlalchemy.orm import joinedload
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Exported, stream_archive
+from leafwise.photos.hint import parse_hint
 from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_db import paging
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import held_leaves, regions, revisions, specimens
-from leafwise_db.schema.tables import Contribution, Job, LeafSet, Species, Specimen, StarterSpecies
+from leafwise_db.schema.tables import (
+    Contribution,
+    Document,
+    LeafSet,
+    Species,
+    Specimen,
+    StarterSpecies,
+)
 from leafwise_db.state import State, Transaction
 from leafwise_db.submissions import contributions
 
 MAX_NAME = 200
 # An export holds working copies. This column of its manifest names the files they were made of.
 _ORIGINAL = "original_sha256"
+_HINT = "mask_hint"  # and this one has the hint of a corrected mask, as JSON
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,7 @@ class Counts:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOrder(payloads.Import):
-    credit: str = ""
-    licence: str = ""
+    is_named: bool = True  # otherwise `name` is its file's, and an export's own name goes first
     # A path on the machine of the command that gave the order; without one, the job's upload.
     path: str | None = None
     upload_name: str = "archive"  # a table's ends as its format's do
@@ -56,14 +65,19 @@ def folder(leaf_set_id: int) -> str:
 
 
 def ensure(tx: Transaction, name: str, region_id: int, credit: str, licence: str) -> LeafSet:
-    """The set of this name in this region, created if it is new."""
+    """The set of this name in this region, created if it is new.
+
+    A set shows only the credit and the licence that all of its imports share.
+    """
     revisions.lock(tx)
     leaf_set = tx.scalar(select(LeafSet).filter_by(name=name.strip(), region_id=region_id))
     if leaf_set is None:
-        leaf_set = LeafSet(name=name.strip(), region_id=region_id, credit="", licence="")
+        leaf_set = LeafSet(name=name.strip(), region_id=region_id, credit=credit, licence=licence)
         tx.add(leaf_set)
-    leaf_set.credit = credit or leaf_set.credit
-    leaf_set.licence = licence or leaf_set.licence
+    elif credit or licence:
+        is_empty = not counts(tx, leaf_set.id).specimens
+        leaf_set.credit = credit if is_empty or credit == leaf_set.credit else ""
+        leaf_set.licence = licence if is_empty or licence == leaf_set.licence else ""
     tx.flush()
     return leaf_set
 
@@ -95,10 +109,8 @@ def remove(tx: Transaction, leaf_set: LeafSet) -> None:
 def drop_if_unused(tx: Transaction, leaf_set_id: int, job_id: str) -> bool:
     """Delete a set that is empty, unless another job may be about to add some."""
     leaf_set = get(tx, leaf_set_id)
-    others = select(Job).where(
-        Job.kind.in_(("import", "gather")), Job.state.not_in(queues.FINAL), Job.id != job_id
-    )
-    awaited = any(payloads.Import.of(job).leaf_set == leaf_set_id for job in tx.scalars(others))
+    others = (job for job in queues.under_way(tx) if job.id != job_id)
+    awaited = any(payloads.Import.of(job).leaf_set == leaf_set_id for job in others)
     if awaited or counts(tx, leaf_set_id).species:
         return False
     tx.delete(leaf_set)
@@ -147,6 +159,18 @@ def original_of(provenance: dict[str, str], digest: str) -> tuple[str, dict[str,
     return provenance[_ORIGINAL], {k: v for k, v in provenance.items() if k != _ORIGINAL}
 
 
+def hint_of(provenance: dict[str, str]) -> tuple[Document | None, dict[str, str]]:
+    """The hint that an export passes on with a photo, and its other provenance."""
+    rest = {key: text for key, text in provenance.items() if key != _HINT}
+    text = provenance.get(_HINT)
+    return (parse_hint(text).model_dump(mode="json") if text else None), rest
+
+
+def _passed_on(specimen: Specimen) -> dict[str, str]:
+    hint = specimen.hint and json.dumps(specimen.hint, separators=(",", ":"))
+    return {_ORIGINAL: specimen.digest} | ({_HINT: hint} if hint else {})
+
+
 def archive(leaf_set: LeafSet, leaves: Iterable[Exported]) -> Iterator[bytes]:
     return stream_archive(
         leaves,
@@ -169,8 +193,7 @@ def exported(state: State, leaf_set_id: int, *, with_photos_only: bool) -> Itera
         Exported(
             file=PurePosixPath(specimen.file).as_posix(),
             species=f"{name} {authorship}".strip(),
-            provenance=specimen.provenance
-            | ({_ORIGINAL: specimen.digest} if with_photos_only else {}),
+            provenance=specimen.provenance | (_passed_on(specimen) if with_photos_only else {}),
             read=partial(state.store.get, specimens.picture_path(specimen.folder or "", "photo")),
         )
         for specimen, name, authorship in leaves

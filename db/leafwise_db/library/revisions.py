@@ -7,14 +7,13 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
-from leafwise_db.jobs import payloads, queues
+from leafwise_db.jobs import queues
 from leafwise_db.schema.tables import (
     GLOBAL,
     Descriptor,
     Document,
     IndexVersion,
     Install,
-    Job,
     Pack,
     Specimen,
     Suspect,
@@ -104,19 +103,19 @@ def add(
     region_id: int,
     *,
     leaf_set_id: int | None = None,
+    job_id: str | None = None,
     contribution_id: str | None = None,
 ) -> None:
     """Add specimens with their species.
 
-    Those of a contribution wait for review, and those of an import wait for its index.
+    Those of a contribution wait for review, and those of an import's job wait for its index.
     """
     if not labelled:
         return
-    revision, job_id = advance(tx), _importer(tx, leaf_set_id)
+    revision = advance(tx)
     rows = [
         Specimen(
             stage="pending" if contribution_id else "filed",
-            accepted_revision=None if contribution_id or job_id else revision,
             job_id=job_id,
             revision=revision,
             species_id=species_id,
@@ -145,17 +144,6 @@ def add(
             for extracted in new.descriptors
         ],
     )
-
-
-def _importer(tx: Transaction, leaf_set_id: int | None) -> str | None:
-    """The job whose chunk is storing leaves in this set."""
-    if leaf_set_id is None:
-        return None
-    running = select(Job).where(
-        Job.state == "running", Job.kind.in_(("import_chunk", "gather_chunk"))
-    )
-    own = (each for each in tx.scalars(running) if payloads.Import.of(each).leaf_set == leaf_set_id)
-    return next((chunk.parent_id for chunk in own), None)
 
 
 def _group_number(group: str) -> int:

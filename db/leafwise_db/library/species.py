@@ -1,5 +1,6 @@
 """Species and their names. An id survives renames and merges."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from leafwise_db.library.species_facts import Facts, index_names, searchable
 from leafwise_db.library.species_facts import names_in as names_in
 from leafwise_db.schema.tables import (
     Contribution,
+    Document,
     Observation,
     RegionSpecies,
     SensitiveSpecies,
@@ -242,6 +244,25 @@ def known_names(tx: Transaction) -> list[str]:
     return list(tx.scalars(_in_use(select(Species)).with_only_columns(Species.scientific_name)))
 
 
+def possible_slips(new: Sequence[str], known: Iterable[str]) -> list[Document]:
+    """The new names that are spelt much like a known one, or like each other."""
+
+    def marks(name: str) -> set[str]:
+        """A slip leaves a word, or else the initials, as they were. So few pairs are compared."""
+        words = parse_name(name).key.split()
+        return {*words, " ".join(word[0] for word in words[:2])}
+
+    sharing = defaultdict(set)
+    for name in {*known, *new} if new else ():
+        for mark in marks(name):
+            sharing[mark].add(name)
+    near = {
+        name: names.near_misses(name, sorted(set().union(*(sharing[it] for it in marks(name)))))
+        for name in new
+    }
+    return [{"name": name, "similar": like} for name, like in near.items() if like]
+
+
 def genera(tx: Transaction) -> dict[int, str]:
     return dict(tx.execute(select(Species.id, Species.genus)).all())
 
@@ -368,7 +389,7 @@ class Listed:
 
     species: set[int] = field(default_factory=set)
     known: set[int] = field(default_factory=set)  # those of them that were in use before
-    created: int = 0
+    created: list[str] = field(default_factory=list)  # the names of the others
     renamed: list[tuple[str, str]] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
@@ -457,7 +478,7 @@ def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = Tr
         index_names(species)
         found.append(species)
     done.known = {each.id for each in in_use.intersection(found)}
-    done.created = len(set(found) - in_use)
+    done.created = [each.scientific_name for each in dict.fromkeys(found) if each not in in_use]
     done.species = _store(tx, found, {key: owners[key] for key in owners.keys() - stored})
     return done
 

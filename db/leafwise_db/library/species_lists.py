@@ -94,11 +94,11 @@ def count(tx: Transaction, region_id: int | None) -> int:
     return tx.execute(select(func.count()).select_from(_shown(region_id).subquery())).scalar_one()
 
 
-def can_answer(tx: Transaction) -> bool:
-    """Whether the install has a photo to answer with, or a name and a model that knows names."""
-    if tx.scalar(_with_leaves(None).limit(1)):
+def can_answer(tx: Transaction, region_id: int | None = None) -> bool:
+    """Whether a region, or any, has a photo to answer with, or a name and a model for names."""
+    if tx.scalar(_with_leaves(None if region_id is None else regions.scope(region_id)).limit(1)):
         return True
-    named = select(Species.id).where(or_(_on_list(None), species.IN_STARTER))
+    named = select(Species.id).where(or_(Species.listed, _on_list(region_id), species.IN_STARTER))
     return models.knows_names(tx) and tx.scalar(named.limit(1)) is not None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import select
-from sqlalchemy.orm import joinedload
 
 from leafwise.errors import NotFoundError
 from leafwise_db import paging, versions
@@ -15,7 +14,7 @@ from leafwise_db.state import Transaction
 
 PICTURES = ("photo", "thumbnail", "mask")
 
-_SHOWN = select(Specimen).where(Specimen.state == "live").options(joinedload(Specimen.leaf_set))
+_SHOWN = select(Specimen).where(Specimen.state == "live")
 
 
 def picture_path(folder: str, picture: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from leafwise.errors import ConflictError, InputError
+from leafwise.errors import ConflictError, ForbiddenError, InputError
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
@@ -18,6 +18,7 @@ def activate(tx: Transaction, caller: Caller, index_id: int) -> IndexVersion:
     revisions.lock(tx)
     index = indexes.get(tx, index_id)
     caller.require_region(index.region_id)
+    _require_right_to_move(tx, caller, index_id)
     former = None if index.active else indexes.active(tx, index.region_id)
     with audit_log.entry(tx, caller, "Activate an index", index, former):
         if not index.active:
@@ -27,8 +28,8 @@ def activate(tx: Transaction, caller: Caller, index_id: int) -> IndexVersion:
 
 def roll_back(
     tx: Transaction, caller: Caller, slug: str | None, seen: int | None = None
-) -> IndexVersion:
-    """Returns the index that answers now. `seen` is the one that the admin means to leave."""
+) -> IndexVersion | None:
+    """Returns the index that answers now, if any. `seen` is the one that is to be left."""
     revisions.lock(tx)
     region_id = regions.own(tx, caller, slug)
     if seen not in (None, current := indexes.position(tx, region_id)[1]):
@@ -37,10 +38,19 @@ def roll_back(
         )
     step = activations.previous(tx, region_id)
     earlier = indexes.get(tx, step.index_id) if step and step.index_id else None
+    _require_right_to_move(tx, caller, earlier.id if earlier else None)
     rows = (earlier, indexes.active(tx, region_id))
     with audit_log.entry(tx, caller, "Go back to the index before", *rows, region=slug):
         activations.roll_back(tx, region_id)
-    return indexes.require_serving(tx, region_id)
+    return indexes.serving(tx, region_id)
+
+
+def _require_right_to_move(tx: Transaction, caller: Caller, index_id: int | None) -> None:
+    if activations.moves(tx, index_id) and not caller.administers(GLOBAL):
+        raise ForbiddenError(
+            f"Index {index_id} is of another model, and would move every region to that. "
+            "This takes an admin of all regions."
+        )
 
 
 def reindex(
@@ -59,6 +69,10 @@ def reindex(
             raise InputError("That job is not a finished study. Run a study first.", "not_a_study")
         order = replace(order, features=done.report["selected"])
     job = queues.add(tx, "reindex", queues.BATCH, region_id=region_id, payload=order)
+    if order.model is not None:
+        queues.supersede(tx, job, "move")
+    elif caller.key_id is None:
+        queues.supersede(tx, job, region_id)
     title = "Move the library to another model" if order.model else "Re-index the library"
     audit_log.record(tx, caller, title, job, region=slug, study=study_id, model=order.model)
     return job

@@ -1,5 +1,6 @@
-"""Cancelling and resuming long jobs."""
+"""Cancelling and resuming long jobs, and dismissing their failures."""
 
+from leafwise.errors import ConflictError
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues
@@ -15,6 +16,16 @@ def cancel(tx: Transaction, caller: Caller, job_id: str) -> Job:
 def resume(tx: Transaction, caller: Caller, job_id: str) -> Job:
     with audit_log.entry(tx, caller, "Resume a job", own(tx, caller, job_id)):
         return queues.resume(tx, job_id)
+
+
+def dismiss(tx: Transaction, caller: Caller, job_id: str) -> Job:
+    """Take a job's failure off the overview. It stays in the list of jobs."""
+    job = own(tx, caller, job_id)
+    if job.error is None:
+        raise ConflictError("The job has not failed.", "not_failed")
+    with audit_log.entry(tx, caller, "Dismiss a job's failure", job):
+        job.error = job.error | {"dismissed": True}
+    return job
 
 
 def own(tx: Transaction, caller: Caller, job_id: str) -> Job:

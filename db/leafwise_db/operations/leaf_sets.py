@@ -24,6 +24,8 @@ def start_import(
 ) -> Job:
     region_id = regions.own(tx, caller, slug)
     job = queues.add(tx, "import", queues.BATCH, job_id, region_id=region_id, payload=order)
+    if order.path is not None and not order.dry_run:
+        queues.supersede(tx, job, order.path, order.name, region_id)
     detail = {"name": order.name, "region": slug, "dry_run": order.dry_run}
     audit_log.record(tx, caller, "Import a leaf set", job, **detail)
     return job
@@ -58,7 +60,7 @@ def gather(tx: Transaction, caller: Caller, order: GatherOrder) -> Job:
         caller.require_region(region.id)
     if not re.fullmatch(regions.SLUG_PATTERN, order.region.lower()):
         raise InputError(
-            "A region's slug is up to 63 letters from a to z, digits, hyphens and underscores.",
+            "Name the region with up to 63 letters from a to z, digits, hyphens and underscores.",
             "invalid_slug",
         )
     if not (order.around() or order.place or order.species or gatherings.own_area(tx, order)):
@@ -67,9 +69,13 @@ def gather(tx: Transaction, caller: Caller, order: GatherOrder) -> Job:
             "Give a position, a place's name or a list of species.",
             "no_place",
         )
-    payload = payloads.Gather(order.set_name, order=asdict(order))
+    payload = payloads.Gather(
+        order.set_name, order=asdict(order), may_set_area=caller.administers(GLOBAL)
+    )
     region_id = region.id if region else GLOBAL
     job = queues.add(tx, "gather", queues.BATCH, region_id=region_id, payload=payload)
+    if caller.key_id is None and not order.dry_run:
+        queues.supersede(tx, job, order.set_name)
     title = f"Gather photos for {region.name if region else order.region}"
     detail = {"region": order.region, "place": order.place, "dry_run": order.dry_run}
     audit_log.record(tx, caller, title, job, **detail)

@@ -12,7 +12,7 @@ from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import name_vectors, regions, revisions, species
 from leafwise_db.library.species_facts import Facts
-from leafwise_db.schema.tables import GLOBAL, Species, Specimen
+from leafwise_db.schema.tables import GLOBAL, Document, Species, Specimen
 from leafwise_db.state import State, Transaction
 
 MAX_LINES = 1000  # of each kind, in a report
@@ -25,6 +25,8 @@ _PAUSE_SECONDS = 0.11
 class ChecklistOutcome:
     species: int = 0
     created: int = 0
+    new_species: list[str] = field(default_factory=list)
+    near_misses: list[Document] = field(default_factory=list)  # among those
     renamed: list[tuple[str, str]] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
@@ -89,6 +91,7 @@ def import_checklist(
     """
     with state.read() as tx:
         region_id = regions.own(tx, caller, slug)
+        known = species.known_names(tx)
     total, remaining = ChecklistOutcome(), iter(taxa)
     seen: set[int] = set()
     while step := list(islice(remaining, _ROWS_A_TRANSACTION)):
@@ -104,11 +107,13 @@ def import_checklist(
                 total.job = job.id
             if not (dry_run or total.species):
                 audit_log.record(tx, caller, "Import a checklist", region=slug, file=file)
-        total.species += done.created + len(done.known - seen)
-        total.created += done.created
+        total.species += len(done.created) + len(done.known - seen)
+        total.created += len(done.created)
+        total.new_species = (total.new_species + done.created)[:MAX_LINES]
         seen |= done.known
         for kind in ("renamed", "changes", "conflicts"):
             lines = getattr(total, kind) + getattr(done, kind)
             setattr(total, kind, lines[:MAX_LINES])
             total.left_out += len(lines[MAX_LINES:])
+    total.near_misses = species.possible_slips(total.new_species, known)
     return total

@@ -1,9 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from leafwise.index.checks import compare_libraries, score_library
-from leafwise.models.descriptor import Kind
+from leafwise.index.references import Names
+from leafwise.models.catalogue import DEFAULT
+from leafwise.models.descriptor import HEADER, Kind
+from leafwise.models.starter import shipped
 from tests.support.descriptors import LAYOUT, generated, library
 
 SPECIES = np.repeat(np.arange(8), 6).tolist()
@@ -55,7 +59,7 @@ def test_a_new_look_alike_species_does_not_count_against_the_library():
 def test_too_few_shared_leaves_are_marked_as_not_scored():
     old, new = with_more(SPECIES, SPECIES)
     comparison = compare_libraries(old.take(np.arange(12)), new)
-    assert not comparison.scored and not comparison.worse and "Too few" in comparison.reason
+    assert not comparison.scored and not comparison.worse and "too few" in comparison.reason
 
 
 def test_a_worse_extractor_is_noticed_on_the_same_specimens():
@@ -86,4 +90,32 @@ def test_photos_outdoors_that_leaves_on_paper_cannot_vouch_for_are_let_in():
     new = library(
         SPECIES * 2, np.vstack([generated(SPECIES), bark]), collections=[0] * 48 + [1] * 48
     )
-    assert not compare_libraries(new.take(np.arange(48)), new).worse
+    comparison = compare_libraries(new.take(np.arange(48)), new)
+    assert not comparison.worse and "labels were not checked" in comparison.reason
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 12])
+def test_a_set_of_any_size_is_checked(size):
+    truths = (list(range(8)) * 2)[:size]
+    sound = compare_libraries(*with_more(truths, truths))
+    assert not sound.worse and (sound.labels.checked, sound.labels.contradicted) == (size, 0)
+
+    libraries = with_more([(one + 1) % 8 for one in truths], truths)
+    rotated = compare_libraries(*libraries)
+    assert f"contradicts {size} of them" in rotated.reason and rotated.worse == (size > 2)
+    assert not compare_libraries(*libraries, reviewed=True).worse
+
+
+def test_names_judge_the_labels_of_a_first_set():
+    vectors, layout = shipped(DEFAULT.names).species[:50], DEFAULT.layout
+    matrix = np.random.default_rng(0).normal(size=(12, layout.size)).astype(np.float16)
+    matrix[:, HEADER], matrix[:, layout.names] = (Kind.UNTRACED, 1, 0), vectors[:12]
+    names = Names(np.arange(50), vectors, np.arange(50) >= 12)
+
+    def first_import(labels):
+        new = replace(library(labels, matrix), model=DEFAULT, names=names)
+        return compare_libraries(new.take(np.arange(0)), new)
+
+    sound, rotated = first_import(np.arange(12)), first_import(np.roll(np.arange(12), 5))
+    assert (sound.scored, sound.worse, sound.labels.checked) == (False, False, 12)
+    assert rotated.worse and "no earlier library" in rotated.reason

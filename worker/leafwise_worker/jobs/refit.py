@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, false, select
 
 from leafwise.errors import UnavailableError
-from leafwise.index.checks import compare_libraries, score_library
+from leafwise.index.checks import Comparison, compare_libraries, score_library
 from leafwise.index.fitted import fit_index
-from leafwise.index.references import References
 from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import (
@@ -22,7 +21,15 @@ from leafwise_db.library import (
     revisions,
 )
 from leafwise_db.library.descriptors import Member
-from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion, Job, answering
+from leafwise_db.schema.tables import (
+    GLOBAL,
+    Document,
+    IndexVersion,
+    Job,
+    Region,
+    Specimen,
+    answering,
+)
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 from leafwise_worker.context import Context
@@ -36,8 +43,10 @@ class Proposal:
     """What an import or a re-index proposes. If it is held back, nothing changes."""
 
     offered: ColumnElement[bool]  # leaves that do not answer yet
-    model: Model | None = None  # of a re-index
+    is_reindex: bool = False
+    model: Model | None = None  # to move to
     features: list[str] | None = None
+    force: bool = False  # activate it whatever the check finds
 
 
 @dataclass(frozen=True)
@@ -52,10 +61,10 @@ class Stored:
 class Fit:
     region_id: int
     revision: int
-    after: int  # the revision of the region's last activation, when the library was read
     # None: the region has no leaves of its own, so the global index should answer there.
     new: Stored | None
-    # If the fit is held back: the old library fitted again without what has been withdrawn.
+    # The old library fitted again: without what has been withdrawn, if a refit is held back; or
+    # for a rollback to go back to, if the global library has no index before a move.
     fallback: Stored | None = None
 
     @property
@@ -67,67 +76,66 @@ def _unchecked(reason: str) -> Document:
     return {"scored": False, "worse": False, "reason": reason}
 
 
-def _model_for(context: Context, tx: Transaction, region_id: int) -> Model:
-    """A region follows the library's model, once that has described all of its leaves."""
-    own, version = indexes.active(tx, region_id), models.current(tx)
-    if version is None:
-        return context.describers.current()
-    if own and descriptors.outdated(tx, version, embeds=False, region_id=region_id):
-        version = own.model
-    return context.describers.model(version)
-
-
 def _prepare(context: Context, region_id: int, proposal: Proposal | None) -> Fit:
-    offered, rebuild = (proposal.offered, proposal.model) if proposal else (None, None)
-    features = proposal.features if proposal else None
+    offered, features = (proposal.offered, proposal.features) if proposal else (None, None)
+    model = (proposal and proposal.model) or context.describers.current()
     with context.state.read() as tx:
-        revision, after = revisions.install(tx).revision, activations.last_change(tx, region_id)
+        revision, old_version = revisions.install(tx).revision, models.current(tx)
         own, serving = indexes.active(tx, region_id), indexes.serving(tx, region_id)
-        model = old_model = rebuild or _model_for(context, tx, region_id)
         # The index also counts as its own the leaves that this model has not described yet.
         # Otherwise they would be held once it is active.
+        answers = descriptors.live_ids(tx, region_id)
         specimens = descriptors.live_ids(tx, region_id, offered)
         members = descriptors.live(tx, model.version, region_id, offered)
         specimens.update(member.specimen for member in members)
-        fitted, old = set(), []
-        if serving is not None:
-            with suppress(UnavailableError):  # a model that is gone leaves nothing to compare with
-                old_model = context.describers.model(serving.model)
-                fitted = indexes.member_ids(tx, serving.id)
-                live = descriptors.live(tx, serving.model, region_id)
-                old = [member for member in live if member.specimen in fitted]
+        in_index = indexes.member_ids(tx, serving.id) if serving else set()
+        # An import's leaves that answer beside the index passed their check on another model.
+        imported = (Specimen.region_id == region_id, Specimen.contribution_id.is_(None))
+        fitted = in_index.union(tx.scalars(select(Specimen.id).where(*imported, answering.ANSWERS)))
+        old_model, live = model, []
+        with suppress(UnavailableError):  # a model that is gone leaves nothing to compare with
+            old_model = context.describers.model(old_version or model.version)
+            live = descriptors.live(tx, old_model.version, region_id)
+    old = [member for member in live if member.specimen in fitted]
     old_features = serving.features if serving else None
     features = old_features if features is None else features or None
     is_distinct = any(each.region != GLOBAL for each in members) or (own and own.features)
-    if region_id != GLOBAL and not rebuild and not is_distinct:
-        return Fit(region_id, revision, after, None)
-
-    references = named_library(context, model, members, region_id)
-    if serving is None or not old:
-        check = _unchecked("Not compared: there is no earlier library.")
-    elif old == members and features == old_features:
-        check = _unchecked("Not compared: no leaf was added.")
-    else:
-        old_references = named_library(context, old_model, old, region_id)
-        check = _compare(old_references, references, old_features, features)
+    if region_id != GLOBAL and not (proposal and proposal.is_reindex) and not is_distinct:
+        return Fit(region_id, revision, None)
 
     new = fit_and_store(context, region_id, revision, model, members, features)
-    new.check = check
-    fallback = None
-    if check["worse"] and proposal is None and own is not None and not fitted <= specimens:
-        version = fit_and_store(context, region_id, revision, old_model, old, old_features)
-        version.check = _unchecked("Not compared: a withdrawal is never held back.")
-        fallback = Stored(version, fitted & specimens)
-    return Fit(region_id, revision, after, Stored(new, specimens), fallback)
+    if old == members and features == old_features:
+        new.check = _unchecked("Not compared: no leaf was added.")
+    else:
+        comparison = compare_libraries(
+            named_library(context, old_model, old, region_id),
+            named_library(context, model, members, region_id),
+            old_columns=columns(old_features),
+            new_columns=columns(features),
+            reviewed=specimens == answers,
+        )
+        new.check = _as_document(comparison)
+    fit = Fit(region_id, revision, Stored(new, specimens))
+    has_old = own is not None or fitted != in_index
+    if new.check["worse"] and proposal is None and has_old and fitted & specimens != in_index:
+        reason, kept = "a withdrawal is never held back", fitted & specimens
+    elif region_id == GLOBAL and own is None and old_model != model:
+        reason, kept, old = "it is the library as it was before a move", answers, live
+    else:
+        return fit
+    version = fit_and_store(context, region_id, revision, old_model, old, old_features)
+    version.check = _unchecked(f"Not compared: {reason}.")
+    return replace(fit, fallback=Stored(version, kept))
 
 
-def _compare(
-    old: References, new: References, old_features: list[str] | None, features: list[str] | None
-) -> Document:
-    comparison = compare_libraries(
-        old, new, old_columns=columns(old_features), new_columns=columns(features)
-    )
-    check = {"scored": comparison.scored, "worse": comparison.worse, "reason": comparison.reason}
+def _as_document(comparison: Comparison) -> Document:
+    check = {
+        "scored": comparison.scored,
+        "worse": comparison.worse,
+        "reason": comparison.reason,
+        "labels_checked": comparison.labels.checked,
+        "labels_contradicted": comparison.labels.contradicted,
+    }
     if not comparison.scored:
         return check
     return check | {
@@ -171,39 +179,69 @@ def fit_and_store(
     )
 
 
-def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> Document | None:
-    region_id, own = fit.region_id, indexes.active(tx, fit.region_id)
-    if fit.new is None:
-        if own is not None:
-            activations.activate(tx, region_id, None, fit.revision)
-        return None
-    version, is_current = fit.new.version, revisions.install(tx).revision == fit.revision
-    set_name = payloads.Import.of(job).name or None
+def _record(tx: Transaction, job: Job, fit: Fit, new: IndexVersion) -> None:
+    """Put a fit into the database, with how its leaves differ from those of the active one."""
+    own, set_name = indexes.active(tx, fit.region_id), payloads.Import.of(job).name or None
     for each in fit.stored:
         each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": set_name}
         indexes.add(tx, each.version, each.specimens)
-    inside = answering.is_member(version.id)
-    added = held_leaves.batches(
-        tx, region_id, inside, ~answering.is_member(own.id if own else None)
-    )
-    left_out = held_leaves.batches(tx, region_id, ~inside, held_leaves.KEPT_OUT)
-    worse = version.check["worse"]
-    if not worse or proposal is None:
-        if is_current:
-            queues.drop_once(tx, "refit", region_id)
-        # If the fit is worse, the old index is activated again. The leaves accepted since then,
-        # which made it worse, stop answering and are held.
-        old = fit.fallback.version if fit.fallback else own
-        activations.activate(tx, region_id, old if worse else version, fit.revision)
-    held = held_leaves.batches(tx, region_id, inside, answering.IS_HELD) if worse else []
-    version.check = version.check | {
-        "held": sum(batch.leaves for batch in held),
+    inside, before = answering.is_member(new.id), answering.is_member(own.id if own else None)
+    added = held_leaves.batches(tx, fit.region_id, inside, ~before)
+    left_out = held_leaves.batches(tx, fit.region_id, ~inside, held_leaves.KEPT_OUT)
+    new.check = new.check | {
         "added": [batch._asdict() for batch in added],
         "left_out": [batch._asdict() for batch in left_out],
     }
-    indexes.prune(tx, region_id, tx.state.settings.kept_indexes)
+
+
+def _hold_together(tx: Transaction, versions: Sequence[IndexVersion]) -> None:
+    """A move takes all regions or none. If any is worse for it, each index says which and why."""
+    reasons = [
+        f"{tx.get_one(Region, each.region_id).name}: {each.check['reason']}"
+        for each in versions
+        if each.check["worse"]
+    ]
+    for each in versions if reasons else ():
+        reason = f"A move takes all regions or none. {' '.join(reasons)}"
+        each.check = each.check | {"worse": True, "reason": reason}
+
+
+def _commit(
+    tx: Transaction, job: Job, fits: Sequence[Fit], proposal: Proposal | None
+) -> list[Document]:
+    """The first fit is of the job's region. In a move, the others follow its activation."""
+    fit, own = fits[0], indexes.active(tx, job.region_id)
+    if fit.new is None:
+        if own is not None:
+            activations.activate(tx, fit.region_id, None, fit.revision)
+        return []
+    made = {each.new.version: each for each in fits if each.new}
+    if len(made) > 1:
+        _hold_together(tx, list(made))
+    passes = not fit.new.version.check["worse"] or (proposal and proposal.force)
+    for version, each in made.items():
+        _record(tx, job, each, version)
+        if (passes or proposal is None) and revisions.install(tx).revision == each.revision:
+            queues.drop_once(tx, "refit", each.region_id)
+    if fit.fallback or not (passes or proposal):
+        # If a refit is worse, the old index is activated again. The leaves accepted since then,
+        # which made it worse, stop answering and are held.
+        old = fit.fallback.version if fit.fallback else own
+        activations.activate(tx, fit.region_id, old, fit.revision)
+    if passes:
+        activations.activate(tx, fit.region_id, fit.new.version, fit.revision)
+    outcomes = [_outcome(tx, version) for version in made]
+    for each in fits:
+        indexes.prune(tx, each.region_id, tx.state.settings.kept_indexes)
     descriptors.prune(tx)
     name_vectors.prune(tx)
+    return outcomes
+
+
+def _outcome(tx: Transaction, version: IndexVersion) -> Document:
+    inside = answering.is_member(version.id)
+    held = held_leaves.batches(tx, version.region_id, inside, answering.IS_HELD)
+    version.check = version.check | {"held": sum(batch.leaves for batch in held)}
     return {
         "id": version.id,
         "status": indexes.status(version),
@@ -213,54 +251,49 @@ def _commit(tx: Transaction, job: Job, fit: Fit, proposal: Proposal | None) -> D
     }
 
 
+def _premises(
+    tx: Transaction, job: Job, proposal: Proposal | None
+) -> tuple[str | None, dict[int, int]]:
+    """The library's model, and the regions to fit, each with the revision of its last switch."""
+    current = models.current(tx)
+    is_move = proposal and proposal.model and proposal.model.version != current
+    region_ids = [job.region_id, *(sorted(revisions.fitted_regions(tx)) if is_move else ())]
+    return current, {each: activations.last_change(tx, each) for each in region_ids}
+
+
 def conclude(
     context: Context, lease: leases.Lease, report: Document, proposal: Proposal | None = None
 ) -> None:
     """End a job with a new fit of its region. The swap and the report commit together.
 
-    A move to another model goes on to the regions with an index of their own, and ends after them.
+    A move to another model also fits the regions that have an index of their own.
     """
-    if lease.job.kind in ("import", "gather"):
-        proposal = Proposal(held_leaves.imported_by(lease.job))
-    with context.state.read() as tx:
-        moves = proposal and proposal.model and proposal.model.version != models.current(tx)
-        regions = sorted(revisions.fitted_regions(tx)) if moves else []
-    first = _swap(context, lease, lease.job.region_id, proposal, None if regions else report)
-    if regions:
-        moving = regions if first and first["status"] == "active" else []
-        others = [_swap(context, lease, region_id, None, None) for region_id in moving]
-        report = report | {"regional_indexes": list(filter(None, others))}
-        with leases.holding(context.state, lease) as (tx, job):
-            leases.finish(tx, job, report | {"index": first})
-
-
-def _swap(
-    context: Context,
-    lease: leases.Lease,
-    region_id: int,
-    proposal: Proposal | None,
-    report: Document | None,
-) -> Document | None:
-    """With a report, the job ends in the same commit."""
+    for_others = proposal and Proposal(false(), is_reindex=True, model=proposal.model)
     while True:
-        fit = _prepare(context, region_id, proposal)
+        with context.state.read() as tx:
+            premises = _premises(tx, lease.job, proposal)
+        fits = [
+            _prepare(context, each, proposal if each == lease.job.region_id else for_others)
+            for each in premises[1]
+        ]
         try:
             with leases.holding(context.state, lease, changes_library=True) as (tx, job):
                 # If another fit or a rollback came first, the comparison is stale: start again.
-                if activations.last_change(tx, region_id) == fit.after:
-                    outcome = _commit(tx, job, fit, proposal)
-                    if report is not None:
-                        leases.finish(tx, job, report | {"index": outcome})
-                    return outcome
+                if _premises(tx, job, proposal) == premises:
+                    first, *others = _commit(tx, job, fits, proposal) or [None]
+                    regional = {"regional_indexes": others} if others else {}
+                    leases.finish(tx, job, report | regional | {"index": first})
+                    return
         except leases.LeaseLostError:
-            _abandon(context, fit)
+            _abandon(context, fits)
             raise
-        _abandon(context, fit)
+        _abandon(context, fits)
 
 
-def _abandon(context: Context, fit: Fit) -> None:
-    for each in fit.stored:
-        trash.try_delete(context.state, each.version.file)
+def _abandon(context: Context, fits: Sequence[Fit]) -> None:
+    for fit in fits:
+        for each in fit.stored:
+            trash.try_delete(context.state, each.version.file)
 
 
 def run(context: Context, lease: leases.Lease) -> None:

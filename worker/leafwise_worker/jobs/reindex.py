@@ -146,5 +146,6 @@ def _conclude(context: Context, lease: leases.Lease) -> None:
     proposal = None
     if order.is_ordered:
         offered = held_leaves.chosen(order.held_sets, contributions=order.held_contributions)
-        proposal = refit.Proposal(offered, model, order.features)
+        target = model if order.model else None
+        proposal = refit.Proposal(offered, True, target, order.features, order.force)
     refit.conclude(context, lease, report, proposal)

@@ -1,5 +1,6 @@
 """Feature studies of the live library."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
 
@@ -26,6 +27,7 @@ class LibraryTable:
     species: list[str]
     collections: list[str]
     groups: Ints
+    left_out: int  # photos with no traced outline, such as most taken outdoors
 
 
 def library_table(context: Context, region_id: int) -> LibraryTable:
@@ -43,9 +45,15 @@ def library_table(context: Context, region_id: int) -> LibraryTable:
         raise InputError("The library has no leaves. Import a leaf set first.", "empty_library")
     references = context.matrices.references(model, members)
     traced = is_traced(references.read(HEADER))
-    if not traced.any():
-        raise InputError("A study needs outlines, and no photo here is of a single leaf.")
     references, members = references.take(traced), list(compress(members, traced))
+    plants = Counter(id_ for id_, _ in {(each.species, each.group) for each in members})
+    if sum(count > 1 for count in plants.values()) < 2:
+        raise InputError(
+            "A study needs traced outlines of two plants each, of at least two species. "
+            f"Photos here that have one: {len(members):,} of {len(traced):,}. "
+            "Those taken outdoors mostly have none.",
+            "too_few_species",
+        )
     blocks = np.array_split(references.rows, len(members) // _BLOCK + 1)
     return LibraryTable(
         values=np.concatenate([outline_of(references.matrix[rows]) for rows in blocks]),
@@ -53,6 +61,7 @@ def library_table(context: Context, region_id: int) -> LibraryTable:
         species=[names[member.species] for member in members],
         collections=[sets[member.collection] for member in members],
         groups=references.groups,
+        left_out=len(traced) - len(members),
     )
 
 
@@ -62,4 +71,4 @@ def run(context: Context, lease: leases.Lease) -> None:
         table.values, table.names, table.species, table.collections, table.groups
     )
     with leases.holding(context.state, lease) as (tx, job):
-        leases.finish(tx, job, {"study": job.id, **report})
+        leases.finish(tx, job, {"study": job.id, "left_out": table.left_out, **report})

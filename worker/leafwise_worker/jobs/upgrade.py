@@ -9,7 +9,7 @@ from sqlalchemy import select
 from leafwise.errors import UnavailableError
 from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads
-from leafwise_db.library import descriptors, indexes, models, revisions
+from leafwise_db.library import activations, descriptors, indexes, models, revisions
 from leafwise_db.schema.tables import IndexVersion, answering
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
@@ -32,7 +32,10 @@ def run(context: Context, lease: leases.Lease) -> None:
     for index in kept:
         if index.model in present:
             _refit(context, lease, index, present[index.model])
-    with leases.holding(context.state, lease) as (tx, job):
+    with leases.holding(context.state, lease, changes_library=True) as (tx, job):
+        # An earlier release could leave a region on another model than the global library's.
+        if len({index.model for index in kept if index.active}) > 1:
+            activations.unify(tx, str(models.current(tx)))
         leases.finish(tx, job)
 
 

@@ -33,6 +33,10 @@ from leafwise_worker.jobs import chunks, learn_names
 from leafwise_worker.jobs.imports import network, photos, steps
 
 _CREDIT = "iNaturalist's observers"
+_NO_AREA = (
+    "The region has no area, so a photo's position does not pick it. "
+    "An admin of all regions can give it one."
+)
 # Each round after the first looks for photos in place of those that the one before lost.
 _ROUNDS = 3
 
@@ -119,7 +123,8 @@ def _plan(state: State, lease: leases.Lease) -> None:
             trial = {"dry_run": True, "would_import": lacking.photos}
             leases.finish(tx, job, report | trial | cost)
             return
-        job.region_id, job.report = _ensure_region(tx, order, place), report
+        job.region_id, notes = _ensure_region(tx, job, order, place)
+        job.report = report | {"notes": [*order.notes, *notes]}
         payloads.Gather(
             order.set_name,
             place=asdict(replace(place, area=None)) if place else None,
@@ -140,12 +145,20 @@ def _plan(state: State, lease: leases.Lease) -> None:
         _hand_out(tx, job, searches)
 
 
-def _ensure_region(tx: Transaction, order: GatherOrder, place: Place | None) -> int:
-    if region := gatherings.region_of(tx, order):
-        return region.id
-    name = place.name.partition(",")[0] if place and order.place else order.region
-    area = area_of(place) if place else None
-    return regions.create(tx, order.region.lower(), name, area).id
+def _ensure_region(
+    tx: Transaction, job: Job, order: GatherOrder, place: Place | None
+) -> tuple[int, list[str]]:
+    """Its id, and notes. A region without an area gets the place's, so that positions pick it."""
+    region, area = gatherings.region_of(tx, order), area_of(place) if place else None
+    if region is None:
+        name = place.name.partition(",")[0] if place and order.place else order.region
+        return regions.create(tx, order.region.lower(), order.name or name, area).id, []
+    if area is None or region.area_digest or region.id == GLOBAL:
+        return region.id, []
+    if not payloads.Gather.of(job).may_set_area:
+        return region.id, [_NO_AREA]
+    regions.set_area(region, area)
+    return region.id, ["The region had no area, and now has that of this place."]
 
 
 def _hand_out(tx: Transaction, job: Job, searches: list[payloads.SearchItem]) -> None:

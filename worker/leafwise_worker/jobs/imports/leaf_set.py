@@ -26,6 +26,7 @@ from leafwise_worker.jobs.ingest import digest_of
 
 @dataclass
 class _Plan:
+    name: str
     region_id: int
     credit: str
     licence: str
@@ -49,7 +50,7 @@ def run(context: Context, lease: leases.Lease) -> None:
 
 def _hand_out(state: State, lease: leases.Lease) -> None:
     order = ImportOrder.of(lease.job)
-    plan = _Plan(lease.job.region_id, order.credit, order.licence)
+    plan = _Plan(order.name, lease.job.region_id, order.credit, order.licence)
     with _located(state, lease.job, order) as path:
         _read_set(state, lease.job, path, order, plan)
     labels = [item["species"] for item in (*plan.staged, *plan.remote)]
@@ -63,14 +64,17 @@ def _hand_out(state: State, lease: leases.Lease) -> None:
     }
     with state.read() as tx:
         report |= steps.names_report(tx, labels)
-    if order.dry_run or not labels:
+    # A stopped import may have downloaded all that this one would.
+    may_adopt = order.fetch and plan.already_there and not order.dry_run
+    if order.dry_run or not (labels or may_adopt):
         # A dry run downloads nothing, so it counts every URL as a photo that it would import.
         report |= {"dry_run": order.dry_run, "would_import": len(plan.remote)}
         plan.remote = []
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         job.region_id, job.report = plan.region_id, report
-        if not (plan.staged or plan.remote):
-            leases.finish(tx, job, report)
+        replace(order, name=plan.name).save(job)
+        if not (plan.staged or plan.remote or may_adopt):
+            steps.finish_without_index(tx, job, report)
             return
         if not order.dry_run:
             steps.make_room(tx, job, labels, plan.credit, plan.licence)
@@ -101,6 +105,8 @@ def _read_set(state: State, job: Job, path: Path, order: ImportOrder, plan: _Pla
         plan.remote = [photos.remote_item(photo) for photo in _hosts_in_turn(selection.photos)]
         plan.left_out, plan.already_there = selection.left_out, selection.left_out[ALREADY_HELD]
         plan.credit, plan.licence = plan.credit or leaf_set.credit, plan.licence or leaf_set.licence
+        if not order.is_named:
+            plan.name = leaf_set.name.strip()[: leaf_sets.MAX_NAME] or plan.name
         plan.notes += leaf_set.notes
         skipped = (*selection.examples, *leaf_set.skipped)
         plan.skipped += [chunks.skip(each.file, each.reason) for each in skipped]
@@ -155,6 +161,7 @@ def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan, *, each_leaf:
 
 def _read(state: State, entry: Entry) -> bytes:
     parse_name(entry.species)
+    leaf_sets.hint_of(entry.provenance)
     try:
         with entry.path.open("rb") as stream:
             sniff(stream, state.settings.limits)

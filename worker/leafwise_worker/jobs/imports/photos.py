@@ -137,7 +137,10 @@ def _download(
 def _origin(order: payloads.Import, item: payloads.PhotoItem) -> Origin:
     plant, name, digest = item["provenance"].get("plant_id"), item["species"], item["digest"]
     group = f"{order.leaf_set} {parse_name(name).key} {plant}" if plant else digest
-    return Origin(name, item["file"], digest, group, item["provenance"])
+    hint, provenance = leaf_sets.hint_of(item["provenance"])
+    terms = {"credit": order.credit, "licence": order.licence}
+    lacking = {key: text for key, text in terms.items() if text and not provenance.get(key)}
+    return Origin(name, item["file"], digest, group, provenance | lacking, hint)
 
 
 def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -> _Batch:
@@ -149,11 +152,12 @@ def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -
     model = context.describers.current()
     try:
         photo = read_photo(content, context.state.settings.limits)
-        look = describe(context, model, photo, None, origin.provenance)
+        look = describe(context, model, photo, origin.hint, origin.provenance)
     except InputError as error:
         taken.skipped.append(chunks.skip(origin.file, error))
         return taken
-    if len(look.leaves) > 1 and not several_leaves.is_separated(origin.provenance):
+    is_chosen = origin.hint or several_leaves.is_separated(origin.provenance)
+    if len(look.leaves) > 1 and not is_chosen:
         taken.several_leaves.append({"file": origin.file, "leaves": len(look.leaves)})
     if not (each_leaf and taken.several_leaves):
         taken.leaves.append(ingest(context, photo, origin, _place(folder, origin), {model: look}))
@@ -229,6 +233,6 @@ def _add(tx: Transaction, chunk: Job, leaves: Sequence[NewSpecimen], arrived: li
     for leaf in leaves:
         leaf_sets.supersede_contribution(tx, chunk.region_id, leaf)
     labelled = [(leaf, species.ensure(tx, leaf.given_name).id) for leaf in leaves]
-    revisions.add(tx, labelled, chunk.region_id, leaf_set_id=set_id)
+    revisions.add(tx, labelled, chunk.region_id, leaf_set_id=set_id, job_id=chunk.parent_id)
     if chunk.kind == "gather_chunk":
         gatherings.remember(tx, set_id, arrived)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from leafwise.names import near_misses, parse_name
+from sqlalchemy import select
+
+from leafwise.names import parse_name
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import leaf_sets, species
-from leafwise_db.schema.tables import Document, Job, Specimen
+from leafwise_db.library import held_leaves, leaf_sets, species
+from leafwise_db.schema.tables import Document, Job, Specimen, answering
 from leafwise_db.state import Transaction
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import chunks, label_audit, refit
@@ -30,17 +32,18 @@ def names_report(tx: Transaction, labels: Iterable[str]) -> Document:
         elif found.scientific_name not in known:
             new.setdefault(parse_name(found.scientific_name).key, found.scientific_name)
     names = sorted(new.values())
-    others = sorted({*known, *names})
-    near = {name: near_misses(name, others) for name in names}
     return {
         "new_species": names,
-        "near_misses": [{"name": name, "similar": like} for name, like in near.items() if like],
+        "near_misses": species.possible_slips(names, known),
         "mapped_names": mapped,
     }
 
 
 def make_room(tx: Transaction, job: Job, labels: Iterable[str], credit: str, licence: str) -> None:
-    """Create the job's leaf set and species, where they are new."""
+    """Create the job's leaf set and species, where they are new.
+
+    An import that states neither a credit nor a licence takes the set's.
+    """
     order = payloads.Import.of(job)
     target = leaf_sets.ensure(tx, order.name, job.region_id, credit, licence)
     # In order, so that species ids do not depend on which chunk ends first.
@@ -48,7 +51,11 @@ def make_room(tx: Transaction, job: Job, labels: Iterable[str], credit: str, lic
     species.prefer_labels(tx, distinct)
     for label in distinct:
         species.ensure(tx, label)
-    replace(order, leaf_set=target.id).save(job)
+    if not (credit or licence):
+        credit, licence = target.credit, target.licence
+    replace(order, leaf_set=target.id, credit=credit, licence=licence).save(job)
+    if job.kind == "gather" or order.fetch:
+        held_leaves.adopt_downloads(tx, job, target.id)
 
 
 def outcome(tx: Transaction, job: Job) -> Document:
@@ -71,15 +78,26 @@ def outcome(tx: Transaction, job: Job) -> Document:
 
 
 def conclude(context: Context, lease: leases.Lease, report: Document) -> None:
-    if report["imported"]:
-        new = (
-            Specimen.leaf_set_id == report["leaf_set"],
-            Specimen.created_at >= lease.job.created_at,
-        )
-        suspects = label_audit.examine(context, lease, *new)["suspects"]
-        refit.conclude(context, lease, report | {"suspects": suspects})
+    own = Specimen.job_id == lease.job.id
+    with context.state.read() as tx:
+        has_leaves = tx.scalar(select(Specimen.id).where(own, answering.IS_FILED).limit(1))
+    if has_leaves:
+        suspects = label_audit.examine(context, lease, own)["suspects"]
+        refit.conclude(context, lease, report | {"suspects": suspects}, refit.Proposal(own))
         return
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
         if "leaf_set" in report and leaf_sets.drop_if_unused(tx, report["leaf_set"], job.id):
             del report["leaf_set"]
-        leases.finish(tx, job, report)
+        finish_without_index(tx, job, report)
+
+
+def finish_without_index(tx: Transaction, job: Job, report: Document) -> None:
+    """Photos that are already there may not answer, so the report says which are held."""
+    held = held_leaves.batches(tx, job.region_id, answering.IS_HELD)
+    notes = [
+        f"Held, and not answering: {batch.leaves:,} of the set {batch.name!r}. A re-index can "
+        "check them again, unless their import is still unfinished."
+        for batch in held
+        if report["already_there"] and batch.name
+    ]
+    leases.finish(tx, job, report | {"notes": [*report["notes"], *notes]})

@@ -1,5 +1,6 @@
 import { fill, h } from "../lib/dom.js";
 import { number, rate } from "../lib/format.js";
+import { button } from "../lib/forms.js";
 import { go } from "../lib/router.js";
 import { link, notice } from "../lib/widgets.js";
 import { knowsNames } from "./indexes/indexes.js";
@@ -21,9 +22,17 @@ const MATTERS = {
   weights: ["warn", workers],
   broker: ["warn", doctor],
   library: ["warn", () => see("#/leaf-sets", "Add leaves")],
+  default_region_empty: ["bad", () => see("#/regions", "Choose another default")],
   photos_stuck: ["bad", workers],
   index_held_back: ["warn", ({ index }) => see(`#/indexes/${index}`, "See why, and decide")],
-  job_failed: ["warn", ({ job }) => see(`#/jobs/${job}`, "See the job")],
+  job_failed: [
+    "warn",
+    ({ job }, reload) => [
+      see(`#/jobs/${job}`, "See the job"),
+      " ",
+      button("Dismiss", () => api.post(`jobs/${job}/dismiss`).then(reload), ".quiet"),
+    ],
+  ],
   older_model: ["plain", () => see("#/indexes", "Change the model")],
   contributions_waiting: ["plain", ({ region }) => see(`#/review?region=${region}`, "Review them")],
   observations_waiting: [
@@ -32,10 +41,10 @@ const MATTERS = {
   ],
 };
 
-function matter(each) {
+function matter(each, reload) {
   const [tone, remedy] = MATTERS[each.code] ?? ["bad", doctor];
   const where = each.region && [h("strong", `${regionName(each.region)}:`), " "];
-  return notice(tone, where, each.detail, " ", remedy(each));
+  return notice(tone, where, each.detail, " ", remedy(each, reload));
 }
 
 const ofIndex = (show) => (standing) => (standing.index ? show(standing) : "–");
@@ -118,7 +127,13 @@ export async function overview(context) {
   return screen(
     { title: "Overview", about: isOne && regionName(regions[0].region), actions },
     matters.length
-      ? section("Needs attention", h("div.stack.tight", matters.map(matter)))
+      ? section(
+          "Needs attention",
+          h(
+            "div.stack.tight",
+            matters.map((each) => matter(each, context.reload)),
+          ),
+        )
       : notice("good", "The service is ready, and nothing needs attention."),
     isNew &&
       notice(

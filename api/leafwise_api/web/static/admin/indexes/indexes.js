@@ -17,13 +17,15 @@ const batchText = ({ name, leaves: n }) =>
 const batchList = (batches) => batches.map(batchText).join("; ");
 
 /** What would stop answering and what would start, as the server has worked it out. */
-function consequences({ leaving, returning }) {
+function consequences({ leaving, returning, moves, model }) {
+  const move = moves && notice("plain", `Every region moves to the model ${model} with it.`);
   if (!leaving.length && !returning.length) {
-    return h("p", "No leaf leaves or returns: the same ones answer, under another fit.");
+    return [move, h("p", "No leaf leaves or returns: the same ones answer, under another fit.")];
   }
   const lines = (batches) =>
     batches.length ? batches.map((batch) => h("div", batchText(batch))) : "None";
   return [
+    move,
     facts([
       ["Will leave", lines(leaving)],
       ["Will return", lines(returning)],
@@ -54,10 +56,17 @@ function madeBy({ made_by: maker, check }) {
 }
 
 /** What the comparison with the index before found. Reports of 0.1 list no leaves. */
-export function checkNotice({ check: { worse, reason, added = [], left_out: held = [] } }) {
+export function checkNotice({ status, check }) {
+  const { worse, reason, added = [], left_out: held = [] } = check;
   return notice(
     worse ? "warn" : "plain",
-    worse && h("strong", "It was held back. "),
+    worse &&
+      h(
+        "strong",
+        status === "held_back"
+          ? "It was held back. "
+          : "It failed its check, and was activated anyway. ",
+      ),
     reason,
     worse && added.length > 0 && ` New in it: ${batchList(added)}.`,
     held.length > 0 && ` Left out, since they were held: ${batchList(held)}.`,
@@ -80,8 +89,7 @@ async function activate(id) {
       label: "Activate",
       submit: () => api.post(`indexes/${id}/activate`),
     },
-    index.check.worse &&
-      notice("warn", `It scored worse than the index before. ${index.check.reason}`),
+    index.check.worse && notice("warn", `It failed its check. ${index.check.reason}`),
     consequences(index.activation),
   );
 }
@@ -95,7 +103,7 @@ async function rollBack(region) {
   if (!rollback) throw new Error("There is no earlier index to go back to.");
   return ask(
     {
-      title: `Go back to ${rollback.index ? `index ${rollback.index}` : "the global index"}?`,
+      title: `Go back to ${rollback.index ? `index ${rollback.index}` : "the global library"}?`,
       label: "Roll back",
       submit: () => api.post("indexes/rollback", { region, seen: active }),
     },

@@ -4,7 +4,7 @@ import { ask } from "../../lib/dialog.js";
 import { h, svg } from "../../lib/dom.js";
 import { count, number, rate } from "../../lib/format.js";
 import { button } from "../../lib/forms.js";
-import { bar } from "../../lib/widgets.js";
+import { bar, notice } from "../../lib/widgets.js";
 import { card, section, tiles } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { startJob } from "./indexes.js";
@@ -141,6 +141,8 @@ export function studyReport(job) {
   const classNote = (each) =>
     h("small", `${each.used} of ${each.features} used; alone ${rate(each.accuracy)}`);
   return [
+    report.left_out > 0 &&
+      notice("warn", `It leaves out ${count(report.left_out, "photo")} with no traced outline.`),
     tiles([
       ["Leaves", number(report.n)],
       ["Species", number(report.species)],

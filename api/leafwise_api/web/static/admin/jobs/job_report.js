@@ -39,7 +39,7 @@ function listed(title, columns, rows = []) {
   return rows.length > 0 && section(title, table(columns, rows.slice(0, MOST_ROWS)), cut);
 }
 
-const nearMiss = ({ name, similar }) =>
+export const nearMiss = ({ name, similar }) =>
   notice(
     "warn",
     latin(name),

@@ -31,8 +31,10 @@ export const jobTitle = ({ kind, name }) => (name ? `${KINDS[kind]} of ${name}` 
 
 export const wasCancelled = (job) => job.error?.code === "cancelled";
 
-export const jobBadge = (job) =>
-  wasCancelled(job) ? badge("plain", "Cancelled") : badge(...STATUSES[job.status]);
+// By the error code of a job in which nothing went wrong.
+const STOPPED = { cancelled: ["plain", "Cancelled"], superseded: ["plain", "Superseded"] };
+
+export const jobBadge = (job) => badge(...(STOPPED[job.error?.code] ?? STATUSES[job.status]));
 
 export const JOB_COLUMNS = [
   [

@@ -6,6 +6,7 @@ import { count, latin, number } from "../../lib/format.js";
 import { field, input, select } from "../../lib/forms.js";
 import { toast } from "../../lib/toast.js";
 import { link, notice } from "../../lib/widgets.js";
+import { nearMiss } from "../jobs/job_report.js";
 import { api, ownRegions } from "../session.js";
 import { table } from "../ui/table.js";
 import { formData } from "./upload.js";
@@ -18,6 +19,7 @@ const part = (columns, items) => items.length > 0 && table(columns, items);
 const preview = (report) => [
   notice("plain", summary(report), " Nothing has been changed yet."),
   report.notes.map((note) => h("p.muted", note)),
+  report.near_misses.map(nearMiss),
   part(
     [
       ["Renames", (each) => latin(each.old)],
@@ -34,6 +36,7 @@ const preview = (report) => [
     ],
     report.skipped,
   ),
+  part([["New species", latin]], report.new_species),
   report.left_out > 0 && h("p.muted", `And ${count(report.left_out, "more line")} like these.`),
 ];
 

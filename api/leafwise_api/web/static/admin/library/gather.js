@@ -23,13 +23,23 @@ const slugOf = (name) =>
     .replace(/^-|-$/g, "")
     .slice(0, LONGEST_SLUG);
 
+/** The region that was typed, by its slug or its name. A new one gets a slug made of the text. */
+function regionOf(text) {
+  const typed = text.trim().toLowerCase();
+  const known = session.regions.find(({ slug, name }) =>
+    [slug, name.toLowerCase()].includes(typed),
+  );
+  if (known || /^[a-z0-9][a-z0-9_-]*$/.test(typed)) return { region: known?.slug ?? text };
+  return { region: slugOf(text) || `region-${Date.now().toString(36)}`, name: text };
+}
+
 async function start(values) {
-  const { where, radius, checklist, ...rest } = values;
+  const { where, radius, checklist, region, ...rest } = values;
   const [, lat, lon] = POSITION.exec(where) ?? [];
   const place = lat ? { lat, lon, radius } : { place: where };
   const { id } = await api.post(
     "gatherings",
-    formData({ ...rest, ...place, ...(checklist.name && { checklist }) }),
+    formData({ ...rest, ...regionOf(region), ...place, ...(checklist.name && { checklist }) }),
   );
   last = { job: id, values };
   go(`/jobs/${id}`);
@@ -136,7 +146,7 @@ export function gather() {
         form(
           { label: "Gather", submit: start },
           placeFields(region),
-          field("Region", region, isGlobalAdmin() && "A short name. A new one makes a region."),
+          field("Region", region, isGlobalAdmin() && "A new name makes a region."),
           regionList(),
           choices(),
           checkbox("dry_run", "Only list the species, photos, size and time", { value: "true" }),

@@ -11,7 +11,7 @@ import { specimens } from "./specimens.js";
 import { uploadLeafSet } from "./upload.js";
 
 /** The starter is the one leaf set that has species and no photos. */
-const isNamesOnly = ({ species, specimens, held }) => species > 0 && specimens + held === 0;
+const isNamesOnly = ({ species, specimens }) => species > 0 && specimens === 0;
 
 const ABOUT_STARTER =
   "With a model that knows names, these answer beside every library. They rank below its own species, tell when a plant is one that it lacks, and count in no accuracy figure.";
@@ -67,7 +67,7 @@ export async function leafSet({ params, reload }) {
   const remove = () => {
     const text = isNamesOnly(set)
       ? "Its species stop answering, unless they have photos or are on a list of yours. The command “leafwise sets add-starter” brings them back."
-      : `This deletes ${leaves(set.specimens + set.held)} from the index and the store.`;
+      : `This deletes ${leaves(set.specimens)} from the index and the store.`;
     const asking = confirmFirst(`Remove ${set.name}?`, text, "Remove", () =>
       api.delete(`leaf-sets/${set.id}`),
     );

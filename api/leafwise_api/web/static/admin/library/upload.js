@@ -7,8 +7,6 @@ import { button, checkbox, field, form, input, select } from "../../lib/forms.js
 import { go } from "../../lib/router.js";
 import { api, isGlobalAdmin, ownRegions } from "../session.js";
 
-const ARCHIVE_SUFFIX = /\.(zip|tgz|tar(\.\w+)?|csv|tsv|xlsx)$/i;
-
 export function formData(values) {
   const body = new FormData();
   for (const [name, value] of Object.entries(values)) body.append(name, value);
@@ -35,9 +33,7 @@ export async function uploadLeafSet() {
   const request = new XMLHttpRequest();
   const progress = h("progress", { "aria-label": "Upload", value: 0 });
   const sending = h("div", { hidden: true }, h("small", "Uploading…"), progress);
-  const name = input("name", { required: true, maxlength: 200 });
-  const onchange = ({ target }) =>
-    (name.value ||= target.files[0]?.name.replace(ARCHIVE_SUFFIX, "") ?? "");
+  const name = input("name", { maxlength: 200, placeholder: "An export's own, or the file's" });
 
   const regions = isGlobalAdmin()
     ? [["", "An export's own, or else the global library"], ...ownRegions()]
@@ -57,7 +53,7 @@ export async function uploadLeafSet() {
       { label: "Upload", submit, beside: button("Cancel", close) },
       field(
         "Archive",
-        input("archive", { type: "file", required: true, onchange }),
+        input("archive", { type: "file", required: true }),
         "A ZIP or tar with a folder for each species, or with a manifest. " +
           "To fetch from: a GBIF download, an iNaturalist export or a table of URLs.",
       ),
