@@ -9,8 +9,10 @@ down_revision = "0015"
 
 def upgrade() -> None:
     op.add_column("observations", sa.Column("set_aside_as", sa.Text(), nullable=True))
-    columns = (sa.column("id"), sa.column("leaf_set_id"), sa.column("provenance", sa.JSON))
-    specimens, connection = sa.table("specimens", *columns), op.get_bind()
+    specimens = sa.table(
+        "specimens", sa.column("id"), sa.column("leaf_set_id"), sa.column("provenance", sa.JSON)
+    )
+    connection = op.get_bind()
     sets = connection.execute(sa.text("SELECT id, credit, licence FROM leaf_sets")).all()
     for set_id, credit, licence in sets:
         terms = {"credit": credit, "licence": licence}

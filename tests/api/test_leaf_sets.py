@@ -197,7 +197,12 @@ def test_an_export_imports_elsewhere_with_provenance_and_credit(make_local):
     assert facts(here)[1] == (
         "Folium secundum",
         "A herbarium",
-        [("Notes", "Süd"), ("collector", "Survey team")],
+        [
+            ("Notes", "Süd"),
+            ("collector", "Survey team"),
+            ("credit", "A herbarium"),
+            ("licence", "CC0"),
+        ],
     )
     text = here.admin.get(path, format="csv").content.decode("utf-8-sig")
     assert [row["Notes"] for row in csv.DictReader(io.StringIO(text))] == ["'=1+1", "Süd"]

@@ -165,7 +165,7 @@ def test_an_index_on_selected_features_shows_their_scores(make_local, tmp_path):
 
 
 def test_a_relabelled_specimen_answers_under_its_new_name_at_once(make, monkeypatch):
-    monkeypatch.setattr(fitted, "FEW_LEAVES", 0)  # as in a library of ordinary size
+    monkeypatch.setattr(fitted, "FEW_PHOTOS", 0)  # as in a library of ordinary size
     local = make()
     admin, right, wrong = local.admin, NAMES[SHAPES[0]], NAMES[SHAPES[1]]
     slips = {f"{wrong}/slip{seed}.jpg": photo(NEW, seed) for seed in range(2)}

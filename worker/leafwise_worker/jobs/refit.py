@@ -280,9 +280,9 @@ def conclude(
             with leases.holding(context.state, lease, changes_library=True) as (tx, job):
                 # If another fit or a rollback came first, the comparison is stale: start again.
                 if _premises(tx, job, proposal) == premises:
-                    first, *others = _commit(tx, job, fits, proposal) or [None]
-                    regional = {"regional_indexes": others} if others else {}
-                    leases.finish(tx, job, report | regional | {"index": first})
+                    made = _commit(tx, job, fits, proposal)
+                    regional = {"regional_indexes": made[1:]} if made[1:] else {}
+                    leases.finish(tx, job, report | regional | {"index": next(iter(made), None)})
                     return
         except leases.LeaseLostError:
             _abandon(context, fits)
