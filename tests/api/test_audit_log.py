@@ -145,7 +145,7 @@ def test_no_entry_outlives_an_erasure_that_follows_its_change_at_once(service):
     app = admin.new_key("app", "an install")
     place = {"identification": app.identify(photo())["id"], "lat": 49.79, "lon": 9.96}
     tree = app.post("observations", json=place, expect=201).json()["id"]
-    admin.request("PATCH", f"observations/{tree}", 200, json={"status": "confirmed"})
+    admin.request("PATCH", f"observations/{tree}", 200, json={"species": NAMES[SHAPES[0]]})
     made = []
 
     def erase_once_committed(queue):

@@ -189,7 +189,7 @@ def test_nothing_in_an_export_narrows_down_a_sensitive_place(survey):
     assert rare["id"] in rows(admin, since="2026-05-30") and rare["id"] not in rows(
         admin, since="2026-06-01"
     )
-    own = survey.app.get(f"observations/{rare['id']}").json()
+    own = admin.get(f"observations/{rare['id']}").json()
     assert (own["lat"], own["sensitive"], own["region"]) == (SECRET["lat"], True, "park")
 
     admin.delete("regions/park")

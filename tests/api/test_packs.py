@@ -142,6 +142,25 @@ def test_a_pack_follows_its_library_and_never_replaces_its_network(make_packing,
 
 
 @on_sqlite
+def test_a_pack_drops_a_contributed_picture_once_its_species_is_sensitive(make_packing, tmp_path):
+    local = make_packing()
+    admin = local.admin
+    admin.import_set(files(SHAPES[:1], [0]))
+    given = admin.contribute(photo("lobed", 1), LOBED, credit="The warden")
+    admin.post(f"contributions/{given['id']}/review", json={"decision": "accept"}, expect=200)
+    packs.turn_on(admin)
+
+    def species_file():
+        local.refit()
+        packs.download(admin, tmp_path)
+        return (tmp_path / "species.json").read_text()
+
+    assert "The warden" in species_file()
+    admin.create_region("south", sensitive_species=[LOBED])
+    assert LOBED in (after := species_file()) and "The warden" not in after
+
+
+@on_sqlite
 def test_a_library_on_another_model_is_described_once_for_the_small_one(
     make_packing, tmp_path, monkeypatch
 ):

@@ -71,7 +71,9 @@ def test_a_record_has_the_place_and_time_of_its_photo_and_is_changed_and_withdra
 
     listed = phone.api.items("observations")
     camera, gallery = sorted(listed, key=lambda each: each["tree_id"])
-    assert (place(camera), camera["given_name"]) == (list(AT_THE_TREE.values()), NAMES["oval"])
+    verdict = phone.api.get(f"identifications/{camera['identification']}").json()["verdict"]
+    assert camera["given_name"] == (NAMES["oval"] if verdict == "confident" else None)
+    assert place(camera) == list(AT_THE_TREE.values())
     assert datetime.now(UTC) - datetime.fromisoformat(camera["observed_at"]) < timedelta(minutes=9)
     assert place(gallery) == pytest.approx([48.137154, 11.576124, 4.5], abs=1e-6)
     assert datetime.fromisoformat(gallery["observed_at"]) == datetime(

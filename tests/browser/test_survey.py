@@ -5,6 +5,7 @@ from contextlib import closing
 from playwright.sync_api import expect
 from werkzeug import Response
 
+from leafwise_db.schema.tables import Identification
 from tests.browser.photos import drawn, exif_of
 from tests.browser.site import MARKUP, Site
 from tests.browser.visitors import Admin, Phone
@@ -104,6 +105,9 @@ def test_the_map_shows_the_operators_tiles_and_splits_a_cluster(browser, site, t
     with closing(Site(tmp_path / "home", weights=tmp_path / "none", **tiles)) as own:
         own.admin.import_set(leaves.files(seeds=[0]))
         asked = own.admin.identify(leaves.photo())["id"]
+        with own.local.state.write() as tx:
+            answered = tx.get(Identification, asked)
+            answered.result = answered.result | {"verdict": "uncertain"}
         for lat in (10, 50, 50.001):
             place = {"identification": asked, "lat": lat, "lon": 10}
             own.admin.post("observations", json=place, expect=201)
@@ -116,4 +120,15 @@ def test_the_map_shows_the_operators_tiles_and_splits_a_cluster(browser, site, t
             admin.sees("2 in view")
             expect(admin.page.get_by_role("link", name="Unconfirmed observation")).to_have_count(2)
             expect(admin.row("Unconfirmed")).to_have_count(2)
+
+            # An uncertain answer has named none of them.
+            admin.page.get_by_role("link", name="No name yet").first.click()
+            admin.sees("the library was not sure")
+            admin.decide("x")
+            admin.sees("Coarsened. An admin marked it as sensitive")
+            admin.decide("1")
+            admin.sees("Confirmed as")
+            admin.decide("u")
+            admin.sees("It is unconfirmed again.")
+            assert {each["scientific_name"] for each in own.admin.items("observations")} == {None}
     assert admin.faults == []

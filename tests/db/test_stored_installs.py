@@ -15,6 +15,7 @@ import pytest
 from leafwise.settings import Settings
 from leafwise_db.backup import restoring
 from leafwise_db.state import State
+from tests.support import world
 from tests.support.client import names
 from tests.support.encoders import write_encoder
 from tests.support.local import Local
@@ -146,3 +147,23 @@ def test_a_refinement_of_the_first_release_goes_with_its_original(tmp_path):
         app.delete(f"identifications/{original}")
         app.get(f"identifications/{refined}", 404)
         assert local.stored("identifications") == [f"identifications/{unrelated}/0"]
+
+
+def test_an_upgrade_takes_back_a_guessed_name_and_recalls_a_lost_correction(tmp_path):
+    with tarfile.open(FOLDER / "0.2.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    home, expected = tmp_path / "home", json.loads((tmp_path / "expected.json").read_text())
+    change = {"field": "species", "old": "Betula nana", "new": "Folium ovatum"}
+    reopened = {"kind": "observation", "id": expected["observations"][0], "changes": [change]}
+    with closing(sqlite3.connect(home / "leafwise.db")) as database, database:
+        database.execute("UPDATE audit SET things = ? WHERE id = 1", [json.dumps([reopened])])
+        database.execute(
+            "UPDATE observations SET answer = json_set(answer, '$.verdict', 'unknown_species')"
+        )
+
+    with closing(Local(Settings(home=home, weights=tmp_path))) as local:
+        listing = {"area": world.square(11, 48, 1), "sensitive_species": ["Betula nana"]}
+        local.admin.create_region("munich", **listing)
+        [tree] = local.admin.items("observations")
+    assert tree["scientific_name"] is None and tree["suggestions"]
+    assert tree["sensitive_because"]["code"] == "earlier_name"

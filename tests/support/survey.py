@@ -2,12 +2,16 @@
 
 import json
 import subprocess
+from contextlib import closing, contextmanager
 
 from dwca.read import DwCAReader
 
 from leafwise.imaging.drawing import SHAPES
-from tests.support import needs
-from tests.support.leaves import NAMES, photo
+from leafwise.settings import Settings
+from leafwise_db.schema.tables import Identification
+from tests.support import needs, world
+from tests.support.leaves import NAMES, files, photo
+from tests.support.local import Local
 
 SHAPE = SHAPES[0]
 OWN, OTHER, LOBED = (NAMES[shape] for shape in SHAPES[:3])
@@ -19,12 +23,30 @@ class Survey:
         self.local, self.admin = local, local.admin
         self.app = self.admin.new_key("app", "a volunteer's phone")
         self.identification = self.app.identify(photo(SHAPE, 50))["id"]
+        self.answer_with("confident")
+
+    def answer_with(self, verdict):
+        """Drawn leaves do not give each verdict, nor the same one under every set of weights."""
+        with self.local.state.write() as tx:
+            asked = tx.get(Identification, self.identification)
+            asked.result = asked.result | {"verdict": verdict}
 
     def body(self, **fields):
         return {"identification": self.identification, **PLACE, **fields}
 
     def record(self, **fields):
         return self.app.post("observations", json=self.body(**fields), expect=201).json()
+
+
+@contextmanager
+def small_survey(folder, database_url=None):
+    """Its library has one photo of each of three species, and no weights, so it starts quickly."""
+    settings = Settings(home=folder, weights=folder, starter=False, database_url=database_url)
+    with closing(Local(settings)) as local:
+        local.admin.create_region("north", area=world.square(0, 55, 20))
+        local.admin.create_region("south", area=world.square(0, 35, 20))
+        local.admin.import_set(files(seeds=[0]))
+        yield Survey(local)
 
 
 def patch(client, observation, expect=200, **fields):

@@ -105,7 +105,7 @@ def _observation(tx: Transaction, caller: Caller, row: tables.Observation) -> Re
         "Licence": reply.licence,
     }
     return Record(
-        Summary(row.observed_at, reply.scientific_name, facts),
+        Summary(row.observed_at, reply.scientific_name or "Not named yet", facts),
         reply.model_dump() | {"photos": row.photos},
         photo_paths(row),
     )

@@ -47,6 +47,7 @@ def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
     """
     made = operations.record(state(), caller(), body.identification, body.sighting, idempotency_key)
     with state().read() as tx:
+        made = records.id_for(tx, caller(), made)
         return _reply(tx, made), 201, {"Location": url_for(".read", id=made)}
 
 
@@ -75,6 +76,7 @@ def export(query: schemas.ObservationExportQuery) -> Response:
     """Export observations
 
     The places of sensitive species are coarsened, and `bbox` and `since` go by what is left.
+    An export of a region leaves out those that it would place more closely than that.
     Rejected observations are left out, unless `status` asks for them.
     """
     origin = state().settings.public_url or request.url_root
@@ -111,7 +113,8 @@ def update(tx: Transaction, id: str, body: schemas.ObservationChange) -> schemas
     """Change, confirm, correct or reject an observation
 
     Its photos are in the library only while it is confirmed, and follow an admin's correction.
-    Its owner's change of species, credit or licence takes them out.
+    Its owner's change of species, credit or licence takes them out. If its owner changes its
+    species, place, time or tree id, it must be confirmed again.
     """
     operations.change(tx, caller(), id, body.fields, body.decision)
     return _reply(tx, id)

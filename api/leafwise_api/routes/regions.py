@@ -18,7 +18,7 @@ def listing(tx: Transaction, query: Paging) -> schemas.RegionPage:
     """List regions"""
     page = regions.listing(tx, query.window)
     return schemas.RegionPage(
-        items=[schemas.Region.of(tx, each, with_area=False) for each in page.rows],
+        items=[schemas.Region.of(tx, caller(), each, with_area=False) for each in page.rows],
         next_cursor=page.next_cursor,
         default=schemas.DefaultRegion.of(regions.default(tx)),
     )
@@ -28,13 +28,17 @@ def listing(tx: Transaction, query: Paging) -> schemas.RegionPage:
 def create(tx: Transaction, body: schemas.NewRegion) -> Reply:
     """Create a region"""
     region = operations.create(tx, caller(), body.slug, body.changes)
-    return schemas.Region.of(tx, region), 201, {"Location": url_for(".read", slug=body.slug)}
+    return (
+        schemas.Region.of(tx, caller(), region),
+        201,
+        {"Location": url_for(".read", slug=body.slug)},
+    )
 
 
 @blueprint.on("GET /regions/<slug>", "any_key", schemas.Region)
 def read(tx: Transaction, slug: str) -> schemas.Region:
     """Read a region with its area"""
-    return schemas.Region.of(tx, regions.get(tx, slug))
+    return schemas.Region.of(tx, caller(), regions.get(tx, slug))
 
 
 @blueprint.on("PATCH /regions/<slug>", "admin", schemas.Region)
@@ -43,7 +47,7 @@ def update(tx: Transaction, slug: str, body: schemas.RegionChange) -> schemas.Re
 
     Changing the area needs an admin key that is not limited to regions.
     """
-    return schemas.Region.of(tx, operations.update(tx, caller(), slug, body.changes))
+    return schemas.Region.of(tx, caller(), operations.update(tx, caller(), slug, body.changes))
 
 
 @blueprint.on("DELETE /regions/<slug>", "global_admin", refusals=[409])

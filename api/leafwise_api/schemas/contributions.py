@@ -19,7 +19,6 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionPaging,
     RowReply,
-    SeenVersion,
     Text,
     Token,
     Version,
@@ -28,6 +27,7 @@ from leafwise_api.schemas.fields import (
 from leafwise_api.schemas.identifications import Suggestion
 from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_api.schemas.specimens import Pictures
+from leafwise_db import versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
@@ -129,8 +129,9 @@ class Review(MayNameSpecies):
     )
     reason: Text | None = Field(None, description="Why it is rejected; its sender can read this.")
     new_species: NewSpecies = None
-    seen: ContributionStatus | SeenVersion | None = Field(
+    seen: str | None = Field(
         None,
+        pattern=f"^({'|'.join(contributions.STATUSES)})$|{versions.PATTERN}",
         description="The `version` that the reviewer saw, or only its status. If that has changed, "
         "409 says who decided.",
         examples=["pending"],

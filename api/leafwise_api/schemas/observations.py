@@ -1,7 +1,7 @@
 """Observations, their review, and their map."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
@@ -27,20 +27,20 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionSlug,
     RowReply,
-    SeenVersion,
     Token,
     Version,
     example,
 )
 from leafwise_api.schemas.identifications import Suggestion
 from leafwise_api.schemas.species import NewSpecies, Species
+from leafwise_db import versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.library.species import FALLBACK_LANGUAGE
 from leafwise_db.observations import doubts, records, search
 from leafwise_db.observations.darwin_core import Dataset
-from leafwise_db.observations.sensitive import Lists, is_sensitive
+from leafwise_db.observations.sensitive import REASONS, Lists
 from leafwise_db.operations.observations import Decision
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
@@ -67,6 +67,9 @@ _Licence = Annotated[
         examples=[records.DEFAULT_LICENCE],
     ),
 ]
+_Seen = Annotated[
+    str, Field(pattern=f"^({'|'.join(get_args(records.Status))})$|{versions.PATTERN}")
+]
 # What null means for a field. For any other, it is as if the field were left out.
 _EMPTY = {"accuracy_m": None, "tree_id": "", "notes": "", "credit": ""}
 
@@ -87,7 +90,10 @@ class _Sighting(MayNameSpecies):
 
 
 class NewObservation(_Sighting):
-    """With no species it takes the best result, and with no licence, CC BY 4.0."""
+    """With no species it takes the first result if that is `confident`, and else stays unnamed.
+
+    With no licence it takes CC BY 4.0.
+    """
 
     identification: Annotated[Token, Field(max_length=64)]
     lat: Latitude
@@ -107,10 +113,20 @@ class ObservationChange(_Sighting):
         None, description="For admins. A correction stays, unless a species is given too."
     )
     new_species: NewSpecies = None
-    seen: records.Status | SeenVersion | None = Field(
+    seen: _Seen | None = Field(
         None,
         description="The `version` that the admin saw, or only its status. If that has changed, "
         "409 says who decided.",
+        examples=["unconfirmed"],
+    )
+    as_recorded: bool = Field(
+        False, description="With a status other than `confirmed`: take back an admin's name."
+    )
+    sensitive: bool | None = Field(
+        None,
+        description="For admins. True keeps its place coarse in exports. False clears one that "
+        "only may be of a sensitive species.",
+        examples=[None],
     )
 
     @property
@@ -119,7 +135,9 @@ class ObservationChange(_Sighting):
 
     @property
     def decision(self) -> Decision:
-        return Decision(self.status, self.species, self.new_species, self.seen)
+        return Decision(
+            self.status, self.species, self.new_species, self.seen, self.as_recorded, self.sensitive
+        )
 
 
 class ObservedPhoto(BaseModel):
@@ -134,12 +152,14 @@ class LibraryEntry(BaseModel):
 
 
 class Observation(RowReply):
-    id: Token
+    id: Token = Field(description="For an app key with no client id, it ends in a secret.")
     status: records.Status = example("confirmed")
     version: Version
-    scientific_name: str = example("Acer rubrum", "An admin's if there is one, else the owner's.")
+    scientific_name: str | None = example(
+        "Acer rubrum", "An admin's if there is one, else the owner's. Null while it is unnamed."
+    )
     species: Species | None = Field(description="Null while the name is new to the library.")
-    given_name: str = example("Acer rubrum", "What its owner called it.")
+    given_name: str | None = example("Acer rubrum", "What its owner called it.")
     corrected: bool = Field(description="An admin has named another species than that.")
     region: RegionOrGlobal
     lat: Latitude
@@ -150,7 +170,8 @@ class Observation(RowReply):
     notes: str = example("A hollow in the trunk")
     credit: Credit
     licence: Licence
-    sensitive: bool = Field(description="Exports coarsen its place.")
+    sensitive: bool | None = Field(description="For admins: exports coarsen its place.")
+    sensitive_because: Failure | None = Field(description="For admins.")
     photos: list[ObservedPhoto]
     identification: Token = Field(description="It may have been deleted since.")
     suggestions: list[Suggestion] = Field(description="What the library took it for.")
@@ -174,15 +195,20 @@ class Observation(RowReply):
         as_admin = caller.administers(row.region_id)
         named = Species.of(species.get(tx, row.species_id), lang) if row.species_id else None
         made = records.contribution_of(tx, row)
+        # Anyone else could otherwise learn the list, by recording one name after another.
+        why = (lists or Lists(tx)).why(row) if as_admin else None
         return cls.from_row(
             row,
-            scientific_name=named.scientific_name if named else row.given_name,
+            id=records.id_for(tx, caller, row.id),
+            scientific_name=records.name_of(tx, row) or None,
+            given_name=row.given_name or None,
             species=named,
             version=records.version(row),
-            corrected=row.species_id != row.owners_species_id,
+            corrected=bool(row.given_name) and row.species_id != row.owners_species_id,
             region=regions.slug_of(row.region),
             observed_at=records.local_time(row.observed_at, row.utc_offset_minutes),
-            sensitive=is_sensitive(tx, row, lists),
+            sensitive=bool(why) if as_admin else None,
+            sensitive_because=why and Failure(code=why, detail=REASONS[why]),
             photos=[
                 ObservedPhoto(url=links.to(f"observations/{row.id}/{at}"), organ=photo["organ"])
                 for at, photo in enumerate(row.photos)

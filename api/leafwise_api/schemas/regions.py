@@ -15,6 +15,7 @@ from leafwise_api.schemas.fields import (
     SpeciesReference,
     example,
 )
+from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions
 from leafwise_db.observations import sensitive
 from leafwise_db.operations.regions import Changes
@@ -39,12 +40,15 @@ class Region(BaseModel):
     area: dict[str, Any] | None = example(_AREA, "GeoJSON. Lists leave it out.")
     specimens: Count
     listed_species: Count
-    sensitive_species: list[str] = example(
-        ["Sorbus domestica"], "Exports of observations coarsen their places."
+    sensitive_species: list[str] | None = example(
+        ["Sorbus domestica"], "Exports of observations coarsen their places. Only for its admins."
     )
 
     @classmethod
-    def of(cls, tx: Transaction, region: tables.Region, *, with_area: bool = True) -> Self:
+    def of(
+        cls, tx: Transaction, caller: Caller, region: tables.Region, *, with_area: bool = True
+    ) -> Self:
+        names = (each.scientific_name for each in sensitive.listed(tx, region.id))
         return cls(
             slug=region.slug,
             name=region.name,
@@ -53,7 +57,7 @@ class Region(BaseModel):
             area=region.area if with_area else None,
             specimens=regions.leaf_count(tx, region.id),
             listed_species=len(regions.listed_species(tx, region.id)),
-            sensitive_species=[each.scientific_name for each in sensitive.listed(tx, region.id)],
+            sensitive_species=list(names) if caller.administers(region.id) else None,
         )
 
 

@@ -97,8 +97,11 @@ def confirm(observation_id: str, name: str | None, new_species: bool | None) -> 
     """Confirm or correct an observation."""
     with reading() as tx:
         seen = records.get(tx, operator(), observation_id)
-    new_species = settle_new_species(name or seen.species_id or seen.given_name, new_species)
-    _decide(observation_id, Decision("confirmed", name, new_species, records.version(seen)))
+    if named := name or seen.species_id or seen.given_name:
+        new_species = settle_new_species(named, new_species)
+    # The operator saw it some time before this command did, perhaps under another name.
+    version = None if seen.is_renamed else records.version(seen)
+    _decide(observation_id, Decision("confirmed", name, new_species, version))
 
 
 @command.command()
@@ -114,8 +117,18 @@ def undo(observation_id: str) -> None:
     """Make it unconfirmed again. Undoing a confirmation also takes back its correction."""
     with reading() as tx:
         seen = records.get(tx, operator(), observation_id)
-    name = seen.owners_species_id or seen.given_name if seen.status == "confirmed" else None
-    _decide(observation_id, Decision("unconfirmed", name, seen=records.version(seen)))
+    version, was_confirmed = records.version(seen), seen.status == "confirmed"
+    _decide(observation_id, Decision("unconfirmed", seen=version, as_recorded=was_confirmed))
+
+
+@command.command("sensitive")
+@click.argument("observation_id", metavar="ID")
+@click.option("--clear", is_flag=True, help="Say that it is not, and publish its exact place.")
+def mark_sensitive(observation_id: str, clear: bool) -> None:
+    """Keep an observation's place coarse in exports, or clear one that only may be sensitive."""
+    with changing() as tx:
+        operations.change(tx, operator(), observation_id, {}, Decision(sensitive=not clear))
+    say("Exports give its exact place." if clear else "Exports coarsen its place.")
 
 
 def _format_of(suffix: str, chosen: str | None) -> str | None:
@@ -152,12 +165,14 @@ def export(out: str, as_json: bool, **options: Any) -> None:
         wanted = query.wanted(regions.visible(tx, operator(), query.region))
         found = operations.export(tx, operator(), wanted, query.format, query.region)
         link, dataset = partial(Links(tx, origin).to, lasting=True), query.dataset(tx, origin)
-    counts = {"observations": 0, "coarsened": 0}
+    counts = {"observations": 0, "coarsened": 0, "unnamed": 0}
 
-    def counted(observations: Iterator[published.Published]) -> Iterator[published.Published]:
+    def counted(observations: published.Export) -> Iterator[published.Published]:
         for each in observations:
-            counts["observations"] += 1
-            counts["coarsened"] += each.is_coarsened
+            counts["unnamed"] += not each.name
+            if each.name or query.format != "dwca":
+                counts["observations"] += 1
+                counts["coarsened"] += each.is_coarsened
             yield each
 
     parts = exports.encode(query.format, counted(found), link, dataset, query.lang)
@@ -167,10 +182,17 @@ def export(out: str, as_json: bool, **options: Any) -> None:
         else:
             write_whole(Path(out), parts)
     say(f"Exported {counts['observations']:,} observations, {counts['coarsened']:,} coarsened.")
+    if counts["unnamed"] and query.format == "dwca":
+        say(f"Left out {counts['unnamed']:,} that have no name. Confirm each as a species.")
+    if found.withheld:
+        say(
+            f"Left out {found.withheld:,} sensitive ones, since the region would place them. "
+            "An export without --region has them."
+        )
     if not state.settings.public_url:
         say(f"Photos are linked at {origin}. Set LEAFWISE_PUBLIC_URL before you publish them.")
     if as_json:
-        print_json({"file": out, "format": query.format, **counts})
+        print_json({"file": out, "format": query.format, **counts, "withheld": found.withheld})
 
 
 def _in_words(rate: Rate) -> str:

@@ -115,7 +115,7 @@ def default(slug: str | None, automatic: bool, as_json: bool) -> None:
 def list_(as_json: bool) -> None:
     """List regions."""
     with reading() as tx:
-        replies = [Region.of(tx, each) for each in regions.listing(tx, EVERYTHING).rows]
+        replies = [Region.of(tx, operator(), each) for each in regions.listing(tx, EVERYTHING).rows]
     print_list(replies, _FIELDS, as_json)
 
 

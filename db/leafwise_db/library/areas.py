@@ -86,3 +86,12 @@ class Area:
 
     def covers(self, lat: float, lon: float) -> bool:
         return bool(self._shape.covers(shapely.Point(lon, lat)))
+
+    def distance(self, lat: float, lon: float) -> float:
+        """In degrees; 0 inside it."""
+        return float(self._shape.distance(shapely.Point(lon, lat)))
+
+    def share_of(self, west: float, south: float, east: float, north: float) -> float:
+        """How much of a box it covers, from 0 to 1."""
+        box = shapely.box(west, south, east, north)
+        return float(self._shape.intersection(box).area / box.area)

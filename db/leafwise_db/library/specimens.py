@@ -9,6 +9,7 @@ from leafwise_db import paging, versions
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import regions, revisions, species
+from leafwise_db.observations.sensitive import withheld_specimens
 from leafwise_db.schema.tables import Job, Specimen
 from leafwise_db.state import Transaction
 
@@ -35,14 +36,18 @@ def version(specimen: Specimen) -> str:
 
 def shown(tx: Transaction, ids: Collection[int]) -> dict[int, Specimen]:
     """Those of these specimens that anyone may see a picture of."""
-    return {each.id: each for each in tx.scalars(_SHOWN.where(Specimen.id.in_(ids)))}
+    found = tx.scalars(_SHOWN.where(Specimen.id.in_(ids))).all()
+    contributed = [each.id for each in found if each.contribution_id]
+    withheld = withheld_specimens(tx, Specimen.id.in_(contributed)) if contributed else set()
+    return {each.id: each for each in found if each.id not in withheld}
 
 
 def of_species(
     tx: Transaction, window: paging.Window, species_id: int, region_id: int | None = None
 ) -> paging.Page[Specimen]:
     """A species' pictures that anyone may see; with a region, those that answer there."""
-    query = _SHOWN.where(Specimen.species_id == species.get(tx, species_id).id)
+    own = Specimen.species_id == species.get(tx, species_id).id
+    query = _SHOWN.where(own, Specimen.id.not_in(withheld_specimens(tx, own)))
     if region_id is not None:
         query = query.where(Specimen.region_id.in_(regions.scope(region_id)))
     return paging.page(tx, query, window, Specimen.id)

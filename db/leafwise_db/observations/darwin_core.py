@@ -68,7 +68,8 @@ class _Coverage:
 def archive(
     observations: Iterable[Published], link: Link, dataset: Dataset, lang: str
 ) -> Iterator[bytes]:
-    sink, coverage, rest = Sink(), _Coverage(), iter(observations)
+    """Unnamed observations are left out: nobody has yet said that they show a plant."""
+    sink, coverage, rest = Sink(), _Coverage(), (it for it in observations if it.name)
     with zipfile.ZipFile(sink, "w") as zipped, TemporaryFile() as media:
         zipped.writestr(_member("meta.xml"), _xml(_descriptor()))
         # A ZIP takes one file at a time, so the photos' rows wait on disk.
@@ -104,20 +105,21 @@ def _id(each: Published) -> str:
 
 def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> dict[str, object]:
     named, name = each.species, parse_name(each.name)
-    is_botanical = name.rank != "label"
     below = next((rank for mark, rank in _RANKS.items() if mark in each.name), "species")
+    ranks = {"genus": "genus", "species": below}
+    common = named and next(iter(species.names_in(named, lang)), None)
     return {
         "occurrenceID": _id(each),
         "basisOfRecord": "HumanObservation",
         "occurrenceStatus": "present",
         "eventDate": each.when,
-        "scientificName": each.name,
+        "scientificName": each.name if each.is_scientific else "Plantae",
         "scientificNameAuthorship": named and named.authorship,
-        "taxonRank": {"genus": "genus", "species": below}.get(name.rank),
+        "taxonRank": ranks.get(name.rank) if each.is_scientific else "kingdom",
         "kingdom": "Plantae",
         "family": named and named.family,
-        "genus": name.genus if is_botanical else None,
-        "vernacularName": named and next(iter(species.names_in(named, lang)), None),
+        "genus": name.genus if each.is_scientific else None,
+        "vernacularName": common if each.is_scientific else each.name,
         "identificationVerificationStatus": _STATUSES[each.status],
         "dateIdentified": each.confirmed_at and each.confirmed_at.date(),
         "identificationRemarks": _how_named(each),
@@ -140,6 +142,8 @@ def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> di
 def _how_named(each: Published) -> str:
     if each.corrected_from:
         return f"Corrected from {each.corrected_from} by an admin of the survey."
+    if each.is_named_by_admin:
+        return "Named by an admin of the survey."
     origin = "Chosen by the observer" if each.is_chosen else "Named automatically by Leafwise"
     confirmed = ", and confirmed by an admin of the survey" if each.status == "confirmed" else ""
     return f"{origin}{confirmed}."

@@ -36,13 +36,16 @@ def concerns(tx: Transaction, observation: Observation) -> list[Document]:
 
 def _concerns(tx: Transaction, observation: Observation) -> Iterator[tuple[str, str]]:
     best = next(iter(results(tx, observation)), None)
-    if observation.species_id is None:
+    is_named = observation.species_id or observation.given_name
+    if not is_named:
+        yield "unnamed", "Its owner gave no name, and the library was not sure of one."
+    elif observation.species_id is None:
         yield "new_species", "The name is new, and an admin decides whether to add it."
     if best is None:
         yield "no_result", "The library found no plant in the photos."
-    elif best.species.id != observation.species_id:
+    elif is_named and best.species.id != observation.species_id:
         yield "disagreement", f"The library took it for {best.species.scientific_name}."
-    elif observation.answer["verdict"] != "confident":
+    elif is_named and observation.answer["verdict"] != "confident":
         yield "uncertain", "The library was not sure."
     if (observation.accuracy_m or 0) > _VAGUE_METRES:
         yield "vague_place", f"The place is known only to {observation.accuracy_m:,.0f} m."

@@ -1,5 +1,6 @@
 """An observation's row and photos: filling them in, reading, editing and deleting them."""
 
+import hmac
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, Literal
@@ -11,8 +12,8 @@ from leafwise.sources.licences import read_licence
 from leafwise_db import versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import regions, species
-from leafwise_db.observations import doubts
+from leafwise_db.library import regions, revisions, species
+from leafwise_db.observations import doubts, sensitive
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -24,7 +25,7 @@ from leafwise_db.schema.tables import (
 )
 from leafwise_db.state import Transaction
 from leafwise_db.storage import scrubbing, tombstones, trash
-from leafwise_db.submissions import contributions, identifications
+from leafwise_db.submissions import contributions, identifications, uploads
 
 Status = Literal["unconfirmed", "confirmed", "rejected"]
 
@@ -38,6 +39,12 @@ LICENCE_URLS = {
 KEPT_RESULTS = 5
 _EARLIEST_YEAR = 1900
 _CLOCK_SLACK = timedelta(days=1)
+_KEPT_NAMES = 20
+# In degrees: how far outside its area a region keeps a record that no other region is around, and
+# how far a record may move within a region that has no area.
+_BORDER, _LONGEST_MOVE = 0.1, 0.5
+# What an admin's confirmation vouches for, besides the name.
+_VOUCHED = ("lat", "lon", "accuracy_m", "observed_at", "tree_id")
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Sighting:
 
     lat: float
     lon: float
-    species: int | str | None = None  # None for the best result
+    species: int | str | None = None  # None for the first result, if that is confident
     accuracy_m: float | None = None
     observed_at: datetime | None = None  # None for when the photos were sent
     tree_id: str = ""
@@ -99,11 +106,12 @@ def fill(
 
 
 def _region(tx: Transaction, asked: Region, lat: float, lon: float) -> int:
-    """The identification's, unless the place is outside that one and inside another."""
+    """The one asked for, unless the place is inside another and not inside it, or far from it."""
     around = [region.id for region in regions.around(tx, lat, lon)]
-    stands = asked.id != GLOBAL and asked.slug is not None
-    if stands and (asked.id in around or not around or asked.area_digest is None):
-        return asked.id
+    if asked.id != GLOBAL and asked.slug is not None:
+        area = regions.area_of(asked)
+        if not area or asked.id in around or (not around and area.distance(lat, lon) < _BORDER):
+            return asked.id
     return around[0] if around else GLOBAL
 
 
@@ -134,10 +142,13 @@ def _name(tx: Transaction, observation: Observation, reference: int | str | None
     """A new name creates no species: a public key could fill the list with them."""
     observation.is_chosen = reference is not None
     if reference is None:
-        results = doubts.results(tx, observation)
-        if not results:
-            raise InputError("The identification found no species, so name one.", "no_species")
-        reference = results[0].species.id
+        if observation.answer["verdict"] == "no_leaf":
+            raise InputError("The identification found no plant, so name one.", "no_species")
+        if observation.answer["verdict"] != "confident":
+            observation.given_name = observation.given_key = ""
+            observation.doubt = doubts.about(tx, observation, None)
+            return
+        reference = doubts.results(tx, observation)[0].species.id
     known = (species.find if isinstance(reference, int) else species.find_in_use)(tx, reference)
     if known is None:
         species.require_a_name(str(reference))
@@ -158,9 +169,24 @@ def _date(observation: Observation, moment: datetime) -> None:
     observation.utc_offset_minutes = (moment.utcoffset() or timedelta()) // timedelta(minutes=1)
 
 
-def get(tx: Transaction, caller: Caller, observation_id: str) -> Observation:
+def id_for(tx: Transaction, caller: Caller, observation_id: str) -> str:
+    """Exports publish ids, and an app key is public. So a caller with no client id, who could be
+    anyone, is given the id with a secret after it, and only that opens the record for them.
+    """
+    if not caller.is_anonymous:
+        return observation_id
+    key = revisions.install(tx).link_secret.encode()
+    secret = hmac.digest(key, ascii(("observation", observation_id)).encode(), "sha256")
+    return f"{observation_id}-{secret[:12].hex()}"
+
+
+def get(tx: Transaction, caller: Caller, reference: str) -> Observation:
     """Only its owner and its region's admins may know that an observation exists."""
-    observation = tx.get(Observation, observation_id)
+    observation = tx.get(Observation, reference.partition("-")[0])
+    if observation and caller.is_anonymous:
+        expected = id_for(tx, caller, observation.id)
+        if not hmac.compare_digest(reference.encode(errors="replace"), expected.encode()):
+            observation = None
     if observation is None or not (
         caller.administers(observation.region_id) or keys.owns(tx, caller, observation.sender)
     ):
@@ -168,10 +194,24 @@ def get(tx: Transaction, caller: Caller, observation_id: str) -> Observation:
     return observation
 
 
-def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Document) -> None:
+def name_of(tx: Transaction, observation: Observation) -> str:
+    """An admin's name for it, or else its owner's. It is empty if there is neither."""
+    known = observation.species_id
+    return species.get(tx, known).scientific_name if known else observation.given_name
+
+
+def remember_names(tx: Transaction, observation: Observation) -> None:
+    """Call this before a change of name. An earlier one may be that of a sensitive species."""
+    names = (*observation.former_names, observation.given_name, name_of(tx, observation))
+    observation.former_names = list(dict.fromkeys(filter(None, names)))[-_KEPT_NAMES:]
+    observation.is_cleared = False
+
+
+def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Document) -> bool:
     """Change fields of its `Sighting`. Only its owner may change species, credit and licence.
 
-    A new species must be confirmed again. The caller holds the library's lock.
+    A new species must be confirmed again. Returns whether anything else that a confirmation
+    vouches for has changed. The caller holds the library's lock.
     """
     if ("lat" in changes) != ("lon" in changes):
         raise InputError("Give both lat and lon, or neither.", "incomplete_position")
@@ -180,7 +220,13 @@ def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Doc
         raise ForbiddenError(
             f"Only its owner may change the {' or '.join(sorted(owners_own))} that they gave."
         )
-    terms, label = (observation.credit, observation.licence), _label(observation)
+    terms = (observation.credit, observation.licence, observation.region_id)
+    label, vouched = _label(observation), _vouched(observation)
+    if "species" in changes:
+        remember_names(tx, observation)
+    if "lat" in changes and (changes["lat"], changes["lon"]) != (observation.lat, observation.lon):
+        _move(tx, observation, changes["lat"], changes["lon"])
+        caller.require_region(observation.region_id)
     _apply(tx, observation, changes)
     is_renamed = "species" in changes and label != (
         observation.given_species_id or observation.given_key
@@ -188,20 +234,37 @@ def edit(tx: Transaction, caller: Caller, observation: Observation, changes: Doc
     if is_renamed:
         observation.status, observation.confirmed_species_id = "unconfirmed", None
         observation.reviewed_at = observation.reviewer_key_id = None
-    if is_renamed or terms != (observation.credit, observation.licence):
+        observation.is_renamed = True
+    if is_renamed or terms != (observation.credit, observation.licence, observation.region_id):
         leave_library(tx, observation, "Its observation was changed.")
     if changes:
         scrubbing.clear_after(tx)
     tx.flush()
+    return vouched != _vouched(observation)
+
+
+def _move(tx: Transaction, observation: Observation, lat: float, lon: float) -> None:
+    lists, region = sensitive.Lists(tx), observation.region
+    was_sensitive = lists.why(observation)
+    is_far = max(abs(lat - observation.lat), abs(lon - observation.lon)) > _LONGEST_MOVE
+    if is_far and region.area_digest is None:
+        region = tx.get_one(Region, GLOBAL)
+    observation.region = tx.get_one(Region, _region(tx, region, lat, lon))
+    observation.region_id, observation.lat, observation.lon = observation.region.id, lat, lon
+    observation.is_cleared = False
+    observation.stays_sensitive |= bool(was_sensitive and not lists.why(observation))
 
 
 def _label(observation: Observation) -> int | str:
     return observation.species_id or observation.given_key
 
 
+def _vouched(observation: Observation) -> list[object]:
+    return [getattr(observation, name) for name in _VOUCHED]
+
+
 def version(observation: Observation) -> str:
-    place = (observation.lat, observation.lon, observation.tree_id)
-    return versions.of(observation.status, _label(observation), place)
+    return versions.of(observation.status, _label(observation), _vouched(observation))
 
 
 def contribution_of(tx: Transaction, observation: Observation) -> Contribution | None:
@@ -211,9 +274,6 @@ def contribution_of(tx: Transaction, observation: Observation) -> Contribution |
 
 def leave_library(tx: Transaction, observation: Observation, reason: str) -> None:
     """Withdraw the specimens made of it. One that was withdrawn before stays on record as such."""
-    # Locked and read again, since an admin may be adding it to the library just now.
-    tx.flush()
-    tx.refresh(observation, ["contribution_id"], with_for_update=True)
     contribution = contribution_of(tx, observation)
     if contribution and contribution.status != "withdrawn":
         contributions.close(tx, contribution, "withdrawn", reason)
@@ -223,6 +283,8 @@ def leave_library(tx: Transaction, observation: Observation, reason: str) -> Non
 def withdraw(tx: Transaction, observation: Observation) -> None:
     """The caller holds the library's lock."""
     leave_library(tx, observation, "Its observation was withdrawn.")
+    if observation.idempotency_key != observation.request_digest:
+        uploads.remember_requests(tx, [(observation.sender, observation.idempotency_key)])
     tx.delete(observation)
     tombstones.add(tx, "deleted", [observation.id])
     trash.discard(tx, folder(observation.id))

@@ -14,7 +14,7 @@ from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Job, Observation, Specimen
 from leafwise_db.state import Transaction
 from leafwise_db.storage import scrubbing, tombstones, trash
-from leafwise_db.submissions import contributions, identifications
+from leafwise_db.submissions import contributions, identifications, uploads
 from leafwise_db.submissions.senders import Counts, count, things
 
 
@@ -64,7 +64,8 @@ def _erase_contributions(tx: Transaction, senders: Collection[str]) -> set[int]:
         contribution_id=None, species_id=None, given_name="", leaf_group=0, created_at=now()
     )
     specimen_ids = set(tx.scalars(blank.returning(Specimen.id)))
-    tx.execute(delete(Job).where(Job.id.in_(given)))
+    requests = delete(Job).where(Job.id.in_(given)).returning(Job.sender, Job.idempotency_key)
+    uploads.remember_requests(tx, tx.execute(requests).all())
     tx.execute(delete(Contribution).where(theirs))
     return specimen_ids
 

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
@@ -16,7 +15,7 @@ from leafwise_db.access import audit_log, keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.library import revisions, species
-from leafwise_db.observations import published, records, search
+from leafwise_db.observations import published, records, search, sensitive
 from leafwise_db.operations import reviews
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Contribution, Document, Job, Observation
@@ -40,6 +39,8 @@ class Decision:
     species: int | str | None = None
     new_species: bool | None = None  # see species.find_or_create
     seen: str | None = None  # the version, or only the status, that the admin had before them
+    as_recorded: bool = False  # takes back an admin's name
+    sensitive: bool | None = None
 
 
 def record(
@@ -74,12 +75,14 @@ def record(
         with state.write() as tx:
             # Under the lock, a merge, an erasure or the removal of a region cannot miss it.
             revisions.lock(tx)
+            if idempotency_key:
+                uploads.refuse_if_deleted(tx, caller, idempotency_key)
             identification = identifications.get(tx, caller, identification_id)
             records.fill(tx, observation, identification, photos, sighting)
             caller.require_region(observation.region_id)
             tx.add(observation)
             trash.keep(tx, records.folder(observation.id))
-    except (IntegrityError, InputError, NotFoundError, ForbiddenError):
+    except (IntegrityError, InputError, NotFoundError, ForbiddenError, ConflictError):
         trash.try_delete(state, records.folder(observation.id))
         with state.read() as tx:
             if earlier := _earlier(tx, caller, once, digest):
@@ -109,17 +112,53 @@ def change(
     revisions.lock(tx)
     observation = records.get(tx, caller, observation_id)
     is_admin = caller.administers(observation.region_id)
-    if decision.status and not is_admin:
-        raise ForbiddenError("Only an admin of its region may change its status.")
+    if (decision.status or decision.sensitive is not None) and not is_admin:
+        raise ForbiddenError("Only an admin of its region may change `status` or `sensitive`.")
     if decision.species and not is_admin:
         fields = fields | {"species": decision.species}
     rows = (observation, records.contribution_of(tx, observation))
     is_stale = decision.seen not in (None, observation.status, records.version(observation))
-    with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, fields=sorted(fields)):
-        records.edit(tx, caller, observation, fields)
+    # A confirmation that names neither a species nor a version cannot have meant a later name.
+    is_blind = not decision.species and decision.seen != records.version(observation)
+    if decision.status == "confirmed" and is_blind and observation.is_renamed:
+        raise ConflictError(
+            f"Its owner has changed the name to {records.name_of(tx, observation)}. Nothing was "
+            "changed. To confirm that, name the species.",
+            "changed_meanwhile",
+        )
+    detail = {"fields": sorted(fields), "sensitive": decision.sensitive}
+    with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, **detail):
+        is_altered = records.edit(tx, caller, observation, fields)
         if is_admin and (decision.status or decision.species):
             _decide(tx, caller, observation, decision, is_stale=is_stale)
+        elif is_altered and not is_admin and observation.status == "confirmed":
+            _decide(tx, caller, observation, Decision("unconfirmed"), is_stale=False)
+        if decision.sensitive is not None:
+            _mark(tx, observation, sensitive_now=decision.sensitive, is_stale=is_stale)
     return observation
+
+
+def _changed_meanwhile(tx: Transaction, observation: Observation) -> ConflictError:
+    who, name = keys.reviewer(tx, observation), records.name_of(tx, observation)
+    return ConflictError(
+        f"It has changed meanwhile. It is {observation.status}{name and f' as {name}'}"
+        f"{f', by {who}' if who else ''}. Nothing was changed.",
+        "changed_meanwhile",
+    )
+
+
+def _mark(
+    tx: Transaction, observation: Observation, *, sensitive_now: bool, is_stale: bool
+) -> None:
+    if is_stale:
+        raise _changed_meanwhile(tx, observation)
+    if not sensitive_now and sensitive.Lists(tx).why(observation) == "listed":
+        raise ConflictError(
+            "Its species is on a list of sensitive species. Correct its name, or change the list.",
+            "listed_as_sensitive",
+        )
+    observation.stays_sensitive, observation.is_cleared = sensitive_now, not sensitive_now
+    revisions.advance(tx)  # offline packs may have to drop its picture
 
 
 def _decide(
@@ -129,13 +168,11 @@ def _decide(
     if (status, species_id) == (observation.status, observation.confirmed_species_id):
         return
     if is_stale:
-        who, known = keys.reviewer(tx, observation), observation.species_id
-        name = species.get(tx, known).scientific_name if known else observation.given_name
-        raise ConflictError(
-            f"It has changed meanwhile. It is {observation.status} as {name}"
-            f"{f', by {who}' if who else ''}. Nothing was changed.",
-            "changed_meanwhile",
-        )
+        raise _changed_meanwhile(tx, observation)
+    if (species_id or observation.owners_species_id) != observation.species_id:
+        records.remember_names(tx, observation)
+    if status == "confirmed":
+        observation.is_renamed = False
     observation.status, observation.confirmed_species_id = status, species_id
     is_open = status == "unconfirmed"
     observation.reviewed_at = None if is_open else now()
@@ -149,7 +186,11 @@ def _admins_name(tx: Transaction, observation: Observation, decision: Decision) 
     """The species that it is confirmed as. With another status: its correction, if it has one."""
     named = decision.species or observation.species_id or observation.given_name
     if decision.status in (None, "confirmed"):
+        if not named:
+            raise InputError("It has no name yet. Give the species to confirm.", "no_species")
         return species.find_or_create(tx, named, decision.new_species).id
+    if decision.as_recorded or not named:
+        return None
     if isinstance(named, str) and parse_name(named).key == observation.given_key:
         return None
     species_id = species.require(tx, named).id
@@ -190,9 +231,11 @@ def add_to_library(state: State, caller: Caller, observation_id: str) -> str:
             return made
 
     def record(tx: Transaction, job: Job) -> None:
+        # Under the lock, an erasure or a withdrawal is either over or yet to see the contribution.
+        revisions.lock(tx)
         current = records.get(tx, caller, observation_id)
-        if _contributed(tx, current):
-            raise ConflictError("It has just been added.", "changed_meanwhile")
+        if _contributed(tx, current) or current.region_id != job.region_id:
+            raise ConflictError("It has just been added, or moved.", "changed_meanwhile")
         label = species.get(tx, current.confirmed_species_id or 0)
         place = (identifications.coarse(degrees) for degrees in (current.lat, current.lon))
         payloads.CheckContribution(
@@ -225,7 +268,6 @@ def add_to_library(state: State, caller: Caller, observation_id: str) -> str:
 
 def _contributed(tx: Transaction, observation: Observation) -> str | None:
     """The id of the contribution that was made of it, if any. Raises if none may be made."""
-    tx.refresh(observation, with_for_update=True)
     if observation.status != "confirmed":
         raise ConflictError("Confirm the observation first.", "not_confirmed")
     contribution = records.contribution_of(tx, observation)
@@ -255,7 +297,7 @@ def withdraw(tx: Transaction, caller: Caller, observation_id: str) -> None:
 
 def export(
     tx: Transaction, caller: Caller, wanted: search.Filter, format_: str, slug: str | None
-) -> Iterator[published.Published]:
+) -> published.Export:
     """The observations as they may be published. They are read after the transaction has ended."""
     audit_log.record(tx, caller, "Export observations", format=format_, region=slug)
-    return published.read(tx, wanted)
+    return published.Export(tx, wanted)

@@ -27,6 +27,7 @@ from leafwise_db.schema.tables import (
 )
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import scrubbing, tombstones, trash
+from leafwise_db.submissions import uploads
 
 # A tenth of a degree is about 11 km: enough for a region's records, too coarse for a garden.
 _COORDINATE_DECIMALS = 1
@@ -140,7 +141,8 @@ def delete_all(tx: Transaction, *which: ColumnElement[bool]) -> None:
         photos = IdentificationPhoto.identification_id.in_(ids)
         tx.execute(delete(IdentificationPhoto).where(photos))
         tx.execute(delete(Identification).where(Identification.id.in_(ids)))
-        tx.execute(delete(Job).where(Job.id.in_(ids)))
+        requests = delete(Job).where(Job.id.in_(ids)).returning(Job.sender, Job.idempotency_key)
+        uploads.remember_requests(tx, tx.execute(requests).all())
         trash.discard(tx, *map(folder, ids), *map(queues.uploads_folder, ids))
         deleted += ids
     tombstones.add(tx, "deleted", deleted)

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import IO, BinaryIO, cast
@@ -15,6 +15,7 @@ from sqlalchemy.exc import IntegrityError
 from leafwise.errors import ConflictError, InputError, LeafwiseError, UnavailableError
 from leafwise.photos.headers import sniff
 from leafwise.photos.limits import Limits
+from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import queues, shares
 from leafwise_db.schema.columns import now
@@ -69,8 +70,8 @@ def accept(state: State, submission: Submission, record: Callable[[Transaction, 
         for position, photo in enumerate(submission.photos):
             state.store.put(staged_path(job_id, position), photo)
         with state.write() as tx:
-            if submission.idempotency_key and submission.kind == "identify":
-                _refuse_if_deleted(tx, submission.caller, submission.idempotency_key)
+            if submission.idempotency_key:
+                refuse_if_deleted(tx, submission.caller, submission.idempotency_key)
             job = queues.add(
                 tx,
                 submission.kind,
@@ -141,27 +142,46 @@ def _earlier(tx: Transaction, submission: Submission, digest: str | None) -> Job
     return job
 
 
+def _digest(who: str, idempotency_key: str) -> bytes:
+    return hashlib.sha256(ascii((who, idempotency_key)).encode()).digest()
+
+
 def _locked_digest(tx: Transaction, caller: Caller, idempotency_key: str) -> str:
     """The lock makes an upload and its deletion take turns, so the later one sees the other."""
-    who = caller.client if caller.has_random_client else caller.sender
-    digest = hashlib.sha256(ascii((who, idempotency_key)).encode()).digest()
+    digest = _digest(caller.client if caller.has_random_client else caller.sender, idempotency_key)
     if not tx.state.is_sqlite:
         tx.execute(select(func.pg_advisory_xact_lock(int.from_bytes(digest[:8], signed=True))))
     return digest.hex()
 
 
+def _remember(tx: Transaction, digests: Collection[str]) -> None:
+    # A request that names an identification can be repeated for as long as that has its photos.
+    retention = timedelta(days=tx.state.settings.photo_retention_days)
+    until = now() + max(_DELETIONS_KEPT_FOR, retention)
+    insert = tx.upsert(DeletedUpload).on_conflict_do_update(
+        index_elements=["digest"], set_={"until": until}
+    )
+    if digests:
+        tx.connection().execute(insert, [{"digest": each, "until": until} for each in digests])
+
+
 def remember_deletion(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
     """Refuse this upload should it still arrive. Its sender has deleted it without knowing."""
-    digest, until = _locked_digest(tx, caller, idempotency_key), now() + _DELETIONS_KEPT_FOR
-    insert = tx.upsert(DeletedUpload).values(digest=digest, until=until)
-    tx.execute(insert.on_conflict_do_update(index_elements=["digest"], set_={"until": until}))
+    _remember(tx, [_locked_digest(tx, caller, idempotency_key)])
 
 
-def _refuse_if_deleted(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
-    if tx.get(DeletedUpload, _locked_digest(tx, caller, idempotency_key)):
+def remember_requests(tx: Transaction, made_by: Iterable[tuple[str | None, str | None]]) -> None:
+    """Refuse a repeat of the requests, by sender and idempotency key, whose work is deleted."""
+    _remember(tx, {_digest(sender, key).hex() for sender, key in made_by if sender and key})
+
+
+def refuse_if_deleted(tx: Transaction, caller: Caller, idempotency_key: str) -> None:
+    digests = [_digest(sender, idempotency_key).hex() for sender in keys.senders_of(tx, caller)]
+    digests.append(_locked_digest(tx, caller, idempotency_key))
+    if tx.scalar(select(DeletedUpload.digest).where(DeletedUpload.digest.in_(digests)).limit(1)):
         raise ConflictError(
-            "This upload has been deleted, so it was not kept. To send the photos after all, use "
-            "a new Idempotency-Key.",
+            "What this request made has been deleted, so it was not kept. To send it after all, "
+            "use a new Idempotency-Key.",
             "upload_deleted",
         )
 

@@ -18,7 +18,8 @@ from leafwise.pack.classifier import Classifier
 from leafwise.pack.portable_network import Built
 from leafwise_db.library import descriptors, regions, revisions, specimens
 from leafwise_db.library.descriptors import Member
-from leafwise_db.schema.tables import Document, Species
+from leafwise_db.observations.sensitive import withheld_specimens
+from leafwise_db.schema.tables import Document, Species, Specimen
 from leafwise_db.state import State, Transaction
 from leafwise_worker.search.matrix import Matrices
 
@@ -31,6 +32,7 @@ class Source:
     members: list[Member]
     listed: list[int]
     facts: dict[int, Document]  # by species
+    withheld: list[int]  # the specimens whose pictures it may not hold
 
     @classmethod
     def read(cls, tx: Transaction, region_id: int) -> Self:
@@ -38,11 +40,14 @@ class Source:
         members = descriptors.live(tx, packing.MODEL.version, region_id)
         known = {member.species for member in members}
         facts = {each.id: _facts(each) for each in tx.scalars(select(Species)) if each.id in known}
-        return cls(revision, members, sorted(regions.listed_species(tx, region_id)), facts)
+        listed = sorted(regions.listed_species(tx, region_id))
+        withheld = withheld_specimens(tx, Specimen.region_id.in_(regions.scope(region_id)))
+        return cls(revision, members, listed, facts, sorted(withheld))
 
     @property
     def digest(self) -> str:
         parts = [version("leafwise"), packing.FORMAT, self.members, self.listed, self.facts]
+        parts.append(self.withheld)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -92,10 +97,7 @@ def _picture(state: State, own: References) -> packing.Picture | None:
     with state.read() as tx:
         shown = specimens.shown(tx, typical)
     for specimen in (shown[id_] for id_ in typical if id_ in shown):
-        credit, licence = (
-            specimen.provenance.get(key) or getattr(specimen.leaf_set, key, "")
-            for key in ("credit", "licence")
-        )
+        credit, licence = (specimen.provenance.get(key, "") for key in ("credit", "licence"))
         with suppress(NotFoundError):
             path = specimens.picture_path(specimen.folder or "", "thumbnail")
             return packing.Picture(state.store.get(path), credit, licence)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, select
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, func, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from leafwise_db.schema.columns import now
@@ -56,10 +56,14 @@ class Observation(Base):
     answer: Mapped[Document]
 
     # What its owner called it. A name that is new makes no species, and finds one later by its key.
+    # Both are empty while it is unnamed.
     given_name: Mapped[str]
     given_key: Mapped[str]
     given_species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"))
-    is_chosen: Mapped[bool]  # by a person; otherwise it is just the best result
+    is_chosen: Mapped[bool]  # by a person; otherwise it is a confident first result, or unnamed
+    # Its owner has changed the name since an admin last decided on it.
+    is_renamed: Mapped[bool] = mapped_column(default=False, server_default=false())
+    former_names: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     doubt: Mapped[int]  # in thousandths, since a list's cursor holds whole numbers
 
     status: Mapped[str] = mapped_column(default="unconfirmed")
@@ -67,11 +71,14 @@ class Observation(Base):
     confirmed_species_id: Mapped[int | None] = mapped_column(ForeignKey("species.id"), index=True)
     reviewed_at: Mapped[datetime | None]
     reviewer_key_id: Mapped[int | None]  # the command line has no key
-    contribution_id: Mapped[str | None]  # which takes its photos into the library
+    # The one that takes its photos into the library.
+    contribution_id: Mapped[str | None] = mapped_column(index=True)
     # That contribution's status before it was set aside, until the observation is confirmed again.
     set_aside_as: Mapped[str | None]
-    # It was sensitive by the list of a region that has been removed.
+    # An admin said so, or it was sensitive in a region that is gone or that it was moved out of.
     stays_sensitive: Mapped[bool] = mapped_column(default=False)
+    # An admin said that it is not sensitive. That ends when its name or its place changes.
+    is_cleared: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     if TYPE_CHECKING:  # computed below

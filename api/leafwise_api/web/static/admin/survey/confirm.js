@@ -35,7 +35,7 @@ function particulars(each) {
   return facts([
     ["Observed", moment(each.observed_at)],
     ["Place", `${each.lat.toFixed(6)}, ${each.lon.toFixed(6)}${reach}`],
-    ["In exports", each.sensitive && "Coarsened, since the species is sensitive"],
+    ["In exports", each.sensitive && `Coarsened. ${each.sensitive_because.detail}`],
     ["Region", regionName(each.region)],
     ["Tree id", each.tree_id],
     ["Notes", each.notes && h("span.lines", each.notes)],
@@ -81,7 +81,8 @@ async function decide(before, change) {
     return { message: ["It is ", inWords(after), " already. Nothing was changed."] };
   const undo = async () => {
     const species = before.species?.id ?? before.given_name;
-    const back = { status: before.status, species, seen: after.version };
+    const name = species ? { species } : { as_recorded: true };
+    const back = { status: before.status, ...name, seen: after.version };
     const restored = await api.patch(pathOf(before), back);
     const lost = before.contribution && !restored.contribution;
     return ["It is ", inWords(restored), " again.", lost && " Add its photos to the library anew."];
@@ -101,6 +102,20 @@ const confirm = async (each) =>
     each.species ? { species: each.species.id } : await settleSpecies(api, each.scientific_name),
   );
 
+async function setSensitive(each, sensitive) {
+  const set = (value) => api.patch(pathOf(each), { sensitive: value, seen: each.version });
+  const words = (value) => (value ? "Exports coarsen its place." : "Exports give its exact place.");
+  await set(sensitive);
+  return { message: words(sensitive), undo: () => set(!sensitive).then(() => words(!sensitive)) };
+}
+
+/** What confirming does to a record that is coarsened only until an admin has named it. */
+function sensitiveNotice({ sensitive_because: why }) {
+  const isOpen = why && ["vague_name", "earlier_name", "answer"].includes(why.code);
+  const effect = "If you confirm it as a species that is not listed, exports give its exact place.";
+  return isOpen && notice("warn", `${why.detail} ${effect}`);
+}
+
 async function addToLibrary(each, onSent) {
   const confirmed = each.status === "confirmed" ? null : await confirm(each);
   try {
@@ -118,7 +133,7 @@ async function addToLibrary(each, onSent) {
 }
 
 /** @returns {import("../review/desk.js").View} */
-function view(each, map, onSent) {
+function view(each, map, onSent, isAlone = false) {
   const { status, species, contribution } = each;
   const isConfirmed = status === "confirmed";
   const correct = (name) => decide(each, name);
@@ -129,21 +144,23 @@ function view(each, map, onSent) {
     photos: each.photos,
     claim: {
       label: isConfirmed ? "Confirmed as" : each.corrected ? "Corrected to" : "Recorded as",
-      name: each.scientific_name,
+      name: each.scientific_name ?? "No name yet",
       commonName: species?.common_name,
       badge: statusBadge(each),
     },
     notices: [
       status === "unconfirmed" && each.concerns.map(({ detail }) => notice("warn", detail)),
+      sensitiveNotice(each),
       contribution && libraryNotice(each),
     ],
     choices: [
-      !isConfirmed && {
-        key: "a",
-        label: "Confirm",
-        style: ".primary",
-        decide: () => confirm(each),
-      },
+      !isConfirmed &&
+        each.scientific_name && {
+          key: "a",
+          label: "Confirm",
+          style: ".primary",
+          decide: () => confirm(each),
+        },
       anotherName("Confirm", correct),
       status !== "rejected" && {
         key: "r",
@@ -152,11 +169,18 @@ function view(each, map, onSent) {
         decide: setStatus("rejected"),
       },
       status !== "unconfirmed" && { key: "o", label: "Reopen", decide: setStatus("unconfirmed") },
-      !contribution && {
-        key: "l",
-        label: isConfirmed ? "Add to the library" : "Confirm, and add to the library",
-        decide: () => addToLibrary(each, onSent),
-      },
+      isAlone &&
+        each.sensitive_because?.code !== "listed" && {
+          key: "x",
+          label: each.sensitive ? "Not sensitive" : "Mark as sensitive",
+          decide: () => setSensitive(each, !each.sensitive),
+        },
+      !contribution &&
+        each.scientific_name && {
+          key: "l",
+          label: isConfirmed ? "Add to the library" : "Confirm, and add to the library",
+          decide: () => addToLibrary(each, onSent),
+        },
     ].filter(Boolean),
     suggested: {
       title: "Or confirm it as one of the library's answers",
@@ -203,7 +227,7 @@ export async function oneObservation({ params, signal }) {
   const { body, refresh } = await desk({
     signal,
     load: async () => ({ items: [await api.get(pathOf(params), { lang: LANGUAGE })] }),
-    view: (each) => view(each, map, showOnceChecked),
+    view: (each) => view(each, map, showOnceChecked, true),
   });
   const erase = async () => (await eraseSender(params.id)) && go(lastList.slice(1));
   async function remove() {

@@ -39,6 +39,8 @@ export function matching({ region, status, species, since }) {
   return { region, status, species, since: midnight.toJSON() ?? since };
 }
 
+const nameOf = ({ scientific_name: name }) => (name ? latin(name) : "No name yet");
+
 const COLUMNS = [
   [
     "Species",
@@ -48,7 +50,7 @@ const COLUMNS = [
         picture(each.photos[0].url),
         h(
           "div",
-          h("a", { href: `#/observations/${each.id}` }, latin(each.scientific_name)),
+          h("a", { href: `#/observations/${each.id}` }, nameOf(each)),
           h("small", each.status === "unconfirmed" && each.concerns[0]?.detail),
         ),
       ),
@@ -126,8 +128,9 @@ function exportDialog(wanted, bbox) {
     h(
       "p.muted",
       wanted.status !== "rejected" && "Rejected ones are left out. ",
-      "The places of a region's sensitive species are coarsened. All others are exact, and " +
-        "whoever has the file can open their photos.",
+      "The places of those that may be sensitive are coarsened. All others are exact, and " +
+        "whoever has the file can open their photos. An export of a region leaves out the " +
+        "sensitive ones that its name would place, and an archive leaves out the unnamed.",
     ),
   );
 }

@@ -6,7 +6,7 @@ import { button, field, input, select } from "../../lib/forms.js";
 import { load } from "../../lib/saved.js";
 import { allowPosition, canLocate, exactPosition } from "../identify/position.js";
 
-/** The option that leaves the species to the server's best result. */
+/** The option that leaves the species to the server, or to an admin if the server is not sure. */
 export const UNNAMED = ["unnamed", "Let Leafwise name it"];
 
 // GBIF accepts only these licences.

@@ -26,6 +26,9 @@ const summary = (item) =>
     "div",
     nameOf(item) ? latin(nameOf(item)) : "Not named yet",
     h("small", item.tree_id && `${item.tree_id} · `, moment(item.observed_at)),
+    !nameOf(item) &&
+      !item.task &&
+      h("small", "Leafwise was not sure. You or an admin can name it."),
     item.corrected &&
       !item.task &&
       h("small", "An admin corrected it from ", latin(item.given_name)),
@@ -49,7 +52,7 @@ export async function trees(context) {
   return listScreen("Your trees", await readList(observations, context), row, empty);
 }
 
-/** Only what the user changed is sent, since a new species undoes an admin's confirmation. */
+/** Only what the user changed is sent, since a change can undo an admin's confirmation. */
 function changedFields(before, after) {
   const changed = Object.keys(after).filter((name) => after[name] !== before[name]);
   if (changed.includes("lat") || changed.includes("lon")) changed.push("lat", "lon");
@@ -95,7 +98,10 @@ export async function tree({ params }) {
     h("div.stack.tight", back, h("h1", "Your record")),
     h("div.lede", pictureOf({ ...item, preview: plant?.photos[0].preview }), summary(item)),
     item.status === "confirmed" &&
-      notice("plain", "If you change the species, an admin has to confirm it again."),
+      notice(
+        "plain",
+        "If you change the species, place, time or tree id, an admin has to confirm it again.",
+      ),
     editing,
     withdrawer(observations, [item], asking),
   );
