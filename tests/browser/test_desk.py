@@ -141,6 +141,18 @@ def test_quick_presses_each_count_and_an_undo_that_fails_stays_the_next(admin, s
     assert statuses(sender) == ["pending", "withdrawn", "pending", "pending"]
 
 
+def test_presses_that_come_too_soon_do_not_put_off_the_one_that_counts(admin, sender):
+    for seed in (79, 80):
+        sender.contribute(leaves.photo("oval", seed), OVAL)
+    admin.go("Review")
+    admin.page.evaluate(
+        """() => { setInterval(() => document.body.dispatchEvent(
+          new KeyboardEvent("keydown", { key: "a", bubbles: true })), 200); }"""
+    )
+    admin.sees("Nothing to review")
+    assert statuses(sender) == ["accepted", "accepted"]
+
+
 def test_a_contribution_whose_photo_does_not_load_can_only_be_rejected(admin, site, sender):
     sender.contribute(leaves.photo("oval", 78), OVAL)
     site.meddle = lambda request, answer: (
@@ -195,6 +207,7 @@ def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
     assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["star"]
     admin.decide("u")
     admin.sees("1 of 1 suspect")
+    expect(admin.page.locator(".toast")).to_have_text(f"Undone. It is labelled {OVAL} again.")
     assert site.admin.get(path).json()["species"]["scientific_name"] == NAMES["oval"]
 
     admin.press("Run the audit")
