@@ -6,9 +6,11 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from sqlalchemy import update
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise_db.jobs import leases, queues
+from leafwise_db.schema.tables import IndexVersion
 from leafwise_worker.runtime import runner
 from tests.support.commands import Commands
 from tests.support.encoders import write_encoder
@@ -239,3 +241,19 @@ def test_a_specimen_keeps_its_credit_licence_and_mask_through_uploads_and_an_exp
 
     assert belongings() == [(name, *each, False) for each in terms]
     assert (mask() != corrected).mean() < 0.01
+
+
+@on_sqlite
+def test_an_upgrade_brings_a_region_that_was_left_on_another_model_along(local, leafwise, encoders):
+    local.admin.create_region("north")
+    first = local.admin.import_set(files(seeds=[0]), region="north")["index"]["id"]
+    leafwise("reindex", "--model", encoders[1])
+    with local.state.write() as tx:
+        north = IndexVersion.region_id == tx.get(IndexVersion, first).region_id
+        tx.execute(update(IndexVersion).where(north).values(active=False))
+        tx.get(IndexVersion, first).active = True
+        queues.add(tx, "upgrade", queues.BATCH)
+
+    local.work()
+
+    assert models_answering(local) == {encoders[1]} and len(answering(local, "north")) == 3

@@ -20,12 +20,12 @@ TOLERATED_LOSS = 0.02
 STANDARD_ERRORS = 2
 CONFUSED_PAIRS = 50
 MOST_LABELS = 300  # checked
-# A label is contradicted if it ranks below this share of the species, as most labels given at
-# random do; or if it gets under the first of these probabilities and another over the second.
-CREDIBLE_PLACE = 0.3
+# A label is contradicted if it ranks below this share or number of the species, as most random
+# labels do; or if it gets under the first of these probabilities and another over the second.
+CREDIBLE_PLACE, CREDIBLE_RANK = 0.3, 50
 UNLIKELY, LIKELY = 0.02, 0.5
-# A generous share of right labels that are contradicted all the same, and the chance below which a
-# set's contradictions are not put down to that. So it takes at least three.
+# About this share of right labels is contradicted by a small library of photos outdoors. Below the
+# second number, the chance of a set's contradictions is too low for that. So it takes three.
 RIGHT_YET_CONTRADICTED, BAD_LUCK = 0.2, 0.01
 ABLE_LEAD = 0.4  # of a library's top-1 over chance, for its word on labels to count by itself
 
@@ -163,30 +163,34 @@ def _check_labels(
     known = np.isin(index.species, library.species)
     traced = is_traced(library.read(HEADER))
     of_kind = {kind: np.isin(index.species, library.species[traced == kind]) for kind in (0, 1)}
+    # Names may be unable to tell the new species from each other, so all of those may come first.
+    depth = CREDIBLE_RANK + len(np.unique(added.species))
     places, verdicts = [], []
     for row, label, kind in zip(
         tests.rows, tests.species, is_traced(tests.read(HEADER)), strict=True
     ):
         ranking, is_own = index.rank(np.asarray(tests.matrix[row])), index.species == label
         by_name = replace(ranking, opinions=[it for it in ranking.opinions if it.scorer == "names"])
-        if standing := _standing(ranking, is_own, known):
+        if standing := _standing(ranking, is_own, known, depth):
             places.append(standing[0])
-        standing = _standing(ranking, is_own, of_kind[int(kind)]) if is_able else None
-        if standing := standing or _standing(by_name, is_own, by_name.judged):
+        standing = _standing(ranking, is_own, of_kind[int(kind)], depth) if is_able else None
+        if standing := standing or _standing(by_name, is_own, by_name.judged, depth):
             verdicts.append(standing[1])
     is_credible = not places or bool(np.mean(places) < CREDIBLE_PLACE)
     return Labels(len(added), len(verdicts), sum(verdicts), is_credible)
 
 
-def _standing(ranking: Ranking, is_own: Mask, among: Mask) -> tuple[float, bool] | None:
+def _standing(ranking: Ranking, is_own: Mask, among: Mask, depth: int) -> tuple[float, bool] | None:
     """How far down these species a label ranks, from 0 to 1, and whether it is contradicted."""
     among = among & ranking.judged
     if among.sum() < 2 or not is_own[among].any():
         return None
     chances = softmax(ranking.logits[among])
     own = chances[is_own[among]][0]
-    place = float((chances > own).sum() / (len(chances) - 1))
-    return place, bool(place > CREDIBLE_PLACE or (own < UNLIKELY and chances.max() > LIKELY))
+    ahead = int((chances > own).sum())
+    place = ahead / (len(chances) - 1)
+    is_far_down = place > CREDIBLE_PLACE or ahead >= depth
+    return place, bool(is_far_down or (own < UNLIKELY and chances.max() > LIKELY))
 
 
 def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:
