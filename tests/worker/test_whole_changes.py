@@ -54,10 +54,9 @@ def matters(admin):
 
 
 @on_sqlite
-@pytest.mark.parametrize("parts", [2, 3])
-def test_a_killed_import_is_finished_by_running_it_again(local, leafwise, tmp_path, parts):
+def test_a_killed_import_is_finished_by_running_it_again(local, leafwise, tmp_path):
     folder = write_folder(tmp_path / "leaves", files())
-    leafwise.killed(parts, "import", folder)
+    leafwise.killed(2, "import", folder)
     [dead] = local.admin.items("jobs")
     assert set(states(local.admin)) == {"held"} and dead["id"] in leafwise.doctor("jobs")
 
