@@ -85,10 +85,13 @@ def test_what_was_erased_deleted_or_revoked_since_a_backup_stays_so(tmp_path, da
         gone = (*theirs.values(), *deleted.values())
         assert [path for path in copy.stored() if any(id_ in path for id_ in gone)] == []
 
-    # The restored install has taken the record over.
-    shutil.rmtree(old.home)
-    again = leafwise(settings_in(tmp_path / "third"), "restore", file, "--tombstones", new.home)
-    assert "People erased again: 1." in again.stderr
+    # The restored install has taken the record over. Once it adds to it, the old one is stale.
+    third = settings_in(tmp_path / "third")
+    assert "out of date" not in leafwise(third, "restore", file, "--check").stderr
+    leafwise(new, "keys", "revoke", leaked_id)
+    assert f"carried it on in {new.home}" in leafwise(third, "restore", file, code=1).stderr
+    again = leafwise(third, "restore", file, "--tombstones", new.home).stderr
+    assert "People erased again: 1." in again and f"Key {leaked_id} stays revoked" in again
 
 
 def test_without_the_record_a_restore_says_so_and_needs_a_yes(tmp_path):

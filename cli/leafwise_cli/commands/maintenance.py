@@ -31,6 +31,10 @@ _NO_TOMBSTONES = (
     f"The record of deletions since this backup, the old install's folder `{TOMBSTONES_FOLDER}`, "
     f"was not found. {_RISK} Name it with --tombstones, or go on without it with --yes."
 )
+_CARRIED_ON = (
+    "The record of deletions in {place} may be out of date: an earlier restore carried it on in "
+    f"{{later}}. {_RISK} Name the install's latest with --tombstones, or go on with --yes."
+)
 _OLDER_THAN_TOMBSTONES = (
     f"This backup is from a release that kept no record of deletions. {_RISK} --tombstones "
     "applies those made since the upgrade, and --yes goes on."
@@ -129,12 +133,15 @@ def restore(file: IO[bytes], check: bool, place: str | None, yes: bool, as_json:
     settings, saved, replayed = Settings(), Backup(file), None
     if place and Path(place, TOMBSTONES_FOLDER).is_dir():
         place = str(Path(place, TOMBSTONES_FOLDER))
-    place = place or saved.find_tombstones(settings)
+    doubt = _OLDER_THAN_TOMBSTONES if saved.predates_tombstones else _NO_TOMBSTONES
     is_complete = bool(place and saved.has_all_since(place))
+    if not place and (place := saved.find_tombstones(settings)):
+        later = saved.carried_on_in(place, settings)
+        doubt, is_complete = _CARRIED_ON.format(place=place, later=later), not later
     if is_complete:
         say(f"What was erased, deleted or revoked since the backup is on record in {place}.")
     else:
-        say(_OLDER_THAN_TOMBSTONES if saved.predates_tombstones else _NO_TOMBSTONES)
+        say(doubt)
         if not (check or yes):
             if getattr(file, "name", "<stdin>") == "<stdin>":
                 raise click.ClickException("Nothing was restored.")

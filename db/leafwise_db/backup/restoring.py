@@ -7,6 +7,7 @@ import gzip
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import IO
 
 from sqlalchemy import delete, select
@@ -59,6 +60,20 @@ class Backup:
         places = (tombstones_place(settings), self._head.get("tombstones_folder"))
         return next((place for place in places if place and self.has_all_since(place)), None)
 
+    def carried_on_in(self, place: str, settings: Settings) -> str | None:
+        """Another place, to which an earlier restore took these tombstones and may have added.
+
+        One that is no folder is not looked into, since the operator has not named it.
+        """
+        with closing(open_store(place)) as folder:
+            others = tombstones.copies(folder, self._head["tombstones_mark"])
+            for other in sorted(others - {place, tombstones_place(settings)}):
+                if not (Path(other).is_dir() and self.has_all_since(other)):
+                    return other
+                if tombstones.read(open_store(other)) - tombstones.read(folder):
+                    return other
+        return None
+
     def check(self) -> None:
         """Read it to its end, and change nothing."""
         _unpack(self._members, self.contents, lambda *_: None, lambda _: None, lambda *_: None)
@@ -88,6 +103,7 @@ class Backup:
                 if tombstones_from:
                     with closing(open_store(tombstones_from)) as folder:
                         tombstones.copy(folder, state.tombstones)
+                        tombstones.note_copy(folder, tombstones_place(state.settings))
                 return replay(tx, tombstones.read(state.tombstones))
             except BaseException:
                 _empty_store(state)

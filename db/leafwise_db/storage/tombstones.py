@@ -5,6 +5,7 @@ random, the hash's key stays in the database, and no tombstone is made of a send
 
     marks/TOKEN     empty; left by a backup, which so recognises the folder that has all after it
     events/TOKEN    the tombstones of one transaction, one a line
+    copies/TOKEN    where a restore has copied the folder to, and then the marks that it had
 """
 
 import hmac
@@ -70,3 +71,16 @@ def copy(source: Store, target: Store) -> None:
         present = {path for path, _ in target.walk(part)}
         for path in {path for path, _ in source.walk(part)} - present:
             target.put(path, source.get(path))
+
+
+def note_copy(source: Store, place: str) -> None:
+    """The install may live on there, and then this folder no longer has all of its tombstones."""
+    with suppress(UnavailableError):  # an old disk may be mounted read-only
+        marks = (path.removeprefix("marks/") for path, _ in source.walk("marks"))
+        source.put(f"copies/{secrets.token_hex(16)}", "\n".join([place, *marks]).encode())
+
+
+def copies(folder: Store, token: str) -> set[str]:
+    """The places that it has been copied to since this mark was left."""
+    notes = (folder.get(path).decode().split("\n") for path, _ in folder.walk("copies"))
+    return {place for place, *marks in notes if token in marks}
