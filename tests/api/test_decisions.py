@@ -1,5 +1,6 @@
 """A decision names the version that it saw, and undoing it restores all that it changed."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from leafwise.settings import Settings
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Base, Contribution, Species, Suspect
 from leafwise_db.submissions import contributions
+from tests.support.commands import Commands
 from tests.support.encoders import write_encoder
 from tests.support.leaves import files, photo
 from tests.support.local import Local
@@ -138,3 +140,15 @@ def test_a_genus_finds_its_species_and_a_name_needs_letters(survey):
     refused = admin.request("PATCH", path, 422, json={"scientific_name": "???"})
     assert refused.json()["code"] == "invalid_name"
     assert admin.post(f"{path}/synonyms", json={"name": "???"}).json()["code"] == "invalid_name"
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_commands_since_begins_at_local_midnight(survey, monkeypatch, request):
+    request.addfinalizer(time.tzset)
+    early = survey.record(species=OWN, observed_at="2025-05-17T07:30:00+10:00")
+    survey.record(species=OWN, observed_at="2025-05-16T23:30:00+10:00")
+    with monkeypatch.context() as zone:
+        zone.setenv("TZ", "AEST-10")
+        time.tzset()
+        found = Commands(survey.local, {}).json("observations", "list", "--since", "2025-05-17")
+    assert [each["id"] for each in found] == [early["id"]]

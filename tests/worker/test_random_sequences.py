@@ -184,8 +184,9 @@ def test_what_answers_is_what_was_said(make_local, database_url, tmp_path, monke
     decide_checks(monkeypatch, verdict)
     models = [write_encoder(tmp_path / f"cells-{cell}", cell) for cell in (4, 8)]
     with unpaced() as fake:
-        local = make_local(model=models[0], refit_delay_seconds=3600, **fake.settings)
         seed = 2 * sequence + bool(database_url)
+        own = {"model": models[0], "refit_delay_seconds": 3600, "kept_indexes": 1 + seed % 3}
+        local = make_local(**own, **fake.settings)
         operator = Operator(local, fake, tmp_path, models, verdict, seed)
         first = operator.random.choice(("import_", "gather"))
         for action in (first, *operator.random.sample(ACTIONS, len(ACTIONS))):

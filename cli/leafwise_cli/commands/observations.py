@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -37,9 +38,21 @@ Query = TypeVar("Query", bound=ObservationFilter)
 region_option = click.option("--region", metavar="SLUG", help="Default: all regions.")
 
 
+def _in_local_time(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    """The list shows local times, so a day begins at local midnight. `_parsed` explains a fault."""
+    with suppress(ValueError, OverflowError):
+        return text and datetime.fromisoformat(text).astimezone().isoformat()
+    return text
+
+
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--since", metavar="DATE", help="Observed then or later, as 2026-05-17."),
+        click.option(
+            "--since",
+            metavar="DATE",
+            callback=_in_local_time,
+            help="Observed then or later, as 2026-05-17, by this machine's clock.",
+        ),
         click.option("--status", type=click.Choice(get_args(records.Status))),
         click.option("--species", metavar="NAME"),
         click.option("--bbox", metavar="W,S,E,N", help="In degrees."),
