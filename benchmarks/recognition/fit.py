@@ -9,6 +9,7 @@ candidate. Each pairing weighs alike, so that no kind of library is given up for
 import json
 from dataclasses import replace
 from functools import partial
+from itertools import islice, product
 
 import numpy as np
 from scipy.special import log_softmax
@@ -16,15 +17,19 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.recognition import pairings as p
 from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, sets
-from leafwise.index.weights import FILE, Weights
+from leafwise.index.weights import FILE, Weights, weighted
 
-PHOTOS_A_LIBRARY = 250
+PHOTOS_A_LIBRARY = 700
+RARE_SHARE = 0.5  # of a pairing that asks only about the species that it holds least well
 RIDGE = 2e-4  # on the sum's weights
 # What each pairing must meet. They lie inside the figures that we state, which other species must
 # meet too.
-WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.02, 0.04
-WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.04, 0.015
-TURNED_AWAY = 0.02
+WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
+WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.018
+TURNED_AWAY = 0.02  # the share of a library's own species' photos that may be called unknown
+# Only some pairings have species missing, so these measures would tell a verdict which those are.
+_OF_SIZE = ("few_species", "mean_among_few")
+_OF_DEPTH = (*_OF_SIZE, "scarcity", "mean_of_few")
 
 
 def pairings():
@@ -47,6 +52,7 @@ def pairings():
         "wild to field, missing": p.missing(p.across(FIELD, WILD)),
         "field beside wild": p.across(FIELD, LAB, REGIONAL, WILD),
         "field, only outdoors": p.only_outdoors(),
+        "field, as outlines": islice(p.missing(p.as_outlines()), 1, 2),
         "outline: lab": lab(),
         "outline: lab and regional": both(),
         "outline: missing": p.missing(both()),
@@ -56,6 +62,7 @@ def pairings():
             "kew": p.kew(),
             "kew, missing": p.missing(p.kew()),
             "kew to field": p.across(FIELD, KEW),
+            "kew to field, missing": p.missing(p.across(FIELD, KEW)),
             "field, as silhouettes": p.as_silhouettes(),
         }
     if sets().described.model.names:
@@ -77,27 +84,40 @@ def _odd_sample(rows):
     return rows[:: len(rows) // PHOTOS_A_LIBRARY + 1]
 
 
-def _table(case, names):
-    """The measures of the library's own species, and the place of the true one."""
-    ranking = case.ranking
-    table = np.zeros((len(ranking.species), len(names)), np.float32)
-    for opinion in ranking.opinions:
-        for name, values in opinion.measures.items():
-            table[opinion.places, names.index(name)] = values
+def _table(case):
+    """The measures of the library's own species by their lead and name; the true one's place."""
+    ranking, table = case.ranking, {}
     own = (case.prior >= 0) & ranking.judged
-    return table[own], np.searchsorted(ranking.species[own], case.truth)
+    for lead in np.unique(ranking.leads[own]):
+        for opinion in ranking.opinions[lead:]:
+            for name, values in opinion.measures.items():
+                column = np.zeros(len(own), np.float32)
+                column[opinion.places] = values
+                table[ranking.opinions[lead].scorer, name] = (column * (ranking.leads == lead))[own]
+    return table, np.searchsorted(ranking.species[own], case.truth)
 
 
 def fit_sum(groups):
     """A conditional logit, by Newton's method. Each group is some cases and their weight."""
-    every = [case for cases, _ in groups for case in cases]
-    names = sorted(
-        {name for case in every for one in case.ranking.opinions for name in one.measures}
-    )
-    tables = [
-        (*_table(case, names), share) for cases, share in groups for case in cases if case.is_held
+    libraries = {}
+    for cases, share in groups:
+        for case in filter(lambda case: case.is_held, cases):
+            table, truth = _table(case)
+            libraries.setdefault((id(case.prior), share, *table), []).append((table, truth))
+    names = sorted({name for _, _, *own in libraries for name in own})
+    blocks = [
+        (
+            np.array([names.index(name) for name in own]),
+            np.array([np.column_stack([*table.values()]) for table, _ in found]),
+            (np.arange(len(found)), [truth for _, truth in found]),
+            share,
+        )
+        for (_, share, *own), found in libraries.items()
     ]
-    total, weights = sum(share for *_, share in tables), np.zeros(len(names))
+    total, weights = (
+        sum(len(tables) * share for _, tables, _, share in blocks),
+        np.zeros(len(names)),
+    )
 
     def measured(weights):
         loss, slope, curve = (
@@ -105,11 +125,13 @@ def fit_sum(groups):
             RIDGE * weights,
             RIDGE * np.eye(len(names)),
         )
-        for table, truth, share in tables:
-            logs = log_softmax(table @ weights)
-            apart = table - np.exp(logs) @ table
-            loss, slope = loss - share / total * logs[truth], slope - share / total * apart[truth]
-            curve += share / total * (apart.T * np.exp(logs)) @ apart
+        for columns, tables, truths, share in blocks:
+            logs = log_softmax(tables @ weights[columns].astype(np.float32), axis=1)
+            apart = tables - np.exp(logs)[:, None] @ tables
+            loss -= share / total * logs[truths].sum()
+            slope[columns] -= share / total * apart[truths].sum(axis=0)
+            apart = (apart * np.exp(logs / 2)[..., None]).reshape(-1, len(columns))
+            curve[np.ix_(columns, columns)] += share / total * apart.T @ apart
         return loss, np.linalg.solve(curve, slope)
 
     (loss, step), length = measured(weights), 1.0
@@ -118,26 +140,23 @@ def fit_sum(groups):
             weights, (loss, step), length = weights - length * step, trial, 1.0
         else:
             length /= 2
-    return dict(zip(names, weights, strict=True))
+    summed = {}
+    for (lead, name), weight in zip(names, weights, strict=True):
+        summed.setdefault(lead, {})[name] = weight
+    return summed
 
 
-def _logistic(rows, labels, shares):
-    names = sorted({name for row in rows for name in row})
+def _logistic(rows, labels, shares, hidden):
+    if labels.all() or not labels.any():
+        return {"bias": 5.0 if labels.all() else -5.0}
+    names = sorted({name for row in rows for name in row if not name.endswith(hidden)})
     table = np.array([[row.get(name, 0) for name in names] for row in rows])
     spread = table.std(axis=0) + 1e-3
     fitted = LogisticRegression(C=0.1, max_iter=500)
     fitted.fit((table - table.mean(axis=0)) / spread, labels, shares / shares.mean())
     weights = fitted.coef_[0] / spread
     bias = fitted.intercept_[0] - weights @ table.mean(axis=0)
-    return dict(zip(names, weights, strict=True)) | {"bias": bias}, table @ weights + bias
-
-
-def _least(logits, groups, is_met):
-    """The lowest threshold from which every group meets a condition, given which cases pass it."""
-    for threshold in np.arange(8, 0, -0.05):
-        if not all(is_met(logits > threshold - 0.05, group) for group in groups):
-            return threshold
-    return 0.0
+    return dict(zip(names, weights, strict=True)) | {"bias": bias}
 
 
 def _at_most(share, events, among):
@@ -145,57 +164,97 @@ def _at_most(share, events, among):
     return np.count_nonzero(events & among) <= max(share * np.count_nonzero(among), 1)
 
 
-def fit_verdict(groups, summed):
-    """Each library is tried with the starter and without."""
-    weights, rows, facts = Weights(summed, {}, {}, {}), [], []
-    variants = [
-        (
-            [
-                change(replace(case, ranking=replace(case.ranking, weights=weights)))
-                for case in cases
-            ],
-            share,
-        )
-        for cases, share in groups
-        for change in [
-            p.Case.without_starter,
-            *[lambda case: case] * bool(sets().starter.species.size),
-        ]
-    ]
-    for group, (cases, share) in enumerate(variants):
-        for case in cases:
-            scores, odds = case.outcome()
-            given, genus_of = int(case.ranking.species[scores.argmax()]), sets().genus_of
-            rows.append(odds | case.ranking.measures_of(scores.argmax()))
-            is_ranked = case.truth in case.ranking.species[scores > 0]
-            same_genus = genus_of[given] == genus_of[case.truth]
-            facts.append((given == case.truth, same_genus, case.is_held, is_ranked, share, group))
-    *flags, shares, numbers = np.array(facts, float).T
-    right, right_genus, held, ranked = np.array(flags, bool)
-    groups = [numbers == number for number in np.unique(numbers)]
+def _lead(ranking, place):
+    return ranking.opinions[ranking.leads[place].max(initial=-1)].scorer
 
-    genus, logits = _logistic(rows, right_genus, shares)
-    genus["threshold"] = _least(
-        logits,
-        groups,
-        lambda stated, own: (
-            _at_most(WRONG_GENUS, ~right_genus, stated & own & held)
-            and _at_most(WRONG_GENUS_WHEN_MISSING, stated & ~right_genus, own & ~held)
-        ),
+
+def _answers(groups, summed):
+    """Of each case: the first species' lead and measures, and how the answer fared.
+
+    Among species with leaves, one that is known by name alone is outshone: it counts as missing.
+    """
+    weights = {lead: Weights(each, {}, {}, {}, {}) for lead, each in summed.items()}
+    variants = [p.Case.without_starter, p.Case.with_starter_lacking_it]
+    variants = variants[: 1 + bool(sets().starter.species.size)]
+    for group, ((cases, share), variant) in enumerate(product(groups, variants)):
+        for case in cases:
+            case = variant(replace(case, ranking=replace(case.ranking, weights=weights)))
+            ranking, (scores, odds), genus_of = case.ranking, case.outcome(), sets().genus_of
+            given = int(ranking.species[first := scores.argmax()])
+            yield (
+                lead := _lead(ranking, first),
+                odds | ranking.measures_of(first),
+                given == case.truth,
+                genus_of[given] == genus_of[case.truth],
+                case.is_held,
+                lead == "leaves" and _lead(ranking, ranking.species == case.truth) == "names",
+                share,
+                group,
+            )
+
+
+def fit_verdict(groups, summed):
+    """By lead, the logistic models. Their thresholds are the same for all leads."""
+    leads, rows, right, right_genus, held, outshone, shares, numbers = map(
+        np.array, zip(*_answers(groups, summed), strict=True)
     )
-    has_genus = logits > genus["threshold"]
-    species, logits = _logistic(rows, right, shares)
-    species["threshold"] = _least(
-        np.where(has_genus, logits, -np.inf),
-        groups,
-        lambda sure, own: (
-            _at_most(WRONG_WHEN_CONFIDENT, ~right, sure & own & held)
-            and _at_most(CONFIDENT_WHEN_MISSING, sure & ~right, own & ~held)
-        ),
+    # A pairing sets the thresholds of the kind of photo that it mostly has.
+    tested = [numbers == each for each in np.unique(numbers)]
+    tested = [own for own in tested if shares[own].sum() > RARE_SHARE / 2]
+    fitted = {lead: {"sum": summed[lead]} for lead in set(leads.tolist())}
+
+    def modelled(part, labels, among=True, hidden=_OF_SIZE):
+        logits = np.zeros(len(rows))
+        for lead, parts in fitted.items():
+            seen, own = (leads == lead) & among, leads == lead
+            parts[part] = _logistic(rows[seen], labels[seen], shares[seen], hidden)
+            logits[own] = [weighted(parts[part], row | {"bias": 1}) for row in rows[own]]
+        return logits
+
+    def least(logits, *limits):
+        """The lowest threshold at which every pairing keeps the limits."""
+        thresholds = np.arange(-5, 20, 0.05)
+        return next(
+            at for at in thresholds if all(each(logits > at, own) for each in limits for own in tested)
+        )
+
+    def is_right_enough(sure, own):
+        return _at_most(WRONG_WHEN_CONFIDENT, ~right, sure & own & held & ~outshone)
+
+    genus = modelled("genus", right_genus)
+    thresholds = {
+        "genus": least(
+            genus,
+            lambda stated, own: _at_most(WRONG_GENUS, ~right_genus, stated & own & held),
+            lambda stated, own: _at_most(WRONG_GENUS_WHEN_MISSING, stated & ~right_genus, own & ~held),
+        )
+    }
+    species = np.where(genus > thresholds["genus"], modelled("species", right, held), -np.inf)
+    # Leaves from one collection say far less about a stranger's photo than leaves from two, so each
+    # sort has a threshold. The difference goes into the weight of that measure.
+    broad = np.array([bool(row.get("leaves.breadth")) for row in rows])
+    narrow_at, broad_at = (least(np.where(own, species, -np.inf), is_right_enough) for own in (~broad, broad))
+    if broad.any():
+        broad_at = max(broad_at, 0)
+        fitted["leaves"]["species"]["leaves.breadth"] += narrow_at - broad_at
+    thresholds["species"] = narrow_at
+    sure, logits = species > np.where(broad, broad_at, narrow_at), modelled("surely_held", held, hidden=_OF_DEPTH)
+    thresholds["surely_held"] = least(
+        np.where(sure, logits, -np.inf),
+        lambda sure, own: _at_most(CONFIDENT_WHEN_MISSING, sure & ~right, own & (~held | outshone)),
     )
-    is_held, logits = _logistic(rows, ranked, shares)
-    lowest = (np.quantile(logits[own & held], TURNED_AWAY) for own in groups if (own & held).any())
-    return {"species": species, "genus": genus, "held": is_held | {"threshold": min(lowest)}}
+    thresholds["held"] = min(np.quantile(logits[own & held], TURNED_AWAY) for own in tested)
+    for parts in fitted.values():
+        parts["held"] = dict(parts["surely_held"])
+        for part, threshold in thresholds.items():
+            parts[part]["threshold"] = threshold
+    return fitted
+
+
+def _rounded(numbers):
+    if isinstance(numbers, dict):
+        return {name: rounded for name, each in numbers.items() if (rounded := _rounded(each)) != 0}
+    return round(float(numbers), 3)
 
 
 def fit(found):
@@ -203,16 +262,12 @@ def fit(found):
     fitted = {}
     for kind in sorted({case.kind for cases in found.values() for case in cases}):
         groups = [
-            (own, 1 / len(cases))
-            for cases in found.values()
+            (own, (RARE_SHARE if "only" in name else 1) / len(cases))
+            for name, cases in found.items()
             if (own := [case for case in cases if case.kind == kind])
         ]
-        summed = fit_sum(groups)
-        fitted[kind] = {
-            part: {name: round(float(each), 3) for name, each in sorted(numbers.items())}
-            for part, numbers in {"sum": summed, **fit_verdict(groups, summed)}.items()
-        }
-    return fitted
+        fitted[kind] = fit_verdict(groups, fit_sum(groups))
+    return _rounded(fitted)
 
 
 def gather():

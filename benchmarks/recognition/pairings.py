@@ -10,7 +10,7 @@ from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, WILD_LE
 from leafwise.computing.splits import folds, random_keys
 from leafwise.index.fitted import fit_index
 from leafwise.index.ranking import Ranking, fused
-from leafwise.index.verdicts import leading_odds
+from leafwise.index.verdicts import standing
 from leafwise.index.weights import kind_of
 from leafwise.models.descriptor import EMBEDDED, Description
 
@@ -110,6 +110,14 @@ def as_silhouettes():
     yield _photographed(library), _among(sets().rows(FIELD), library.species)
 
 
+def as_outlines():
+    """A third of the species were described while the networks' weights were missing."""
+    ((library, tests),) = across(FIELD, LAB, REGIONAL)
+    matrix = library.matrix.copy()
+    matrix[library.rows[_thirds(library) == 0], EMBEDDED] = 0
+    yield replace(library, matrix=matrix), tests
+
+
 def kew():
     """Every fourth silhouette against the rest."""
     library = sets().library(KEW)
@@ -139,10 +147,15 @@ class Case:
     def without_starter(self):
         return replace(self, prior=np.where(self.prior < 0, -np.inf, self.prior))
 
+    def with_starter_lacking_it(self):
+        """A species that the library lacks may be one that the starter lacks too."""
+        lacking = (self.prior < 0) & (self.ranking.species == self.truth)
+        return replace(self, prior=np.where(lacking, -np.inf, self.prior))
+
     def outcome(self):
         """Each species' score, and the log-odds of the first and of its genus."""
         scores = softmax(fused([self.ranking]) + self.prior)
-        return scores, leading_odds(self.ranking.species, scores, sets().genus_of)
+        return scores, standing(self.ranking.species, scores, self.prior, sets().genus_of)
 
 
 def cases(pairing, *, choose=lambda rows: rows, embedded=True):

@@ -71,6 +71,9 @@ def verdicts():
             _report(title, [case.without_starter() for case in cases])
             if sets().starter.species.size:
                 _report(f"{title}, with the starter", cases)
+            if sets().starter.species.size and title in lacking:
+                lacked = [case.with_starter_lacking_it() for case in cases]
+                _report(f"{title}, from the starter too", lacked)
 
 
 def no_plant():

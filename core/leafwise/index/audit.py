@@ -10,7 +10,7 @@ from leafwise.arrays import Mask
 from leafwise.index.fitted import held_out_rankings
 from leafwise.index.folds import grouped_folds
 from leafwise.index.references import References
-from leafwise.index.verdicts import leading_odds, margins
+from leafwise.index.verdicts import margins, standing
 
 # More folds leave more of the library to judge by, and each costs a fit.
 _FOLDS = (10, 5)
@@ -37,7 +37,7 @@ def find_suspects(library: References, among: Mask | None = None) -> list[Suspec
     tests, suspects = library.take(examined), []
     for place, ranking in held_out_rankings(library, tests, folds[examined]):
         logits, own = ranking.logits.copy(), np.searchsorted(ranking.species, tests.species[place])
-        odds = leading_odds(ranking.species, softmax(logits), {})
+        odds = standing(ranking.species, softmax(logits), np.zeros(len(logits)), {})
         is_unlike = margins([ranking], int(logits.argmax()), odds).held < 0
         # Outdoors, right labels are often second or third, and wrong ones anywhere in the list.
         depth = np.log1p((logits > logits[own]).sum()) / np.log(max(len(logits), 2))

@@ -158,11 +158,12 @@ class Index:
         if not ranked:
             return verdicts.nothing_to_compare(unembedded, empty=not len(self.species))
         described, vectors, rankings = zip(*ranked, strict=True)
-        logits = fused(rankings) + self.prior(local_species)
+        prior = self.prior(local_species)
+        logits = fused(rankings) + prior
         scores = softmax(logits)
         best = [at for at in np.argsort(-logits, kind="stable")[:top_k] if logits[at] > -np.inf]
         candidates = [self._candidate(at, float(scores[at]), vectors[0]) for at in best]
-        odds = verdicts.leading_odds(self.species, scores, genus_of)
+        odds = verdicts.standing(self.species, scores, prior, genus_of)
         return verdicts.judge(
             candidates,
             verdicts.margins(rankings, best[0], odds),

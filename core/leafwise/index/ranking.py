@@ -21,21 +21,31 @@ class Opinion(NamedTuple):
 class Ranking:
     species: Ints  # all of the index's, sorted
     opinions: Sequence[Opinion]
-    weights: Weights
+    weights: Mapping[str, Weights]  # by lead
 
     @cached_property
+    def leads(self) -> Ints:
+        """For each species, the place of the first opinion on it, or −1."""
+        leads = np.full(len(self.species), -1)
+        for at, opinion in reversed(list(enumerate(self.opinions))):
+            leads[opinion.places] = at
+        return leads
+
+    @property
     def judged(self) -> Mask:
-        judged = np.zeros(len(self.species), bool)
-        for opinion in self.opinions:
-            judged[opinion.places] = True
-        return judged
+        return np.asarray(self.leads >= 0)
+
+    def weights_of(self, place: int) -> Weights:
+        return self.weights[self.opinions[self.leads[place]].scorer]
 
     @cached_property
     def logits(self) -> Floats:
         """Before any prior. A species that no scorer can judge gets the median."""
         logits = np.zeros(len(self.species))
-        for opinion in self.opinions:
-            logits[opinion.places] += weighted(self.weights.sum, opinion.measures)
+        for lead, place in zip(*np.unique(self.leads, return_index=True), strict=True):
+            for opinion in self.opinions[lead:] if lead >= 0 else ():
+                said = weighted(self.weights_of(place).sum, opinion.measures)
+                logits[opinion.places] += said * (self.leads[opinion.places] == lead)
         if self.opinions and not self.judged.all():
             logits[~self.judged] = np.median(logits[self.judged])
         return logits

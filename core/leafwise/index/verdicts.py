@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from leafwise.arrays import Floats, Ints
 from leafwise.index.ranking import Ranking
@@ -73,26 +74,29 @@ def nothing_to_compare(outline_only: bool, *, empty: bool) -> Answer:
 
 
 class Margins(NamedTuple):
-    """By how much each of a verdict's three log-odds passes its threshold."""
+    """By how much each of a verdict's log-odds passes its threshold."""
 
     species: float
     genus: float
     held: float
+    surely_held: float
 
 
-def leading_odds(species: Ints, scores: Floats, genus_of: Mapping[int, str]) -> dict[str, float]:
-    """The log-odds of the first species, and of its genus."""
+def standing(
+    species: Ints, scores: Floats, prior: Floats, genus_of: Mapping[int, str]
+) -> dict[str, float]:
+    """The log-odds of the first species and of its genus, and whether the starter competed."""
     genus, likely = genus_of.get(int(species[scores.argmax()])), scores > _NEGLIGIBLE
     kin = [genus_of.get(each) == genus for each in species[likely].tolist()]
     shares = np.array([scores.max(), scores[likely][kin].sum() if genus else scores.max()])
-    shares = shares.clip(max=SUREST)
-    return dict(zip(("odds", "genus_odds"), np.log(shares / (1 - shares)).tolist(), strict=True))
+    odds, genus_odds = logit(shares.clip(max=SUREST)).tolist()
+    return {"odds": odds, "genus_odds": genus_odds, "starter": float((prior[scores > 0] < 0).any())}
 
 
 def margins(rankings: Sequence[Ranking], first: int, odds: Mapping[str, float]) -> Margins:
-    """The mean over a plant's photos, each by the weights of its kind."""
+    """The mean over a plant's photos, each by the weights for its kind."""
     found = [
-        [weighted(getattr(each.weights, name), measures) for name in Margins._fields]
+        [weighted(getattr(each.weights_of(first), name), measures) for name in Margins._fields]
         for each in rankings
         if each.judged[first]
         for measures in [{"bias": 1.0, "threshold": -1.0, **odds, **each.measures_of(first)}]

@@ -16,10 +16,10 @@ from leafwise.models.descriptor import EMBEDDED, KIND, Kind, Vectors
 FILE = Path(__file__).with_name("weights.json")
 
 # Priors, which no set of test photos can give. A region's own species are taken to be three times
-# as likely as the library's others. One of the starter's 600 has a thirtieth of those odds, so
-# together they weigh as much as a library of 20 species.
+# as likely as the library's others. One of the starter's 600 has a hundredth of the others'
+# odds, which is the most that costs a library's own species under a point.
 LOCAL_ODDS = 3.0
-BACKDROP_ODDS = 1 / 30
+BACKDROP_ODDS = 1 / 100
 
 Linear = Mapping[str, float]  # a weight for each measure, by "scorer.measure"
 
@@ -31,16 +31,20 @@ def weighted(weights: Linear, measures: Mapping[str, Any]) -> Any:
 
 @dataclass(frozen=True)
 class Weights:
-    """For one kind of photo.
+    """For one kind of photo, and the species that one scorer leads on.
 
-    The last three are logistic models over the first species' measures, its `odds` and those of its
+    A species' lead is the first of a model's scorers to know it. Scorers partly repeat each other,
+    so what one is worth depends on which others have spoken.
+
+    The others are logistic models over the first species' measures, its `odds` and those of its
     genus. Each is shifted by its `threshold`, so that it says yes above 0.
     """
 
     sum: Linear
-    species: Linear  # the first species is right
+    species: Linear  # the first species is right, if the library holds the plant's
     genus: Linear  # its genus is right
-    held: Linear  # the plant's species is in the ranking at all
+    held: Linear  # the library may hold the plant's species,
+    surely_held: Linear  # and the same at a higher threshold
 
 
 def kind_of(photo: Vectors) -> str:
@@ -50,11 +54,12 @@ def kind_of(photo: Vectors) -> str:
 
 
 @cache
-def _stored() -> dict[str, dict[str, dict[str, Linear]]]:
+def _stored() -> dict[str, dict[str, dict[str, dict[str, Linear]]]]:
     return dict(json.loads(FILE.read_bytes()))
 
 
-def weights_of(model: Model, kind: str) -> Weights:
-    """Where a model has none of its own, it takes those of the usual one with the same scorers."""
+def weights_of(model: Model, kind: str) -> dict[str, Weights]:
+    """By lead. Where a model has none, it takes those of the usual one with the same scorers."""
     stored, usual = _stored(), DEFAULT if model.names else SMALL
-    return Weights(**stored.get(model.id, {}).get(kind) or stored[usual.id][kind])
+    found = stored[usual.id][kind] | stored.get(model.id, {}).get(kind, {})
+    return {lead: Weights(**each) for lead, each in found.items()}

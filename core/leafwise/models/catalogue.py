@@ -27,7 +27,7 @@ class Model:
     about: str
     backbone: Backbone  # the network that learns from photos
     views: Views
-    scorers: tuple[str, ...]  # keys of `leafwise.index.scorers.SCORERS`
+    scorers: tuple[str, ...]  # keys of `leafwise.index.scorers.SCORERS`, the most telling first
     names: NamesNetwork | None = None
     top1: float | None = None  # on trees outdoors, as docs/research/recognition.md measures it
 
@@ -76,7 +76,7 @@ _SIGLIP_LARGE = Published(
     sha256="fa34f822f016dbb167d8d0e3a8af99b5e199aa28573360d4295252b9ec418e2a",
 )
 
-_BY_PHOTOS = ("scenes", "leaves", "silhouettes", "outlines")
+_BY_PHOTOS = ("leaves", "silhouettes", "scenes", "outlines")
 
 SMALL = Model(
     id="dinov2-small",

@@ -4,6 +4,7 @@ An exemplar is a photo's embedding or, once a library outgrows the budget, the m
 are alike. So a pack's size does not depend on the number of photos.
 """
 
+from collections import ChainMap
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -69,22 +70,21 @@ class Classifier:
     def answer(self, photo: Described) -> tuple[Value, Value]:
         """The scores, and the closeness: below 0 the species is not held, and from 1 it is sure."""
         by = GraphArithmetic(photo.vector.graph)
-        of_leaf = self._measures("silhouettes" if self.of_silhouettes else "leaves", photo, by)
-        of_scene = self._measures("scenes", photo, by)
-        traced = self._judged(
-            of_leaf | of_scene, "silhouette" if self.of_silhouettes else "leaf", by
-        )
+        said = {
+            name: self._measures(name, photo, by)
+            for name in (["silhouettes"] if self.of_silhouettes else ["leaves", "scenes"])
+            if len(self.index.scorers[name].species)
+        }
         if self.of_silhouettes:
-            return traced[0], photo.is_traced.choose(traced[1], -1.0)
-        untraced = self._judged(of_scene, "outdoors", by)
-        scores, closeness = map(photo.is_traced.choose, traced, untraced)
+            scores, closeness = self._judged(said, "silhouette", by)
+            return scores, photo.is_traced.choose(closeness, -1.0)
+        untraced = self._judged({"scenes": said["scenes"]}, "outdoors", by)
+        scores, closeness = map(photo.is_traced.choose, self._judged(said, "leaf", by), untraced)
         return scores, closeness
 
     def _measures(self, name: str, photo: Described, by: GraphArithmetic) -> dict[str, Value]:
         """A scorer's, for each of the pack's species."""
         scorer, layout = self.index.scorers[name], self.index.model.layout
-        if not len(scorer.species):
-            return {}
         if isinstance(scorer, Leaves):
             found = scorer.compare(photo.vector.part(scorer.columns.start, scorer.columns.stop), by)
         else:
@@ -108,16 +108,30 @@ class Classifier:
         }
 
     def _judged(
-        self, measures: Mapping[str, Value], kind: str, by: GraphArithmetic
+        self, said: Mapping[str, Mapping[str, Value]], kind: str, by: GraphArithmetic
     ) -> tuple[Value, Value]:
-        weights = weights_of(self.index.model, kind)
-        scores = (by.floats(self.prior) + weighted(weights.sum, measures))("Softmax")
+        weights, measures = weights_of(self.index.model, kind), ChainMap(*map(dict, said.values()))
+        leads, led = {}, np.zeros(len(self.species), bool)
+        for name in said:
+            own = np.isin(self.species, self.index.scorers[name].species) & ~led
+            leads[name], led = by.floats(own), led | own
+        logits = (weighted(weights[name].sum, measures) * own for name, own in leads.items())
+        scores = sum(logits, by.floats(self.prior))("Softmax")
         first, share = scores.argmax(), scores.max()("Min", SUREST)
         odds = (share / (1.0 - share))("Log")
         seen: dict[str, Any] = {name: each[first] for name, each in measures.items()}
         seen |= {"bias": 1.0, "threshold": -1.0, "odds": odds, "genus_odds": odds}
-        held, species = (weighted(each, seen) for each in (weights.held, weights.species))
-        return scores, (held < 0.0).choose(held, species("Exp"))
+        held, *sure = (
+            sum(
+                (
+                    weighted(getattr(weights[name], part), seen) * own[first]
+                    for name, own in leads.items()
+                ),
+                by.graph.constant(0.0),
+            )
+            for part in ("held", "surely_held", "species", "genus")
+        )
+        return scores, (held < 0.0).choose(held, by.graph.op("Min", *sure)("Exp"))
 
 
 def _exemplars(scorer: Scenes, budget: int) -> tuple[Any, Floats, Ints]:

@@ -19,19 +19,23 @@ from leafwise.models.descriptor import (
     Kind,
     Vectors,
     is_traced,
+    on_paper,
 )
 
 # What a feature's deviation is taken to be while a library has few leaves, after Leafsnap's.
 _EMBEDDING_SPREAD, _FORM_SPREAD, _OUTLINE_SPREAD = 0.6, 0.2, 0.1
 # An embedding's features weigh 1. The few measured ones would drown among them.
 _MEASURED_EMPHASIS = 4.0
-_ENOUGH = 4  # traced leaves that count even where their species' other photos outnumber them
+# Texture changes most between cameras, and the close-up least. On the odd species of Leafsnap's
+# field photos, saying so gains `dinov2-small` over a point.
+_TEXTURE_EMPHASIS, _CLOSE_UP_EMPHASIS = 0.5, 2.0
+_ENOUGH = 4  # leaves on paper that count even where their species' other photos outnumber them
 
 
 class Leaves(MeanScorer):
     """Photos and scans, by all that was measured and embedded of the leaf."""
 
-    SHRINKAGE = 0.5
+    SHRINKAGE = 0.3
     LAST_PART: ClassVar[str] = "close_up"  # of the descriptor's layout
 
     def sees(self, headers: Vectors) -> Mask:
@@ -42,10 +46,9 @@ class Leaves(MeanScorer):
     def held(self, library: References) -> References:
         """Among plants outdoors, what little gets traced is mostly buds and twigs."""
         headers, cells = library.read(HEADER), library.cells()
-        traced, counts = np.bincount(cells, is_traced(headers)), np.bincount(cells)
-        return library.take(
-            self.sees(headers) & ((2 * traced > counts) | (traced >= _ENOUGH))[cells]
-        )
+        mostly_traced = 2 * np.bincount(cells, is_traced(headers)) > np.bincount(cells)
+        of_leaves = mostly_traced | (np.bincount(cells, on_paper(headers)) >= _ENOUGH)
+        return library.take(self.sees(headers) & of_leaves[cells])
 
     @property
     def columns(self) -> slice:
@@ -63,6 +66,7 @@ class Leaves(MeanScorer):
         spread[OUTLINE] = _OUTLINE_SPREAD
         spread[FORM] = spread[layout.petiole] = _FORM_SPREAD
         emphasis[OUTLINE] = emphasis[FORM] = emphasis[layout.petiole] = _MEASURED_EMPHASIS
+        emphasis[layout.texture], emphasis[layout.close_up] = _TEXTURE_EMPHASIS, _CLOSE_UP_EMPHASIS
         if len(outline_columns):
             emphasis[OUTLINE] *= np.isin(np.arange(OUTLINE_SIZE), outline_columns)
         return spread[self.columns], emphasis[self.columns]
@@ -73,7 +77,7 @@ class Leaves(MeanScorer):
         return self.compare(self.features(photo[None], np.zeros(1, np.intp))[0])
 
     def compare(self, features: Any, by: Arithmetic = NUMPY) -> Measures:
-        return {**self.traits, "mean": self.to_means(features, by)}
+        return self.measures_of(self.to_means(features, by))
 
 
 class Silhouettes(Leaves):
@@ -91,8 +95,6 @@ class Silhouettes(Leaves):
 
 class Outlines(Leaves):
     """What every traced leaf has, also where the networks' weights are missing."""
-
-    SHRINKAGE = 0.25
 
     def sees(self, headers: Vectors) -> Mask:
         return is_traced(headers)

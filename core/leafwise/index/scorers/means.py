@@ -11,7 +11,7 @@ from leafwise.arrays import Floats, Ints
 from leafwise.index.folds import even_sample, species_sample
 from leafwise.index.references import References
 from leafwise.index.scorers.metric import Metric, fit_metric
-from leafwise.index.scorers.scorer import Arrays, Measures, Scorer
+from leafwise.index.scorers.scorer import Arrays, Scorer
 from leafwise.index.vectors import NUMPY, Arithmetic, group_means, unit, widen
 from leafwise.models.descriptor import HEADER, RESOLUTION, Vectors
 
@@ -20,12 +20,11 @@ QUICK_FIT_PHOTOS = 400
 _ROWS_AT_ONCE = 1024
 _NEIGHBOURS = 3  # the species that a species' crowding is measured on,
 _MOST_COMPARED = 1024  # which in a larger library are sought among this many
-_PER_SPECIES = ("species", "means", "tightness", "scarcity", "crowding")
+_PER_SPECIES = ("species", "means", "tightness", "scarcity", "breadth", "crowding")
 
 
 @dataclass(frozen=True, eq=False)
 class MeanScorer(Scorer):
-    MEASURES: ClassVar[tuple[str, ...]] = ("known", "scarcity", "tightness", "crowding", "mean")
     SHRINKAGE: ClassVar[float]
 
     library: References
@@ -34,6 +33,7 @@ class MeanScorer(Scorer):
     means: Vectors  # of unit length
     tightness: Floats  # the length of the mean of its photos' directions
     scarcity: Floats  # one over its count of photos
+    breadth: Floats  # 1 if they come from several collections, else 0
     crowding: Floats  # how near its nearest species are
 
     @abstractmethod
@@ -51,7 +51,7 @@ class MeanScorer(Scorer):
     @classmethod
     def blank(cls, library: References) -> Self:
         metric = Metric(np.empty((0, 0), np.float16), np.empty(0, np.float32))
-        means, numbers = np.empty((0, 0), np.float16), np.empty((3, 0), np.float32)
+        means, numbers = np.empty((0, 0), np.float16), np.empty((4, 0), np.float32)
         return cls(library, metric, np.empty(0, np.int64), means, *numbers)
 
     @classmethod
@@ -87,7 +87,8 @@ class MeanScorer(Scorer):
             means = group_means(self.metric.place(features), places, weights[part])
             sums[own] += means * np.bincount(places, weights[part])[:, None]
         tightness = np.linalg.norm(sums, axis=1) / np.bincount(labels, weights)
-        new = (species, unit(sums), tightness, 1 / counts, np.full(len(species), np.nan))
+        breadth = np.bincount(labels[np.unique(photos.cells(), return_index=True)[1]]) > 1
+        new = (species, unit(sums), tightness, 1 / counts, breadth, np.full(len(species), np.nan))
 
         kept = ~np.isin(self.species, changed)
         order = np.argsort(np.concatenate([self.species[kept], species]))
@@ -99,16 +100,17 @@ class MeanScorer(Scorer):
         arrays: dict[str, Any] = dict(zip(_PER_SPECIES, joined, strict=True))
         return replace(self, library=library, **arrays)
 
+    def measures_of(self, to_means: Any) -> dict[str, Any]:
+        """A mean says less if it is of few photos, or was fitted among few species."""
+        few = len(self.species) ** -0.5
+        scaled = {"mean_of_few": to_means * self.scarcity, "mean_among_few": to_means * few}
+        return self._traits | scaled | {"mean": to_means, "few_species": few}
+
     @cached_property
-    def traits(self) -> Measures:
-        """What is known of each species before a photo is seen, against the library's usual."""
-        tightness, crowding = (each - np.median(each) for each in (self.tightness, self.crowding))
-        return {
-            "known": 1.0,
-            "scarcity": self.scarcity,
-            "tightness": tightness,
-            "crowding": crowding,
-        }
+    def _traits(self) -> dict[str, Floats | float]:
+        usual = {name: np.median(getattr(self, name)) for name in ("tightness", "crowding")}
+        apart = {name: getattr(self, name) - middle for name, middle in usual.items()}
+        return apart | {"known": 1.0, "scarcity": self.scarcity, "breadth": self.breadth}
 
     def to_means(self, features: Any, by: Arithmetic = NUMPY) -> Any:
         """From one photo's features to its cosine with each species' mean."""

@@ -18,8 +18,6 @@ _SCALE = 100  # from a cosine to a logit, about as SigLIP learnt it
 
 @dataclass(frozen=True, eq=False)
 class SpeciesNames(Scorer):
-    MEASURES = ("known", "fit")
-
     library: References
     species: Ints
 

@@ -51,7 +51,6 @@ def looks_of(layout: Layout, matrix: Vectors, rows: Ints) -> tuple[Floats, Float
 
 @dataclass(frozen=True, eq=False)
 class Scenes(MeanScorer):
-    MEASURES = (*MeanScorer.MEASURES, "resemblance", "nearest", "votes", "votes_across", "own_kind")
     SHRINKAGE = 0.5
 
     # The mean photo outdoors and on paper. Without it, a photo is nearest to its own kind.
@@ -122,8 +121,7 @@ class Scenes(MeanScorer):
         gram = by.exp(DECAY * (near @ near.T - 1.0))
         votes = by.solve(gram, RIDGE, by.exp(DECAY * (nearness[voters] - 1.0)))
         return {
-            **self.traits,
-            "mean": to_means,
+            **self.measures_of(to_means),
             "resemblance": by.largest(among.looks @ look, among.places, count),
             "nearest": by.largest(nearness, among.places, count),
             "votes": by.totals(votes, among.places[voters], count),

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,6 @@ Measures = Mapping[str, Floats | float]
 class Scorer(ABC):
     """Fitted to what a library has. It says nothing of the species that it does not know."""
 
-    MEASURES: ClassVar[tuple[str, ...]]
     species: Ints  # those that it knows
 
     @classmethod
