@@ -79,7 +79,7 @@ def test_the_app(visit, inspect):
     phone.context.set_offline(True)
     phone.go("Contributions")
     inspect(phone, "No connection")
-    phone.send(leaves.photo("fan", 62))
+    phone.send_offline(leaves.photo("fan", 62))
     phone.press("Record this tree")
     typed = {"Latitude": "49.8", "Longitude": "9.9", "When": "2025-05-17T09:30", "Tree id": MARKUP}
     for label, value in typed.items():

@@ -26,7 +26,7 @@ def test_two_trees_are_recorded_offline_then_one_is_corrected_and_both_exported(
     phone.context.set_offline(True)
     for tree_id, (shape, lat, lon) in TREES.items():
         exif = exif_of(lat, lon, "2025:05:17 09:30:12", "+02:00", 4.5)
-        phone.send(saved(drawn(shape, 47), "JPEG", exif=exif))
+        phone.send_offline(saved(drawn(shape, 47), "JPEG", exif=exif))
         phone.press("Record this tree")
         # The second is a star, and the volunteer is wrong about it.
         phone.page.get_by_role("radio", name="Another species").check()

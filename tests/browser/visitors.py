@@ -94,6 +94,11 @@ class Phone(Visitor):
         self.choose(*files)
         self.page.get_by_role("button", name="Identify").tap()
 
+    def send_offline(self, *files):
+        """Waits until sending has failed, since the screen's buttons move at that moment."""
+        self.send(*files)
+        self.is_at("Saved for later")
+
     def take(self, photo):
         """As the camera hands it over."""
         self.go("Identify")
