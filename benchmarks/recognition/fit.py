@@ -215,7 +215,9 @@ def fit_verdict(groups, summed):
         """The lowest threshold at which every pairing keeps the limits."""
         thresholds = np.arange(-5, 20, 0.05)
         return next(
-            at for at in thresholds if all(each(logits > at, own) for each in limits for own in tested)
+            at
+            for at in thresholds
+            if all(each(logits > at, own) for each in limits for own in tested)
         )
 
     def is_right_enough(sure, own):
@@ -226,19 +228,26 @@ def fit_verdict(groups, summed):
         "genus": least(
             genus,
             lambda stated, own: _at_most(WRONG_GENUS, ~right_genus, stated & own & held),
-            lambda stated, own: _at_most(WRONG_GENUS_WHEN_MISSING, stated & ~right_genus, own & ~held),
+            lambda stated, own: _at_most(
+                WRONG_GENUS_WHEN_MISSING, stated & ~right_genus, own & ~held
+            ),
         )
     }
     species = np.where(genus > thresholds["genus"], modelled("species", right, held), -np.inf)
     # Leaves from one collection say far less about a stranger's photo than leaves from two, so each
     # sort has a threshold. The difference goes into the weight of that measure.
     broad = np.array([bool(row.get("leaves.breadth")) for row in rows])
-    narrow_at, broad_at = (least(np.where(own, species, -np.inf), is_right_enough) for own in (~broad, broad))
+    narrow_at, broad_at = (
+        least(np.where(own, species, -np.inf), is_right_enough) for own in (~broad, broad)
+    )
     if broad.any():
         broad_at = max(broad_at, 0)
         fitted["leaves"]["species"]["leaves.breadth"] += narrow_at - broad_at
     thresholds["species"] = narrow_at
-    sure, logits = species > np.where(broad, broad_at, narrow_at), modelled("surely_held", held, hidden=_OF_DEPTH)
+    sure, logits = (
+        species > np.where(broad, broad_at, narrow_at),
+        modelled("surely_held", held, hidden=_OF_DEPTH),
+    )
     thresholds["surely_held"] = least(
         np.where(sure, logits, -np.inf),
         lambda sure, own: _at_most(CONFIDENT_WHEN_MISSING, sure & ~right, own & (~held | outshone)),

@@ -155,7 +155,8 @@ class Case:
     def outcome(self):
         """Each species' score, and the log-odds of the first and of its genus."""
         scores = softmax(fused([self.ranking]) + self.prior)
-        return scores, standing(self.ranking.species, scores, self.prior, sets().genus_of)
+        first, genus_of = scores.argmax(), sets().genus_of
+        return scores, standing(self.ranking.species, scores, first, self.prior, genus_of)
 
 
 def cases(pairing, *, choose=lambda rows: rows, embedded=True):

@@ -15,6 +15,7 @@ from leafwise.described import DescribedPhotos
 from leafwise.errors import InputError
 from leafwise.imaging import Photo, read_photo
 from leafwise.index.fitted import Index, fit_index
+from leafwise.index.place import Place
 from leafwise.index.verdicts import Answer
 from leafwise.leafsets import Skipped
 from leafwise.leafsets.labelled_photos import open_labelled
@@ -53,6 +54,7 @@ class Recogniser:
     index: Index
     genus_of: Mapping[int, str]
     local_species: Collection[int] = ()
+    place: Place | None = None
     # For `identify`: the names of the index's species and the files of its specimens, by id.
     names: Sequence[str] = ()
     files: Sequence[str] = ()
@@ -64,10 +66,15 @@ class Recogniser:
     def look(self, photo: Photo, hint: Hint | None = None, organ: str = "auto") -> Look:
         return self.describer.look(photo, hint, organ, guess=not self.index.knows_scenes)
 
-    def answer(self, photos: Sequence[Description], top: int) -> Answer:
-        """One answer for the photos of one plant."""
+    def answer(self, photos: Sequence[Description], top: int, month: int | None = None) -> Answer:
+        """One answer for the photos of one plant, taken in a month from 1 to 12."""
         return self.index.answer(
-            photos, top, genus_of=self.genus_of, local_species=self.local_species
+            photos,
+            top,
+            genus_of=self.genus_of,
+            local_species=self.local_species,
+            place=self.place,
+            month=month,
         )
 
     @classmethod

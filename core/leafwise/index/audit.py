@@ -37,8 +37,9 @@ def find_suspects(library: References, among: Mask | None = None) -> list[Suspec
     tests, suspects = library.take(examined), []
     for place, ranking in held_out_rankings(library, tests, folds[examined]):
         logits, own = ranking.logits.copy(), np.searchsorted(ranking.species, tests.species[place])
-        odds = standing(ranking.species, softmax(logits), np.zeros(len(logits)), {})
-        is_unlike = margins([ranking], int(logits.argmax()), odds).held < 0
+        first = int(logits.argmax())
+        odds = standing(ranking.species, softmax(logits), first, np.zeros(len(logits)), {})
+        is_unlike = margins([ranking], first, odds).held < 0
         # Outdoors, right labels are often second or third, and wrong ones anywhere in the list.
         depth = np.log1p((logits > logits[own]).sum()) / np.log(max(len(logits), 2))
         doubt, logits[own] = (logits.max() - logits[own]) * depth, -np.inf

@@ -12,6 +12,7 @@ from scipy.special import softmax
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
 from leafwise.index import verdicts
+from leafwise.index.place import Place
 from leafwise.index.ranking import Opinion, Ranking, fused
 from leafwise.index.references import COLUMNS, Names, References
 from leafwise.index.scorers import SCORERS
@@ -146,8 +147,14 @@ class Index:
         *,
         genus_of: Mapping[int, str],
         local_species: Collection[int] = (),
+        place: Place | None = None,
+        month: int | None = None,
     ) -> Answer:
-        """One answer for the photos of one plant. Photos that show no plant are passed over."""
+        """One answer for the photos of one plant. Photos that show no plant are passed over.
+
+        The `place`'s counts change the ranking. The verdict rests on the photos alone, so wrong
+        counts cannot make an answer confident.
+        """
         if top_k < 1:
             raise InputError(f"top_k must be at least 1, not {top_k}.", "invalid_top_k")
         unembedded = not any(photo.embedded for photo in photos)
@@ -159,11 +166,12 @@ class Index:
             return verdicts.nothing_to_compare(unembedded, empty=not len(self.species))
         described, vectors, rankings = zip(*ranked, strict=True)
         prior = self.prior(local_species)
-        logits = fused(rankings) + prior
+        by_photos = fused(rankings) + prior
+        logits = by_photos + (place.log_odds(self.species, month) if place else 0)
         scores = softmax(logits)
         best = [at for at in np.argsort(-logits, kind="stable")[:top_k] if logits[at] > -np.inf]
         candidates = [self._candidate(at, float(scores[at]), vectors[0]) for at in best]
-        odds = verdicts.standing(self.species, scores, prior, genus_of)
+        odds = verdicts.standing(self.species, softmax(by_photos), best[0], prior, genus_of)
         return verdicts.judge(
             candidates,
             verdicts.margins(rankings, best[0], odds),

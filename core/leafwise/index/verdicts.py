@@ -83,13 +83,13 @@ class Margins(NamedTuple):
 
 
 def standing(
-    species: Ints, scores: Floats, prior: Floats, genus_of: Mapping[int, str]
+    species: Ints, scores: Floats, first: int, prior: Floats, genus_of: Mapping[int, str]
 ) -> dict[str, float]:
     """The log-odds of the first species and of its genus, and whether the starter competed."""
-    genus, likely = genus_of.get(int(species[scores.argmax()])), scores > _NEGLIGIBLE
+    genus, likely = genus_of.get(int(species[first])), scores > _NEGLIGIBLE
     kin = [genus_of.get(each) == genus for each in species[likely].tolist()]
-    shares = np.array([scores.max(), scores[likely][kin].sum() if genus else scores.max()])
-    odds, genus_odds = logit(shares.clip(max=SUREST)).tolist()
+    shares = np.array([scores[first], scores[likely][kin].sum() if genus else scores[first]])
+    odds, genus_odds = logit(shares.clip(_NEGLIGIBLE, SUREST)).tolist()
     return {"odds": odds, "genus_odds": genus_odds, "starter": float((prior[scores > 0] < 0).any())}
 
 
