@@ -9,7 +9,7 @@ are top-1 / top-5, in per cent. Weights were fitted on the odd species of each t
 import argparse
 import os
 
-from benchmarks.recognition import accuracy, libraries, verdicts
+from benchmarks.recognition import accuracy, libraries, place, verdicts
 
 SECTIONS = {
     section.__name__: section
@@ -18,8 +18,10 @@ SECTIONS = {
         accuracy.starter,
         accuracy.uneven,
         accuracy.several_photos,
+        accuracy.depth,
         accuracy.within,
         accuracy.untouched,
+        place.place,
         verdicts.verdicts,
         verdicts.no_plant,
         libraries.audit,

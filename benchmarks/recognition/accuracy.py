@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from benchmarks.described_sets import data_folder
+from benchmarks.described_sets import data_folder, describe
 from benchmarks.recognition import pairings as p
 from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, sets
+from leafwise.computing.splits import folds
 from leafwise.evaluation import evaluate
+from leafwise.index.fitted import fit_index
 from leafwise.index.ranking import fused
 
 
@@ -104,6 +106,20 @@ def several_photos():
         together = (replace(group[0], photo=[case.ranking for case in group]) for group in groups)
         print(f"{title}, one: {rates(case for group in groups for case in group)}")
         print(f"  {count}: {rates(together, lambda case: softmax(fused(case.photo) + case.prior))}")
+
+
+def depth():
+    """Top-1 on `lookalikes` over five folds, by the number of photos that a species has."""
+    photos = describe("lookalikes")
+    library, found = photos.references("lookalikes"), {}
+    for train, test in folds(library.species, library.groups, 5, 1):
+        queries, train = photos.library.queries(library.rows[test]), library.take(train)
+        for count in (0, 5, 11, 20, 30, 40, 56):
+            index = fit_index(train.take(p.at_most(train, count)))
+            answers = (index.answer([each], 1, genus_of={}).candidates for each in queries)
+            given = [each[0].species if each else -1 for each in answers]
+            found.setdefault(count, []).extend(given == library.species[test])
+    print("; ".join(f"{count}: {100 * np.mean(right):.1f}" for count, right in found.items()))
 
 
 def within():

@@ -29,7 +29,7 @@ def _thirds(library):
     return np.unique(library.species, return_inverse=True)[1] % 3
 
 
-def _at_most(library, count):
+def at_most(library, count):
     """Which photos remain if each species keeps this many, at random."""
     order = np.lexsort((random_keys(library.groups, 1), library.species))
     turns = np.arange(len(order)) - np.searchsorted(library.species[order], library.species[order])
@@ -52,12 +52,12 @@ def names_alone(test, listed):
 
 def wild(photos=None):
     for library, tests in _wild_folds():
-        yield library.take(_at_most(library, photos or len(library))), tests
+        yield library.take(at_most(library, photos or len(library))), tests
 
 
 def few_photos(test, *train, photos, of_a_third=False):
     ((library, tests),) = across(test, *train)
-    yield library.take(_at_most(library, photos) | (of_a_third & (_thirds(library) > 0))), tests
+    yield library.take(at_most(library, photos) | (of_a_third & (_thirds(library) > 0))), tests
 
 
 def by_name(pairing, photographed):
