@@ -12,8 +12,8 @@ from functools import partial
 from itertools import islice, product
 
 import numpy as np
-from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
 
 from benchmarks.recognition import pairings as p
 from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, sets
@@ -27,9 +27,9 @@ RIDGE = 2e-4  # on the sum's weights
 WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
 WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.018
 TURNED_AWAY = 0.02  # the share of a library's own species' photos that may be called unknown
-# Only some pairings have species missing, so these measures would tell a verdict which those are.
-_OF_SIZE = ("few_species", "mean_among_few")
-_OF_DEPTH = (*_OF_SIZE, "scarcity", "mean_of_few")
+# A verdict may only grow surer with these, so that it holds for photos unlike any in the fit.
+_EVIDENCE = ("odds", ".mean", ".nearest", ".resemblance", ".votes", ".fit")
+_LEAST_SPREAD, _VERDICT_RIDGE = 0.15, 10  # a measure that hardly varies must not get a huge weight
 
 
 def pairings():
@@ -39,6 +39,8 @@ def pairings():
         "wild": p.wild(),
         "wild, one photo": p.wild(1),
         "wild, missing": p.missing(p.wild()),
+        "wild, one photo, missing": islice(p.missing(p.wild(1)), 0, None, 2),
+        "wild, few species": p.few_species(p.wild()),
         "wild beside paper": p.wild_beside_paper(),
         "wild, only on paper": p.only_on_paper(WILD),
         "paper to wild": p.across(WILD, LAB, REGIONAL),
@@ -48,6 +50,13 @@ def pairings():
         "lab and regional, missing": p.missing(both()),
         "lab, some with two": p.few_photos(FIELD, LAB, photos=2, of_a_third=True),
         "lab, one photo": p.few_photos(FIELD, LAB, photos=1),
+        "lab, one photo, missing": p.missing(p.few_photos(FIELD, LAB, photos=1)),
+        "lab, few species": p.few_species(lab()),
+        "lab and regional, few species": p.few_species(both()),
+        "regional, few species": p.few_species(p.few_photos(FIELD, REGIONAL, photos=2)),
+        "half outdoors, few species": p.few_species(p.half_as(WILD)),
+        "outlines, few species": p.few_species(p.as_outlines()),
+        "outline: few species": p.few_species(both()),
         "wild to field": p.across(FIELD, WILD),
         "wild to field, missing": p.missing(p.across(FIELD, WILD)),
         "field beside wild": p.across(FIELD, LAB, REGIONAL, WILD),
@@ -61,6 +70,8 @@ def pairings():
         found |= {
             "kew": p.kew(),
             "kew, missing": p.missing(p.kew()),
+            "kew, few species": p.few_species(p.kew()),
+            "half silhouettes, few species": p.few_species(p.half_as(KEW)),
             "kew to field": p.across(FIELD, KEW),
             "kew to field, missing": p.missing(p.across(FIELD, KEW)),
             "field, as silhouettes": p.as_silhouettes(),
@@ -146,17 +157,24 @@ def fit_sum(groups):
     return summed
 
 
-def _logistic(rows, labels, shares, hidden):
+def _logistic(rows, labels, shares):
     if labels.all() or not labels.any():
         return {"bias": 5.0 if labels.all() else -5.0}
-    names = sorted({name for row in rows for name in row if not name.endswith(hidden)})
+    names = sorted({name for row in rows for name in row})
     table = np.array([[row.get(name, 0) for name in names] for row in rows])
-    spread = table.std(axis=0) + 1e-3
-    fitted = LogisticRegression(C=0.1, max_iter=500)
-    fitted.fit((table - table.mean(axis=0)) / spread, labels, shares / shares.mean())
-    weights = fitted.coef_[0] / spread
-    bias = fitted.intercept_[0] - weights @ table.mean(axis=0)
-    return dict(zip(names, weights, strict=True)) | {"bias": bias}
+    centre, spread = table.mean(axis=0), np.maximum(table.std(axis=0), _LEAST_SPREAD)
+    table = np.column_stack([(table - centre) / spread, np.ones(len(rows))])
+    shares, ridge = shares / shares.sum(), np.append([_VERDICT_RIDGE / len(rows)] * len(names), 0)
+
+    def loss(weights):
+        logits = table @ weights
+        value = shares @ (np.logaddexp(0, logits) - labels * logits) + ridge @ weights**2 / 2
+        return value, (shares * (expit(logits) - labels)) @ table + ridge * weights
+
+    bounds = [(0 if name.endswith(_EVIDENCE) else None, None) for name in [*names, "bias"]]
+    *weights, bias = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    weights = weights / spread
+    return dict(zip(names, weights, strict=True)) | {"bias": bias - weights @ centre}
 
 
 def _at_most(share, events, among):
@@ -203,11 +221,11 @@ def fit_verdict(groups, summed):
     tested = [own for own in tested if shares[own].sum() > RARE_SHARE / 2]
     fitted = {lead: {"sum": summed[lead]} for lead in set(leads.tolist())}
 
-    def modelled(part, labels, among=True, hidden=_OF_SIZE):
+    def modelled(part, labels, among=True):
         logits = np.zeros(len(rows))
         for lead, parts in fitted.items():
             seen, own = (leads == lead) & among, leads == lead
-            parts[part] = _logistic(rows[seen], labels[seen], shares[seen], hidden)
+            parts[part] = _logistic(rows[seen], labels[seen], shares[seen])
             logits[own] = [weighted(parts[part], row | {"bias": 1}) for row in rows[own]]
         return logits
 
@@ -246,7 +264,7 @@ def fit_verdict(groups, summed):
     thresholds["species"] = narrow_at
     sure, logits = (
         species > np.where(broad, broad_at, narrow_at),
-        modelled("surely_held", held, hidden=_OF_DEPTH),
+        modelled("surely_held", held),
     )
     thresholds["surely_held"] = least(
         np.where(sure, logits, -np.inf),
@@ -281,7 +299,7 @@ def fit(found):
 
 def gather():
     return {
-        name: list(p.cases(pairing, choose=_odd_sample, embedded=not name.startswith("outline")))
+        name: list(p.cases(pairing, choose=_odd_sample, embedded=not name.startswith("outline:")))
         for name, pairing in pairings().items()
     }
 

@@ -76,6 +76,28 @@ def missing(pairing):
             yield sets().named(library.take(np.isin(library.species, listed)), listed), tests
 
 
+def few_species(pairing):
+    """Libraries of one to twelve of the species, asked about those and half as many strangers."""
+    for turn, (library, tests) in enumerate(pairing):
+        random = np.random.default_rng(turn)
+        species = random.permutation(np.unique(sets().species(tests)))
+        ends = np.cumsum(np.resize([1, 1, 2, 2, 3, 5, 12], len(species)))
+        for own in np.split(species, ends[ends < len(species)]):
+            known, asked = library.take(np.isin(library.species, own)), _among(tests, own)
+            strangers = random.choice(np.setdiff1d(tests, asked), len(asked) // 2)
+            yield _photographed(known), np.concatenate([asked, strangers])
+
+
+def half_as(name):
+    """Field photos of the species that this set shares. Half are held as it has them."""
+    paper, other = sets().library(LAB, REGIONAL), sets().library(name)
+    shared = np.intersect1d(paper.species, other.species)
+    for half in (shared[::2], shared[1::2]) * 2:
+        library = other.take(np.isin(other.species, half))
+        library = library.joined(paper.take(~np.isin(paper.species, half)))
+        yield library, _among(sets().rows(FIELD), shared)
+
+
 def _halves_of_shared():
     shared = np.intersect1d(sets().library(WILD).species, sets().library(LAB).species)
     return shared[::2], shared[1::2]

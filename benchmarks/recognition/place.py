@@ -31,7 +31,7 @@ def _counts(shares, random):
 
 
 def _top1(cases, *, seasons):
-    """By kind of counts: of all photos, of the odd and the even species', and of the rarer half's."""
+    """By kind of counts: of all photos, the odd and the even species', and the rarer half's."""
     species = np.unique([case.truth for case in cases])
     logits = np.array(
         [fused([c.ranking])[np.searchsorted(c.ranking.species, species)] for c in cases]

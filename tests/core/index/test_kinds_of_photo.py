@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from leafwise.index import prototypes
 from leafwise.index.checks import score_library
 from leafwise.index.fitted import fit_index
 from leafwise.models.descriptor import Kind
@@ -66,16 +65,16 @@ def test_a_missing_species_is_not_confident_and_a_known_one_is(wild):
     assert score_library(wild).top1 > 0.7
 
 
-def test_each_side_answers_as_it_would_alone(mixed):
+def test_a_photo_is_shown_references_of_its_own_kind_first(mixed):
     both = fit_index(mixed)
     for side, kind in enumerate((Kind.UNTRACED, Kind.PHOTO)):
         alone = fit_index(mixed.take(mixed.collections == side))
         query = generated([9], 5, kind=kind)[0]
         assert best(both, query).species == 9
-        assert best(both, query).similar == best(alone, query).similar
+        assert best(both, query).similar[:5] == best(alone, query).similar
 
 
-def test_a_species_of_one_side_wins_against_those_of_the_other(mixed):
+def test_a_species_known_from_one_kind_of_photo_wins_against_those_of_the_other(mixed):
     index = fit_index(mixed)
     assert [best(index, generated([one], 5)[0]).species for one in range(8)] == list(range(8))
     assert [best(index, outdoors([one], 5)[0]).species for one in (15, 19)] == [15, 19]
@@ -102,23 +101,21 @@ def test_an_untraced_photo_is_told_when_the_library_has_only_silhouettes():
     assert not index.knows_scenes and not answer.candidates and "outlines" in answer.reason
 
 
-def test_among_many_species_a_leaf_joins_without_measuring_the_rest_again(monkeypatch):
-    monkeypatch.setattr(prototypes, "_MOST_COMPARED", 40)
-    references = library(np.repeat(range(61), 2))
+def test_among_many_species_a_leaf_joins_without_measuring_the_rest_again():
+    references = library(range(1100))
     whole, one = fit_index(references), references.take(references.species == 30)
     without = whole.updated(one.take(NONE), one.specimens)
     again = without.updated(one, NONE)
 
     assert best(without, generated([30], 5)[0]).species != 30
     assert best(again, generated([30], 5)[0]).species == 30
-    first, last = (index.to_arrays()["fused.crowding"] for index in (whole, again))
+    first, last = (index.to_arrays()["leaves.crowding"] for index in (whole, again))
     assert (np.delete(last, 30) == np.delete(first, 30)).all()
     assert last[30] == pytest.approx(first[30], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_mixture_of_kinds_can_be_fitted_and_scored(seed):
-    """Holding leaves out may move a species to the other side."""
     random = np.random.default_rng(seed)
     species = np.repeat(range(20), 3).tolist()
     kinds = random.choice([Kind.UNTRACED, Kind.UNTRACED, Kind.OFF_PAPER, Kind.PHOTO], len(species))

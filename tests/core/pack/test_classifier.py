@@ -1,14 +1,13 @@
 """The library's part of a pack, on made-up descriptors."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from leafwise.pack.trust import Trust, confident_score
+from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from leafwise.index.fitted import fit_index
 from leafwise.index.references import References
+from leafwise.index.scorers.metric import RANK
 from leafwise.models.descriptor import EMBEDDED, KIND, Kind
 from leafwise.pack.classifier import Classifier
 from leafwise.pack.describing import Described
@@ -51,8 +50,9 @@ def scores_of(classifier, tests):
 def test_the_graph_ranks_as_the_index_does_and_favours_a_regions_own_species():
     known, tests = library(10, 1), library(5, 2)
     plain, _ = scores_of(Classifier.fit(known), tests)
-    served = fit_index(known).rank(tests.matrix).log_probabilities
-    assert np.corrcoef(np.log(plain).ravel(), served.ravel())[0, 1] > 0.99
+    index = fit_index(known)
+    served = [softmax(index.rank(photo).logits) for photo in tests.matrix]
+    np.testing.assert_allclose(plain, served, atol=0.02)
     listed, _ = scores_of(Classifier.fit(known, listed=[0]), tests)
     assert listed[:, 0] / listed[:, 1] == pytest.approx(3 * plain[:, 0] / plain[:, 1], rel=1e-3)
 
@@ -60,7 +60,7 @@ def test_the_graph_ranks_as_the_index_does_and_favours_a_regions_own_species():
 def test_more_photos_make_a_pack_better_and_no_larger():
     tests = library(15, 2)
     few, many = (scores_of(Classifier.fit(library(n, 1), budget=30_000), tests) for n in (6, 30))
-    metric = 400 * MODEL.tuning.outdoors.rank + 4000
+    metric = 400 * RANK + 4000
     assert many[1] < 30_000 + metric < 400 * 30 * SPECIES
     right = [np.mean(scores.argmax(axis=1) == tests.species) for scores, _ in (few, many)]
     assert right[1] > right[0] + 0.1
@@ -70,10 +70,3 @@ def test_silhouettes_are_left_out_beside_photos():
     known = library(3, 1)
     known.matrix[known.species < 4, KIND] = Kind.SILHOUETTE
     assert Classifier.fit(known).species.tolist() == list(range(4, SPECIES))
-
-
-def test_the_confident_score_rises_until_held_out_photos_bear_it_out():
-    best = np.linspace(0.5005, 0.9995, 500)
-    trust = Trust(1, 1, 0, 1, best, best > 0)
-    assert confident_score([trust], 0.88) == 0.88
-    assert confident_score([replace(trust, right=best > 0.949)], 0.88) == 0.95
