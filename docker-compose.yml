@@ -2,6 +2,7 @@
 # docker compose up --detach --wait
 # docker compose exec api leafwise keys create --role admin
 #
+# It needs Compose 2.24 or newer.
 # Any other LEAFWISE_ setting can go in .env too. docs/operations.md has the rest.
 name: leafwise
 
@@ -78,7 +79,8 @@ services:
         - CMD
         - python
         - -c
-        - import urllib.request as r; r.urlopen("http://127.0.0.1:8000/readyz")
+        # Never through the proxy that .env may name.
+        - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open("http://127.0.0.1:8000/readyz")
       interval: 10s
       timeout: 10s
       start_period: 30s

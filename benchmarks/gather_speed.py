@@ -55,7 +55,7 @@ def main():
         importing, imported = timed(fake, lambda tx: start_import(tx, _ADMIN, local, None))
         remote = gatherings.GatherOrder("munich", *MUNICH)
         gathering, gathered = timed(fake, lambda tx: gather(tx, _ADMIN, remote))
-    limits = len(fake.asked("/v1")) / REQUESTS_PER_SECOND
+    limits = len(fake.asked("/v")) / REQUESTS_PER_SECOND
     figures = {
         "photos": {"imported": imported, "gathered": gathered},
         "seconds": {

@@ -22,10 +22,11 @@ from leafwise.settings import Settings
 from leafwise_api.schemas.fields import Failure
 from leafwise_api.schemas.identifications import IdentifiedFiles, IdentifiedPhoto
 from leafwise_db.library import regions
+from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Document
 from leafwise_db.state import State
 from leafwise_worker.context import Context
-from leafwise_worker.jobs.identify import decode, identify
+from leafwise_worker.jobs.identify import decode, identify, month_of
 from leafwise_worker.runtime.runner import use_one_thread
 
 log = logging.getLogger(__name__)
@@ -87,8 +88,9 @@ class _Answerer:
         captures = [read_capture(path, state.settings.limits) for path in paths]
         capture = next((each for each in captures if each.latitude is not None), captures[0])
         region_id = self._region_of(capture)
+        month = month_of(captures, now())
         try:
-            found = self._look(decode(self.context, paths), organs, region_id)
+            found = self._look(decode(self.context, paths), organs, region_id, month)
         except InputError as error:
             found = [_Found(Failure(code=error.code, detail=str(error)), [])]
         except LeafwiseError:
@@ -109,25 +111,29 @@ class _Answerer:
         with self.context.state.read() as tx:
             return regions.for_photo(tx, None, capture.latitude, capture.longitude)
 
-    def _look(self, photos: list[Photo], organs: Sequence[Organ], region_id: int) -> list[_Found]:
+    def _look(
+        self, photos: list[Photo], organs: Sequence[Organ], region_id: int, month: int
+    ) -> list[_Found]:
         if not (self.options.each_leaf and may_be_leaf(organs[0])):
-            return [self._identify(photos, organs, region_id)]
+            return [self._identify(photos, organs, region_id, month)]
         [page] = photos
         leaves = find_leaves(page)
         if len(leaves) < 2:
-            whole = self._identify(photos, organs, region_id)
+            whole = self._identify(photos, organs, region_id, month)
             return [replace(whole, leaf=1 if whole.photos[0].outline else None)]
         outlines = [leaf.outline() for leaf in leaves]
         found = []
         for at, own in enumerate(separate(page, leaves)):
-            outcome = self._identify([own], organs, region_id).outcome
+            outcome = self._identify([own], organs, region_id, month).outcome
             found.append(_Found(outcome, [_shown(page, organs[0], outlines[at], outlines)], at + 1))
         return found
 
-    def _identify(self, photos: list[Photo], organs: Sequence[Organ], region_id: int) -> _Found:
+    def _identify(
+        self, photos: list[Photo], organs: Sequence[Organ], region_id: int, month: int
+    ) -> _Found:
         hint = self.options.hint
         hints = [hint if hint and hint.photo == at else None for at in range(len(photos))]
-        outcome = identify(self.context, photos, hints, organs, region_id, self.options.top)
+        outcome = identify(self.context, photos, hints, organs, region_id, self.options.top, month)
         shown = map(_shown, photos, organs, outcome.outlines, outcome.leaves)
         return _Found(outcome.result, list(shown))
 

@@ -11,7 +11,9 @@ from sqlalchemy import update
 from leafwise_db.jobs import queues
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Allowance, Job
+from leafwise_worker.jobs.imports import gathering
 from leafwise_worker.runtime import runner
+from tests.support.client import names
 from tests.support.drawn_sets import SPECIES
 from tests.support.inaturalist import (
     DEAD_LINK,
@@ -63,11 +65,18 @@ def files(local):
     return sorted(each["file"] for each in local.admin.items("specimens"))
 
 
+def go_on(local):
+    """As when a pause has ended."""
+    with local.state.write() as tx:
+        tx.execute(update(Allowance).values(earned_back_at=now()))
+        tx.execute(update(Job).values(run_after=now()))
+
+
 def test_one_gathering_makes_a_region_that_positions_pick(local, fake):
     fake.add_taxon(MAPLE, family="Sapindaceae", names=[("de", "Fächer-Ahorn")])
     fake.add_drawn(each=3).observe("Bellis perennis")
     fake.page_size = 2
-    fake.fail("/v1/observations", EMPTY_PAGE, times=1, after=2)
+    fake.fail("/v2/observations", EMPTY_PAGE, times=1, after=2)
     fake.fail("/v1/taxa", too_many_requests(), times=1)
 
     report = gather(local, **HERE)
@@ -89,11 +98,11 @@ def test_one_gathering_makes_a_region_that_positions_pick(local, fake):
 
 def test_lost_photos_are_replaced_and_a_second_run_adds_only_what_is_missing(local, fake):
     urls = maples(fake, 7)
-    fake.fail(urls[0], DEAD_LINK)
-    fake.fail(urls[1], WEB_PAGE)
+    fake.fail(urls[-1], DEAD_LINK)
+    fake.fail(urls[-2], WEB_PAGE)
 
     first = gather(local, **HERE, per_species=3)
-    assert (first["imported"], [each["file"] for each in first["skipped"]]) == (3, urls[:2])
+    assert (first["imported"], [each["file"] for each in first["skipped"]]) == (3, urls[-2:])
     fake.requests.clear()
     again = gather(local, per_species=3)
     assert (again["imported"], again["already_there"], again["species"]) == (0, 3, 1)
@@ -102,7 +111,57 @@ def test_lost_photos_are_replaced_and_a_second_run_adds_only_what_is_missing(loc
     removed = local.admin.items("specimens")[0]
     local.admin.delete(f"specimens/{removed['id']}")
     assert gather(local, per_species=10)["imported"] == 2
-    assert files(local) == sorted(set(urls[2:]) - {removed["file"]})
+    assert files(local) == sorted(set(urls[:-2]) - {removed["file"]})
+
+
+@on_sqlite
+def test_it_survives_a_server_that_drops_one_connection_in_ten(local, fake):
+    fake.add_drawn(each=3).drop_share = 0.1
+    report = gather(local, **HERE)
+    assert (report["imported"], report["skipped"]) == (9, [])
+    assert fake.dropped >= 3
+
+
+def test_photos_answer_wave_by_wave_and_one_rollback_undoes_them_all(local, fake, monkeypatch):
+    def answering():
+        return len(local.admin.items("specimens", state="live"))
+
+    monkeypatch.setattr(gathering, "_FIRST_WAVE", 1)
+    fake.add_drawn(each=2).observe("Hedera helix", photo("oval"))
+    path, seen = order(local, **HERE, max_species=3).headers["Location"], []
+    while runner.run_next(local.context, queues.BATCH):
+        seen.append((answering(), local.admin.get(path).json()["status"]))
+
+    assert list(dict.fromkeys(seen)) == [(0, "running"), (2, "running"), (6, "done")]
+    job = local.admin.get(path).json()
+    assert (job["done"], job["total"], "waves" in job["report"]) == (6, 6, False)
+    assert len(local.admin.items("species", region="munich")) == 4
+    assert len(local.admin.items("indexes")) == 1
+    local.admin.post("indexes/rollback", json={"region": "munich"})
+    assert answering() == 0
+
+
+@on_sqlite
+def test_species_answer_by_name_before_any_search_and_no_plant_is_no_specimen(
+    make_local, fake, standard, data
+):
+    local = make_local(**fake.settings, model=standard, starter=True)
+    maple, other = sorted((data / "wild-trees/Acer platanoides").iterdir())[:2]
+    fake.observe("Acer platanoides", maple.read_bytes)
+    [pet] = fake.observe("Acer platanoides", min((data / "everyday/pets").iterdir()).read_bytes)
+    fake.observe("Tilia cordata")
+    fake.fail("/v1/taxa", too_many_requests(3600), times=1)
+    reply = order(local, **HERE, max_species=1)
+
+    local.work()
+    answer = local.admin.identify(other.read_bytes(), **HERE)
+    assert (answer["region"], len(fake.requests)) == ("munich", 2)
+    assert (names(answer)[0], answer["results"][0]["known_by"]) == ("Acer platanoides", "name")
+
+    go_on(local)
+    report = local.admin.follow(reply)["report"]
+    assert (report["imported"], report["by_name"]) == (1, 1)
+    assert report["skipped"] == [{"file": pet, "reason": "The photo shows no plant."}]
 
 
 @on_sqlite
@@ -124,13 +183,14 @@ def test_near_copies_and_closed_licences_stay_out(local, fake):
 
 @on_sqlite
 def test_a_dry_run_lists_the_cost_and_changes_nothing(local, fake):
-    fake.add_drawn().add_place("Munich, Germany")
-    report = gather(local, place="Munich", per_species=3, max_species=2, dry_run=True)
+    fake.add_drawn().add_place("Munich, BY, DE")
+    report = gather(local, place="Munich, Germany", per_species=3, max_species=2, dry_run=True)
     assert [(each["name"], each["photos"]) for each in report["by_species"]] == [
         (name, 3) for name in list(SPECIES)[:2]
     ]
     assert (report["imported"], report["photos"], report["minutes"]) == (0, 6, 1)
     assert report["megabytes"] > 0
+    assert report["requests"] > len(fake.requests)
     assert fake.asked("/photos") == local.admin.items("regions") == []
 
 
@@ -140,18 +200,18 @@ def test_the_species_come_from_an_area_taxa_or_an_inventory(local, fake):
     fake.observe("Ginkgo biloba", at=FAR_AWAY)
     local.admin.create_region("munich", area=square(11, 48, 1))
 
-    def names(report):
+    def listed(report):
         return [each["name"] for each in report["by_species"]]
 
-    assert names(gather(local, dry_run=True)) == list(SPECIES)
-    assert names(gather(local, taxa=["Bellis"], dry_run=True)) == ["Bellis perennis"]
+    assert listed(gather(local, dry_run=True)) == list(SPECIES)
+    assert listed(gather(local, taxa=["Bellis"], dry_run=True)) == ["Bellis perennis"]
     rows = ["1,Salix alba", "2,Ginkgo biloba", "3,Ginkgo biloba", "4,Quercus nova"]
     inventory = {"checklist": ("trees.csv", "\n".join(["tree_id,spc_latin", *rows]))}
     form = {"region": "munich", "dry_run": "true"}
     report = local.admin.follow(local.admin.post("gatherings", files=inventory, data=form))[
         "report"
     ]
-    assert names(report) == ["Ginkgo biloba", "Salix alba"]
+    assert listed(report) == ["Ginkgo biloba", "Salix alba"]
     assert [each["file"] for each in report["skipped"]] == ["Quercus nova"]
 
 
@@ -171,7 +231,7 @@ def test_an_order_that_cannot_work_says_why_and_makes_no_region(local, fake):
 
 
 @on_sqlite
-def test_with_the_service_out_of_reach_the_job_fails_at_its_first_attempt(make_local):
+def test_with_the_service_out_of_reach_the_job_fails_at_its_first_attempt(make_local, fake):
     with FakeINaturalist() as gone:
         local = make_local(**gone.settings)
     path = order(local, **HERE).headers["Location"]
@@ -184,7 +244,7 @@ def test_an_outage_halfway_stops_the_job_and_keeps_its_photos(local, fake):
     path = order(local, **HERE).headers["Location"]
     for _ in ("plan", "first search", "its photos"):
         runner.run_next(local.context, queues.BATCH)
-    fake.fail("/v1", WEB_PAGE, times=1)
+    fake.fail("/v", WEB_PAGE, times=2)
     local.work()
 
     error = local.admin.get(path).json()["error"]
@@ -195,15 +255,13 @@ def test_an_outage_halfway_stops_the_job_and_keeps_its_photos(local, fake):
 @on_sqlite
 def test_a_long_refusal_puts_the_job_off(local, fake):
     maples(fake, 1)
-    fake.fail("/v1/observations", too_many_requests(3600), times=1, after=1)
+    fake.fail("/v2/observations", too_many_requests(3600), times=1, after=13)
     reply = order(local, **HERE)
     local.work()
     job = local.admin.get(reply.headers["Location"]).json()
     assert (job["status"], bool(job["paused_until"])) == ("running", True)
 
-    with local.state.write() as tx:
-        tx.execute(update(Allowance).values(earned_back_at=now()))
-        tx.execute(update(Job).values(run_after=now()))
+    go_on(local)
     assert local.admin.follow(reply)["report"]["imported"] == 1
 
 

@@ -78,14 +78,14 @@ def test_a_gathering_that_is_killed_halfway_is_resumed(leafwise, fake, monkeypat
         finally:
             command.kill()
     killed.set()
-    searches = [request.at for request in fake.asked("/v1")]
+    searches = [request.at for request in fake.asked("/v")]
     assert searches[-1] - searches[0] > 0.9 * (len(searches) - 1)
     fake.requests.clear()
 
     [job] = leafwise("jobs", "list", "--json")
     assert json.loads(leafwise("jobs", "resume", job["id"]).stdout)["imported"] == 10
     assert sorted(each["file"] for each in leafwise("specimens", "list", "--json")) == urls
-    assert (len(fake.asked("/v1")), len(fake.asked("/photos"))) == (0, 2)
+    assert (len(fake.asked("/v")), len(fake.asked("/photos"))) == (0, 2)
 
 
 def test_a_darwin_core_archive_is_fetched_by_licence_and_cap(leafwise, fake, tmp_path):

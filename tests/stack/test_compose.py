@@ -12,7 +12,7 @@ import pytest
 
 from leafwise.imaging.drawing import SHAPES
 from tests.support import leaves, needs
-from tests.support.servers import eventually
+from tests.support.servers import eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 PASSWORD = "with/odd@characters"
@@ -93,7 +93,8 @@ def test_its_commands_and_health_checks_run_a_service(
 
     stack.env |= {name: here(value) for name, value in services["api"]["environment"].items()}
     stack.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    stack.env["no_proxy"] = "127.0.0.1"
+    # As where a proxy leads to the internet alone: nothing listens at this one.
+    stack.env |= {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
     stack.run(*arguments("migrate"))
     assert not is_healthy("api")
     assert not is_healthy("worker")

@@ -1,11 +1,18 @@
-"""A loopback server that answers in the shape of iNaturalist's API, and serves its photos."""
+"""A loopback server that answers in the shape of iNaturalist's API, and serves its photos.
+
+It is also a proxy that leads to itself, whatever host is asked for.
+"""
 
 import json
 import math
+import random
+import re
+import socket
+import struct
 import threading
 import time
-from collections import Counter
-from contextlib import contextmanager, suppress
+from collections import Counter, defaultdict
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,8 +25,30 @@ from tests.support.drawn_sets import SPECIES
 from tests.support.leaves import photo
 
 MUNICH, FAR_AWAY = (48.14, 11.58), (-33.9, 151.2)
-_ANNOTATIONS = {"leaf": (36, 38), "flower": (12, 13), "fruit": (12, 14)}
+_ANNOTATIONS = {
+    **{"leaf": (36, 38), "leaf buds": (36, 37), "no live leaves": (36, 40)},
+    **{"flower": (12, 13), "fruit": (12, 14), "flower buds": (12, 15)},
+}
+# Those of its parameters that this server acts on. v2 refuses one that it does not know.
+_PARAMETERS = """id id_below taxon_id iconic_taxa quality_grade captive photos photo_license term_id
+    term_value_id month place_id lat lng radius swlat swlng nelat nelng page per_page order order_by
+    fields"""
 _KINGDOMS = {"Plantae": 47126, "Animalia": 1}
+# The other fields of the real replies. Leafwise reads none of them but `spam`, so they are null.
+_TAXON_FIELDS = """ancestry atlas_id complete_species_count current_synonymous_taxon_ids
+    default_photo extinct flag_counts iconic_taxon_id parent_id rank_level taxon_changes_count
+    taxon_schemes_count endemic min_species_ancestry min_species_taxon_id threatened introduced
+    native photos_locked created_at universal_search_rank conservation_status observations_count"""
+_OBSERVATION_FIELDS = """cached_votes_total comments comments_count community_taxon_id created_at
+    created_at_details created_time_zone description faves faves_count flags geoprivacy
+    ident_taxon_ids identifications identifications_count identifications_most_agree
+    identifications_most_disagree identifications_some_agree map_scale mappable non_owner_ids
+    oauth_application_id obscured observation_photos observed_on_details observed_on_string
+    observed_time_zone ofvs outlinks owners_identification_from_vision place_guess place_ids
+    positional_accuracy preferences private_location project_ids project_ids_with_curator_id
+    project_ids_without_curator_id project_observations public_positional_accuracy quality_metrics
+    reviewed_by site_id sounds spam species_guess tags taxon_geoprivacy time_observed_at
+    time_zone_offset updated_at uuid votes"""
 
 
 @dataclass
@@ -32,6 +61,7 @@ class Answer:
     drip: float = 0
 
 
+DROPPED = Answer(0)  # the connection is reset
 DEAD_LINK = Answer(404)
 SERVER_ERROR = Answer(503)
 WEB_PAGE = Answer(200, b"<!DOCTYPE html><title>Gone</title>", {"Content-Type": "image/jpeg"})
@@ -54,19 +84,22 @@ class FakeINaturalist:
     """Use it in a `with`. Its attributes may be changed while it runs.
 
     `page_size` caps every page. `photo_delay` and `api_delay` are seconds before each answer.
-    `on_request` is called with each request before it is answered.
+    `drop_share` of the connections are reset, some before TLS or the request is read, and some
+    halfway through the reply. `api_bytes` counts the API's replies. `on_request` is called with
+    each request before it is answered.
     """
 
     def __init__(self, tls=None):
         self.page_size, self.photo_delay, self.api_delay = 500, 0, 0
+        self.drop_share, self.dropped, self.api_bytes = 0, 0, 0
+        self.tls, self.tunnel_tls, self._dice = tls, None, random.Random(1)
+        self._by_taxon = defaultdict(list)
         self.on_request = lambda request: None
         self.requests, self.most_at_once = [], 0
         self.taxa, self.observations, self.places = {}, [], []
         self._photos, self._faults, self._ids = {}, [], count(1001)
         self._lock, self._at_once = threading.Lock(), 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, self))
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
 
@@ -109,12 +142,15 @@ class FakeINaturalist:
             self.observe(path.parent.name.replace("_", " ").capitalize(), path.read_bytes)
         return self
 
-    def add_place(self, display_name, at=MUNICH, radius_km=20):
+    def add_place(self, display_name, at=MUNICH, radius_km=20, within=()):
+        """As iNaturalist has it: "Munich, BY, DE". `within` are the ids of wider places."""
         (lat, lon), reach = at, radius_km / 111
         corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
         ring = [[lon + x * reach, lat + y * reach] for x, y in corners]
         place = {
-            "id": next(self._ids),
+            "id": (key := next(self._ids)),
+            "ancestor_place_ids": [*within, key] if within else None,
+            **{"slug": str(key), "place_type": 7, "admin_level": None, "bbox_area": 4 * reach**2},
             "name": display_name.split(",")[0],
             "display_name": display_name,
             "location": f"{lat},{lon}",
@@ -141,6 +177,7 @@ class FakeINaturalist:
                     "name": text,
                     "rank": rank,
                     "is_active": True,
+                    **dict.fromkeys(_TAXON_FIELDS.split()),
                     "iconic_taxon_name": kingdom,
                     "ancestor_ids": [_KINGDOMS[kingdom], *(a["id"] for a in ancestors), key],
                     "ancestors": list(ancestors),
@@ -173,6 +210,7 @@ class FakeINaturalist:
                     "license_code": licence,
                     "url": f"{self.root}/photos/{number}/square.jpg",
                     "attribution": "no rights reserved" if licence == "cc0" else credit,
+                    "original_dimensions": {"width": 2048, "height": 1536},
                     "flags": [],
                 }
             )
@@ -181,7 +219,7 @@ class FakeINaturalist:
                 "id": key,
                 "uri": f"https://www.inaturalist.org/observations/{key}",
                 "taxon": self._brief(self.add_taxon(name)),
-                "user": {"login": user, "name": None},
+                "user": {"id": key, "login": user, "name": None},
                 "observed_on": f"2023-{month or 4 + len(self.observations) % 7:02}-15",
                 "quality_grade": "casual" if fields.get("captive") else "research",
                 "captive": False,
@@ -198,6 +236,8 @@ class FakeINaturalist:
                 **fields,
             }
         )
+        for taxon_id in self.observations[-1]["taxon"]["ancestor_ids"]:
+            self._by_taxon[str(taxon_id)].append(self.observations[-1])
         return [each["url"].replace("square", "medium") for each in photos]
 
     def answer(self, request):
@@ -210,10 +250,19 @@ class FakeINaturalist:
         try:
             self.on_request(request)
             time.sleep(self.photo_delay if is_photo else self.api_delay)
-            return fault or (self._photo(request.path) if is_photo else self._api(request))
+            answer = fault or (self._photo(request.path) if is_photo else self._api(request))
+            self.api_bytes += 0 if is_photo else len(answer.body)
+            return answer
         finally:
             with self._lock:
                 self._at_once -= 1
+
+    def drop(self):
+        """When the next connection is reset, if it is."""
+        with self._lock:
+            is_dropped = self._dice.random() < self.drop_share
+            self.dropped += is_dropped
+            return is_dropped and ("at once", "halfway")[self.dropped % 2]
 
     def _fault(self, path):
         for fault in self._faults:
@@ -233,12 +282,15 @@ class FakeINaturalist:
 
     def _api(self, request):
         query, most = request.query, 30
-        match request.path.split("/")[1:]:
-            case ["v1", "observations"]:
+        version, *route = request.path.split("/")[1:]
+        unknown = query.keys() - set(_PARAMETERS.split())
+        if version == "v2" and (unknown or not query.get("radius", "1").isdecimal()):
+            return Answer(422)
+        match [version, *route]:
+            case ["v1" | "v2", "observations"]:
                 results, most = self._observations(query), 200
-                if (query.get("order_by"), query.get("order")) != ("id", "asc"):
-                    results.reverse()
-            case ["v1", "observations", "species_counts"]:
+                results.sort(key=lambda each: each["id"], reverse=query.get("order") != "asc")
+            case ["v1" | "v2", "observations", "species_counts"]:
                 results, most = self._species_counts(query), 500
             case ["v1", "taxa"]:
                 results = self._search_taxa(query)
@@ -247,26 +299,37 @@ class FakeINaturalist:
                 found = [t for t in self.taxa.values() if str(t["id"]) in ids.split(",")]
                 return _json(len(found), [_without(taxon, *hidden) for taxon in found])
             case ["v1", "places", "autocomplete"]:
-                start = query["q"].lower()
-                results = [p for p, *_ in self.places if p["name"].lower().startswith(start)]
-            case ["v1", "places", key]:
-                results = [place for place, *_ in self.places if str(place["id"]) == key]
+                results, most = self._places(query), 10
+            case ["v1", "search"] if query["sources"] == "places":
+                results = [{"type": "Place", "record": each} for each in self._places(query)]
+            case ["v1", "places", ids]:
+                results = [place for place, *_ in self.places if str(place["id"]) in ids.split(",")]
             case _:
                 return DEAD_LINK
         size = min(int(query.get("per_page", 30)), most, self.page_size)
         start = (int(query.get("page", 1)) - 1) * size
-        return _json(len(results), results[start : start + size])
+        page = results[start : start + size]
+        if route == ["observations"]:
+            page = [dict.fromkeys(_OBSERVATION_FIELDS.split()) | each for each in page]
+        if version == "v2":
+            page = _only(_rison(query.get("fields", "(uuid:!t)")), page)
+        return _json(len(results), page)
+
+    def _places(self, query):
+        return [each for each, *_ in self.places if query["q"].lower() in each["name"].lower()]
 
     def _observations(self, query):
         def any_of(key, values):
             return key not in query or not set(query[key].split(",")).isdisjoint(map(str, values))
 
+        taxa = query["taxon_id"].split(",") if "taxon_id" in query else ()
+        of_taxa = {each["id"]: each for taxon in taxa for each in self._by_taxon[taxon]}
         return [
             each
-            for each in self.observations
-            if each["id"] > int(query.get("id_above", 0))
+            for each in (of_taxa.values() if taxa else self.observations)
+            if any_of("month", [int(each["observed_on"][5:7])])
+            and each["id"] < int(query.get("id_below", 2**62))
             and any_of("id", [each["id"]])
-            and any_of("taxon_id", each["taxon"]["ancestor_ids"])
             and any_of("iconic_taxa", [each["taxon"]["iconic_taxon_name"]])
             and any_of("quality_grade", [each["quality_grade"]])
             and any_of("captive", [json.dumps(each["captive"])])
@@ -315,7 +378,7 @@ class FakeINaturalist:
         return results
 
     def _counted(self, taxon):
-        number = sum(taxon["id"] in each["taxon"]["ancestor_ids"] for each in self.observations)
+        number = len(self._by_taxon[str(taxon["id"])])
         return self._brief(taxon) | {"observations_count": number}
 
     def _brief(self, taxon):
@@ -327,15 +390,35 @@ class FakeINaturalist:
 @contextmanager
 def unpaced():
     """A server that this process may ask as fast as it likes."""
-    with FakeINaturalist() as fake, mock.patch.object(pacing, "REQUESTS_PER_SECOND", 1000):
+    limits = mock.patch.multiple(pacing, REQUESTS_PER_SECOND=1000, FIRST_PAUSE_SECONDS=0.001)
+    with FakeINaturalist() as fake, limits:
         yield fake
 
 
 class _Handler(BaseHTTPRequestHandler):
-    def __init__(self, fake, *arguments):
-        self.fake = fake
-        with suppress(ConnectionError):  # a client may leave at any time
-            super().__init__(*arguments)
+    def __init__(self, fake, connection, *arguments):
+        self.fake, self.drop = fake, fake.drop()
+        if self.drop == "at once":
+            _reset(connection)
+            return
+        with suppress(OSError), ExitStack() as exits:  # a client may leave at any time
+            if fake.tls:
+                connection = exits.enter_context(fake.tls.wrap_socket(connection, server_side=True))
+            super().__init__(connection, *arguments)
+
+    def do_CONNECT(self):
+        """Unless a fault is set for "HOST:PORT", it answers in the tunnel with `tunnel_tls`."""
+        request = Request(self.path, {}, dict(self.headers), time.time())
+        self.fake.requests.append(request)
+        fault = self.fake._fault(self.path)
+        self.wfile.write(f"HTTP/1.0 {fault.status if fault else 200} Answer\r\n\r\n".encode())
+        if not fault:
+            with self.fake.tunnel_tls.wrap_socket(
+                self.connection, server_side=True
+            ) as self.request:
+                self.setup()
+                self.handle()
+                self.finish()
 
     def do_GET(self):
         url = urlsplit(self.path)
@@ -346,10 +429,34 @@ class _Handler(BaseHTTPRequestHandler):
             f"{key}: {value}\r\n" for key, value in headers.items() if value is not None
         )
         reply = f"HTTP/1.0 {answer.status} Answer\r\n{lines}\r\n".encode() + answer.body
+        if answer is DROPPED or self.drop:
+            self.wfile.write(reply[: len(reply) // 2] * (answer is not DROPPED))
+            _reset(self.connection)
+            return
         step = 1 if answer.drip else len(reply)
         for start in range(0, len(reply), step):
             self.wfile.write(reply[start : start + step])
             time.sleep(answer.drip)
+
+
+def _reset(connection):
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+def _rison(text):
+    """As much of RISON as a choice of fields needs: "(id:!t,user:(login:!t))"."""
+    quoted = re.sub(r"(\w+):", r'"\1":', text).replace("!t", "true")
+    return json.loads(quoted.replace("(", "{").replace(")", "}"))
+
+
+def _only(fields, value):
+    if isinstance(value, list):
+        return [_only(fields, each) for each in value]
+    if isinstance(value, dict):
+        wanted = {"id": True} if fields is True else fields
+        return {key: _only(inner, value[key]) for key, inner in wanted.items() if key in value}
+    return value
 
 
 def _json(total, results):

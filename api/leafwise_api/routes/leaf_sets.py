@@ -75,6 +75,6 @@ def gather(body: schemas.NewGathering) -> Reply:
     and `retire_starter` need an admin key that is not limited to regions.
     """
     file = request.files.get("checklist")
-    listed, notes = gatherings.read_species(file.read(), body.species_column) if file else ([], [])
+    listed, notes = gatherings.read_species(file.read(), body.species_column) if file else ({}, [])
     with state().write() as tx:
         return queued(operations.gather(tx, caller(), body.order(listed, notes)))

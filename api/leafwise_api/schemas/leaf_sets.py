@@ -74,11 +74,11 @@ class NewGathering(Body):
     lon: float | None = Field(None, ge=-180, le=180, examples=[11.58])
     radius: float | None = Field(None, description="In km around `lat` and `lon`. Default: 25.")
     place: Name | None = Field(None, description="A place's name, or its id on iNaturalist.")
-    species: Names = Field([], description="In place of the commonest trees and shrubs.")
+    species: Names = Field([], description="In place of the trees and shrubs of the place.")
     species_column: Name | None = Field(None, description="The header of a `checklist`'s species.")
     taxa: Names = Field([], description="Genera or families to take the commonest species of.")
     max_species: int | None = Field(
-        None, ge=1, le=MAX_SPECIES, description="Default: 100, or all that are listed."
+        None, ge=1, le=MAX_SPECIES, description="That get photos. Default: 100, or a whole list."
     )
     per_species: int = Field(DEFAULT_PER_SPECIES, ge=1, le=MAX_PER_SPECIES)
     licences: Names = Field([], description="Default: CC0, CC BY and CC BY-SA.")
@@ -89,10 +89,11 @@ class NewGathering(Body):
     def unknown(cls, sent: Mapping[str, object]) -> Iterator[str]:
         return (name for name in super().unknown(sent) if name != "checklist")  # the view reads it
 
-    def order(self, listed: list[str], notes: list[str]) -> GatherOrder:
+    def order(self, listed: dict[str, int], notes: list[str]) -> GatherOrder:
         return GatherOrder(
             **self.model_dump(exclude={"species", "species_column", "licences"}),
             species=[*self.species, *listed],
+            trees=listed,
             licences=parse_licences(",".join(self.licences)),
             notes=notes,
         )

@@ -161,7 +161,7 @@ def _position(text: str | None) -> tuple[float, float] | tuple[None, None]:
     "--max-species",
     type=click.IntRange(1, gatherings.MAX_SPECIES),
     metavar="N",
-    help=f"Default: {DEFAULT_MAX_SPECIES}, or all of --species.",
+    help=f"That get photos, trees first. Default: {DEFAULT_MAX_SPECIES}, or all of --species.",
 )
 @click.option(
     "--per-species",
@@ -190,7 +190,7 @@ def gather(
     """Give a region a library of its trees, from iNaturalist's licensed photos."""
     lat, lon = _position(near)
     names, notes = (
-        gatherings.read_species(species_file, species_column) if species_file else ([], [])
+        gatherings.read_species(species_file, species_column) if species_file else ({}, [])
     )
     order = gatherings.GatherOrder(
         region,
@@ -198,7 +198,8 @@ def gather(
         lon,
         radius,
         place,
-        species=names,
+        species=list(names),
+        trees=names,
         taxa=gatherings.split_names(",".join(taxa)),
         max_species=max_species,
         per_species=per_species,
@@ -229,12 +230,14 @@ def _print_gathered(report: Document, dry_run: bool) -> None:
     if dry_run:
         click.echo(
             f"Would gather up to {report['photos']:,} photos of {report['species']} species: "
-            f"about {report['megabytes']:g} MB and {report['minutes']} min."
+            f"about {report['requests']:,} requests, {report['megabytes']:,g} MB and "
+            f"{report['minutes']} min."
         )
     else:
         click.echo(
             f"Gathered {report['imported']:,} photos; skipped {len(report['skipped'])}. "
             f"The region has photos of {report['species']} of these species."
         )
-        if count := report["by_name"]:
-            click.echo(f"Species with no photo, which answer by their names: {count}.")
+    if count := report["by_name"]:
+        answer = "would answer" if dry_run else "answer"
+        click.echo(f"Species with no photo, which {answer} by their names: {count:,}.")

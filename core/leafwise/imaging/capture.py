@@ -1,5 +1,6 @@
 """Where and when a photo was taken, as its EXIF says. What is damaged or unset counts as absent."""
 
+import io
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -30,11 +31,12 @@ class Capture:
     taken_at: datetime | None = None  # the camera's clock; with a zone only if the file has one
 
 
-def read_capture(path: Path, limits: Limits = DEFAULT_LIMITS) -> Capture:
+def read_capture(source: Path | bytes, limits: Limits = DEFAULT_LIMITS) -> Capture:
     try:
-        if not path.is_file():  # a pipe can be read only once, and the decoder needs it
+        # A pipe can be read only once, and the decoder needs it.
+        if isinstance(source, Path) and not source.is_file():
             return Capture()
-        with path.open("rb") as file:
+        with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
             exif = open_checked(file, limits)[1].getexif()
             gps, tags = exif.get_ifd(IFD.GPSInfo), {**exif, **exif.get_ifd(IFD.Exif)}
     except Exception:  # Pillow raises many kinds on damaged metadata

@@ -6,13 +6,13 @@ import hashlib
 import io
 import tarfile
 from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
 
 import numpy as np
 import urllib3
 
 from leafwise.computing.cache import ArrayCache
 from leafwise.errors import LeafwiseError
+from leafwise.proxies import proxy_for
 from leafwise.settings import Settings
 
 VERSION = "1.31.1"
@@ -54,8 +54,12 @@ def _download(registry: str) -> bytes:
     """Through the environment's proxy, and with the `user:password@` of the registry's address."""
     url = urllib3.util.parse_url(f"{registry.rstrip('/')}/onnxruntime-web/-/{_TARBALL}")
     headers = urllib3.make_headers(basic_auth=url.auth and unquote(url.auth))
-    proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme or "")
-    with urllib3.proxy_from_url(proxy) if proxy else urllib3.PoolManager() as pool:
+    proxy = proxy_for(url.scheme or "", url.netloc or "")
+    with (
+        urllib3.ProxyManager(proxy.url.url, proxy_headers=proxy.headers)
+        if proxy
+        else urllib3.PoolManager()
+    ) as pool:
         reply = pool.request(
             "GET",
             url._replace(auth=None).url,

@@ -14,12 +14,37 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Ranges that `is_global` lets through in some versions of Python.
 _SPECIAL = [ip_network(text) for text in ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20")]
+# The top-level names that private networks use by custom.
+_PRIVATE_NAMES = (
+    *("localhost", "localdomain", "local", "arpa"),
+    *("intranet", "internal", "private", "corp", "home", "lan"),
+)
 
 
 class FetchError(InputError):
     """One URL that cannot be had. Others may still work."""
 
     code = "dead_link"
+
+
+class TransientError(FetchError):
+    """A failure after which the same request may work: a 429, a 5xx, a broken or a slow reply."""
+
+    code = "server_error"
+
+    def __init__(self, message: str, code: str | None = None, retry_after: float = 0) -> None:
+        super().__init__(message, code)
+        self.retry_after = retry_after
+
+
+class UnreachableError(TransientError):
+    """The host's name was not found, or no connection came about."""
+
+    code = "unreachable"
+
+
+class NoAnswerError(UnreachableError):
+    """Nothing answered, not even to refuse: either the host or the network is down."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +89,12 @@ def web_link(text: str) -> str:
 def parse_hosts(text: str) -> frozenset[str]:
     """Hosts with commas between. One with a port allows that port alone."""
     return frozenset(filter(None, (host.strip().lower() for host in text.split(","))))
+
+
+def is_public_name(host: str) -> bool:
+    """Whether a name has the form of one on the internet. An address has not."""
+    *labels, top = host.lower().rstrip(".").split(".")
+    return bool(labels) and top[:1].isalpha() and ":" not in host and top not in _PRIVATE_NAMES
 
 
 def is_public(text: str) -> bool:

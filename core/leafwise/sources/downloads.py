@@ -13,8 +13,14 @@ from leafwise.errors import InputError, UnavailableError
 from leafwise.leafsets.records import Entry, Skipped
 from leafwise.photos.headers import sniff
 from leafwise.settings import Settings
-from leafwise.sources.addresses import FetchError, parse_hosts, parse_target
-from leafwise.sources.fetching import Fetcher, NoAnswerError, TransientError
+from leafwise.sources.addresses import (
+    FetchError,
+    NoAnswerError,
+    UnreachableError,
+    parse_hosts,
+    parse_target,
+)
+from leafwise.sources.fetching import Fetcher
 from leafwise.sources.pacing import Pace
 from leafwise.sources.remote_photos import RemotePhoto
 
@@ -40,8 +46,9 @@ class Downloader:
     ) -> None:
         self._limits, self._at_once = settings.limits, at_once
         hosts = parse_hosts(settings.fetch_private_hosts)
-        self._fetcher = Fetcher(pace, hosts, self._limits.photo_bytes, _ATTEMPTS)
         self._reached = set() if reached is None else reached
+        most = self._limits.photo_bytes
+        self._fetcher = Fetcher(pace, hosts, most, _ATTEMPTS, reached=self._reached)
 
     def download(self, photos: Sequence[RemotePhoto], folder: Path) -> Generator[Entry | Skipped]:
         """Save the photos in a folder, and give each in order while the next ones are under way.
@@ -66,7 +73,7 @@ class Downloader:
         return [*silent]
 
     def _download(
-        self, folder: Path, given_up: dict[str, FetchError], photo: RemotePhoto
+        self, folder: Path, given_up: dict[str, InputError], photo: RemotePhoto
     ) -> Entry | _Failure:
         host = ""
         try:
@@ -74,13 +81,11 @@ class Downloader:
             if host in given_up:
                 return _Failure(host, given_up[host])
             content = self._fetcher.get(photo.url)
-            self._reached.add(host)
             if content[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
                 raise FetchError("The link gives a web page, not a photo.", "not_a_photo")
             suffix = f".{sniff(io.BytesIO(content), self._limits).format.lower()}"
         except InputError as error:
-            busy = isinstance(error, TransientError) and error.code == "source_busy"
-            if isinstance(error, FetchError) and (busy or isinstance(error, NoAnswerError)):
+            if isinstance(error, UnreachableError) or error.code == "source_busy":
                 given_up[host] = error
             return _Failure(host, error)
         with NamedTemporaryFile(dir=folder, suffix=suffix, delete=False) as file:
@@ -91,6 +96,6 @@ class Downloader:
 def no_network(cause: InputError) -> UnavailableError:
     return UnavailableError(
         f"There seems to be no network: {cause} Check this machine's connection to the internet. "
-        "It must be direct, as no proxy is used.",
+        "If it needs a proxy, set HTTPS_PROXY.",
         "no_network",
     )

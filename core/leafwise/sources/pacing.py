@@ -14,6 +14,7 @@ BYTES_PER_DAY = 24_000_000_000
 # Of an hour's or a day's limit, the first share may be used at once and the second evenly over
 # that time. Downloads are counted when they end, so the last tenth is left for those under way.
 BURST_SHARE, STEADY_SHARE = 0.3, 0.6
+FIRST_PAUSE_SECONDS = 1.0  # after a failure; it doubles with each further one
 # Nothing waits for longer than this. The caller is told when to try again instead.
 LONGEST_WAIT_SECONDS = 300
 

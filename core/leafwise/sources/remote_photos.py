@@ -50,5 +50,10 @@ def medium_size(url: str) -> str:
     return _SIZE.sub("/medium", url)
 
 
+def is_strangers(file: str, plant_id: str) -> bool:
+    """Whether a photo is being downloaded for a record of iNaturalist or GBIF."""
+    return "://" in file and plant_id.startswith(("inaturalist:", "gbif:"))
+
+
 def observation_plant_id(observation: int) -> str:
     return f"inaturalist:{observation}"

@@ -13,7 +13,7 @@ from leafwise.leafsets import stream_checklist
 from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM, Place, place_near, place_of_area
 from leafwise.sources.licences import DEFAULT_LICENCES
-from leafwise_db.library import regions
+from leafwise_db.library import regions, species_counts
 from leafwise_db.schema.tables import GatheredPhoto, Region
 from leafwise_db.state import Transaction
 
@@ -29,6 +29,7 @@ class GatherOrder:
     radius: float | None = None
     place: str | None = None
     species: list[str] = field(default_factory=list)  # the most wanted first
+    trees: dict[str, int] = field(default_factory=dict)  # of those, if an inventory names them
     taxa: list[str] = field(default_factory=list)
     max_species: int | None = None
     per_species: int = DEFAULT_PER_SPECIES
@@ -63,15 +64,17 @@ def split_names(text: str) -> list[str]:
     return list(filter(None, map(str.strip, re.split(r"[,;\n]", text))))
 
 
-def read_species(source: Path | bytes, column: str | None = None) -> tuple[list[str], list[str]]:
-    """The names in a checklist or an inventory, those of most rows first; and notes on it."""
+def read_species(
+    source: Path | bytes, column: str | None = None
+) -> tuple[dict[str, int], list[str]]:
+    """The names in a checklist or an inventory, each with its trees, most first; and notes."""
     with stream_checklist(source, species_column=column) as checklist:
-        rows = Counter({taxon.name: taxon.rows for taxon in checklist.taxa})
+        rows = Counter({taxon.name: species_counts.trees_of(taxon) for taxon in checklist.taxa})
         reasons = Counter(each.reason for each in checklist.skipped)
     if not rows:
         raise InputError("The list names no species.", "not_a_checklist")
     notes = [f"Rows left out of the list: {n:,}. {why}" for why, n in reasons.most_common(5)]
-    return [name for name, _ in rows.most_common(MAX_SPECIES)], [*checklist.notes, *notes]
+    return dict(rows.most_common(MAX_SPECIES)), [*checklist.notes, *notes]
 
 
 def region_of(tx: Transaction, order: GatherOrder) -> Region | None:

@@ -1,15 +1,15 @@
 """Index versions: which one serves a region, what each holds, and pruning old ones."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from leafwise.errors import NotFoundError
 from leafwise_db import paging
 from leafwise_db.jobs import queues
 from leafwise_db.library import activations, packs
-from leafwise_db.schema.tables import GLOBAL, IndexVersion, Install, MemberRun
+from leafwise_db.schema.tables import GLOBAL, Activation, IndexVersion, Install, MemberRun
 from leafwise_db.state import Transaction
 from leafwise_db.storage import trash
 
@@ -75,6 +75,15 @@ def prune(tx: Transaction, region_id: int, keep: int) -> None:
     pruned = [index for index in old if index.id != needed]
     activations.forget(tx, region_id, [index.id for index in pruned])
     _delete(tx, pruned)
+
+
+def drop_earlier_of_job(tx: Transaction, region_id: int, latest: Collection[IndexVersion]) -> None:
+    """A job that activates indexes as it goes leaves only its last, so one rollback undoes it."""
+    inactive = tx.scalars(select(IndexVersion).filter_by(region_id=region_id, active=False))
+    origins = [each.origin for each in latest]
+    earlier = [each for each in inactive if each.origin in origins and each not in latest]
+    tx.execute(delete(Activation).where(Activation.index_id.in_([each.id for each in earlier])))
+    _delete(tx, earlier)
 
 
 def drop_all(tx: Transaction, region_id: int) -> None:

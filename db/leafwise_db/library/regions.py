@@ -10,7 +10,7 @@ from sqlalchemy import delete, exists, func, or_, select, update
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise_db import paging
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import areas
+from leafwise_db.library import areas, species_counts
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -163,7 +163,8 @@ def set_area(region: Region, area: Document | None) -> None:
 
 def set_species(tx: Transaction, region: Region, species_ids: Iterable[int]) -> None:
     tx.execute(delete(RegionSpecies).where(RegionSpecies.region_id == region.id))
-    add_species(tx, region.id, set(species_ids))
+    add_species(tx, region.id, listed := set(species_ids))
+    species_counts.keep_only(tx, region.id, listed)
 
 
 def add_species(tx: Transaction, region_id: int, species_ids: Iterable[int]) -> None:

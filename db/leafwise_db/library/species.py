@@ -1,6 +1,6 @@
 """Species and their names. An id survives renames and merges."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from leafwise import names
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.leafsets import Taxon
 from leafwise.names import Name, looks_latin, parse_name
-from leafwise_db.library import name_vectors, revisions, species_facts
+from leafwise_db.library import name_vectors, revisions, species_counts, species_facts
 from leafwise_db.library.species_facts import FALLBACK_LANGUAGE as FALLBACK_LANGUAGE
 from leafwise_db.library.species_facts import Facts, index_names, searchable
 from leafwise_db.library.species_facts import names_in as names_in
@@ -370,6 +370,7 @@ def merge(tx: Transaction, species: Species, into: Species) -> None:
         listed_in = delete(table).filter_by(species_id=species.id)
         for region_id in tx.scalars(listed_in.returning(table.region_id)).all():
             tx.merge(table(region_id=region_id, species_id=into.id))
+    species_counts.merge(tx, species.id, into.id)
     if named := tx.get(StarterSpecies, species.id):
         tx.merge(StarterSpecies(species_id=into.id, leaf_set_id=named.leaf_set_id))
         tx.delete(named)
@@ -388,6 +389,7 @@ class Listed:
     """What some rows of a checklist did."""
 
     species: set[int] = field(default_factory=set)
+    trees: Counter[int] = field(default_factory=Counter)  # by species, if it is an inventory
     known: set[int] = field(default_factory=set)  # those of them that were in use before
     created: list[str] = field(default_factory=list)  # the names of the others
     renamed: list[tuple[str, str]] = field(default_factory=list)
@@ -480,6 +482,8 @@ def apply_checklist(tx: Transaction, taxa: Sequence[Taxon], *, listed: bool = Tr
     done.known = {each.id for each in in_use.intersection(found)}
     done.created = [each.scientific_name for each in dict.fromkeys(found) if each not in in_use]
     done.species = _store(tx, found, {key: owners[key] for key in owners.keys() - stored})
+    for taxon, species in zip(taxa, found, strict=True):
+        done.trees[species.id] += species_counts.trees_of(taxon)
     return done
 
 

@@ -283,6 +283,8 @@ def leave_library(tx: Transaction, observation: Observation, reason: str) -> Non
 def withdraw(tx: Transaction, observation: Observation) -> None:
     """The caller holds the library's lock."""
     leave_library(tx, observation, "Its observation was withdrawn.")
+    if observation.status == "confirmed":
+        revisions.advance(tx)  # it was among its region's counts
     if observation.idempotency_key != observation.request_digest:
         uploads.remember_requests(tx, [(observation.sender, observation.idempotency_key)])
     tx.delete(observation)

@@ -38,6 +38,8 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
     observed = delete(Observation).where(Observation.sender.in_(senders))
     observation_ids = tx.scalars(observed.returning(Observation.id)).all()
     trash.discard(tx, *map(records.folder, observation_ids))
+    if observation_ids:
+        revisions.advance(tx)  # they may have been among their regions' counts
     ids.update(observation_ids)
     ids.update(tx.scalars(given))
     identifications.delete_all(tx, theirs)

@@ -128,6 +128,7 @@ def change(
         )
     detail = {"fields": sorted(fields), "sensitive": decision.sensitive}
     with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, **detail):
+        was_confirmed = observation.status == "confirmed"
         is_altered = records.edit(tx, caller, observation, fields)
         if is_admin and (decision.status or decision.species):
             _decide(tx, caller, observation, decision, is_stale=is_stale)
@@ -135,6 +136,8 @@ def change(
             _decide(tx, caller, observation, Decision("unconfirmed"), is_stale=False)
         if decision.sensitive is not None:
             _mark(tx, observation, sensitive_now=decision.sensitive, is_stale=is_stale)
+        if was_confirmed or observation.status == "confirmed":
+            revisions.advance(tx)  # it is among its region's counts
     return observation
 
 

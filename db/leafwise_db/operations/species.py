@@ -10,7 +10,7 @@ from sqlalchemy import select
 from leafwise.leafsets import Taxon
 from leafwise_db.access import audit_log
 from leafwise_db.access.keys import Caller
-from leafwise_db.library import name_vectors, regions, revisions, species
+from leafwise_db.library import name_vectors, regions, revisions, species, species_counts
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.schema.tables import GLOBAL, Document, Species, Specimen
 from leafwise_db.state import State, Transaction
@@ -101,6 +101,7 @@ def import_checklist(
             done = species.apply_checklist(tx, step, listed=region_id == GLOBAL)
             if region_id != GLOBAL:
                 regions.add_species(tx, region_id, done.species)
+            species_counts.record_inventory(tx, region_id, done.trees)
             if dry_run:
                 tx.rollback()
             elif job := name_vectors.request(tx):

@@ -175,7 +175,7 @@ def expire(tx: Transaction) -> None:
         identification.expired, identification.lat, identification.lon = True, None, None
         identification.job.request_digest = None
         if identification.result:
-            identification.result = identification.result | {"leaves": []}
+            identification.result = identification.result | {"leaves": [], "month": None}
         for photo in identification.photos:
             photo.hint = photo.outline = None
         trash.discard(tx, folder(identification.id))

@@ -1,5 +1,6 @@
 """Getting onnxruntime-web, from a registry on loopback."""
 
+import base64
 import gzip
 import threading
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from werkzeug.wrappers import Request, Response
 from leafwise.errors import LeafwiseError
 from leafwise.pack.web_runtime import VERSION, runtime_files
 from leafwise.settings import Settings
+from tests.support.inaturalist import FakeINaturalist
 from tests.support.packs import runtime_tarball
 
 
@@ -29,6 +31,15 @@ def registry(content):
     finally:
         server.shutdown()
         server.server_close()
+
+
+def test_a_proxy_gets_its_password(tmp_path, monkeypatch):
+    with FakeINaturalist() as proxy:
+        monkeypatch.setenv("http_proxy", f"http://me:s3cret@127.0.0.1:{proxy.port}")
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(LeafwiseError, match="answered 404"):
+            runtime_files(Settings(cache=tmp_path, npm_registry="http://registry.test"))
+    assert f"Basic {base64.b64encode(b'me:s3cret').decode()}" in proxy.requests[0].headers.values()
 
 
 def test_only_the_pinned_release_is_taken_and_it_is_fetched_once(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import base64
 import gzip
 import socket
 import ssl
@@ -6,7 +7,7 @@ import threading
 
 import pytest
 
-from leafwise.errors import UnavailableError
+from leafwise.errors import LeafwiseError, UnavailableError
 from leafwise.leafsets import Entry, LeafSet, Skipped
 from leafwise.settings import Settings
 from leafwise.sources.addresses import FetchError
@@ -15,6 +16,7 @@ from leafwise.sources.fetching import Fetcher
 from leafwise.sources.remote_photos import RemotePhoto
 from tests.support.inaturalist import (
     DEAD_LINK,
+    DROPPED,
     SERVER_ERROR,
     WEB_PAGE,
     Answer,
@@ -53,6 +55,33 @@ def resolver(monkeypatch):
     resolve.asked, resolve.down = [], set()
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
     return resolve
+
+
+@pytest.fixture
+def tls(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    options = "req -x509 -newkey ed25519 -nodes -subj /CN=a"
+    names = ["-addext", "subjectAltName=DNS:a.test,DNS:proxy.test"]
+    command = [program("openssl"), *options.split(), *names, "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
+
+
+@pytest.fixture
+def trusted(tls, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+
+
+@pytest.fixture
+def proxy(fake, resolver, monkeypatch):
+    """The environment names the test's server as its proxy, which alone can look up a.test."""
+    resolver.down = {"a.test", "b.test", "nas", "nas.internal"}
+    for variable in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(variable, f"me:s%40cret@127.0.0.1:{fake.port}")
+    monkeypatch.setenv("no_proxy", "direct.test")
+    return fake
 
 
 def test_photos_come_several_at_once_and_in_order(fake, downloader, pace, tmp_path):
@@ -123,11 +152,28 @@ def test_a_host_that_stays_busy_is_left_alone(fake, pace, tmp_path):
     assert len(fake.requests) == 1
 
 
-def test_a_trickle_is_cut_off(fake, pace):
-    fake.fail("/slow", Answer(200, bytes(1000), drip=0.02))
-    fetcher = Fetcher(pace, frozenset(["127.0.0.1"]), 10_000, attempts=1, seconds=0.2)
+def test_a_trickle_is_cut_off_and_tried_again(fake, pace):
+    (url,) = fake.observe("Acer rubrum")
+    fake.fail(url, Answer(200, bytes(1000), drip=0.02), times=2)
+    fetcher = Fetcher(pace, frozenset(["127.0.0.1"]), 10**6, attempts=2, seconds=0.2)
     with pytest.raises(FetchError, match=r"more than 0\.2 s"):
-        fetcher.get(f"{fake.root}/slow")
+        fetcher.get(url)
+    assert len(fake.requests) == 2
+
+
+def test_a_failed_lookup_handshake_or_reply_is_tried_again(resolver, tls, trusted):
+    def pace(host, *, requests=0, size=0, retry_after=0):
+        if retry_after:
+            waits.append(retry_after)
+            resolver.down, server.drop_share = set(), len(waits) == 1
+
+    with FakeINaturalist(tls) as server:
+        url = server.observe("Acer rubrum")[0]
+        server.fail(url, DROPPED, times=1)
+        waits, resolver.down, server.dropped = [], {"a.test"}, 1  # so the next drop is at once
+        fetcher = Fetcher(pace, frozenset(["a.test"]), 10**6, 4)
+        assert fetcher.get(url.replace("127.0.0.1", "a.test")) == photo()
+    assert waits == [1, 2, 4]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "photos.test"])
@@ -149,29 +195,58 @@ def test_a_redirect_is_checked_again(fake, downloader, tmp_path):
     assert other.requests == []
 
 
-def test_a_name_is_looked_up_once_and_no_proxy_is_used(fake, pace, resolver, monkeypatch):
-    url = fake.observe("Acer rubrum")[0].replace("127.0.0.1", "photos.test")
-    with FakeINaturalist() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.root)
-        monkeypatch.setenv("no_proxy", "")
-        assert Fetcher(pace, frozenset(["photos.test"]), 10**6, 1).get(url) == photo()
-    assert (resolver.asked, proxy.requests) == (["photos.test"], [])
-    assert fake.requests[0].headers["Host"] == f"photos.test:{fake.port}"
+def test_a_name_is_looked_up_once_and_no_proxy_is_heeded(proxy, pace, resolver):
+    with FakeINaturalist() as server:
+        url = server.observe("Acer rubrum")[0].replace("127.0.0.1", "direct.test")
+        assert Fetcher(pace, frozenset(["direct.test"]), 10**6, 1).get(url) == photo()
+    assert (resolver.asked, proxy.requests) == (["direct.test"], [])
+    assert server.requests[0].headers["Host"] == f"direct.test:{server.port}"
 
 
-def test_the_certificate_must_be_for_the_name(pace, resolver, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    options = "req -x509 -newkey ed25519 -nodes -subj /CN=a -addext subjectAltName=DNS:a.test"
-    command = [program("openssl"), *options.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+def test_a_proxy_gets_the_name_and_its_password(proxy, pace, tls, trusted):
+    path, proxy.tunnel_tls = proxy.observe("Acer rubrum")[0].removeprefix(proxy.root), tls
+    fetcher = Fetcher(pace, frozenset(), 10**6, 1)
+    assert fetcher.get(f"http://a.test{path}") == fetcher.get(f"https://a.test{path}") == photo()
+    plain, tunnel, within = (
+        {key.lower(): text for key, text in each.headers.items()} for each in proxy.requests
+    )
+    basic = f"Basic {base64.b64encode(b'me:s@cret').decode()}"
+    assert plain["proxy-authorization"] == tunnel["proxy-authorization"] == basic
+    assert (proxy.requests[1].path, within.get("proxy-authorization")) == ("a.test:443", None)
+    with pytest.raises(FetchError, match="Hostname mismatch"):
+        fetcher.get(f"https://b.test{path}")
+    proxy.fail("a.test:443", Answer(407))
+    with pytest.raises(FetchError, match=r"by the proxy http://127.0.0.1:\d+, was refused.* 407"):
+        fetcher.get(f"https://a.test{path}")
+    assert pace.waits == []
+
+
+def test_a_proxy_may_speak_tls_but_not_socks(proxy, pace, tls, trusted, monkeypatch):
+    fetcher = Fetcher(pace, frozenset(), 10**6, 1)
+    with FakeINaturalist(tls) as secure:
+        url = secure.observe("Acer rubrum")[0].replace(secure.root, "http://a.test")
+        monkeypatch.setenv("http_proxy", f"https://proxy.test:{secure.port}")
+        assert fetcher.get(url) == photo()
+    monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{proxy.port}")
+    with pytest.raises(LeafwiseError, match="HTTP_PROXY is not the address of an HTTP proxy"):
+        fetcher.get(url)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "resolved.test", "nas", "nas.internal"])
+def test_a_proxy_is_not_sent_to_a_private_host(proxy, pace, host):
+    proxy.fail("/away", redirect(f"http://{host}:{proxy.port}/private"))
+    with pytest.raises(FetchError, match="not a public address"):
+        Fetcher(pace, frozenset(), 10**6, 1).get("http://a.test/away")
+    assert [each.path for each in proxy.requests] == ["/away"]
+
+
+def test_the_certificate_must_be_for_the_name(pace, resolver, tls, tmp_path, monkeypatch):
     fetcher = Fetcher(pace, frozenset(["a.test", "b.test"]), 10**6, 1)
     with FakeINaturalist(tls) as server:
         (url,) = server.observe("Acer rubrum")
         with pytest.raises(FetchError, match="No secure connection"):
             fetcher.get(url.replace("127.0.0.1", "a.test"))
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
         assert fetcher.get(url.replace("127.0.0.1", "a.test")) == photo()
         with pytest.raises(FetchError, match="Hostname mismatch"):
             fetcher.get(url.replace("127.0.0.1", "b.test"))

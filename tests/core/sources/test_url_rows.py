@@ -129,6 +129,32 @@ def test_an_archives_photos_need_their_own_licence(tmp_path):
     assert [reason[:7] for reason in table.left_out] == ["No lice", "A sound"]
 
 
+def test_herbarium_sheets_are_left_out(tmp_path):
+    terms = ("scientificName", "basisOfRecord", "associatedMedia", "license")
+    fields = "".join(f'<field index="{at}" term="dwc/{each}"/>' for at, each in enumerate(terms))
+    descriptor = f"""<archive><core rowType="dwc/Occurrence">
+        <files><location>core.txt</location></files>{fields}</core></archive>"""
+    bases = ["HUMAN_OBSERVATION", "LivingSpecimen", "", "PRESERVED_SPECIMEN", "PreservedSpecimen"]
+    bases += ["FOSSIL_SPECIMEN", "Material sample"]
+    core = "".join(f"Acer rubrum\t{basis}\t{SITE}/{at}\tCC0\n" for at, basis in enumerate(bases))
+    (path := tmp_path / "gbif.zip").write_bytes(zipped({"meta.xml": descriptor, "core.txt": core}))
+    photos, table = read(path)
+    assert [each.url[-1] for each in photos] == ["0", "1", "2"]
+    assert [(why[:17], rows) for why, rows in table.left_out.items()] == [("A herbarium sheet", 4)]
+
+
+def test_a_simple_download_from_gbif_says_which_to_take_instead(tmp_path):
+    header = "gbifID\toccurrenceID\tspecies\tbasisOfRecord\tlicense\tmediaType"
+    row = f"1\t{SITE}/observations/1\tAcer rubrum\tHUMAN_OBSERVATION\tCC0_1_0\tStillImage"
+    table = manifest(tmp_path, header, row)
+    (archive := tmp_path / "gbif.zip").write_bytes(zipped({"0012345.csv": table.read_text()}))
+    for path in (table, archive):
+        with pytest.raises(InputError, match="as a 'Darwin Core Archive'"):
+            read(path)
+    with open_leaf_set(archive) as unfetched:
+        assert "as a 'Darwin Core Archive'" in unfetched.skipped[0].reason
+
+
 def test_an_exports_licences_are_confirmed_photo_by_photo(fake, api, tmp_path):
     urls = [fake.observe("Acer rubrum", licences=[code])[0] for code in ("cc-by-sa", None)]
     ids = [each["id"] for each in fake.observations]

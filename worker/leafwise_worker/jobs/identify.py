@@ -2,10 +2,11 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sqlalchemy import Row, bindparam, select, update
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.imaging import Photo, encode_working, read_photo
+from leafwise.imaging.capture import Capture, read_capture
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
 from leafwise_db.jobs import leases, payloads, tallies
@@ -32,6 +34,7 @@ _TINY_PIXELS = 200_000
 _ASKED = (
     select(
         Identification.top_k,
+        Identification.refines_id,
         IdentificationPhoto.position,
         IdentificationPhoto.hint,
         IdentificationPhoto.width,
@@ -76,6 +79,10 @@ def decode(context: Context, sources: Sequence[bytes | Path]) -> list[Photo]:
     return photos
 
 
+def month_of(captures: Iterable[Capture], otherwise: datetime) -> int:
+    return next((each.taken_at for each in captures if each.taken_at), otherwise).month
+
+
 def hint_from(stored: Document | None) -> Hint | None:
     return Hint.model_validate(stored) if stored else None
 
@@ -87,6 +94,7 @@ def identify(
     organs: Sequence[str],
     region_id: int,
     top_k: int,
+    month: int,
     stopwatch: Stopwatch | None = None,
     between_photos: Callable[[], None] = lambda: None,
 ) -> Outcome:
@@ -106,7 +114,7 @@ def identify(
         for stage, seconds in description.seconds.items():
             stopwatch.seconds[stage] += seconds
     with stopwatch.timing("rank"):
-        answer = recogniser.answer(descriptions, top_k)
+        answer = recogniser.answer(descriptions, top_k, month)
     leading = [candidate.species for candidate in answer.candidates[:2]]
     with stopwatch.timing("difference"):
         is_leaf = any(look.leaf.found for look in looks)
@@ -126,6 +134,7 @@ def identify(
         "difference": difference,
         "hint_would_help": answer.hint_would_help,
         "outline_only": answer.outline_only,
+        "month": month,
         "index_version": searcher.version,
         "library_revision": searcher.revision,
         "results": [
@@ -165,6 +174,7 @@ def run(context: Context, lease: leases.Lease) -> None:
     with stopwatch.timing("decode"):
         files = [state.store.get(uploads.staged_path(job_id, p.position)) for p in asked]
         photos = decode(context, files)
+        month = _month(state, lease.job, asked[0].refines_id, files)
     hints = [hint_from(row.hint) for row in asked]
     organs = organ_of_each(payloads.Identify.of(lease.job).organs, len(photos))
 
@@ -181,7 +191,7 @@ def run(context: Context, lease: leases.Lease) -> None:
         stored = beside.submit(store)
         top_k = asked[0].top_k
         outcome = identify(
-            context, photos, hints, organs, region_id, top_k, stopwatch, lease.give_way
+            context, photos, hints, organs, region_id, top_k, month, stopwatch, lease.give_way
         )
         stored.result()
 
@@ -190,6 +200,15 @@ def run(context: Context, lease: leases.Lease) -> None:
             _record(context, lease, asked, photos, outcome, stopwatch)
 
     lease.last_steps.append(record)
+
+
+def _month(state: State, job: Job, refines_id: str | None, files: Sequence[bytes]) -> int:
+    """A refinement's files have no metadata, so it takes the month of the earlier answer."""
+    if refines_id:
+        with state.read() as tx:
+            earlier = tx.scalar(select(Identification.result).filter_by(id=refines_id))
+        return (earlier or {}).get("month") or job.created_at.month
+    return month_of((read_capture(each, state.settings.limits) for each in files), job.created_at)
 
 
 def _working_copy(file: bytes, photo: Photo) -> bytes:

@@ -50,7 +50,7 @@ def describe(
     organ = provenance.get("organ", "auto")
     look = context.describers.get(model).look(photo, hint_from(hint), organ, specimen=not judged)
     if look.description.vector is None:
-        raise InputError(NO_LEAF, "no_leaf")
+        raise InputError("The photo shows no plant." if judged else NO_LEAF, "no_leaf")
     return look
 
 

@@ -1,6 +1,6 @@
 """Fitting a region's index again, and activating it unless it is worse than the one in use."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -232,6 +232,7 @@ def _commit(
         activations.activate(tx, fit.region_id, fit.new.version, fit.revision)
     outcomes = [_outcome(tx, version) for version in made]
     for each in fits:
+        indexes.drop_earlier_of_job(tx, each.region_id, [one.version for one in each.stored])
         indexes.prune(tx, each.region_id, tx.state.settings.kept_indexes)
     descriptors.prune(tx)
     name_vectors.prune(tx)
@@ -262,11 +263,16 @@ def _premises(
 
 
 def conclude(
-    context: Context, lease: leases.Lease, report: Document, proposal: Proposal | None = None
+    context: Context,
+    lease: leases.Lease,
+    report: Document,
+    proposal: Proposal | None = None,
+    end: Callable[[Transaction, Job, Document], None] = leases.finish,
 ) -> None:
     """End a job with a new fit of its region. The swap and the report commit together.
 
-    A move to another model also fits the regions that have an index of their own.
+    A move to another model also fits the regions that have an index of their own. A job that goes
+    on after the swap gives its own `end`.
     """
     for_others = proposal and Proposal(false(), is_reindex=True, model=proposal.model)
     while True:
@@ -282,7 +288,7 @@ def conclude(
                 if _premises(tx, job, proposal) == premises:
                     made = _commit(tx, job, fits, proposal)
                     regional = {"regional_indexes": made[1:]} if made[1:] else {}
-                    leases.finish(tx, job, report | regional | {"index": next(iter(made), None)})
+                    end(tx, job, report | regional | {"index": next(iter(made), None)})
                     return
         except leases.LeaseLostError:
             _abandon(context, fits)

@@ -59,6 +59,7 @@ def finish(
     """Work on a queued job until it ends."""
     state = context.state
     others: list[BaseProcess] = []
+    step = 0
     try:
         while True:
             with state.read() as tx:
@@ -67,6 +68,8 @@ def finish(
                 progress(job.done, job.total)
             if job.state in queues.FINAL:
                 return job
+            if job.step != step:  # the others end when a step has no more chunks
+                step, others = job.step, [each for each in others if each.is_alive()]
             worthwhile = (job.total - job.done) // (_CHUNKS_WORTH_A_PROCESS * chunks.SIZE)
             while len(others) < min(processes - 1, worthwhile):
                 others.append(spawn(_help, state.settings, job_id))

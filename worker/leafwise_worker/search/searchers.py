@@ -8,11 +8,12 @@ import numpy as np
 
 from leafwise.arrays import Floats, Ints
 from leafwise.index.fitted import Index, fit_index
+from leafwise.index.place import Place
 from leafwise.models.catalogue import Model
 from leafwise.models.descriptor import HEADER, is_traced, outline_of
 from leafwise.recogniser import Recogniser
 from leafwise.study import tell_apart
-from leafwise_db.library import descriptors, indexes, regions, revisions, species
+from leafwise_db.library import descriptors, indexes, regions, revisions, species, species_counts
 from leafwise_db.schema.tables import GLOBAL, Document, IndexVersion
 from leafwise_db.state import State
 from leafwise_worker.search import index_files
@@ -36,6 +37,7 @@ class Searcher:
     revision: int
     genus_of: Mapping[int, str]
     listed: frozenset[int]
+    place: Place | None = None
     _differences: dict[tuple[int, int], Document | None] = field(default_factory=dict)
 
     @property
@@ -88,7 +90,9 @@ class Searchers:
 
     def recogniser(self, searcher: Searcher) -> Recogniser:
         describer = self._describers.get(searcher.model)
-        return Recogniser(describer, searcher.index, searcher.genus_of, searcher.listed)
+        return Recogniser(
+            describer, searcher.index, searcher.genus_of, searcher.listed, searcher.place
+        )
 
     def _open(self, region_id: int, version: IndexVersion | None, revision: int) -> Searcher:
         if region_id != GLOBAL and (version is None or version.region_id == GLOBAL):
@@ -121,6 +125,7 @@ class Searchers:
             )
             genus_of = species.genera(tx)
             listed = frozenset(regions.listed_species(tx, region_id))
+            place = Place.of(species_counts.of_region(tx, region_id))
         index = old.index.updated(
             self._matrices.references(old.model, added), np.array(removed, np.int64)
         )
@@ -129,4 +134,4 @@ class Searchers:
             labels = dict(zip(had.specimens.tolist(), had.species.tolist(), strict=True))
             if any(labels.get(each.specimen, each.species) != each.species for each in added):
                 index = fit_index(index.references, outline_columns=old.columns)
-        return Searcher(index, old.version, old.columns, revision, genus_of, listed)
+        return Searcher(index, old.version, old.columns, revision, genus_of, listed, place)

@@ -16,12 +16,16 @@ _CREDIT = ("Credit", "creator", "rightsHolder", "Owner", "recordedBy")
 _TERMS = {
     *(*_URL, *_LICENCE, *_CREDIT, "type", "format", "references", "subjectPart"),
     *("species", "scientificName", "genus", "specificEpithet", "taxonRank"),
-    *("associatedMedia", "gbifID", "occurrenceID", "organismID", "eventDate"),
+    *("associatedMedia", "gbifID", "occurrenceID", "organismID", "eventDate", "basisOfRecord"),
 }
 _ABOVE_SPECIES = re.compile(
     r"(?i)(sub|super|infra)?(kingdom|phylum|division|class|order|family|tribe|genus|section)"
 )
 _NOT_A_PHOTO = re.compile(r"(?i)sound|moving|audio|video|text|interactive")
+# Of `basisOfRecord`. A living specimen, as in a botanic garden, is none of these.
+_NOT_LIVING = re.compile(
+    r"(?i)(preserved|fossil)\W?_?specimen|material\W?_?(sample|citation|entity)"
+)
 _OBSERVATION = re.compile(r"https?://(?:www\.)?inaturalist\.org/observations/(\d+)$")
 
 
@@ -51,6 +55,8 @@ def _rows(record: Record) -> Iterator[Row]:
             fault = "A sound, a video or a document, not a photo."
         elif _ABOVE_SPECIES.fullmatch(core.get("taxonRank", "")):
             fault = "Not identified to a species."
+        elif _NOT_LIVING.search(core.get("basisOfRecord", "")):
+            fault = "A herbarium sheet or another preserved specimen, not a living plant."
         provenance = {
             "licence": _first(media, *_LICENCE),
             "credit": _first(media, *_CREDIT) or _first(core, *_CREDIT),

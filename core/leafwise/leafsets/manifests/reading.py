@@ -61,6 +61,12 @@ def read_manifest(
     """
     sheet = read_sheet(path, is_header=partial(_is_header, species_column))
     header, base = sheet.header, posixpath.dirname(name)
+    if len(find_columns(header, "gbifid mediatype")) == 2 and not find_columns(header, _PHOTO):
+        raise InputError(
+            "This is a 'Simple' download from GBIF, which has no links to photos. Download the "
+            "same search as a 'Darwin Core Archive', and import that ZIP with --fetch.",
+            "not_a_manifest",
+        )
     has_file = partial(finder.has, base=base)
     sample = list(islice(sheet.rows, SAMPLE_ROWS))
     if any(_names_photo(text) and (is_url(text) or has_file(text)) for text in header):

@@ -1,16 +1,17 @@
 """Requests to the API, and the parts of its replies that are used."""
 
+import math
 from collections.abc import Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError, model_validator
 
 from leafwise.errors import InputError, UnavailableError
 from leafwise.settings import Settings
-from leafwise.sources.addresses import FetchError, parse_target
+from leafwise.sources.addresses import FetchError, NoAnswerError, TransientError, parse_target
 from leafwise.sources.downloads import no_network
-from leafwise.sources.fetching import Fetcher, NoAnswerError, TransientError
+from leafwise.sources.fetching import Fetcher
 from leafwise.sources.pacing import Pace, limit_reached
 from leafwise.sources.remote_photos import is_on_inaturalist
 
@@ -38,35 +39,46 @@ class TaxonName(Reply):
     is_valid: bool = True
 
 
-class Taxon(Reply):
+class Lineage(Reply):
+    id: int
+    ancestor_ids: list[int] = []
+
+
+class BriefTaxon(Reply):
     id: int
     name: str = ""
     rank: str = ""
-    is_active: bool = True
-    ancestor_ids: list[int] = []
-    ancestors: list["Taxon"] = []
-    iconic_taxon_name: str = ""
     preferred_common_name: str = ""
+    observations_count: int | None = None
+
+
+class Taxon(BriefTaxon):
+    is_active: bool = True
+    ancestors: list[BriefTaxon] = []
+    iconic_taxon_name: str = ""
     matched_term: str = ""
     names: list[TaxonName] = []
-    observations_count: int | None = None
     wikipedia_url: str = ""
     wikipedia_summary: str = ""
 
 
 class SpeciesCount(Reply):
     count: int
-    taxon: Taxon
+    taxon: BriefTaxon
 
 
 class NamedPlace(Reply):
     id: int
     name: str = ""
     display_name: str = ""
-    slug: str = ""
+    ancestor_place_ids: list[int] = []
     location: str = ""
     geometry_geojson: dict[str, Any] | None = None
     bounding_box_geojson: dict[str, Any] | None = None
+
+
+class FoundPlace(Reply):
+    record: NamedPlace
 
 
 class Photo(Reply):
@@ -88,11 +100,10 @@ class User(Reply):
 
 
 class Observation(Reply):
-    """An observation. Its position is deliberately not read."""
-
     id: int
     uri: str = ""
-    taxon: Taxon | None = None
+    taxon: Lineage | None = None
+    location: str = ""  # tells whether it was winter there, and is not kept
     user: User = User()
     observed_on: str = ""
     quality_grade: str = ""
@@ -112,15 +123,27 @@ class Page(Reply, Generic[Result]):
     results: list[Result]
 
 
+def fields_of(kind: type[Reply]) -> str:
+    """All that a type reads of a reply, in RISON, which is how API v2 is told what to send."""
+
+    def wanted(annotation: object) -> str:
+        inner = next(iter(get_args(annotation)), annotation)
+        return fields_of(inner) if isinstance(inner, type) and issubclass(inner, Reply) else "!t"
+
+    return f"({','.join(f'{k}:{wanted(v.annotation)}' for k, v in kind.model_fields.items())})"
+
+
 class INaturalist:
-    def __init__(self, settings: Settings, pace: Pace) -> None:
+    def __init__(self, settings: Settings, pace: Pace, reached: set[str] | None = None) -> None:
         self._base = settings.inaturalist_url.rstrip("/")
+        self._v2 = f"{self._base[:-1]}2" if self._base.endswith("/v1") else None
         try:
             self._host = parse_target(self._base).host
         except FetchError as error:
             raise InputError(f"LEAFWISE_INATURALIST_URL is wrong. {error}") from error
         # The operator chose this host, so it may be a private one. A photo's host may not.
-        self._fetcher = Fetcher(pace, frozenset([self._host]), _MAX_REPLY_BYTES, _ATTEMPTS, True)
+        hosts, reached = frozenset([self._host]), set() if reached is None else reached
+        self._fetcher = Fetcher(pace, hosts, _MAX_REPLY_BYTES, _ATTEMPTS, True, reached=reached)
 
     def serves(self, photo_url: str) -> bool:
         return is_on_inaturalist(photo_url) or parse_target(photo_url).host == self._host
@@ -128,34 +151,54 @@ class INaturalist:
     def page(self, kind: type[Page[Result]], path: str, query: Query) -> Page[Result]:
         """One page. If it is empty though it says that there are results, it is asked for again."""
         for _ in range(_EMPTY_PAGE_ATTEMPTS):
-            page = self._get(kind, f"{self._base}/{path}?{urlencode(query, safe=',')}")
+            page = self._get(kind, path, query)
             if page.results or not page.total_results:
                 break
         return page
 
     def observations(self, query: Query, per_page: int = PAGE_SIZE) -> Iterator[list[Observation]]:
-        """The pages in order of id. Paging by number would stop at 10,000 results."""
-        above, left = 0, None
+        """The pages, newest first. Paging by number would stop at 10,000 results."""
+        paging: dict[str, object] = {"order_by": "id", "order": "desc", "per_page": per_page}
+        below, left = math.inf, None
         while left is None or left > 0:
-            paging = {"order_by": "id", "order": "asc", "id_above": above, "per_page": per_page}
             page = self.page(Page[Observation], "observations", {**query, **paging})
-            if not (new := [each for each in page.results if each.id > above]):
+            if not (new := [each for each in page.results if each.id < below]):
                 return
             yield new
-            above = max(each.id for each in new)
+            below = paging["id_below"] = min(each.id for each in new)
             left = (page.total_results if left is None else left) - len(new)
 
-    def _get(self, kind: type[Page[Result]], url: str) -> Page[Result]:
-        try:
+    def _read(self, kind: type[Page[Result]], path: str, query: Query) -> Page[Result]:
+        """Observations come from v2, which sends only the fields that are read.
+
+        iNaturalist calls v2 provisional, so once it refuses or is not understood, v1 is asked.
+        """
+
+        def ask(base: str, **more: str) -> Page[Result]:
+            url = f"{base}/{path}?{urlencode({**query, **more}, safe=',:!()')}"
             return kind.model_validate_json(self._fetcher.get(url))
+
+        if self._v2 and path.startswith("observations"):
+            [result] = get_args(kind.model_fields["results"].annotation)
+            try:
+                return ask(self._v2, fields=fields_of(result))
+            except TransientError:
+                raise
+            except (FetchError, ValidationError):
+                self._v2 = None
+        return ask(self._base)
+
+    def _get(self, kind: type[Page[Result]], path: str, query: Query) -> Page[Result]:
+        try:
+            return self._read(kind, path, query)
         except NoAnswerError as error:
             raise no_network(error) from error
         except FetchError as error:
             if isinstance(error, TransientError) and error.code == "source_busy":
                 raise limit_reached(self._host, error.retry_after or _BUSY_SECONDS) from error
             raise UnavailableError(
-                f"Cannot reach iNaturalist at {self._base}: {error} Check the network and "
-                "LEAFWISE_INATURALIST_URL, or try again later.",
+                f"Cannot reach iNaturalist at {self._base}: {error} Check the network, "
+                "HTTPS_PROXY and LEAFWISE_INATURALIST_URL, or try again later.",
                 "source_unavailable",
             ) from error
         except ValidationError as error:

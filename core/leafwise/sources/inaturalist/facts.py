@@ -3,14 +3,15 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 
 from leafwise.leafsets.checklists.common_names import language_code
 from leafwise.sources.addresses import web_link
 from leafwise.sources.inaturalist.client import INaturalist, Page, Taxon
+from leafwise.sources.inaturalist.species import Species
 
-_IDS_PER_REQUEST = 30  # the most that the API takes
+IDS_PER_REQUEST = 30  # the most that the API takes
 _LONGEST_DESCRIPTION = 600
 _NO_LANGUAGE = ("sci", "und")
 
@@ -30,11 +31,17 @@ class SpeciesFacts:
 
 def species_facts(api: INaturalist, taxon_ids: Sequence[int]) -> list[SpeciesFacts]:
     facts = []
-    for start in range(0, len(taxon_ids), _IDS_PER_REQUEST):
-        ids = ",".join(map(str, taxon_ids[start : start + _IDS_PER_REQUEST]))
+    for start in range(0, len(taxon_ids), IDS_PER_REQUEST):
+        ids = ",".join(map(str, taxon_ids[start : start + IDS_PER_REQUEST]))
         page = api.page(Page[Taxon], f"taxa/{ids}", {"all_names": "true"})
         facts += [_facts(taxon) for taxon in page.results]
     return facts
+
+
+def brief_facts(species: Species) -> SpeciesFacts:
+    """What a list of species says of each, with no further request."""
+    taxon = Taxon(id=species.taxon_id, name=species.name, preferred_common_name=species.common_name)
+    return replace(_facts(taxon), link="")
 
 
 def _facts(taxon: Taxon) -> SpeciesFacts:

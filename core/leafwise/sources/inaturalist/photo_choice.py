@@ -1,4 +1,4 @@
-"""Choosing a varied set of a species' photos, by always taking the one with the least penalty."""
+"""Choosing a varied set of a species' photos, by always taking the one that is most wanted."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from leafwise.sources.remote_photos import RemotePhoto
 
 LEAF_SHARE = 0.6
 OTHER_ORGAN_SHARE = 0.1  # each of flowers and fruit
+_SHARES = {"leaf": LEAF_SHARE, "flower": OTHER_ORGAN_SHARE, "fruit": OTHER_ORGAN_SHARE, "": 0}
 
 # The penalties. They state an order of preference, and are not fitted.
 _UNCONFIRMED = 6.0
@@ -17,7 +18,6 @@ _SAME_MONTH = 0.25
 _FAR = 2.5
 _NOT_LEADING = 0.5
 _UNKNOWN_ORGAN = 1.0
-_ORGAN_LACKING = -3.0
 _ORGAN_IN_EXCESS = 4.0
 
 
@@ -29,6 +29,7 @@ class Candidate:
     near: bool
     confirmed: bool  # someone else agrees with the name
     leading: bool  # the first photo of its observation
+    may_be_bare: bool  # taken in winter, and nobody says that it has leaves
 
     @property
     def in_flower_or_fruit(self) -> bool:
@@ -58,12 +59,15 @@ class _Taken:
         self.months[candidate.month] += 1
         self.subjects[candidate.subject] += 1
 
-    def penalty(self, candidate: Candidate) -> float:
-        if candidate.in_flower_or_fruit:
-            lacking = self.subjects[candidate.subject] + 0.5 < OTHER_ORGAN_SHARE * self.per_species
-            organ = _ORGAN_LACKING if lacking else _ORGAN_IN_EXCESS
-        else:
-            organ = 0 if candidate.organs else _UNKNOWN_ORGAN
+    def rank(self, candidate: Candidate) -> tuple[bool, bool, float]:
+        """The least is taken. An organ's share is filled first, and winter is the last resort."""
+        subject = candidate.subject
+        is_lacking = self.subjects[subject] + 0.5 < _SHARES[subject] * self.per_species
+        is_sound = candidate.confirmed and not self.plants[candidate.photo.plant_id]
+        return candidate.may_be_bare, not (is_lacking and is_sound), self._penalty(candidate)
+
+    def _penalty(self, candidate: Candidate) -> float:
+        organ = {"leaf": 0, "": _UNKNOWN_ORGAN}.get(candidate.subject, _ORGAN_IN_EXCESS)
         return (
             organ
             + _UNCONFIRMED * (not candidate.confirmed)
@@ -83,7 +87,7 @@ def choose(
         taken.add(candidate)
     left, chosen = list(candidates), []
     for _ in range(min(count, len(left))):
-        best = left.pop(min(range(len(left)), key=lambda at: taken.penalty(left[at])))
+        best = left.pop(min(range(len(left)), key=lambda at: taken.rank(left[at])))
         taken.add(best)
         chosen.append(best.photo)
     return chosen

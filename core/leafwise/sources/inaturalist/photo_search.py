@@ -1,6 +1,7 @@
 """Finding a species' photos, near a place first and then anywhere."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,11 +24,15 @@ from leafwise.sources.remote_photos import RemotePhoto, medium_size, observation
 DEFAULT_PER_SPECIES = 30
 # The values of the annotations "Leaves" (36) and "Flowers and Fruits" (12).
 _ORGANS = {38: "leaf", 39: "leaf", 13: "flower", 14: "fruit"}
+_NO_LEAVES = {37, 40}  # "Breaking Leaf Buds" and "No Live Leaves"
+_FLOWER_BUDS = 15
+_SEASONAL_FROM = 30  # degrees of latitude, beyond which many trees are bare for five months
 _LEAVES = {"term_id": 36, "term_value_id": "38,39"}
 _FLOWERS_OR_FRUIT = {"term_id": 12, "term_value_id": "13,14"}
 _PHOTOS_PER_OBSERVATION = 5
 _COUNTED_PER_OBSERVER = 3  # so that a search goes on until it has several observers' photos
 _MAX_PAGES = 10
+_IDS_PER_REQUEST = 100  # so that the URL stays short
 _SMALLEST_PAGE = 50
 _CANDIDATES_PER_PHOTO = 4
 
@@ -40,17 +45,18 @@ class _Search:
     query: Query
     share: float
     serves: Callable[[Candidate], bool]
+    in_season: bool = False  # or else, in spring, all of the newest observations are of twigs
 
 
 _SEARCHES = (
-    _Search(True, _LEAVES, 1, lambda found: "leaf" in found.organs),
-    _Search(True, {}, 2, lambda found: True),
-    _Search(False, _LEAVES, LEAF_SHARE, lambda found: "leaf" in found.organs),
+    _Search(True, _LEAVES, LEAF_SHARE, lambda found: found.subject == "leaf"),
+    _Search(True, {}, 2, lambda found: True, in_season=True),
+    _Search(False, _LEAVES, LEAF_SHARE, lambda found: found.subject == "leaf"),
     _Search(
         False, _FLOWERS_OR_FRUIT, 2 * OTHER_ORGAN_SHARE, lambda found: found.in_flower_or_fruit
     ),
-    _Search(False, {"quality_grade": "research"}, 1, lambda found: True),
-    _Search(False, {"captive": "true"}, 1, lambda found: True),
+    _Search(False, {"quality_grade": "research"}, 1, lambda found: True, in_season=True),
+    _Search(False, {}, 1, lambda found: True),
 )
 
 
@@ -78,8 +84,10 @@ def choose_photos(
     for search in _SEARCHES:
         if search.near and place is None:
             continue
-        where = place.query if search.near and place else {}
-        pages = islice(api.observations({**base, **where, **search.query}, per_page), _MAX_PAGES)
+        query = {**base, **(place.query if search.near and place else {}), **search.query}
+        if search.in_season and place and (winter := _winter(place.lat)):
+            query["month"] = ",".join(str(each) for each in range(1, 13) if each not in winter)
+        pages = islice(api.observations(query, per_page), _MAX_PAGES)
         while _lacks(search, pool.values(), per_species) and (page := next(pages, None)):
             for observation in page:
                 for found in _candidates(observation, species, licences, search.near):
@@ -107,8 +115,9 @@ def confirm_licences(
     }
     ids = sorted(set(doubtful.values()))
     own: dict[str, RemotePhoto] = {}
-    for start in range(0, len(ids), PAGE_SIZE):
-        for page in api.observations({"id": ",".join(map(str, ids[start : start + PAGE_SIZE]))}):
+    for start in range(0, len(ids), _IDS_PER_REQUEST):
+        some = ",".join(map(str, ids[start : start + _IDS_PER_REQUEST]))
+        for page in api.observations({"id": some}):
             own |= {
                 photo_key(medium_size(photo.url)): _remote(each, photo, "")
                 for each in page
@@ -129,11 +138,23 @@ def _lacks(search: _Search, pool: Iterable[Candidate], per_species: int) -> bool
     observers = {
         found.photo.plant_id: found.observer
         for found in pool
-        if found.confirmed and search.serves(found)
+        if found.confirmed and not found.may_be_bare and search.serves(found)
     }
     counts = Counter(observers.values()).values()
     enough = math.ceil(search.share * per_species)
     return sum(min(count, _COUNTED_PER_OBSERVER) for count in counts) < enough
+
+
+def _winter(lat: float | None) -> Collection[int]:
+    if lat is None or abs(lat) < _SEASONAL_FROM:
+        return ()
+    return (11, 12, 1, 2, 3) if lat > 0 else (5, 6, 7, 8, 9)
+
+
+def _is_in_winter(observation: Observation) -> bool:
+    lat = re.match(r"-?\d+(\.\d+)?", observation.location)
+    month = re.match(r"\d+-(\d\d)", observation.observed_on)
+    return bool(lat and month and int(month[1]) in _winter(float(lat[0])))
 
 
 def _candidates(
@@ -149,11 +170,11 @@ def _candidates(
     # Few people look at planted trees, so one that nobody disputes is kept as a last resort.
     if not confirmed and (observation.num_identification_disagreements or not observation.captive):
         return
-    organs = frozenset(
-        _ORGANS[note.controlled_value_id]
-        for note in observation.annotations
-        if note.controlled_value_id in _ORGANS and note.vote_score >= 0
-    )
+    noted = {note.controlled_value_id for note in observation.annotations if note.vote_score >= 0}
+    organs = frozenset(_ORGANS[value] for value in noted & _ORGANS.keys())
+    if "leaf" not in organs and (noted & _NO_LEAVES or (_FLOWER_BUDS in noted and not organs)):
+        return
+    may_be_bare = "leaf" not in organs and _is_in_winter(observation)
     for position, photo in enumerate(observation.photos[:_PHOTOS_PER_OBSERVATION]):
         remote = _remote(observation, photo, species.name)
         unusable = photo.hidden or photo.flags or not photo.url
@@ -162,7 +183,8 @@ def _candidates(
         # An annotation belongs to the whole observation, so it is trusted only for the first photo.
         if position == 0 and len(organs) == 1:
             remote = replace(remote, organ=min(organs))
-        yield Candidate(remote, observation.user.login, organs, near, confirmed, position == 0)
+        observer = observation.user.login
+        yield Candidate(remote, observer, organs, near, confirmed, position == 0, may_be_bare)
 
 
 def _remote(observation: Observation, photo: Photo, species: str) -> RemotePhoto:

@@ -7,16 +7,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import shapely
+from babel import Locale, localedata
+from babel.languages import get_official_languages
 from shapely import affinity
 from shapely.geometry import mapping, shape
 
 from leafwise.errors import InputError
-from leafwise.sources.inaturalist.client import INaturalist, NamedPlace, Page
+from leafwise.sources.inaturalist.client import FoundPlace, INaturalist, NamedPlace, Page
 
 DEFAULT_RADIUS_KM = 25.0
 MAX_RADIUS_KM = 2000.0
 _CHOICES_SHOWN = 10
 _KM_PER_DEGREE = 111.2
+_SUGGESTED = 10  # the most places that autocomplete gives
+_SEARCH_PAGES, _SEARCH_PAGE_SIZE = 5, 50
+_WIDER_PLACES_ASKED = 150  # so that the URL stays short
+_ALSO_CALLED = {"GB": ["UK", "Great Britain"], "US": ["USA", "United States of America"]}
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,8 @@ def place_near(lat: float, lon: float, radius_km: float = DEFAULT_RADIUS_KM) -> 
         raise InputError(
             f"The radius must be above 0 and at most {MAX_RADIUS_KM:g} km.", "invalid_place"
         )
-    query = {"lat": f"{lat:g}", "lng": f"{lon:g}", "radius": f"{radius_km:g}"}
+    # API v2 takes only whole kilometres.
+    query = {"lat": f"{lat:g}", "lng": f"{lon:g}", "radius": str(math.ceil(radius_km))}
     return Place(f"{radius_km:g} km around {lat:g},{lon:g}", query, lat, lon, radius_km)
 
 
@@ -56,7 +63,8 @@ def place_of_area(name: str, area: dict[str, Any]) -> Place:
     except (AttributeError, LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as e:
         raise InputError(f"The area of {name} is not a GeoJSON shape.", "invalid_place") from e
     box = {"swlat": lats.min(), "swlng": west, "nelat": lats.max(), "nelng": east}
-    return Place(name, {key: f"{value:.5f}" for key, value in box.items()}, area=area)
+    query = {key: f"{value:.5f}" for key, value in box.items()}
+    return Place(name, query, float(lats.min() + lats.max()) / 2, area=area)
 
 
 def place_named(api: INaturalist, text: str) -> Place:
@@ -65,15 +73,17 @@ def place_named(api: INaturalist, text: str) -> Place:
         found = api.page(Page[NamedPlace], f"places/{text}", {}).results
     else:
         name, *wider = (part.strip() for part in text.split(","))
-        found = (
-            api.page(Page[NamedPlace], "places/autocomplete", {"q": name}).results if name else []
-        )
-        found = [each for each in found if all(_has(each.display_name, part) for part in wider)]
-        found = (
-            [each for each in found if wider and _plain(each.display_name) == _plain(text)]
-            or [each for each in found if _plain(each.name) == _plain(name)]
-            or found
-        )
+        namesakes = _called(api, name) if name else []
+        found = [
+            each for each in namesakes if wider and _plain(each.display_name) == _plain(text)
+        ] or _within(api, namesakes, list(filter(None, wider)))
+        if namesakes and not found:
+            raise InputError(
+                f"iNaturalist knows no place called '{text[:100]}'. It has {_listed(namesakes)}. "
+                "Give one's whole name or number, or a position.",
+                "unknown_place",
+            )
+        found = [each for each in found if _plain(each.name) == _plain(name)] or found
     if not found:
         raise InputError(
             f"iNaturalist knows no place called '{text[:100]}'. Try its local or its English "
@@ -81,9 +91,9 @@ def place_named(api: INaturalist, text: str) -> Place:
             "unknown_place",
         )
     if len(found) > 1:
-        choices = "; ".join(f"{each.display_name} ({each.id})" for each in found[:_CHOICES_SHOWN])
         raise InputError(
-            f"'{text[:100]}' may mean several places: {choices}. Give one's whole name or number.",
+            f"'{text[:100]}' may mean several places: {_listed(found)}. "
+            "Give one's whole name or number.",
             "ambiguous_place",
         )
     (place,) = found
@@ -95,6 +105,50 @@ def place_named(api: INaturalist, text: str) -> Place:
         float(centre[2]) if centre else None,
         area=place.geometry_geojson or place.bounding_box_geojson,
     )
+
+
+def _called(api: INaturalist, name: str) -> list[NamedPlace]:
+    """The places that iNaturalist suggests for a name and, if those are not all, its namesakes."""
+    found = api.page(Page[NamedPlace], "places/autocomplete", {"q": name}).results
+    seen = 0
+    for number in range(1, _SEARCH_PAGES + 1) if len(found) >= _SUGGESTED else ():
+        query = {"q": name, "sources": "places", "per_page": _SEARCH_PAGE_SIZE, "page": number}
+        page = api.page(Page[FoundPlace], "search", query)
+        found += [each.record for each in page.results if _plain(each.record.name) == _plain(name)]
+        seen += len(page.results)
+        if not page.results or seen >= page.total_results:
+            break
+    return list({each.id: each for each in found}.values())
+
+
+def _within(api: INaturalist, places: list[NamedPlace], wider: list[str]) -> list[NamedPlace]:
+    """Those that lie in all these wider places. A display name has only their codes: "BY, DE"."""
+    names: dict[int, str] = {}
+
+    def lies_within(place: NamedPlace) -> bool:
+        ancestors = (names.get(each, "") for each in place.ancestor_place_ids)
+        around = set(map(_plain, [*_countries(place.display_name), *ancestors]))
+        return all(_has(place.display_name, part) or _plain(part) in around for part in wider)
+
+    ids = list(dict.fromkeys(each for place in places for each in place.ancestor_place_ids))
+    if ids and not all(map(lies_within, places)):
+        path = f"places/{','.join(map(str, ids[:_WIDER_PLACES_ASKED]))}"
+        page = api.page(Page[NamedPlace], path, {"no_geom": "true"})
+        names |= {each.id: each.name for each in page.results}
+    return list(filter(lies_within, places))
+
+
+def _countries(display_name: str) -> list[str]:
+    """What the country whose code ends a display name is called, in English and at home."""
+    code = display_name.rpartition(",")[2].strip()
+    languages = filter(localedata.exists, ["en", *get_official_languages(code, de_facto=True)])
+    names = [Locale.parse(each).territories.get(code, "") for each in languages]
+    return [*names, *_ALSO_CALLED.get(code, ())]
+
+
+def _listed(places: list[NamedPlace]) -> str:
+    shown = "; ".join(f"{each.display_name} ({each.id})" for each in places[:_CHOICES_SHOWN])
+    return f"{shown}; and {more} more" if (more := len(places[_CHOICES_SHOWN:])) else shown
 
 
 def area_of(place: Place) -> dict[str, Any] | None:

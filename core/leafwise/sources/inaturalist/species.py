@@ -1,17 +1,22 @@
-"""Which species to gather: a place's commonest, or those that a user names."""
+"""Which species to gather: a place's, or those that a user names; and how often each is seen."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.resources import files
-from itertools import islice
 
 from leafwise.errors import InputError
 from leafwise.leafsets.records import Skipped
 from leafwise.names import parse_name
-from leafwise.sources.inaturalist.client import INaturalist, Page, Query, SpeciesCount, Taxon
+from leafwise.sources.growth_forms import Form, growth_form
+from leafwise.sources.inaturalist.client import (
+    BriefTaxon,
+    INaturalist,
+    Page,
+    Query,
+    SpeciesCount,
+    Taxon,
+)
 from leafwise.sources.inaturalist.places import Place
 
 DEFAULT_MAX_SPECIES = 100
@@ -20,6 +25,8 @@ _BELOW_SPECIES = ("subspecies", "variety", "form", "infrahybrid")
 _PLANTS = "Plantae"
 _COUNTS_PER_PAGE = 500  # the most that the API gives
 _MAX_COUNT_PAGES = 20
+# So many fit into one URL. The rarer ones have too few observations to show a season.
+_COUNTED_BY_MONTH = 150
 
 
 @dataclass(frozen=True)
@@ -36,22 +43,39 @@ class UnknownTaxonError(InputError):
     code = "unknown_taxon"
 
 
-def commonest_species(
-    api: INaturalist, place: Place, most: int = DEFAULT_MAX_SPECIES, taxa: Sequence[str] = ()
-) -> list[Species]:
-    """A place's most observed trees and shrubs or, with `taxa`, its species within those."""
+def local_species(api: INaturalist, place: Place, taxa: Sequence[str] = ()) -> list[Species]:
+    """A place's woody species or, with `taxa`, all within those.
+
+    Trees come first, then shrubs, then the rest. Within each, the most observed come first.
+    """
     # No grade is asked for, because a planted tree is never of research grade.
     query: dict[str, object] = {**place.query, "photos": "true"}
     if taxa:
         query["taxon_id"] = ",".join(str(find_taxon(api, name).id) for name in taxa)
     else:
         query["iconic_taxa"] = _PLANTS
-    found = (
+    found = [
         _species(row.taxon, row.count)
         for row in _counts(api, query)
-        if row.taxon.rank in _SPECIES_RANKS and (taxa or is_woody(row.taxon.name))
-    )
-    return list(islice(found, most))
+        if row.taxon.rank in _SPECIES_RANKS and (taxa or growth_form(row.taxon.name) < Form.HERB)
+    ]
+    return sorted(found, key=lambda each: growth_form(each.name, place.lat))
+
+
+def monthly_counts(
+    api: INaturalist, place: Place, species: Sequence[Species]
+) -> dict[int, Counter[int]]:
+    """By taxon, the place's observations in each month from 1 to 12. Under 0 are its others."""
+    commonest = sorted(species, key=lambda each: -(each.nearby or 0))[:_COUNTED_BY_MONTH]
+    ids = ",".join(str(each.taxon_id) for each in commonest)
+    counts = {each.taxon_id: Counter[int]() for each in species}
+    for month in range(1, 13):
+        for row in _counts(api, {**place.query, "photos": "true", "taxon_id": ids, "month": month}):
+            if row.taxon.id in counts:
+                counts[row.taxon.id][month] = row.count
+    for each in species:
+        counts[each.taxon_id][0] = (each.nearby or 0) - counts[each.taxon_id].total()
+    return {taxon_id: +months for taxon_id, months in counts.items()}
 
 
 def listed_species(
@@ -131,7 +155,7 @@ def _counts(api: INaturalist, query: Query) -> Iterator[SpeciesCount]:
             return
 
 
-def _species(taxon: Taxon, nearby: int | None = None) -> Species:
+def _species(taxon: BriefTaxon, nearby: int | None = None) -> Species:
     return Species(
         taxon.id, taxon.name, taxon.preferred_common_name, nearby, taxon.observations_count
     )
@@ -149,26 +173,3 @@ def _species_name(text: str) -> str:
 
 def _key(name: str) -> str:
     return " ".join(word for word in re.findall(r"\w+", name.casefold()) if word != "x")
-
-
-def is_woody(name: str) -> bool:
-    """Whether a species is a tree or a shrub, which iNaturalist does not record."""
-    genus, epithet, *_ = [*name.replace("×", " ").split(), "", ""]
-    if genus not in _genera():
-        return False
-    mostly_woody, exceptions = _genera()[genus]
-    return mostly_woody != (epithet in exceptions)
-
-
-@cache
-def _genera() -> dict[str, tuple[bool, frozenset[str]]]:
-    """For each genus, whether most of its species are woody, and the epithets of the others."""
-    genera: dict[str, tuple[bool, frozenset[str]]] = {}
-    for line in (files("leafwise.sources") / "woody_genera.txt").read_text("utf-8").splitlines():
-        words = line.partition("#")[0].split()
-        if words[1:2] in (["except"], ["only"]):
-            earlier = genera.get(words[0], (True, frozenset[str]()))[1]
-            genera[words[0]] = (words[1] == "except", earlier.union(words[2:]))
-        else:
-            genera |= dict.fromkeys(words, (True, frozenset[str]()))
-    return genera

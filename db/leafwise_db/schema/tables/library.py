@@ -85,6 +85,18 @@ class RegionSpecies(Base):
     species_id: Mapped[int] = mapped_column(ForeignKey("species.id"), primary_key=True)
 
 
+class SpeciesCount(Base):
+    """How often a source has seen a species in a region."""
+
+    __tablename__ = "species_counts"
+
+    region_id: Mapped[int] = mapped_column(ForeignKey("regions.id"), primary_key=True)
+    species_id: Mapped[int] = mapped_column(ForeignKey("species.id"), primary_key=True)
+    source: Mapped[str] = mapped_column(primary_key=True)
+    month: Mapped[int] = mapped_column(primary_key=True)  # from 1 to 12, or 0 if it names none
+    count: Mapped[int]
+
+
 class LeafSet(Base):
     __tablename__ = "leaf_sets"
     __table_args__ = (UniqueConstraint("region_id", "name"), IDS_NEVER_REUSED)

@@ -1,35 +1,48 @@
 """Gathering from iNaturalist: list a place's species, then search for each one's photos.
 
-A species' search is a chunk, which hands its photos out as further chunks. So one process can
-describe photos while another waits for its turn to search. A species of which no photo is found
-goes on the region's list, and so answers by its name.
+The species go on the region's list at once, and so answer by name. Their photos come in waves, each
+of which is checked and answers while the next is fetched. A species' search is a chunk, which hands
+its photos out as further chunks. So one process can describe photos while another waits for its
+turn to search.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+
+from sqlalchemy import select
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Skipped
 from leafwise.sources.inaturalist.client import INaturalist
 from leafwise.sources.inaturalist.estimates import estimate
-from leafwise.sources.inaturalist.facts import SpeciesFacts, species_facts
+from leafwise.sources.inaturalist.facts import brief_facts, species_facts
 from leafwise.sources.inaturalist.photo_search import choose_photos
 from leafwise.sources.inaturalist.places import Place, area_of, place_named
 from leafwise.sources.inaturalist.species import (
     DEFAULT_MAX_SPECIES,
     Species,
-    commonest_species,
     listed_species,
+    local_species,
+    monthly_counts,
 )
 from leafwise_db.jobs import leases, payloads, queues
-from leafwise_db.library import gatherings, leaf_sets, regions, revisions, species, starter
+from leafwise_db.library import (
+    gatherings,
+    leaf_sets,
+    models,
+    regions,
+    revisions,
+    species,
+    species_counts,
+    starter,
+)
 from leafwise_db.library.gatherings import GatherOrder
-from leafwise_db.schema.tables import GLOBAL, Document, Job
-from leafwise_db.state import State, Transaction
+from leafwise_db.schema.tables import GLOBAL, Document, Job, Specimen, answering
+from leafwise_db.state import Transaction
 from leafwise_worker.context import Context
-from leafwise_worker.jobs import chunks, learn_names
+from leafwise_worker.jobs import chunks, learn_names, refit
 from leafwise_worker.jobs.imports import network, photos, steps
 
 _CREDIT = "iNaturalist's observers"
@@ -37,40 +50,51 @@ _NO_AREA = (
     "The region has no area, so a photo's position does not pick it. "
     "An admin of all regions can give it one."
 )
-# Each round after the first looks for photos in place of those that the one before lost.
-_ROUNDS = 3
+# Species in the first wave. Each has twice those of the last, so all fits cost as much as two.
+_FIRST_WAVE = 10
+# Each step also looks for photos in place of those that the last one lost. These do nothing else.
+_FURTHER_STEPS = 2
 
 
 @dataclass(frozen=True)
 class _Survey:
     place: Place | None
     species: list[Species]
+    with_photos: list[Species]  # the first of those
     unknown: list[Skipped]
-    facts: list[SpeciesFacts]
 
 
 @network.online
 def run(context: Context, lease: leases.Lease) -> None:
     if not lease.job.step:
-        _plan(context.state, lease)
+        _plan(context, lease)
         return
+    waves, own = (lease.job.report or {}).get("waves", []), Specimen.job_id == lease.job.id
+    with context.state.read() as tx:
+        report = steps.outcome(tx, lease.job)
+        again = _replacements(tx, lease.job, report["skipped"]) if waves else []
+        has_new = tx.scalar(select(Specimen.id).where(own, answering.IS_HELD).limit(1))
+    if any(waves) and has_new:
+        proposal = refit.Proposal(own)
+        refit.conclude(context, lease, {}, proposal, lambda tx, job, _: _next_wave(tx, job, again))
+    elif any(waves) or again:
+        with leases.holding(context.state, lease) as (tx, job):
+            _next_wave(tx, job, again)
+    else:
+        report.pop("waves", None)
+        _conclude(context, lease, report)
+
+
+def _conclude(context: Context, lease: leases.Lease, report: Document) -> None:
     with leases.holding(context.state, lease, changes_library=True) as (tx, job):
-        report = steps.outcome(tx, job)
-        if job.step < _ROUNDS and (searches := _replacements(tx, job, report["skipped"])):
-            _hand_out(tx, job, searches)
-            return
         report |= _photo_counts(tx, job, report)
-        unseen = [each["name"] for each in report["by_species"] if not each["photos"]]
-        listed = {species.ensure(tx, name).id for name in unseen}
-        revisions.advance(tx)
-        regions.add_species(tx, job.region_id, listed)
         if payloads.Gather.of(job).retire_starter and report["species"]:
             with suppress(NotFoundError):
                 leaf_sets.remove(tx, leaf_sets.named(tx, starter.SET_NAME, GLOBAL))
             report["notes"] = [*report["notes"], "The starter is removed."]
-    model = context.describers.current()
-    learn_names.compute(context, model, listed)
-    steps.conclude(context, lease, report | {"by_name": len(listed) if model.names else 0})
+        listed = regions.listed_species(tx, job.region_id)
+    learn_names.compute(context, context.describers.current(), listed)
+    steps.conclude(context, lease, report)
 
 
 def _survey(order: GatherOrder, own_area: Place | None, api: INaturalist) -> _Survey:
@@ -80,38 +104,40 @@ def _survey(order: GatherOrder, own_area: Place | None, api: INaturalist) -> _Su
         found, unknown = listed_species(api, order.species, order.max_species)
         lack = f"iNaturalist knows none of the species. {unknown[0].reason if unknown else ''}"
     elif place is not None:
-        most = order.max_species or DEFAULT_MAX_SPECIES
-        found = commonest_species(api, place, most, order.taxa)
+        found = local_species(api, place, order.taxa)
         kind = "species of these taxa" if order.taxa else "trees or shrubs"
         lack = f"iNaturalist has no {kind} for {place.name}. Try a wider place, or list species."
     else:
         found, lack = [], "The region no longer has an area. Give a position or a place's name."
     if not found:
         raise InputError(lack.strip(), "no_species")
-    facts = [] if order.dry_run else species_facts(api, [each.taxon_id for each in found])
-    return _Survey(place, found, unknown, facts)
+    most = order.max_species or (len(found) if order.species else DEFAULT_MAX_SPECIES)
+    return _Survey(place, found, found[:most], unknown)
 
 
-def _plan(state: State, lease: leases.Lease) -> None:
-    order = GatherOrder(**payloads.Gather.of(lease.job).order)
+def _plan(context: Context, lease: leases.Lease) -> None:
+    """All that it commits before the first wave can be done again, if it is stopped halfway."""
+    state, order = context.state, GatherOrder(**payloads.Gather.of(lease.job).order)
     with state.read() as tx:
         own_area = gatherings.own_area(tx, order)
     survey = network.ask(state, lease, partial(_survey, order, own_area))
-    place, names = survey.place, [each.name for each in survey.species]
+    place, names = survey.place, [each.name for each in survey.with_photos]
     with state.read() as tx:
         region = gatherings.region_of(tx, order)
         held = {name: len(_held(tx, region.id, name)) if region else 0 for name in names}
-        report = steps.names_report(tx, names)
-    lacking = estimate(survey.species, order.per_species, held)
+        report = steps.names_report(tx, [each.name for each in survey.species])
+        by_name = len(survey.species) - len(names) if models.knows_names(tx) else 0
+    lacking = estimate(survey.with_photos, order.per_species, held, len(survey.species))
     report |= {
         "imported": 0,
         "species": len(names),
+        "by_name": by_name,
         "skipped": [chunks.skip(each.file, each.reason) for each in survey.unknown],
         "already_there": sum(held.values()),
         "place": place and place.name,
         "by_species": [
             {"name": each.name, "common_name": each.common_name, "photos": count}
-            for each in survey.species
+            for each in survey.with_photos
             for count in [lacking.photos_by_species[each.name]]
         ],
         "near_misses": [],  # iNaturalist's names are not slips
@@ -119,12 +145,14 @@ def _plan(state: State, lease: leases.Lease) -> None:
     }
     with leases.holding(state, lease, changes_library=True) as (tx, job):
         if order.dry_run:
-            cost = {key: getattr(lacking, key) for key in ("photos", "megabytes", "minutes")}
+            costs = ("photos", "requests", "megabytes", "minutes")
             trial = {"dry_run": True, "would_import": lacking.photos}
-            leases.finish(tx, job, report | trial | cost)
+            leases.finish(tx, job, report | trial | {key: getattr(lacking, key) for key in costs})
             return
         job.region_id, notes = _ensure_region(tx, job, order, place)
-        job.report = report | {"notes": [*order.notes, *notes]}
+        ids = _list_species(tx, job.region_id, order, survey)
+    _learn(context, lease, order, survey, ids)
+    with leases.holding(state, lease, changes_library=True) as (tx, job):
         payloads.Gather(
             order.set_name,
             place=asdict(replace(place, area=None)) if place else None,
@@ -133,16 +161,52 @@ def _plan(state: State, lease: leases.Lease) -> None:
             retire_starter=order.retire_starter,
         ).save(job)
         steps.make_room(tx, job, names, _CREDIT, "")
-        ids = {each.taxon_id: species.ensure(tx, each.name).id for each in survey.species}
-        for facts in survey.facts:
-            if facts.taxon_id in ids:
-                species.learn(tx, ids[facts.taxon_id], facts)
         searches = [
             payloads.SearchItem(file=each.name, taxon=asdict(each), expected=expected, avoid=[])
-            for each in survey.species
+            for each in survey.with_photos
             if (expected := order.per_species - held[each.name]) > 0
         ]
-        _hand_out(tx, job, searches)
+        job.report = report | {"notes": [*order.notes, *notes], "waves": _waves(searches)}
+        job.total += sum(each["expected"] for each in searches)
+        _next_wave(tx, job, [])
+
+
+def _list_species(
+    tx: Transaction, region_id: int, order: GatherOrder, survey: _Survey
+) -> dict[int, int]:
+    """Put them on the region's list, with what is known so far. Returns their ids, by taxon."""
+    species.prefer_labels(tx, [each.name for each in survey.species])
+    ids, trees = {}, Counter[int]()
+    for each in survey.species:
+        ids[each.taxon_id] = species.ensure(tx, each.name).id
+        species.learn(tx, ids[each.taxon_id], brief_facts(each))
+        trees[ids[each.taxon_id]] += sum(order.trees.get(name, 0) for name in each.asked_as)
+    regions.add_species(tx, region_id, set(ids.values()))
+    species_counts.record_inventory(tx, region_id, trees)
+    return ids
+
+
+def _learn(
+    context: Context, lease: leases.Lease, order: GatherOrder, survey: _Survey, ids: dict[int, int]
+) -> None:
+    """First the vectors of the species' names, with which they answer; then facts and counts."""
+    state, model, place = context.state, context.describers.current(), survey.place
+    learn_names.compute(context, model, set(ids.values()))
+    facts = network.ask(state, lease, partial(species_facts, taxon_ids=list(ids)))
+    count = partial(monthly_counts, species=survey.species)
+    by_taxon = network.ask(state, lease, partial(count, place=place)) if place else {}
+    with leases.holding(state, lease, changes_library=True) as (tx, job):
+        revisions.advance(tx)
+        for each in facts:
+            if each.taxon_id in ids:
+                species.learn(tx, ids[each.taxon_id], each)
+        counts: dict[int, Counter[int]] = defaultdict(Counter)
+        for taxon_id, months in by_taxon.items():
+            counts[species.get(tx, ids[taxon_id]).id] += months
+        if not (order.species or order.taxa):  # the last one may have been of another place
+            species_counts.forget(tx, job.region_id, "inaturalist")
+        species_counts.replace(tx, job.region_id, "inaturalist", counts)
+    learn_names.compute(context, model, set(ids.values()))  # for English names that are new
 
 
 def _ensure_region(
@@ -161,10 +225,24 @@ def _ensure_region(
     return region.id, ["The region had no area, and now has that of this place."]
 
 
-def _hand_out(tx: Transaction, job: Job, searches: list[payloads.SearchItem]) -> None:
-    """Progress counts photos: those expected, until a search says how many there are."""
-    chunks.hand_out(tx, job, (searches, 1))
-    job.total += sum(each["expected"] for each in searches) - len(searches)
+def _waves(searches: list[payloads.SearchItem]) -> list[list[payloads.SearchItem]]:
+    waves, size = [], _FIRST_WAVE
+    while searches:
+        waves.append(searches[:size])
+        searches, size = searches[size:], 2 * size
+    return [*waves, *[[] for _ in range(_FURTHER_STEPS)]]
+
+
+def _next_wave(tx: Transaction, job: Job, again: list[payloads.SearchItem]) -> None:
+    """Progress counts photos: those expected, until a search says how many there are.
+
+    The waves to come wait in the job's report, since each chunk has a copy of its payload.
+    """
+    report = job.report or {}
+    wave, *later = report["waves"]
+    job.report = report | {"waves": later}
+    chunks.hand_out(tx, job, ([*again, *wave], 1))
+    job.total += sum(each["expected"] - 1 for each in again) - len(wave)
 
 
 def _held(tx: Transaction, region_id: int, name: str) -> list[str]:
@@ -207,7 +285,9 @@ def _replacements(tx: Transaction, job: Job, skipped: list[Document]) -> list[pa
     """Searches for the species that lost photos in their last round, and may have more."""
     lost = {each["file"] for each in skipped}
     reports = (chunk.report or {} for chunk in queues.chunks(tx, job.id))
-    latest = {each["search"]["file"]: each for each in reports if "search" in each}
+    searched = [each for each in reports if "search" in each]
+    searched.sort(key=lambda each: len(each["search"]["avoid"]))  # which grows with each round
+    latest = {each["search"]["file"]: each for each in searched}
     return [
         last["search"] | {"expected": len(gone), "avoid": [*last["search"]["avoid"], *gone]}
         for last in latest.values()
@@ -220,8 +300,10 @@ def _photo_counts(tx: Transaction, job: Job, report: Document) -> Document:
     names = [each["name"] for each in report["by_species"]]
     held = Counter({name: len(_held(tx, job.region_id, name)) for name in names})
     none = "No photo of it could be had under these licences."
+    unseen = len(names) - len(+held) if models.knows_names(tx) else 0
     return {
         "species": len(+held),
+        "by_name": report.get("by_name", 0) + unseen,
         "by_species": [each | {"photos": held[each["name"]]} for each in report["by_species"]],
         "skipped": report["skipped"] + [chunks.skip(n, none) for n in names if not held[n]],
     }

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 Handler = Callable[[Context, leases.Lease], None]
 
+REACHED_HOSTS: set[str] = set()  # by this process
+
 _LOOK_EVERY_SECONDS = 0.5
 _SOURCE_FAULTS = ("no_network", "source_unavailable")
 
@@ -58,7 +60,7 @@ def results(
 
 def ask(state: State, lease: leases.Lease, question: Callable[[INaturalist], Result]) -> Result:
     def produce(pace: Pace) -> Generator[Result]:
-        yield question(INaturalist(state.settings, pace))
+        yield question(INaturalist(state.settings, pace, REACHED_HOSTS))
 
     [answer] = results(state, lease, produce)
     return answer

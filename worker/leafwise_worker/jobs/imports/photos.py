@@ -15,7 +15,7 @@ from leafwise.sources.downloads import Downloader
 from leafwise.sources.inaturalist.client import INaturalist
 from leafwise.sources.inaturalist.photo_search import confirm_licences
 from leafwise.sources.pacing import Pace
-from leafwise.sources.remote_photos import RemotePhoto
+from leafwise.sources.remote_photos import RemotePhoto, is_strangers
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import gatherings, leaf_sets, revisions, species
 from leafwise_db.library.revisions import NewSpecimen
@@ -30,8 +30,6 @@ from leafwise_worker.jobs.ingest import Origin, describe, digest_of, ingest
 # Later photos download while earlier ones are described, so a long chunk waits less for the
 # network. It still commits after every `chunks.SIZE` photos.
 REMOTE_CHUNK_SIZE = 4 * chunks.SIZE
-
-_reached_hosts: set[str] = set()
 
 Arrival = tuple[Origin, bytes] | Skipped
 
@@ -122,9 +120,10 @@ def _arrivals(state: State, lease: leases.Lease) -> Iterator[Arrival]:
 def _download(
     state: State, photos: Sequence[RemotePhoto], licences: list[str], pace: Pace
 ) -> Generator[tuple[Entry, bytes] | Skipped]:
-    checked = confirm_licences(INaturalist(state.settings, pace), photos, licences)
+    api = INaturalist(state.settings, pace, network.REACHED_HOSTS)
+    checked = confirm_licences(api, photos, licences)
     allowed = [each for each in checked if isinstance(each, RemotePhoto)]
-    downloader = Downloader(state.settings, pace, reached=_reached_hosts)
+    downloader = Downloader(state.settings, pace, reached=network.REACHED_HOSTS)
     with (
         TemporaryDirectory(prefix="leafwise-") as folder,
         closing(downloader.download(allowed, Path(folder))) as downloads,
@@ -152,7 +151,9 @@ def _take(context: Context, arrival: Arrival, folder: str, *, each_leaf: bool) -
     model = context.describers.current()
     try:
         photo = read_photo(content, context.state.settings.limits)
-        look = describe(context, model, photo, origin.hint, origin.provenance)
+        # A stranger's label is no word that the photo shows a plant, as the user's own is.
+        judged = is_strangers(origin.file, origin.provenance.get("plant_id", ""))
+        look = describe(context, model, photo, origin.hint, origin.provenance, judged=judged)
     except InputError as error:
         taken.skipped.append(chunks.skip(origin.file, error))
         return taken
