@@ -117,6 +117,8 @@ def test_lost_photos_are_replaced_and_a_second_run_adds_only_what_is_missing(loc
 @on_sqlite
 def test_it_survives_a_server_that_drops_one_connection_in_ten(local, fake):
     fake.add_drawn(each=3).drop_share = 0.1
+    for _ in range(20):  # enough to be counted by month
+        fake.observe(MAPLE, licences=[None])
     report = gather(local, **HERE)
     assert (report["imported"], report["skipped"]) == (9, [])
     assert fake.dropped >= 3
@@ -255,7 +257,7 @@ def test_an_outage_halfway_stops_the_job_and_keeps_its_photos(local, fake):
 @on_sqlite
 def test_a_long_refusal_puts_the_job_off(local, fake):
     maples(fake, 1)
-    fake.fail("/v2/observations", too_many_requests(3600), times=1, after=13)
+    fake.fail("/v2/observations", too_many_requests(3600), times=1, after=1)
     reply = order(local, **HERE)
     local.work()
     job = local.admin.get(reply.headers["Location"]).json()

@@ -73,7 +73,7 @@ def test_an_observation_counts_while_it_is_confirmed(survey):
     assert counts(local)[OWN] == {7: 1, 8: 1}
     survey.app.delete(f"observations/{seen[2]['id']}")
     assert counts(local)[OWN] == {8: 1}
-    patch(admin, seen[3], lat=60)
+    patch(admin, seen[3], lat=60, lon=10)
     assert (counts(local), counts(local, "north")) == ({OTHER: {5: 1}}, {OWN: {8: 1}})
     admin.request("PATCH", "regions/south", 200, json={"sensitive_species": [OTHER]})
     assert counts(local) == {}
@@ -85,7 +85,7 @@ def test_an_observation_counts_while_it_is_confirmed(survey):
 def test_a_gathering_counts_by_month_in_place_of_the_last_one(make_local, tmp_path):
     with unpaced() as fake:
         local = make_local(**fake.settings, weights=tmp_path)
-        for name, month in [(OWN, 5), ("Tilia cordata", 5), *[("Tilia cordata", 9)] * 2]:
+        for name, month in [("Poa annua", 5), ("Tilia cordata", 5), *[("Tilia cordata", 9)] * 20]:
             fake.observe(name, licences=[None], month=month)
         fake.observe("Ginkgo biloba", licences=[None], month=6, at=(50, 10))
 
@@ -95,11 +95,11 @@ def test_a_gathering_counts_by_month_in_place_of_the_last_one(make_local, tmp_pa
             assert local.admin.follow(reply)["status"] == "done"
             return counts(local)
 
-        assert gather((50, 10)) == {"Ginkgo biloba": {6: 1}}
-        assert gather(MUNICH) == {"Tilia cordata": {5: 1, 9: 2}}
+        assert gather((50, 10)) == {"Ginkgo biloba": {0: 1}}
+        assert gather(MUNICH) == {"Tilia cordata": {5: 1, 9: 20}}
         inventory = ("trees.csv", "species" + "\nGinkgo biloba" * 4)
         assert gather((50, 10), checklist=inventory) == {
-            "Tilia cordata": {5: 1, 9: 2},
+            "Tilia cordata": {5: 1, 9: 20},
             "Ginkgo biloba": {0: 4, 6: 1},
         }
 

@@ -157,12 +157,12 @@ def test_trees_come_before_shrubs_and_those_before_climbers_and_house_plants(fak
 
 
 def test_a_places_observations_are_counted_by_month(fake, api):
-    observe(fake, 3, month=5)
+    observe(fake, 18, month=5)
     observe(fake, 1, month=12)
     observe(fake, 2, month=5, at=FAR_AWAY)
     observe(fake, 1, observed_on="2023-00-00")
     [lime] = local_species(api, HERE)
-    assert monthly_counts(api, HERE, [lime]) == {lime.taxon_id: {0: 1, 5: 3, 12: 1}}
+    assert monthly_counts(api, HERE, [lime]) == {lime.taxon_id: {0: 1, 5: 18, 12: 1}}
 
 
 def test_listed_names_are_resolved_and_the_rest_reported(fake, api):

@@ -14,13 +14,13 @@ from leafwise.sources.pacing import (
     STEADY_SHARE,
 )
 
-# Round figures. Those of the API are what `python -m benchmarks.gather_town` counts.
+# Round figures. `python -m benchmarks.gather_town` sets an estimate against what it measures.
 PHOTO_BYTES = 150_000  # a JPEG of 500 px
-SECONDS_PER_PHOTO = 0.4  # to screen and describe it on one core
-SECONDS_PER_NAME = 0.3
+SECONDS_PER_PHOTO = 0.7  # to screen and describe it on one core
+SECONDS_PER_NAME = 0.2  # on average: those of the starter take none
 REQUESTS_FOR_PLACE = 20  # its name, its species, and each month's counts
 REQUESTS_PER_SPECIES = 5
-BYTES_PER_REQUEST = 100_000
+BYTES_PER_REQUEST = 100_000  # a page that is nearly full
 FACTS_BYTES = 25_000  # of one species
 
 

@@ -27,6 +27,7 @@ _COUNTS_PER_PAGE = 500  # the most that the API gives
 _MAX_COUNT_PAGES = 20
 # So many fit into one URL. The rarer ones have too few observations to show a season.
 _COUNTED_BY_MONTH = 150
+_FEWEST_FOR_SEASONS = 20  # observations in all; fewer are not worth twelve requests
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def monthly_counts(
     commonest = sorted(species, key=lambda each: -(each.nearby or 0))[:_COUNTED_BY_MONTH]
     ids = ",".join(str(each.taxon_id) for each in commonest)
     counts = {each.taxon_id: Counter[int]() for each in species}
-    for month in range(1, 13):
+    is_few = sum(each.nearby or _FEWEST_FOR_SEASONS for each in species) < _FEWEST_FOR_SEASONS
+    for month in () if is_few else range(1, 13):
         for row in _counts(api, {**place.query, "photos": "true", "taxon_id": ids, "month": month}):
             if row.taxon.id in counts:
                 counts[row.taxon.id][month] = row.count

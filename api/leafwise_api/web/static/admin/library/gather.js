@@ -101,7 +101,7 @@ const choices = () =>
       field(
         "List of species",
         input("checklist", { type: "file" }),
-        "A checklist or a city's tree inventory, in place of the commonest trees and shrubs.",
+        "A checklist or a city's tree inventory, in place of the local trees and shrubs.",
       ),
       field(
         "Or within these taxa",
@@ -110,7 +110,10 @@ const choices = () =>
       ),
       h(
         "div.pair",
-        field("Most species", amount("max_species", { placeholder: "100, or the whole list" })),
+        field(
+          "Species that get photos",
+          amount("max_species", { placeholder: "100, or the whole list" }),
+        ),
         field("Photos a species", amount("per_species", { value: 30 })),
       ),
       licencesField(),
