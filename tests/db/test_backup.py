@@ -13,9 +13,9 @@ from leafwise.settings import Settings
 from leafwise_cli.main import main
 from leafwise_db.backup import backup_file, restoring, saving
 from leafwise_db.jobs import workers
-from leafwise_db.library import species
+from leafwise_db.library import species, species_counts
 from leafwise_db.schema import migrate
-from leafwise_db.schema.tables import Base, Species
+from leafwise_db.schema.tables import GLOBAL, Base, Species
 from leafwise_db.state import State
 from tests.support import later_release, leaves
 from tests.support.client import names
@@ -87,6 +87,8 @@ def test_a_restored_install_has_every_row_and_gives_the_same_answers(
     with source.state.write() as tx:
         old, new = (species.ensure(tx, name) for name in ("Folium vetus", "Folium novum"))
         old.merged_into_id = new.id  # a row that refers to a later one
+        common = species.require(tx, leaves.NAMES[SHAPES[0]])
+        species_counts.record_inventory(tx, GLOBAL, {common.id: 9})
     before = answer(admin)
 
     url = request.getfixturevalue("postgres").new_database() if target == "postgresql" else None
