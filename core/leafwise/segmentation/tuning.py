@@ -132,6 +132,11 @@ class Choice:
     red: float = 0.1  # of the brightness
     red_factor: float = 0.35
     least_uncrossed: float = 0.1  # of what a background stroke drops, or it drops nothing
+    # A lamp's reflection is lighter than the paper, and burnt out or blurred.
+    glare_light: float = 230
+    glare_paper: float = 150  # on lighter paper no leaf burns out, however sharp its edge
+    glare_edge: float = 0.6  # the step in brightness at its edge, over its rise above the paper
+    matt_black: float = 30  # paper that shows no lamp
     # Things that may be the leaf's other leaflets.
     leaflet_gap: float = 0.22  # of the leaf's extent
     leaflet_mass: float = 0.02  # of the leaf's
@@ -164,6 +169,22 @@ class Plainness:
     sheet_beside: float = 0.8
     blank_sheet_visible: float = 0.3
     blank_sheet_even: float = 0.97
+
+
+@dataclass(frozen=True)
+class FullPages:
+    """Telling a page full of leaves from clutter. Set on drawn pages, checked on `wild-trees`."""
+
+    light_rank: float = 0.9
+    like_paper: float = 0.3
+    least_sheet: float = 0.3  # of the photo
+    oblong: float = 0.85  # of its box
+    least_covered: float = 0.18  # of the sheet, by things that lie wholly on it
+    thing_contrast: float = 0.2
+    clean: float = 0.1
+    gaps: float = 0.95  # paper, of all that is no thing nor beside one
+    least_gaps: float = 0.03  # of the photo
+    most_leaf: float = 0.55  # of all the things: with more, the page holds one thing
 
 
 @dataclass(frozen=True)
@@ -349,6 +370,14 @@ class Several:
     most_beside_leaf: float = 0.25  # of its edge: with more, it is that leaf's shadow
     least_hue_agreement: float = 0.75  # a colour chart has less
     grey: float = 0.05  # a mean tint below which hues mean nothing
+    # Print and writing. Set on drawn pages.
+    ink_saturation: float = 0.06  # a thing with less is black or grey
+    leaf_yellow: float = 0.5  # of its green: green ink is bluer
+    stroke_depth: float = 0.012  # of the photo, from a stroke's middle to its edge
+    needle_length: float = 0.12  # of the photo: a straight stroke that is longer is no letter
+    needle_width: float = 0.25  # of its length
+    oblong_fill: float = 0.95  # of its box
+    disc_fill: float = 0.88  # of the circle around it
     reach: float = 0.5  # replaces that of tracing, since neighbours lie close
     covered: float = 0.3  # of a thing, by a trace that takes it in
     rounds: int = 2  # leaves that a shadow joins are one thing, until the first is taken
@@ -436,6 +465,7 @@ class Segmenter:
     foreign: Foreign = Foreign()
     choice: Choice = Choice()
     plainness: Plainness = Plainness()
+    full_pages: FullPages | None = FullPages()
     outdoors: Outdoors | None = Outdoors()
     guessing: Guessing = Guessing()
     tracing: Tracing = Tracing()
@@ -454,6 +484,8 @@ class Segmenter:
 
 # Stored descriptors were computed from its masks, which must therefore never change.
 SEGMENTER = Segmenter("2")
-# The 2016 paper's features are measured on the masks of this earlier version, which lacks four
+# The 2016 paper's features are measured on the masks of this earlier version, which lacks five
 # steps. Keeping it keeps their figures, and users' tables of features, comparable across releases.
-FIRST_SEGMENTER = Segmenter("1", outdoors=None, pale_margins=None, gloss=None, faint_ends=None)
+FIRST_SEGMENTER = Segmenter(
+    "1", full_pages=None, outdoors=None, pale_margins=None, gloss=None, faint_ends=None
+)

@@ -9,7 +9,7 @@ import numpy as np
 from leafwise.segmentation import morphology
 from leafwise.segmentation.automatic.paper_contrast import Colour, contrast, is_green, opponents
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.tuning import Paper, Segmenter, Sheets
+from leafwise.segmentation.tuning import FullPages, Paper, Segmenter, Sheets
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,28 @@ def fit_background(rgb: Plane, segmenter: Segmenter) -> Background | None:
     grain = morphology.quantile(roughness, tuned.grain_rank)
     smooth = roughness < np.clip(tuned.smooth_in_grains * grain, *tuned.smooth_limits)
     seed = _paper_region(smooth, colour, tuned, segmenter.sheets)
-    if seed is None:
-        return None
+    return None if seed is None else _fitted(colour, seed, smooth, tuned)
+
+
+def fit_full_page(rgb: Plane, paper: Paper, tuned: FullPages) -> Background | None:
+    """Paper that shows only round and between the leaves: a net whose outline is a large oblong.
+
+    It has the colour of the frame or, where a table or a scanner's lid shows there, the lightest.
+    """
+    colour = opponents(rgb)
+    lightest = colour[0] >= morphology.quantile(colour[0], tuned.light_rank)
+    for sample in (lightest, morphology.frame(rgb.shape)):
+        usual = tuple(np.full_like(plane, np.median(plane[sample])) for plane in colour)
+        net = morphology.largest(contrast(colour, usual).strength < tuned.like_paper)
+        seed, area = morphology.eroded(net, 1), np.count_nonzero(morphology.filled(net))
+        if seed.mean() > tuned.least_gaps and area > tuned.least_sheet * net.size:
+            box = np.prod(cv2.minAreaRect(morphology.outlines(net)[0])[1])
+            if area > tuned.oblong * box:
+                return _fitted(colour, seed, seed, paper)
+    return None
+
+
+def _fitted(colour: Colour, seed: Plane, smooth: Plane, tuned: Paper) -> Background:
     visible = seed
     for degree, tolerance in tuned.fits:
         away = contrast(colour, _polynomial(colour, visible, degree, tuned))

@@ -43,7 +43,7 @@ def locate(scene: Scene, marks: Marks | None, tuned: Choice) -> Location | None:
     for label in candidates.by_mass()[: tuned.candidates]:
         if np.sqrt(candidates.mass[label]) < best_score:
             break
-        if (score := candidates.score(label)) > best_score:
+        if (score := candidates.score(label)) > best_score and not candidates.is_glare(label):
             best, best_score = label, score
     if best_score < tuned.least_score:
         return None
@@ -75,6 +75,27 @@ class Candidates:
     def is_green(self, label: int) -> bool:
         box, thing, _ = self._thing(label)
         return is_green(tuple(plane[box] for plane in self._scene.colour), thing)
+
+    def colour(self, label: int) -> list[float]:
+        """A thing's mean brightness, red and yellow."""
+        box, thing, _ = self._thing(label)
+        return [float(plane[box][thing].mean()) for plane in self._scene.colour]
+
+    def is_glare(self, label: int, *, even_if_dim: bool = False) -> bool:
+        """Whether a thing is a lamp's reflection, and no pale leaf on a dark ground."""
+        (box, thing, edge), scene, tuned = self._thing(label), self._scene, self._tuned
+        darker = morphology.quantile(scene.away.darker[box][thing], 0.5)
+        if darker >= 0:
+            return False
+        light = scene.colour[0][box][thing]
+        paper = morphology.quantile(light, 0.5) * (1 + darker)
+        peak = morphology.quantile(light, tuned.peak_rank)
+        steps = cv2.morphologyEx(scene.colour[0], cv2.MORPH_GRADIENT, morphology.square(1))
+        step = morphology.quantile(steps[box][edge[:, 1], edge[:, 0]], tuned.edge_rank)
+        blurred = step < tuned.glare_edge * (peak - paper) and paper > tuned.matt_black
+        if peak < tuned.glare_light:
+            return blurred and even_if_dim
+        return blurred or paper > tuned.glare_paper
 
     def edge_share(self, label: int, mask: Plane) -> float:
         """The share of a thing's edge that lies in a mask."""

@@ -9,7 +9,7 @@ from leafwise.segmentation.automatic.locate import Location
 from leafwise.segmentation.automatic.paper_contrast import is_green
 from leafwise.segmentation.automatic.things import Scene
 from leafwise.segmentation.morphology import Plane
-from leafwise.segmentation.tuning import Outdoors, Plainness
+from leafwise.segmentation.tuning import FullPages, Outdoors, Plainness
 
 
 def may_be_plain(background: Background, tuned: Plainness) -> bool:
@@ -48,6 +48,19 @@ def is_plain(background: Background, location: Location | None, tuned: Plainness
         on_sheet
         and visible.mean() > tuned.sheet_visible
         and paper_beside(background, location, tuned) > tuned.sheet_beside
+    )
+
+
+def is_full_page(background: Background, scene: Scene, leaf: Plane, tuned: FullPages) -> bool:
+    """Whether many things lie apart on clean paper, however little of it they leave bare."""
+    things = scene.things & scene.on_sheet
+    things &= ~morphology.touching(things, ~morphology.eroded(scene.on_sheet, 1))
+    gaps = scene.on_sheet & ~morphology.grown(scene.away.strength > tuned.thing_contrast, 1)
+    return bool(
+        _share(things, scene.on_sheet) > tuned.least_covered
+        and _share(leaf, things) < tuned.most_leaf
+        and _share(scene.away.strength < tuned.clean, gaps) > tuned.gaps
+        and not is_green(background.colour, background.visible)
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from leafwise.segmentation import morphology
@@ -74,8 +75,32 @@ def _seeds(things: Candidates, first: int, taken: Plane, tuned: Several) -> Iter
             and rest.edge_share(label, beside) <= tuned.most_beside_leaf
             and rest.leaf_score(label) >= least_score
             and rest.hue_agreement(label, tuned.grey) >= tuned.least_hue_agreement
+            and not rest.is_glare(label, even_if_dim=True)
+            and _ink_signs(rest, label, tuned) <= _ink_signs(things, first, tuned)
         ):
             yield rest.labels == label
+
+
+def _ink_signs(things: Candidates, label: int, tuned: Several) -> set[str]:
+    """What a thing has in common with print or writing. A sign that the first leaf has too, as
+    in a grey scan or on a page of dry needles, tells nothing."""
+    light, red, yellow = things.colour(label)
+    if things.is_green(label) and yellow > -tuned.leaf_yellow * red:
+        return set()
+    thing, side = things.labels == label, max(things.labels.shape)
+    thing = np.pad(thing[morphology.window(thing)], 1)
+    edge = morphology.outlines(thing)[0]
+    width, length = sorted(cv2.minAreaRect(edge)[1])
+    needle = length > tuned.needle_length * side and width < tuned.needle_width * length
+    circle = np.pi * cv2.minEnclosingCircle(edge)[1] ** 2
+    signs = {
+        "black or blue": max(red, yellow) < tuned.ink_saturation * light,
+        "stroke": morphology.distance_inside(thing).max() < tuned.stroke_depth * side
+        and not needle,
+        "oblong": cv2.contourArea(edge) > tuned.oblong_fill * width * length,
+        "disc": cv2.contourArea(edge) > tuned.disc_fill * circle,
+    }
+    return {sign for sign, found in signs.items() if found}
 
 
 def _overlap(one: _Leaf, other: _Leaf) -> float:
