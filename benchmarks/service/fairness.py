@@ -129,7 +129,7 @@ def _patient_admin(rig):
 def _apply_checklist(admin, edition):
     """Each edition gives every species another common name."""
     words = ("".join(letters) for letters in itertools.product("aeioulmnrst", repeat=5))
-    rows = (f"Folium l{word},{word} {edition}" for word in itertools.islice(words, SPECIES))
+    rows = (f"Quercus l{word},{word} {edition}" for word in itertools.islice(words, SPECIES))
     table = "\n".join(["scientific_name,common_name", *rows])
     part = raw_http.PART.replace(b"photo", b"checklist").replace(b"a.jpg", b"list.csv")
     admin.call(

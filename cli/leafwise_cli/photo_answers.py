@@ -12,8 +12,9 @@ import click
 from leafwise.arrays import Progress
 from leafwise.computing.parallel import map_in_processes
 from leafwise.errors import InputError, LeafwiseError
-from leafwise.imaging import Photo
+from leafwise.imaging import Photo, read_photo
 from leafwise.imaging.capture import Capture, read_capture
+from leafwise.photos.headers import count_pages
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import Organ, may_be_leaf
 from leafwise.segmentation import find_leaves
@@ -56,7 +57,7 @@ class _Found:
 def answer_all(
     context: Context, options: Options, plants: Sequence[Plant], progress: Progress | None
 ) -> Iterator[IdentifiedFiles]:
-    """In the plants' order: one reply for each, or for each of its leaves."""
+    """In the plants' order: one reply for each, or for each of its pages or leaves."""
     answerer = _Answerer(context, options)
     for replies in map_in_processes(
         answerer, plants, progress=progress, items_a_process=_PHOTOS_A_PROCESS
@@ -83,6 +84,17 @@ class _Answerer:
         return _in_another_process, (self.options,)
 
     def __call__(self, plant: Plant) -> list[IdentifiedFiles]:
+        limits = self.context.state.settings.limits
+        count = count_pages(plant[0][0], limits) if len(plant) == 1 else 1
+        pages = range(1, count + 1) if count > 1 else [None]
+        return [reply for page in pages for reply in self._answer(plant, page)]
+
+    def _photos(self, paths: Sequence[Path], page: int | None) -> list[Photo]:
+        if page is None:
+            return decode(self.context, paths)
+        return [read_photo(paths[0], self.context.state.settings.limits, page)]
+
+    def _answer(self, plant: Plant, page: int | None) -> list[IdentifiedFiles]:
         state, (paths, organs) = self.context.state, zip(*plant, strict=True)
         file = ", ".join(map(click.format_filename, paths))
         captures = [read_capture(path, state.settings.limits) for path in paths]
@@ -90,7 +102,7 @@ class _Answerer:
         region_id = self._region_of(capture)
         month = month_of(captures, now())
         try:
-            found = self._look(decode(self.context, paths), organs, region_id, month)
+            found = self._look(self._photos(paths, page), organs, region_id, month)
         except InputError as error:
             found = [_Found(Failure(code=error.code, detail=str(error)), [])]
         except LeafwiseError:
@@ -98,7 +110,7 @@ class _Answerer:
         except Exception as error:
             log.exception("Error in %s", file)
             found = [_Found(Failure(code="internal_error", detail=f"Leafwise failed: {error}"), [])]
-        lang, about = self.options.lang, {"file": file, **asdict(capture)}
+        lang, about = self.options.lang, {"file": file, "page": page, **asdict(capture)}
         with state.read() as tx:
             return [
                 IdentifiedFiles.of(tx, region_id, f.outcome, f.photos, lang, leaf=f.leaf, **about)

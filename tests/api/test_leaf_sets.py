@@ -3,12 +3,14 @@ import io
 import zipfile
 
 import pytest
+from PIL import Image
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise_db.jobs import leases, queues, sweeper
 from leafwise_worker.runtime import runner
 from tests.support.client import names
 from tests.support.leaves import NAMES, blank_page, files, photo, zipped
+from tests.support.photos import saved
 
 pytestmark = pytest.mark.usefixtures("weights")
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -111,6 +113,18 @@ def test_the_species_column_can_be_named_and_is_reported(local):
     report = local.admin.import_set(contents, species_column="revised")
     assert report["new_species"] == ["Acer saccharum"]
     assert any("'revised'" in note for note in report["notes"])
+
+
+@on_sqlite
+def test_a_manifest_takes_the_users_word_and_a_tiffs_later_pages_are_reported(local):
+    first = Image.open(io.BytesIO(photo()))
+    pages = saved(first, "TIFF", save_all=True, append_images=[first])
+    manifest = "file,species,Wer\na.tif,Novagenus alba,Ann\nb.jpg,Acer rubrum,\n"
+    contents = {"list.csv": manifest, "a.tif": pages, "b.jpg": photo(SHAPES[1])}
+    report = local.admin.import_set(contents, accept="Novagenus", column="collector=Wer")
+    assert report["new_species"] == ["Acer rubrum", "Novagenus alba"]
+    assert [each["file"] for each in report["skipped"]] == ["a.tif, after page 1"]
+    assert not any("Wer" in note for note in report["notes"])
 
 
 def test_a_photo_that_waits_for_review_is_imported_and_outlasts_its_rejection(local):

@@ -189,6 +189,21 @@ def test_a_checklists_species_column_can_be_named(local):
     assert "nowhere" in checklist(local.admin, text, 422, species_column="nowhere")["detail"]
 
 
+def test_a_checklist_reports_what_it_left_and_takes_it_when_told(local):
+    admin, text = local.admin, "Art,Name\nAcer platanoides,Spitz-Ahorn\nNovagenus alba,\nOtros,\n"
+    report = checklist(admin, text)
+    assert [each["name"] for each in report["unknown_names"]] == ["Novagenus alba", "Otros"]
+    assert (report["unused_columns"], report["created"]) == (["Name"], 1)
+
+    checklist(admin, text, column="common_name_de=Name", accept="Novagenus; Other")
+    assert list(ids(admin)) == ["Acer platanoides", "Novagenus alba"]
+    assert checklist(admin, "Art\nNovagenus rubra\n")["created"] == 1  # the library knows it now
+    assert "FIELD=HEADING" in checklist(admin, text, 422, column="Name")["detail"]
+    for typed in ("Spitzahorn", "spitz ahorn", "Spitz\u2011Ahorn"):
+        (maple,) = admin.items("species", q=typed)
+        assert admin.get("species/lookup", name=typed).json()["species"]["id"] == maple["id"]
+
+
 def test_others_write_between_the_steps_of_a_long_checklist(local):
     def taxa():
         for number in range(1200):

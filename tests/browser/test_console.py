@@ -79,12 +79,17 @@ def test_names_and_regions_are_edited(admin, site):
 
     admin.go("Species")
     admin.press("Import a checklist")
-    admin.field("Checklist").set_input_files(upload(b"scientificName\nPinus pinea\n", "list.csv"))
+    listed = b"scientificName,height\nPinus pinea,9\nOtros,\nNovagenus alba,\n"
+    admin.field("Checklist").set_input_files(upload(listed, "list.csv"))
     admin.field("Region").select_option(label="Île de Ré")
     admin.press("Preview")
     admin.sees("1 species read, 1 of them new. Nothing has been changed yet.")
     assert site.admin.items("species", q="Pinus pinea") == []
+    admin.sees("Columns not used: height.")
+    admin.page.get_by_label("Novagenus alba (1 row)").check()
+    admin.page.screenshot(path="/tmp/w/files/f.png")
     admin.confirm("Import")
+    admin.sees("Imported: 2 species read")
     admin.field("Search").fill("pine")
     expect(admin.page.get_by_role("row")).to_have_count(2)
     admin.press("Pinus pinea")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from leafwise.imaging.drawing import SHAPES
 from leafwise_cli import photo_answers
@@ -132,3 +133,11 @@ def test_each_leaf_of_a_page_is_named(identify, tmp_path):
     assert names(alone)[0] == SECOND
     numbers = [(row["leaf"], row["leaves"]) for row in rows_of("out.csv")]
     assert numbers == [("1", "3"), ("2", "3"), ("3", "3"), ("1", "1")]
+
+
+def test_each_page_of_a_tiff_is_named(identify):
+    first, second = (Image.fromarray(drawn(shape, 50, 320)[0]) for shape in SHAPES[:2])
+    first.save("scan.tif", save_all=True, append_images=[second])
+    identify("scan.tif", "--csv", "out.csv")
+    rows = [(row["page"], row["scientific_name"]) for row in rows_of("out.csv")]
+    assert rows == [("1", FIRST), ("2", SECOND)]

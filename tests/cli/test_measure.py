@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from leafwise_cli.main import main
-from tests.support.scans import ellipse_sizes, scan
+from tests.support.scans import ELLIPSES, ellipse_sizes, scan
 
 
 def run(*arguments):
@@ -80,3 +80,23 @@ def test_pictures_show_the_leaves_and_are_not_measured_next_time():
 def test_options_that_make_no_sense_are_refused(options, message):
     result = run("scans", *options)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_each_page_of_a_tiff_is_measured_at_its_own_resolution():
+    with TiffImagePlugin.AppendingTiffWriter("pages.tif", new=True) as file:
+        for at, dpi, kind in ((0, 127, 0), (0, 127, 1), (1, 254, 2)):  # the second is a preview
+            scan(ELLIPSES[at : at + 1]).save(file, "TIFF", dpi=(dpi, dpi), tiffinfo={254: kind})
+            file.newFrame()
+    pages = json.loads(run("pages.tif", "--pictures", "checked", "--json").stdout)
+    assert [page["page"] for page in pages] == [1, 2] and len(list(Path("checked").iterdir())) == 2
+    areas = [leaf["area_mm2"] for page in pages for leaf in page["leaves"]]
+    assert areas == pytest.approx([np.pi * 30 * 14, np.pi * 10 * 4], rel=0.02)
+
+
+def test_a_folders_photos_are_told_by_their_bytes_and_its_other_files_are_named():
+    for name, kind in [("b.jfif", "JPEG"), ("c", "JPEG"), ("d.bmp", "BMP"), ("e.NEF", "TIFF")]:
+        Image.new("RGB", (90, 90), "white").save(f"scans/{name}", kind)
+    Path("scans/a.png.xmp").touch()
+    result = run("scans", "--json")
+    assert [page["file"][6:] for page in json.loads(result.stdout)] == ["a.png", "b.jfif", "c"]
+    assert "photos: d.bmp, e.NEF." in result.stderr

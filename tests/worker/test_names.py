@@ -45,7 +45,9 @@ def by_name(local, region=None):
 
 def checklist(admin, *names, **fields):
     files = {"checklist": ("list.csv", "\n".join(["scientific_name", *names]))}
-    return admin.post("checklists", files=files, data=fields, expect=200).json()
+    return admin.post(
+        "checklists", files=files, data=fields | {"accept": "Folium"}, expect=200
+    ).json()
 
 
 def test_the_starter_is_the_backdrop_of_what_is_listed_or_photographed_there(local, encoded):

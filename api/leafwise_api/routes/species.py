@@ -116,10 +116,16 @@ def merge(tx: Transaction, id: int, body: schemas.Merge) -> schemas.CountedSpeci
 def import_checklist(form: ChecklistForm) -> schemas.ChecklistReport:
     """Import families, synonyms, common names, descriptions and ids into a region's list"""
     file, dry_run = form.checklist, form.dry_run
+    with state().read() as tx:
+        accepted = {*form.accepted, *species.accepted_names(tx)}
     with stream_checklist(
-        file.read(), language=form.lang, species_column=form.species_column
+        file.read(),
+        language=form.lang,
+        species_column=form.species_column,
+        columns=form.columns,
+        accept=accepted,
     ) as read:
         outcome = operations.import_checklist(
             state(), caller(), read.taxa, file.filename, form.region, dry_run=dry_run
         )
-        return schemas.ChecklistReport.of(outcome, read.skipped, read.notes, dry_run=dry_run)
+        return schemas.ChecklistReport.of(outcome, read, dry_run=dry_run)

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PlainValidator
 
 from leafwise.errors import InputError
 from leafwise.leafsets.files import named_as_table
+from leafwise.leafsets.tables.choices import parse_columns
 from leafwise.photos.hint import Hint, parse_hint
 from leafwise.photos.organs import Organ
 from leafwise.sources.licences import parse_licences
@@ -90,7 +91,35 @@ class ContributionForm(PhotoForm, Confirmation):
     pass
 
 
-class LeafSetForm(Fields):
+class TableForm(Fields):
+    """What may be said of a manifest or a checklist."""
+
+    column: Annotated[str, Field(max_length=20_000)] = Field(
+        "",
+        description="`FIELD=HEADING`, to read a column that goes unused. Several with `;` between.",
+    )
+    accept: Annotated[str, Field(max_length=200_000)] = Field(
+        "",
+        description="Names or genera to take though they are no known plant's, with `;` between. "
+        "`*` takes any genus.",
+    )
+
+    @property
+    def columns(self) -> list[list[str]]:
+        return parse_columns(_parts("column"))
+
+    @property
+    def accepted(self) -> list[str]:
+        return _parts("accept")
+
+
+def _parts(name: str) -> list[str]:
+    """The values of a field that may also be repeated."""
+    parts = (part.strip() for value in request.form.getlist(name) for part in value.split(";"))
+    return list(filter(None, parts))
+
+
+class LeafSetForm(TableForm):
     archive: UploadFile = Field(
         description="A ZIP or tar of species folders, or with a manifest. With `fetch` also a "
         "Darwin Core Archive, or a table by itself."
@@ -131,6 +160,8 @@ class LeafSetForm(Fields):
             dry_run=self.dry_run,
             upload_name=f"table.{suffix}" if self.is_table else "archive",
             species_column=self.species_column,
+            columns=self.columns,
+            accept=self.accepted,
             follows_export=self.region is None,
             each_leaf=self.each_leaf,
             fetch=self.fetch,
@@ -139,8 +170,10 @@ class LeafSetForm(Fields):
         )
 
 
-class ChecklistForm(Fields):
-    checklist: UploadFile = Field(description="CSV, TSV or XLSX; Darwin Core columns work.")
+class ChecklistForm(TableForm):
+    checklist: UploadFile = Field(
+        description="CSV, TSV, XLSX or GeoJSON; Darwin Core columns work."
+    )
     region: RegionSlug | None = None
     lang: Language = Field("en", description="Of common names whose language is not given.")
     species_column: Name | None = Field(

@@ -196,7 +196,8 @@ class IdentifiedFiles(Answer):
 
     file: str
     leaf: int | None  # with --each-leaf: counted from 1, the largest first
-    # From the photo's EXIF.
+    page: int | None  # from 1, in a TIFF that has several
+    # From the photo's EXIF or XMP.
     latitude: float | None
     longitude: float | None
     accuracy_m: float | None

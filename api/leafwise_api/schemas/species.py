@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from leafwise.errors import InputError
-from leafwise.leafsets import Skipped
+from leafwise.leafsets import ChecklistStream
 from leafwise.sources.addresses import web_link
 from leafwise_api.schemas.fields import (
     Body,
@@ -214,6 +214,11 @@ class NearMiss(BaseModel):
     similar: list[str] = example(["Acer platanoides"])
 
 
+class UnknownName(BaseModel):
+    name: str = example("Vacant site")
+    rows: Count
+
+
 class ChecklistReport(RowReply):
     dry_run: bool = Field(description="True if this is a preview, and nothing was changed.")
     species: Count
@@ -224,6 +229,10 @@ class ChecklistReport(RowReply):
     changes: list[str] = example([], "Facts that it replaced, and typed ones that it left.")
     conflicts: list[str] = example([], "Synonyms that belong to another species.")
     skipped: list[SkippedFile]
+    unknown_names: list[UnknownName] = Field(
+        description="Names of no known plant genus. Their rows are skipped, unless in `accept`."
+    )
+    unused_columns: list[str] = example([], "Headings that were not read. `column` maps one.")
     notes: list[str] = example([], "What the reader chose or assumed, such as the species column.")
     left_out: int = example(0, f"Lines beyond the first {MAX_LINES:,} of a list.")
     job: str | None = example(
@@ -234,19 +243,20 @@ class ChecklistReport(RowReply):
     def of(
         cls,
         applied: ChecklistOutcome,
-        skipped: Iterable[Skipped],
-        notes: list[str],
+        read: ChecklistStream,
         *,
         dry_run: bool,
     ) -> Self:
-        rest = iter(skipped)
+        rest = read.skipped
         shown = list(islice(rest, MAX_LINES))
         return cls.from_row(
             applied,
             dry_run=dry_run,
             renamed=[Rename(old=old, new=new) for old, new in applied.renamed],
             skipped=[SkippedFile(file=each.file, reason=each.reason) for each in shown],
-            notes=notes,
+            unknown_names=[UnknownName(name=n, rows=r) for n, r in read.unknown_names.items()],
+            unused_columns=read.unused_columns,
+            notes=read.notes,
             job=applied.job,
             left_out=applied.left_out + sum(1 for _ in rest),
         )

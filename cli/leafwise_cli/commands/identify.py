@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     *("file", "leaf", "scientific_name", "common_name", "score", "verdict", "reason_code"),
     *("genus", "second_name", "second_score", "leaves", "region"),
-    *("latitude", "longitude", "accuracy_m", "taken_at", "error", "known_by"),
+    *("latitude", "longitude", "accuracy_m", "taken_at", "error", "known_by", "page"),
 )
 _FEW = 10  # named photos, which need no progress bar
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -121,6 +121,7 @@ def _files(table: Path | None, geojson: Path | None) -> dict[Path, PointFormat]:
 
 def _plants(paths: Sequence[Path], organ: Sequence[str], *, together: bool) -> list["Plant"]:
     """A photo that is named is always answered for. One in a folder is, once."""
+    from leafwise.photos.headers import count_pages
     from leafwise.photos.paths import find_photos
     from leafwise.recogniser import MOST_PHOTOS
 
@@ -130,7 +131,7 @@ def _plants(paths: Sequence[Path], organ: Sequence[str], *, together: bool) -> l
     for path, own in zip(paths, organs, strict=True):
         found = [path]
         if path.is_dir():
-            found = [photo for photo in find_photos([path]) if realpath(photo) not in seen]
+            found = [photo for photo in find_photos([path], say=say) if realpath(photo) not in seen]
             seen.update(map(realpath, found))
         photos += [(photo, own) for photo in found]
     if not photos:
@@ -139,6 +140,9 @@ def _plants(paths: Sequence[Path], organ: Sequence[str], *, together: bool) -> l
         raise click.UsageError(
             f"--together is for up to {MOST_PHOTOS} photos of one plant, not {len(photos):,}."
         )
+    for photo, _ in photos if together and len(photos) > 1 else ():
+        if (pages := count_pages(photo)) > 1:
+            say(f"{click.format_filename(photo)}: only the first of its {pages} pages counts.")
     return [photos] if together else [[photo] for photo in photos]
 
 
@@ -194,7 +198,8 @@ class _Tally:
 def _print(reply: IdentifiedFiles) -> None:
     if reply.verdict is None:
         return
-    name = f"{reply.file}, leaf {reply.leaf}" if reply.leaf else reply.file
+    name = reply.file + (f", page {reply.page}" if reply.page else "")
+    name += f", leaf {reply.leaf}" if reply.leaf else ""
     click.echo(f"{name}: {reply.verdict.replace('_', ' ')}. {reply.reason}")
     click.echo(f"Region: {reply.region_name}")
     rows = [

@@ -11,6 +11,7 @@ from leafwise.sources.licences import parse_licences
 from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_cli.install import reading, run_job
 from leafwise_cli.output import json_option, print_json, print_list, say, say_index
+from leafwise_cli.table_options import accept_option, column_option
 from leafwise_db.library import gatherings, leaf_sets, regions
 from leafwise_db.operations import leaf_sets as operations
 from leafwise_db.schema.tables import Document
@@ -62,6 +63,8 @@ def _require_photos(report: Document) -> None:
 @click.option("--credit", default="", help="Whom to credit for the set.")
 @click.option("--licence", "--license", default="", help="Such as 'CC BY 4.0'.")
 @click.option("--species-column", metavar="HEADER", help="Where a manifest names the species.")
+@column_option
+@accept_option
 @click.option("--each-leaf", is_flag=True, help="Make a specimen of each leaf of a photo.")
 @click.option("--fetch", is_flag=True, help="Download the photos that a table names by URL.")
 @licences_option
@@ -80,6 +83,8 @@ def import_(
     credit: str,
     licence: str,
     species_column: str | None,
+    columns: list[list[str]],
+    accept: tuple[str, ...],
     each_leaf: bool,
     fetch: bool,
     licences: str | None,
@@ -102,6 +107,8 @@ def import_(
         dry_run=dry_run,
         path=str(path),
         species_column=species_column,
+        columns=columns,
+        accept=accept,
         follows_export=region is None,
         each_leaf=each_leaf,
         fetch=fetch,

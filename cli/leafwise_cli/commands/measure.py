@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from leafwise.measuring import Page
 
 _SIZES = ("area_mm2", "length_mm", "width_mm", "perimeter_mm")
-_COLUMNS = ("file", "leaf", *_SIZES, "cut_off", "dpi", "scale", "error")
+_COLUMNS = ("file", "leaf", *_SIZES, "cut_off", "dpi", "scale", "error", "page")
 _HEADINGS = ("Leaf", "Area, mm²", "Length, mm", "Width, mm", "Perimeter, mm")
+
+_Task = tuple[list[Path], int | None]  # a photo with any picture to draw, and its page
 
 
 def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -67,6 +69,7 @@ def command(
     from leafwise.computing.parallel import map_in_processes
     from leafwise.formats.tabular import write_csv
     from leafwise.photos.file_types import named_as_photo
+    from leafwise.photos.headers import count_pages
     from leafwise.photos.paths import find_photos, result_files
     from leafwise.settings import Settings
 
@@ -74,26 +77,30 @@ def command(
         raise click.UsageError("--dpi and --square each give the scale. Use one of them.")
     if table and named_as_photo(table.name):
         raise click.UsageError("--csv names a picture. It takes the file to write, as sizes.csv.")
-    photos = find_photos(paths, pictures)
+    photos = find_photos(paths, pictures, say)
     if not photos:
         raise click.ClickException("There is no photo in that folder.")
     drawn = result_files(photos, pictures, [".leaves.jpg"]) if pictures else ([] for _ in photos)
-    tasks = [[photo, *picture] for photo, picture in zip(photos, drawn, strict=True)]
-    run = partial(
-        _measure, dpi=dpi, square_mm=square, keep_petiole=keep_petiole, limits=Settings().limits
-    )
+    limits, tasks = Settings().limits, list[_Task]()
+    for photo, picture in zip(photos, drawn, strict=True):
+        if (count := count_pages(photo, limits)) == 1:
+            tasks.append(([photo, *picture], None))
+        for number in range(1, count + 1) if count > 1 else ():
+            numbered = [each.with_suffix(f".page-{number}.jpg") for each in picture]
+            tasks.append(([photo, *numbered], number))
+    run = partial(_measure, dpi=dpi, square_mm=square, keep_petiole=keep_petiole, limits=limits)
     with progress_bar("Measuring") as progress:
         pages = list(map_in_processes(run, tasks, progress=progress))
 
     for page in pages:
         for note in _notes(page):
-            say(f"{click.format_filename(page.file)}: {note}")
+            say(f"{_title(page)}: {note}")
     if as_json:
         print_json([asdict(page) for page in pages])
     elif not table:
         for page in (page for page in pages if page.leaves and page.dpi):
             sizes = (row[1 : len(_HEADINGS) + 1] for row in _rows(page))
-            print_table(_HEADINGS, sizes, f"{click.format_filename(page.file)}, {page.dpi:g} dpi")
+            print_table(_HEADINGS, sizes, f"{_title(page)}, {page.dpi:g} dpi")
     if table:
         table.parent.mkdir(parents=True, exist_ok=True)
         with table.open("w", encoding="utf-8", newline="") as stream:
@@ -103,10 +110,15 @@ def command(
         raise SystemExit(1)
 
 
-def _measure(files: list[Path], **options: Any) -> "Page":
+def _measure(task: _Task, **options: Any) -> "Page":
     from leafwise.measuring import measure_page
 
-    return measure_page(*files, **options)
+    files, page = task
+    return measure_page(*files, page=page, **options)
+
+
+def _title(page: "Page") -> str:
+    return click.format_filename(page.file) + (f", page {page.page}" if page.page else "")
 
 
 def _notes(page: "Page") -> Iterator[str]:

@@ -50,23 +50,26 @@ def command(
     """
     from leafwise.computing.parallel import map_in_processes
     from leafwise.formats.charsets import encoding_of
+    from leafwise.photos.headers import count_pages
     from leafwise.photos.hint import parse_hint
+    from leafwise.photos.paths import find_photos
     from leafwise.segmentation import mask_files
     from leafwise.settings import Settings
 
     if hint is not None and hint.startswith("@"):
         saved = Path(hint[1:]).read_bytes()
         hint = saved.decode(encoding_of(saved) or "utf-8", "replace")
-    tasks = mask_files.plan(photos, out, gold, steps)
+    tasks = mask_files.plan(find_photos(photos, out, say), out, gold, steps)
     if not tasks:
         raise click.ClickException("There is no photo in that folder.")
+    limits = Settings().limits
     marked = None if hint is None else parse_hint(hint)
     run = partial(
         mask_files.run,
         method=method,
         hint=marked,
         keep_petiole=keep_petiole,
-        limits=Settings().limits,
+        limits=limits,
     )
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Segmenting") as progress:
@@ -82,6 +85,8 @@ def command(
             say(
                 f"{name}: the background is cluttered, so the mask is a guess. A --hint would help."
             )
+        if (pages := count_pages(task.photo, limits)) > 1:
+            say(f"{name}: the mask is of the first of its {pages} pages.")
         if outcome.mask and task.mask.stem != task.photo.stem:
             say(f"{name}: its name was taken, so the mask is {click.format_filename(task.mask)}.")
     scores = {o.photo: o.segmentation_error for o in outcomes if o.segmentation_error is not None}

@@ -1,5 +1,6 @@
 """`leafwise species`."""
 
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from leafwise.leafsets import stream_checklist
 from leafwise_api.schemas.species import ChecklistReport, CountedSpecies, SpeciesChange
 from leafwise_cli.install import learn_names, open_state, operator, perform, reading
 from leafwise_cli.output import json_option, print_json, print_list, say
-from leafwise_db.library import regions, species_lists
+from leafwise_cli.table_options import accept_option, column_option
+from leafwise_db.library import regions, species, species_lists
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.operations import species as operations
 from leafwise_db.paging import EVERYTHING
@@ -104,6 +106,8 @@ def edit(name: str, common: tuple[str, ...], lang: str, **texts: str | None) -> 
 @click.option("--region", metavar="SLUG", help="Add its species to this region's list.")
 @click.option("--lang", default="en", show_default=True, help="Of names that give no language.")
 @click.option("--species-column", metavar="HEADING", help="Default: chosen by what it holds.")
+@column_option
+@accept_option
 @click.option("--dry-run", is_flag=True, help="Only report what it would change.")
 @json_option
 def checklist(
@@ -111,6 +115,8 @@ def checklist(
     region: str | None,
     lang: str,
     species_column: str | None,
+    columns: list[list[str]],
+    accept: tuple[str, ...],
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -118,12 +124,16 @@ def checklist(
 
     It returns once the species answer by name.
     """
-    with stream_checklist(file, language=lang, species_column=species_column) as stream:
-        with closing(open_state()) as state:
+    with closing(open_state()) as state:
+        with state.read() as tx:
+            accepted = {*accept, *species.accepted_names(tx)}
+        with stream_checklist(
+            file, language=lang, species_column=species_column, columns=columns, accept=accepted
+        ) as stream:
             applied = operations.import_checklist(
                 state, operator(), stream.taxa, file.name, region, dry_run=dry_run
             )
-        report = ChecklistReport.of(applied, stream.skipped, stream.notes, dry_run=dry_run)
+            report = ChecklistReport.of(applied, stream, dry_run=dry_run)
     if report.job is not None and (error := learn_names(report.job).error):
         report.notes.append(error["detail"])
     elif report.job is None and not dry_run:
@@ -132,7 +142,18 @@ def checklist(
         print_json(report)
         return
     renamed = (f"{each.old} becomes {each.new}." for each in report.renamed)
-    skipped = (f"{each.file}: {each.reason}" for each in report.skipped)
+    places = defaultdict(list)
+    for each in report.skipped:
+        places[each.reason].append(each.file)
+    skipped = [
+        f"{first}{f' and {len(more):,} more' if more else ''}: {reason}"
+        for reason, (first, *more) in places.items()
+    ]
+    if report.unused_columns:
+        skipped.append(
+            f"Columns not used: {', '.join(report.unused_columns)}. "
+            "To read one, map it, as in --column common_name_de=HEADING."
+        )
     new = [f"New: {', '.join(report.new_species)}."] if dry_run and report.created else []
     new += [f"{it.name} may be a slip for {' or '.join(it.similar)}." for it in report.near_misses]
     for line in (*report.notes, *new, *renamed, *report.changes, *report.conflicts, *skipped):

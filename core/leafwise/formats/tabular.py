@@ -1,8 +1,9 @@
-"""The one reader of CSV, TSV and XLSX files as people save them, and the one writer of CSV."""
+"""The one reader of CSV, TSV, XLSX and GeoJSON as people save them, and the one writer of CSV."""
 
 import csv
 import datetime
 import io
+import json
 import re
 import warnings
 import zipfile
@@ -25,6 +26,9 @@ _SAMPLE_ROWS = 60
 _SAMPLE_LINES = 1000
 _MAX_LINES = 5_000_000
 _WORKBOOK_BYTES = 500_000_000
+_JSON_LETTERS = 200_000_000  # it is held whole
+_JSON = re.compile(r'\{\s*"|\[\s*[{"]')
+_MARKUP = re.compile(r"(?i)<(\?xml|!doctype|html|kml|gpx|table)\b")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)( \(?\d.*|:.*)?")
 _NO_ROW = re.compile(r"(```\w*|\x1a)\s*")  # Markdown's fence, and the end of a DOS file
 # A spreadsheet runs a cell that starts like this as a formula, so it gets a leading apostrophe.
@@ -42,7 +46,7 @@ class Sheet:
 
     header: list[str]
     rows: Iterator[tuple[int, list[str]]]
-    delimiter: str  # empty for a workbook
+    delimiter: str  # empty for a workbook, and for JSON
     header_line: int
     notes: list[str]  # what was assumed or left out; complete once the rows have been read
 
@@ -61,6 +65,14 @@ def read_sheet(
     else:
         lines = _text_lines(source, notes)
         head = list(islice(lines, _SAMPLE_LINES))
+        start_of_text = "".join(line[:200] for line in head[:20]).lstrip()
+        if _JSON.match(start_of_text):
+            return _json_sheet(chain(head, lines), notes)
+        if _MARKUP.match(start_of_text):
+            raise InputError(
+                "This is KML, XML or a web page, and no table. Save it as CSV, XLSX or GeoJSON.",
+                "unreadable_table",
+            )
         delimiter = _take_declared_delimiter(head) or _find_delimiter(head, is_header)
         records = _text_records(chain(head, lines), delimiter, strip)
     sample = list(islice(records, _SAMPLE_ROWS))
@@ -201,6 +213,46 @@ def _quoted_record(
         ) from error
 
 
+def _json_sheet(lines: Iterable[str], notes: list[str]) -> Sheet:
+    """A row for each feature of GeoJSON or Esri's JSON, or for each object of a list."""
+    text = io.StringIO()
+    for line in lines:
+        if text.write(line) and text.tell() > _JSON_LETTERS:
+            raise TooLargeError(
+                f"JSON may have {_JSON_LETTERS // 10**6} MB at most. Save it as CSV.",
+                "table_too_large",
+            )
+    try:
+        whole = json.loads(text.getvalue())
+        features = whole if isinstance(whole, list) else whole["features"]
+        rows = [_json_cells(feature) for feature in features]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        where = f" near line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(
+            f"This JSON is damaged{where}, or is no GeoJSON FeatureCollection. Save it as CSV.",
+            "unreadable_table",
+        ) from error
+    header = list(dict.fromkeys(chain.from_iterable(rows)))
+    if not header:
+        raise InputError("The table is empty.", "empty_table")
+    cells = ([_cell_text(row.get(key)) for key in header] for row in rows)
+    notes.append("The file is JSON, so a line's number counts its features.")
+    return Sheet(header, enumerate(cells, 1), "", 0, notes)
+
+
+def _json_cells(feature: dict[str, Any]) -> dict[str, object]:
+    cells = dict(feature.get("properties", feature.get("attributes", feature)) or {})
+    if "geometry" in feature:
+        shape = feature["geometry"] or {}
+        point: list[object] = shape["coordinates"] if shape.get("type") == "Point" else []
+        longitude, latitude = point[:2] or (None, None)
+        cells = cells | {"longitude": longitude, "latitude": latitude} | cells
+    return {
+        key: "; ".join(map(_cell_text, value)) if isinstance(value, list) else value
+        for key, value in cells.items()
+    }
+
+
 def _workbook_records(source: Path | bytes, is_header: HeaderTest | None) -> Iterator[_Record]:
     import openpyxl
 
@@ -246,7 +298,7 @@ def _cell_text(value: object) -> str:
         value = value.date()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("_x000D_", "").strip()  # Excel's CR
 
 
 def _extent(row: list[str]) -> int:

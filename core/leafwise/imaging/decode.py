@@ -51,10 +51,10 @@ class Photo:
     height: int
 
 
-def read_photo(source: bytes | Path, limits: Limits = DEFAULT_LIMITS) -> Photo:
+def read_photo(source: bytes | Path, limits: Limits = DEFAULT_LIMITS, page: int = 1) -> Photo:
     """Decode a photo of any supported format. Raises `PhotoError` or `TooLargeError`."""
     content = source if isinstance(source, bytes) else _read_file(Path(source), limits)
-    header, image = open_checked(io.BytesIO(content), limits)
+    header, image = open_checked(io.BytesIO(content), limits, page)
     width, height = header.width, header.height
     with photo_errors(header.format):
         if header.format == "JPEG" and _lacks_only_its_end(content):

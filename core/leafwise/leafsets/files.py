@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 
 from leafwise.formats.charsets import FILE_NAMES, encoding_of
 from leafwise.leafsets.records import Skipped
-from leafwise.photos.file_types import FORMATS, START_BYTES, format_of, named_as_photo
+from leafwise.photos.file_types import named_as_photo
 
+_TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".geojson")
 _LITTER = re.compile(
     r"(?i)__macosx|thumbs\.db.*|ehthumbs.*\.db|desktop\.ini|icon\r|@eadir|\$recycle\.bin|~\$.*"
     r"|system volume information|lost\+found|__pycache__|.*:zone\.identifier|\._.*|\.ds_store"
@@ -59,18 +60,7 @@ def is_litter(name: str) -> bool:
 
 
 def named_as_table(name: str) -> bool:
-    return name.lower().endswith((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"))
-
-
-def is_photo(name: str, path: Path) -> bool:
-    """A broken file with a photo's extension counts, so that the decoder can say what is wrong."""
-    if named_as_photo(name):
-        return True
-    try:
-        with path.open("rb") as stream:
-            return format_of(stream.read(START_BYTES)) in FORMATS
-    except OSError:
-        return False
+    return name.lower().endswith(_TABLES)
 
 
 def not_a_photo(name: str) -> Skipped:

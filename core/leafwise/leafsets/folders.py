@@ -7,8 +7,9 @@ from pathlib import Path
 from statistics import fmean
 
 from leafwise.errors import InputError
-from leafwise.leafsets.labels import split_label
+from leafwise.leafsets.labels import doubt_about, has_plant_genus, split_label
 from leafwise.leafsets.records import Entry, LeafSet, Skipped
+from leafwise.leafsets.tables.columns import listed
 from leafwise.names import ENGLISH_TREES, Name, looks_latin, name_or_none, parse_name
 
 _Chain = tuple[str, ...]
@@ -45,6 +46,8 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> LeafSet:
             if (species := species_of(chain)) is None:
                 raise InputError(_LOOSE)
             parse_name(species)
+            if "?" in species and (doubt := doubt_about(species.replace("_", " "))):
+                raise InputError(doubt)
         except InputError as error:
             skipped.append(Skipped(name, str(error)))
             continue
@@ -56,6 +59,9 @@ def read_folders(photos: Mapping[str, Path], root_name: str) -> LeafSet:
         f"'{'/'.join(at)}'. If that is wrong, list the photos in a manifest."
         for at in sorted(tree.unsure)[:1]
     ]
+    found = sorted({entry.species for entry in entries})
+    if 0 < 2 * len(odd := [name for name in found if not has_plant_genus(name)]) < len(found):
+        notes.append(f"These folders name no known genus of plants: {listed(odd)}.")
     return LeafSet(entries, skipped, notes=notes)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,6 @@ from leafwise.leafsets import export
 from leafwise.leafsets.archives import is_archive, unpack
 from leafwise.leafsets.files import (
     Listing,
-    is_photo,
     list_folder,
     named_as_table,
     not_a_photo,
@@ -26,7 +25,9 @@ from leafwise.leafsets.manifests.file_finder import FileFinder
 from leafwise.leafsets.manifests.occurrences import occurrence_rows
 from leafwise.leafsets.manifests.reading import Manifest, read_manifest
 from leafwise.leafsets.records import Entry, LeafSet, Row, Skipped
+from leafwise.leafsets.tables.choices import Choices, Columns
 from leafwise.leafsets.tables.darwin_core import find_darwin_core
+from leafwise.photos.file_types import is_photo
 from leafwise.photos.limits import DEFAULT_LIMITS, Limits
 
 _MANIFEST_BYTES = 100_000_000
@@ -41,6 +42,8 @@ def open_leaf_set(
     *,
     scratch: Path | None = None,
     species_column: str | None = None,
+    columns: Columns = (),
+    accept: Collection[str] = (),
     by_url: Callable[[Row], None] | None = None,
 ) -> Iterator[LeafSet]:
     """Read a folder, a manifest, a ZIP or a tar.
@@ -48,11 +51,12 @@ def open_leaf_set(
     An archive is unpacked below `scratch`, or the system's temporary folder, and its entries'
     paths last only as long as the `with` block. A file that cannot be used is in `skipped`.
     `species_column` is the header of a manifest's species, where the one chosen is wrong.
+    `columns` and `accept` are as for `stream_checklist`.
 
     `by_url` is called with each row that names its photo by URL. These rows are not kept, so
     their table may have any size. Without `by_url` they are skipped.
     """
-    reader = _Reader(species_column, by_url)
+    reader = _Reader(Choices(species_column, columns, accept), by_url)
     if path.is_dir():
         yield reader.listing(list_folder(path), readable_name(path.resolve().name))
         return
@@ -69,7 +73,7 @@ def open_leaf_set(
 
 @dataclass(frozen=True)
 class _Reader:
-    species_column: str | None
+    choices: Choices
     by_url: Callable[[Row], None] | None
 
     def lone_manifest(self, path: Path) -> LeafSet:
@@ -139,10 +143,11 @@ class _Reader:
             read_any = True
             if not only_urls:
                 with_manifest.add(posixpath.dirname(name))
-        if self.species_column is not None and not read_any:
+        asked = self.choices.species or next((text for _, text in self.choices.columns), None)
+        if asked is not None and not read_any:
             why = "".join(f" {one.file}: {one.reason}" for one in skipped if one.file in tables[:3])
             raise InputError(
-                f"The set has no manifest with a column '{self.species_column}'.{why}",
+                f"The set has no manifest with a column '{asked}'.{why}",
                 "unknown_column",
             )
 
@@ -177,10 +182,11 @@ class _Reader:
     def _manifest(
         self, name: str, path: Path, finder: FileFinder, *, guess: bool, exported: bool
     ) -> Manifest:
-        column, small = self.species_column, _is_small(path)
+        choices, small = self.choices, _is_small(path)
         if small or self.by_url:
-            exact = export.read_exported_manifest(name, path) if exported and not column else None
-            found = exact or read_manifest(name, path, finder, guess=guess, species_column=column)
+            as_written = exported and not (choices.species or choices.columns)
+            exact = export.read_exported_manifest(name, path) if as_written else None
+            found = exact or read_manifest(name, path, finder, guess=guess, choices=choices)
             if small or found.has_urls:
                 return found
         raise InputError(

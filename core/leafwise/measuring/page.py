@@ -34,12 +34,14 @@ class Page:
     scale: Scale | None = None  # where the dpi came from
     picture: str | None = None
     error: str | None = None
+    page: int | None = None  # from 1, in a TIFF that has several
 
 
 def measure_page(
     path: Path,
     picture: Path | None = None,
     *,
+    page: int | None = None,
     dpi: float | None = None,
     square_mm: float | None = None,
     keep_petiole: bool = False,
@@ -50,28 +52,28 @@ def measure_page(
     The scale is that of a square with sides of `square_mm`, or else `dpi`, or else the file's own.
     """
     try:
-        photo = read_photo(path, limits)
+        photo = read_photo(path, limits, page or 1)
         reduction = math.sqrt(photo.width * photo.height / photo.rgb[..., 0].size)
-        square, page = None, photo
+        square, leaves_only = None, photo
         scale: Scale | None = "given"
         if square_mm is not None:
             square = find_square(photo)
-            page = square.erased_from(photo)
+            leaves_only = square.erased_from(photo)
             dpi, scale = round(square.side * reduction / square_mm * _MM_AN_INCH, 3), "square"
         elif dpi is None:
-            dpi = scanned_dpi(path, limits)
+            dpi = scanned_dpi(path, limits, page or 1)
             scale = "file" if dpi else None
-        chosen, leaves = segment_all(page, keep_petiole=keep_petiole, guess=False)
+        chosen, leaves = segment_all(leaves_only, keep_petiole=keep_petiole, guess=False)
         if chosen.cluttered:
             raise InputError("The background is cluttered. Lay the leaves on plain paper.")
         if picture:
             picture.parent.mkdir(parents=True, exist_ok=True)
             _numbered(photo.rgb, leaves, square.mask if square else None).save(picture)
     except (InputError, OSError) as error:
-        return Page(str(path), error=str(error))
+        return Page(str(path), error=str(error), page=page)
     pixel_mm = reduction * _MM_AN_INCH / dpi if dpi else None
     sizes = [leaf_size(leaf, pixel_mm) for leaf in leaves]
-    return Page(str(path), sizes, dpi, scale, str(picture) if picture else None)
+    return Page(str(path), sizes, dpi, scale, str(picture) if picture else None, page=page)
 
 
 def _numbered(rgb: Pixels, leaves: Sequence[Segmentation], square: Mask | None) -> Image.Image:

@@ -89,10 +89,10 @@ def _is_square(mask: Mask, fill: float, aspect: float) -> bool:
     return short > aspect * long and cv2.contourArea(edge) > fill * short * long
 
 
-def scanned_dpi(path: Path, limits: Limits) -> float | None:
+def scanned_dpi(path: Path, limits: Limits, page: int = 1) -> float | None:
     """None unless the file states a resolution that can be a scanner's, the same both ways."""
     with path.open("rb") as file:
-        header, image = open_checked(file, limits)
+        header, image = open_checked(file, limits, page)
         with photo_errors(header.format):
             across, down = map(float, image.info.get("dpi", (0, 0)))
             if not across >= _LOWEST_DPI or round(across) in _SCREEN_DPI:

@@ -1,6 +1,7 @@
 """Whether a file is a photo, and in which format, by its name or by its first bytes."""
 
 import re
+from pathlib import Path
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIC")  # those that are decoded
 # Their file extensions, with those of lossless formats first.
@@ -8,6 +9,7 @@ SUFFIXES = (
     *(".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     *(".heic", ".heif", ".hif", ".avif"),
 )
+_RAW_SUFFIXES = (".dng", ".cr2", ".nef", ".nrw", ".arw", ".pef", ".srw")
 START_BYTES = 256
 
 # Formats that are not decoded are listed too, so that a refusal can name them.
@@ -33,6 +35,19 @@ _SIGNATURES = {
 
 def named_as_photo(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
+
+
+def is_photo(name: str, path: Path) -> bool:
+    """A broken file with a photo's extension counts, so that the decoder can say what is wrong."""
+    if named_as_photo(name):
+        return True
+    try:
+        with path.open("rb") as stream:
+            kind = format_of(stream.read(START_BYTES))
+    except OSError:
+        return False
+    # Most cameras' raw files begin as a TIFF does, and would give only their thumbnail.
+    return kind in FORMATS and not name.lower().endswith(_RAW_SUFFIXES)
 
 
 def format_of(start: bytes) -> str | None:

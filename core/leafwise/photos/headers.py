@@ -4,12 +4,14 @@ import io
 import struct
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import BinaryIO
 
 from PIL import (
     AvifImagePlugin,
+    ExifTags,
     Image,
     JpegImagePlugin,
     PngImagePlugin,
@@ -28,6 +30,8 @@ _JPEG_PROGRESSIVE = 0xC2
 _JPEG_SCAN = 0xDA
 _JPEG_HEADER_STEPS = 20_000
 _LONGEST_SIDE = 65_535
+_MOST_FRAMES = 10_000
+_NO_PAGE = 0b101  # of a TIFF's NewSubfileType: a reduced copy, or a mask
 
 _Opener = Callable[[BinaryIO], Image.Image]
 
@@ -58,7 +62,33 @@ def check_size(size: int, limits: Limits) -> None:
         )
 
 
-def open_checked(source: BinaryIO, limits: Limits) -> tuple[Header, Image.Image]:
+def count_pages(path: Path, limits: Limits = DEFAULT_LIMITS) -> int:
+    """More than one only for a TIFF. A file that cannot be read has one, which then says why."""
+    with suppress(LeafwiseError, OSError):
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                if format_of(file.read(START_BYTES)) == "TIFF":
+                    return len(_page_frames(open_checked(file, limits)[1]))
+    return 1
+
+
+def _page_frames(image: Image.Image) -> list[int]:
+    """The frames of a TIFF that are pages, and no previews or masks of one."""
+    frames = [0]
+    for frame in range(1, _MOST_FRAMES + 1):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                image.seek(frame)
+        except EOFError:
+            break
+        except Exception:  # a damaged page counts, so that reading it says what is wrong
+            return [*frames, frame]
+        if not getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & _NO_PAGE:
+            frames.append(frame)
+    return frames
+
+
+def open_checked(source: BinaryIO, limits: Limits, page: int = 1) -> tuple[Header, Image.Image]:
     """Open a photo that is within the limits. No pixel is decoded yet."""
     check_size(source.seek(0, io.SEEK_END), limits)
     source.seek(0)
@@ -76,6 +106,12 @@ def open_checked(source: BinaryIO, limits: Limits) -> tuple[Header, Image.Image]
         source.seek(0)
         try:
             image = _open(source, kind)
+            if page > 1:
+                frames = _page_frames(image)
+                source.seek(0)
+                image = _open(source, kind)
+                image.info.clear()  # or a page that states no resolution gets the first's
+                image.seek(frames[page - 1])
         except (OSError, SyntaxError, RuntimeError, ValueError):
             if is_cut_short(source, kind):
                 raise truncated(kind) from None

@@ -2,21 +2,39 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from leafwise.photos.file_types import named_as_photo
+from leafwise.photos.file_types import is_photo
+
+_NAMED = 10  # of the files that are passed over
+_LITTER = re.compile(r"(?i)(.*/)?(thumbs\.db|desktop\.ini|[^/]*\.(xmp|aae))|(.*/)?__macosx/.*")
 
 
-def find_photos(paths: Iterable[Path], out: Path | None = None) -> dict[Path, Path]:
+def find_photos(
+    paths: Iterable[Path], out: Path | None = None, say: Callable[[str], None] | None = None
+) -> dict[Path, Path]:
     """Each photo's name, relative to the folder given and without its suffix.
 
     A photo that is reached twice counts once, and earlier results in `out` are passed over.
+    `say` is told of what else a folder holds.
     """
     photos: dict[str, tuple[Path, Path]] = {}
+    others = []
     for path in paths:
-        for photo, name in _photos(path, out):
-            photos.setdefault(os.path.realpath(photo), (photo, name))
+        if not path.is_dir():
+            photos.setdefault(os.path.realpath(path), (path, Path(path.stem)))
+            continue
+        for file, name in _files(path, out):
+            if file.is_file() and is_photo(file.name, file):
+                photos.setdefault(os.path.realpath(file), (file, name.with_suffix("")))
+            else:
+                others.append(f"{name}/" if file.is_dir() else str(name))
+    if others and say:
+        shown = os.fsencode(", ".join(others[:_NAMED])).decode(errors="replace")
+        more = f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else ""
+        say(f"Passed over, as no JPEG, PNG, WebP, TIFF, HEIC or AVIF photos: {shown}{more}.")
     return dict(photos.values())
 
 
@@ -41,14 +59,13 @@ def _key(path: Path) -> str:
     return os.path.realpath(path).casefold()  # many file systems ignore case
 
 
-def _photos(path: Path, out: Path | None) -> Iterator[tuple[Path, Path]]:
-    if not path.is_dir():
-        yield path, Path(path.stem)
-        return
+def _files(path: Path, out: Path | None) -> Iterator[tuple[Path, Path]]:
+    """What a user has put below a folder. A link to a folder is listed, and not followed."""
     results = out.resolve() if out and path.resolve() in out.resolve().parents else None
     for file in sorted(path.rglob("*")):
         name = file.relative_to(path)
         hidden = any(part.startswith(".") for part in name.parts)
         earlier_result = results is not None and results in file.resolve().parents
-        if named_as_photo(file.name) and file.is_file() and not (hidden or earlier_result):
-            yield file, name.with_suffix("")
+        is_folder = file.is_dir() and not file.is_symlink()
+        if not (hidden or earlier_result or is_folder or _LITTER.fullmatch(name.as_posix())):
+            yield file, name

@@ -1,7 +1,7 @@
 """Segmenting files into a folder of masks."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from leafwise.imaging import Photo, read_photo
 from leafwise.photos.file_types import SUFFIXES
 from leafwise.photos.hint import Hint
 from leafwise.photos.limits import Limits
-from leafwise.photos.paths import find_photos, result_files
+from leafwise.photos.paths import result_files
 from leafwise.segmentation import morphology
 from leafwise.segmentation.methods import segment
 from leafwise.segmentation.result import Segmentation, segmentation_error
@@ -40,9 +40,8 @@ class Outcome:
     error: str | None = None
 
 
-def plan(paths: Iterable[Path], out: Path, gold: Path | None, steps: bool) -> list[Task]:
+def plan(photos: dict[Path, Path], out: Path, gold: Path | None, steps: bool) -> list[Task]:
     """Name each photo's files, so that none replaces a photo, a gold mask or another result."""
-    photos = find_photos(paths, out)
     golds = _gold_masks(gold, list(photos.values()))
     suffixes = [".png", ".steps.png"] if steps else [".png"]
     results = result_files(photos, out, suffixes, filter(None, golds))

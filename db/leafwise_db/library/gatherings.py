@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import stream_checklist
+from leafwise.leafsets.tables.choices import ANY_NAME
 from leafwise.sources.inaturalist.photo_search import DEFAULT_PER_SPECIES
 from leafwise.sources.inaturalist.places import DEFAULT_RADIUS_KM, Place, place_near, place_of_area
 from leafwise.sources.licences import DEFAULT_LICENCES
@@ -68,7 +69,8 @@ def read_species(
     source: Path | bytes, column: str | None = None
 ) -> tuple[dict[str, int], list[str]]:
     """The names in a checklist or an inventory, each with its trees, most first; and notes."""
-    with stream_checklist(source, species_column=column) as checklist:
+    # iNaturalist is asked for every name, and knows better which are plants.
+    with stream_checklist(source, species_column=column, accept=[ANY_NAME]) as checklist:
         rows = Counter({taxon.name: species_counts.trees_of(taxon) for taxon in checklist.taxa})
         reasons = Counter(each.reason for each in checklist.skipped)
     if not rows:

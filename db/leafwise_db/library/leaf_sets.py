@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -48,6 +48,8 @@ class ImportOrder(payloads.Import):
     path: str | None = None
     upload_name: str = "archive"  # a table's ends as its format's do
     species_column: str | None = None
+    columns: Sequence[Sequence[str]] = ()  # of a manifest: each field with its heading
+    accept: Sequence[str] = ()  # names of no known plant genus
     follows_export: bool = False  # no region was named, so an export goes back to its own
     per_species: int = DEFAULT_CAP  # of the photos that are fetched
 

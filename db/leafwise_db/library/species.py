@@ -68,8 +68,7 @@ def by_name(tx: Transaction, name: str) -> Species | None:
 
 
 def _mentioning(text: str) -> Select[Species]:
-    mentions = Species.search_text.contains(searchable(text), autoescape=True)
-    return select(Species).where(mentions, Species.merged_into_id.is_(None))
+    return select(Species).where(species_facts.mentions(text), Species.merged_into_id.is_(None))
 
 
 def by_common_name(tx: Transaction, name: str) -> Species | None:
@@ -77,12 +76,13 @@ def by_common_name(tx: Transaction, name: str) -> Species | None:
 
     The starter's species count only where none of the library's own has the name.
     """
-    wanted = searchable(name)
-    called_so = [
-        species
-        for species in tx.scalars(_mentioning(name))
-        if wanted in map(searchable, species_facts.all_common_names(species))
-    ]
+    candidates, called_so = tx.scalars(_mentioning(name)).all(), list[Species]()
+    for spelt in (searchable, species_facts.run_together):
+        called_so = called_so or [
+            species
+            for species in candidates
+            if spelt(name) in map(spelt, species_facts.all_common_names(species))
+        ]
     if len(called_so) > 1:
         called_so = list(set(called_so) - _starter_only(tx, called_so))
     return called_so[0] if len(called_so) == 1 else None
@@ -242,6 +242,12 @@ def prefer_labels(tx: Transaction, labels: Collection[str]) -> None:
 
 def known_names(tx: Transaction) -> list[str]:
     return list(tx.scalars(_in_use(select(Species)).with_only_columns(Species.scientific_name)))
+
+
+def accepted_names(tx: Transaction) -> set[str]:
+    """What a table may name though no list of plants has it: the library's names and genera."""
+    own = select(Species.scientific_name, Species.genus, Species.synonyms).where(_IS_OWN)
+    return {name for each in tx.execute(own) for name in (each[0], each[1], *each[2])}
 
 
 def possible_slips(new: Sequence[str], known: Iterable[str]) -> list[Document]:

@@ -4,10 +4,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sqlalchemy import ColumnElement, func
+
 from leafwise_db.schema.tables import Species
 
 FALLBACK_LANGUAGE = "en"
 
+_GAPS = " -\u2010\u2013"  # a space, and hyphens
 _TEXTS = ("family", "description", "description_source", "link", "names_source")
 
 
@@ -27,6 +30,19 @@ class Facts:
 def searchable(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.replace("_", " ").casefold())
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+
+
+def run_together(text: str) -> str:
+    """Equal for "Spitz-Ahorn", "Spitz Ahorn" and "Spitzahorn"."""
+    return "".join(letter for letter in searchable(text) if letter not in _GAPS)
+
+
+def mentions(text: str) -> ColumnElement[bool]:
+    """Whether any name of a species holds the text, whatever its hyphens and spaces."""
+    names = Species.search_text.expression
+    for gap in _GAPS:
+        names = func.replace(names, gap, "", type_=names.type)
+    return names.contains(run_together(text) or text, autoescape=True)
 
 
 def all_common_names(species: Species) -> list[str]:

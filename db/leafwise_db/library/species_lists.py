@@ -9,7 +9,7 @@ from sqlalchemy.orm import Bundle
 from leafwise.errors import InputError
 from leafwise_db import paging
 from leafwise_db.library import models, regions, species
-from leafwise_db.library.species_facts import searchable
+from leafwise_db.library.species_facts import mentions, searchable
 from leafwise_db.schema.tables import GLOBAL, Document, RegionSpecies, Species, Specimen
 from leafwise_db.state import Transaction
 
@@ -61,8 +61,7 @@ def listing(
     """
     query = _shown(region_id, starter=starter and fewer_than is None and not by_need)
     if search and search.strip():
-        matches = Species.search_text.contains(searchable(search), autoescape=True)
-        query = query.where(or_(matches, Species.id.in_(_ids_named(tx, search))))
+        query = query.where(or_(mentions(search), Species.id.in_(_ids_named(tx, search))))
     own = _with_leaves(None if region_id is None else [region_id])
     if fewer_than is not None:
         enough = own.group_by(Specimen.species_id).having(func.count() >= fewer_than)

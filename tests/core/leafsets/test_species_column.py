@@ -131,10 +131,10 @@ def test_an_inventory_gives_its_species_and_their_counts():
     assert [one.file for one in skipped] == ["line 3"]
 
 
-@pytest.mark.parametrize(("city", "count"), [("nyc", 59), ("sf", 60)])
-def test_published_inventories(data, city, count):
-    taxa, _ = read_checklist(data / "untidy" / f"street-trees-{city}.csv")
-    assert len(taxa) == count
+@pytest.mark.parametrize(("city", "reason"), [("nyc", "no species"), ("sf", "Is it Casuarina?")])
+def test_published_inventories(data, city, reason):
+    taxa, (skipped,) = read_checklist(data / "untidy" / f"street-trees-{city}.csv")
+    assert len(taxa) == 59 and reason in skipped.reason
     assert all(taxon.common_names["en"] and "::" not in taxon.name for taxon in taxa)
 
 

@@ -8,7 +8,7 @@ from babel import Locale
 from babel.core import get_global
 
 from leafwise.leafsets.labels import is_placeholder
-from leafwise.leafsets.tables.columns import cell, find_column, header_key
+from leafwise.leafsets.tables.columns import cell, find_column, find_columns, header_key
 from leafwise.names import ENGLISH_TREES
 
 _LANGUAGE = "language lang languagecode sprache langue"
@@ -16,6 +16,12 @@ _COMMON = re.compile(r"(.*?)(?:(?:common|vernacular|local)names?|vernacular|comm
 _NAMED = re.compile(r"(?:name|nombre|nome|nom)?(.+?)(?:names?|naam|namn)?\d*")
 # What may stand beside "common name" in a header that still means the species' own.
 _OF_THE_SPECIES = re.compile(r"|s|preferred|other|national|species|spc|sp|tree|plant")
+# A header for the species, which holds common names if a language follows: "Baumart deutsch".
+_SPECIES_IN = re.compile(
+    r"(?:(?:baum|pflanzen)?art(?:name)?|species(?:name)?|especie|espece|specie|soort)(.+)"
+    r"|(.+?)(?:(?:baum|pflanzen)?art(?:name)?|species(?:name)?)"
+)
+_SHORT_FOR = {"dt": "de", "dtsch": "de", "deutsche": "de", "deutscher": "de", "engl": "en"}
 _COMMON_IN = {
     "deutschername": "de",
     "trivialname": "de",
@@ -41,6 +47,7 @@ class CommonColumns:
         self._language = find_column(header, _LANGUAGE)
         found = {at: _header_language(text) for at, text in enumerate(header) if at not in taken}
         self.columns = {at: language for at, language in found.items() if language is not None}
+        self.used = {*self.columns, *find_columns(header, _LANGUAGE)[:1]}
 
     def read(self, row: Sequence[str], beside_name: str = "") -> list[tuple[str, str]]:
         """Each common name with its language, also those that stood `beside_name`."""
@@ -50,10 +57,21 @@ class CommonColumns:
         return [(language, name) for language, text in cells if text for name in _names(text)]
 
 
+def _unwrapped(text: str) -> str:
+    """A cell's lines are names of their own if each has several words; else they were wrapped."""
+    lines = re.sub(r"(?<=\w-)\s*\n\s*", "", text).strip().splitlines()
+    return ("\n" if all(len(line.split()) > 1 for line in lines) else " ").join(lines)
+
+
+def may_be_several(text: str) -> bool:
+    """Whether lines that were read as one name may be a list, as "Feldahorn" and "Maßholder"."""
+    return "\n" not in _unwrapped(text) and bool(re.search(r"[^\W_]\s*\n\s*[A-ZÀ-Þ]", text))
+
+
 def _names(text: str) -> list[str]:
     """The names in a cell: two in "Red maple, swamp maple", but one in "Alder, Green"."""
     names = []
-    for part in re.split(r"[;|\n]|: ", text):
+    for part in re.split(r"[;|\n]|: ", _unwrapped(text)):
         first, *rest = pieces = [" ".join(piece.split()) for piece in part.split(",")]
         inverted = len(rest) == 1 and (
             re.fullmatch(r"\w+-?", rest[0]) or first.lower() in ENGLISH_TREES
@@ -74,6 +92,11 @@ def _header_language(header: str) -> str | None:
         return "" if _OF_THE_SPECIES.fullmatch(rest) else None
     if key in _COMMON_IN:
         return _COMMON_IN[key]
+    word = (match[1] or match[2]) if (match := _SPECIES_IN.fullmatch(key)) else ""
+    # A few letters are more often a word than a language's code: "species_sci", "art_nr".
+    is_word = len(word) > 3 or word in {*_NAMED_IN, *_SHORT_FOR} - {*_NO_LANGUAGE}
+    if is_word and (code := _known_language(word)):
+        return code
     match = _NAMED.fullmatch(key)
     if match and match[1] not in _NO_LANGUAGE and (match[1] != key or len(key) > 3):
         return _known_language(match[1])
@@ -92,7 +115,7 @@ def _codes() -> dict[str, str]:
         for code, name in Locale(language).languages.items()
         if code in codes
     }
-    return names | aliases | codes
+    return names | aliases | codes | _SHORT_FOR
 
 
 def _known_language(text: str) -> str | None:

@@ -7,7 +7,8 @@ database and not in memory.
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, starmap
@@ -15,8 +16,9 @@ from operator import itemgetter
 from pathlib import Path
 
 from leafwise.errors import InputError, UnavailableError
-from leafwise.leafsets.checklists.rows import NameRow, Vernacular, checklist_rows
+from leafwise.leafsets.checklists.rows import NameRow, Remarks, Vernacular, checklist_rows
 from leafwise.leafsets.records import Skipped
+from leafwise.leafsets.tables.choices import Choices, Columns
 from leafwise.names import parse_name
 
 _SCHEMA = """
@@ -65,6 +67,8 @@ class ChecklistStream:
     taxa: Iterator[Taxon]
     skipped: Iterator[Skipped]
     notes: list[str]
+    unused_columns: list[str]
+    unknown_names: dict[str, int]  # those of no known plant genus, each with its rows
 
 
 def read_checklist(source: Path | bytes) -> tuple[list[Taxon], list[Skipped]]:
@@ -75,21 +79,29 @@ def read_checklist(source: Path | bytes) -> tuple[list[Taxon], list[Skipped]]:
 
 @contextmanager
 def stream_checklist(
-    source: Path | bytes, *, language: str = "en", species_column: str | None = None
+    source: Path | bytes,
+    *,
+    language: str = "en",
+    species_column: str | None = None,
+    columns: Columns = (),
+    accept: Collection[str] = (),
 ) -> Iterator[ChecklistStream]:
     """Read a table or a Darwin Core Archive, in constant memory.
 
     Rows of one species are merged, and a synonym's row adds to its accepted name. `language` is
     that of common names that give none. An unreadable file is refused before the first taxon.
+
+    `columns` pairs fields with the table's headings. A name whose genus is no known plant's is
+    skipped, unless `accept` has the name, the genus or "*".
     """
-    notes: list[str] = []
+    choices, remarks = Choices(species_column, columns, accept), Remarks()
     # An empty name makes a database that spills to a temporary file, and goes when closed.
     with closing(sqlite3.connect("")) as database:
         merger = _Merger(database)
         with _scratch_errors():
-            merger.load(checklist_rows(source, language, species_column, notes))
+            merger.load(checklist_rows(source, language, choices, remarks))
             merger.find_owners()
-        yield ChecklistStream(merger.taxa(), merger.skipped(), notes)
+        yield ChecklistStream(merger.taxa(), merger.skipped(), **vars(remarks))
 
 
 @contextmanager
@@ -142,9 +154,11 @@ class _Merger:
         with _scratch_errors():
             for key, group in groupby(self.run(_BY_SPECIES), itemgetter(0)):
                 taxon, synonyms = None, dict[str, str]()
+                uses = Counter[str]()
                 for _, name, is_synonym, text, vernaculars in group:
                     row = NameRow(**json.loads(text))
                     row.common_names.extend(one for some in json.loads(vernaculars) for one in some)
+                    uses.update({common.casefold() for _, common in row.common_names})
                     if is_synonym:
                         row = _as_synonym(row, first=taxon is None)
                     taxon = self._merged(taxon or Taxon(name, rows=0), row)
@@ -153,6 +167,9 @@ class _Merger:
                             parsed = parse_name(synonym)
                             synonyms.setdefault(parsed.key, parsed.scientific)
                 if taxon is not None:
+                    # An inventory's first tree may be a cultivar that only its common name tells.
+                    for listed in taxon.common_names.values():
+                        listed.sort(key=lambda common: -uses[common.casefold()])
                     synonyms.pop(key, None)
                     taxon.synonyms.extend(self._unambiguous(synonyms, taxon.name))
                     yield taxon

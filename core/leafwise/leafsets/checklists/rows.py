@@ -3,7 +3,7 @@
 import posixpath
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -13,14 +13,16 @@ from leafwise.errors import InputError
 from leafwise.formats.tabular import is_workbook, open_binary, read_sheet
 from leafwise.leafsets import labels
 from leafwise.leafsets.archives import unpack
-from leafwise.leafsets.checklists.common_names import CommonColumns
+from leafwise.leafsets.checklists.common_names import CommonColumns, may_be_several
 from leafwise.leafsets.files import list_folder, named_as_table
 from leafwise.leafsets.records import Skipped
+from leafwise.leafsets.tables.choices import Choices
 from leafwise.leafsets.tables.columns import cell, find_column, find_columns, listed
 from leafwise.leafsets.tables.darwin_core import DarwinCore, DataFile, find_darwin_core
 from leafwise.leafsets.tables.species_column import (
     SAMPLE_ROWS,
     SpeciesColumn,
+    UnknownGenusError,
     choose_species_column,
     names_column,
 )
@@ -31,12 +33,13 @@ _COLUMNS = {
     "authorship": "scientificnameauthorship authorship taxonauthors authority author authors autor",
     "family": "family familyname familie famille familia famiglia",
     "accepted": "acceptednameusage acceptedscientificname acceptedname synonymof",
-    "status": "taxonomicstatus taxonstatus status",
+    "status": "taxonomicstatus taxonstatus",
     "rank": "taxonrank rank",
     "source": "source nameaccordingto datasetname quelle",
 }
 # In a table of occurrences, such as a tree inventory, these are the tree's and not its species'.
 _COLUMNS_OF_TAXA = {
+    "status": "taxonomicstatus taxonstatus status",
     "id": "taxonid id taxonkey plantnameid coreid",
     "accepted_id": "acceptednameusageid acceptedtaxonkey acceptedtaxonid acceptedplantnameid "
     "acceptedid",
@@ -55,6 +58,11 @@ _OUTSIDE_IDS = {
     },
 }
 _HIGHER_RANK = re.compile(r"(sub|super|infra)?(kingdom|phylum|division|class|order|family|tribe)")
+_NEXT_SYNONYM = re.compile(r"[;|]|[,\n](?=\s*[A-Z][a-z]*\.?\s+(?!ex |et )[a-z×])")
+_OF_A_CULTIVAR = re.compile(r"(^| )['\"\u2018„]\w.*['\"’“]( |$)")
+_MOST_UNKNOWN_NAMES = 1000
+_FIELDS = """species, genus, epithet, cultivar, author, family, synonyms, common_name (or with a
+language, as common_name_de), language, description, link, credit, source and ids such as gbif_id"""
 _ARCHIVE_LIMITS = Limits(archive_bytes=100_000_000)
 
 # A row's place, the id that an archive's other files know it by, and its cells.
@@ -83,6 +91,15 @@ class Vernacular:
 
 
 @dataclass(frozen=True)
+class Remarks:
+    """What the reader has to say of a whole checklist."""
+
+    notes: list[str] = field(default_factory=list)  # what it chose or assumed
+    unused_columns: list[str] = field(default_factory=list)
+    unknown_names: dict[str, int] = field(default_factory=dict)  # of no plant genus, with rows
+
+
+@dataclass(frozen=True)
 class _Table:
     header: list[str]
     rows: Iterator[_Cells]
@@ -91,31 +108,31 @@ class _Table:
 
 
 def checklist_rows(
-    source: Path | bytes, language: str, species_column: str | None, notes: list[str]
+    source: Path | bytes, language: str, choices: Choices, remarks: Remarks
 ) -> Iterator[NameRow | Vernacular | Skipped]:
-    with _tables(source, species_column) as (table, vernaculars):
+    with _tables(source, choices) as (table, vernaculars):
         sample = list(islice(table.rows, SAMPLE_ROWS))
-        reader = _Reader(table, [cells for *_, cells in sample], language, species_column)
+        reader = _Reader(table, [cells for *_, cells in sample], language, choices, remarks)
         for place, core_id, cells in chain(sample, table.rows):
             yield from reader.read(place, core_id, cells)
-        notes += [reader.species.note, *table.notes]
+        remarks.notes.extend([reader.species.note, *table.notes])
         for other in vernaculars:
             common = CommonColumns(other.header, language)
             for place, core_id, cells in other.rows:
                 yield Vernacular(place, core_id, common.read(cells))
-            notes += other.notes
+            remarks.notes.extend(other.notes)
 
 
 @contextmanager
-def _tables(source: Path | bytes, wanted: str | None) -> Iterator[tuple[_Table, Iterable[_Table]]]:
+def _tables(source: Path | bytes, choices: Choices) -> Iterator[tuple[_Table, Iterable[_Table]]]:
     """The checklist, and the files of common names that an archive keeps apart."""
     if isinstance(source, Path) and source.is_dir():
-        yield _archive_tables(list_folder(source).files, wanted)
+        yield _archive_tables(list_folder(source).files, choices)
     elif _is_zip_of_tables(source):
         with open_binary(source) as stream, tempfile.TemporaryDirectory(prefix="leafwise-") as to:
-            yield _archive_tables(unpack(stream, Path(to), _ARCHIVE_LIMITS).files, wanted)
+            yield _archive_tables(unpack(stream, Path(to), _ARCHIVE_LIMITS).files, choices)
     else:
-        yield _plain_table(source, wanted), []
+        yield _plain_table(source, choices), []
 
 
 def _is_zip_of_tables(source: Path | bytes) -> bool:
@@ -124,9 +141,7 @@ def _is_zip_of_tables(source: Path | bytes) -> bool:
         return is_workbook(source) and b"[Content_Types].xml" not in stream.read()
 
 
-def _archive_tables(
-    files: Mapping[str, Path], wanted: str | None
-) -> tuple[_Table, Iterable[_Table]]:
+def _archive_tables(files: Mapping[str, Path], choices: Choices) -> tuple[_Table, Iterable[_Table]]:
     if archive := find_darwin_core(files):
         return _darwin_core_tables(archive)
     tables = {posixpath.basename(n).lower(): at for n, at in files.items() if named_as_table(n)}
@@ -136,8 +151,10 @@ def _archive_tables(
             "This is no XLSX workbook, and has no meta.xml and no table of taxa such as taxon.txt.",
             "not_a_checklist",
         )
-    others = (_plain_table(at, None, f"{n}, ") for n, at in tables.items() if "vernacular" in n)
-    return _plain_table(cores[0], wanted), others
+    others = (
+        _plain_table(at, Choices(), f"{n}, ") for n, at in tables.items() if "vernacular" in n
+    )
+    return _plain_table(cores[0], choices), others
 
 
 def _darwin_core_tables(archive: DarwinCore) -> tuple[_Table, Iterable[_Table]]:
@@ -153,10 +170,13 @@ def _darwin_core_tables(archive: DarwinCore) -> tuple[_Table, Iterable[_Table]]:
     return table(*archive.cores), others
 
 
-def _plain_table(source: Path | bytes, wanted: str | None, prefix: str = "") -> _Table:
-    sheet = read_sheet(source, is_header=lambda row: names_column(row, wanted))
+def _plain_table(source: Path | bytes, choices: Choices, prefix: str = "") -> _Table:
+    def is_header(row: list[str]) -> bool:
+        return choices.is_header(row) or names_column(row, choices.species)
+
+    sheet = read_sheet(source, is_header=is_header)
     header, rows = sheet.header, sheet.rows
-    if not names_column(header, wanted) and _is_data(header):
+    if not is_header(header) and _is_data(header):
         rows = chain([(sheet.header_line, header)], rows)
         header = ["name"] if len(header) == 1 else [""] * len(header)
     id_column = find_column(header, f"id coreid {_COLUMNS_OF_TAXA['id']}")
@@ -171,20 +191,47 @@ def _is_data(row: list[str]) -> bool:
 
 class _Reader:
     def __init__(
-        self, table: _Table, sample: list[list[str]], language: str, wanted: str | None
+        self,
+        table: _Table,
+        sample: list[list[str]],
+        language: str,
+        choices: Choices,
+        remarks: Remarks,
     ) -> None:
-        header = self.header = table.header
+        header = self.header = choices.renamed(table.header)
+        mapped = choices.fields(table.header)
         self.synonyms = find_columns(header, _SYNONYMS)
-        self.species = _species_column(header, sample, wanted, self.synonyms)
+        self.species = _species_column(header, sample, choices, self.synonyms)
         self.common = CommonColumns(header, language, self.species.columns.used)
         self.columns = self._found(_COLUMNS | ({} if table.occurrences else _COLUMNS_OF_TAXA))
         self.ids = self._found({"gbif": _GBIF_TAXON} if table.occurrences else _OUTSIDE_IDS)
+        only_mapped = [mapped.get(at, "") for at in range(len(header))]
+        self.columns |= self._found(_COLUMNS | _COLUMNS_OF_TAXA, only_mapped)
+        self.ids |= self._found(_OUTSIDE_IDS, only_mapped)
         # USDA PLANTS gives a synonym the symbol of its accepted name, and a second of its own.
         self.symbols = self._found({"accepted_id": "symbol acceptedsymbol", "id": "synonymsymbol"})
         self.genus = ""  # of the name above, which an initial stands for
+        self.unknown = remarks.unknown_names
+        for at in self._unused():
+            if at in mapped:
+                raise InputError(
+                    f"The column '{table.header[at]}' cannot be read as '{mapped[at]}'. "
+                    f"The fields are {' '.join(_FIELDS.split())}.",
+                    "unknown_column",
+                )
+            if table.header[at] or any(row[at] for row in sample):
+                remarks.unused_columns.append(table.header[at] or f"column {at + 1}")
 
-    def _found(self, spellings: Mapping[str, str]) -> dict[str, int]:
-        columns = {key: find_column(self.header, words) for key, words in spellings.items()}
+    def _unused(self) -> list[int]:
+        used = {*self.species.columns.parts, *self.synonyms, *self.common.used}
+        used |= {*self.columns.values(), *self.ids.values()}
+        used |= {*self.symbols.values()} if len(self.symbols) == 2 else set()
+        used |= {*find_columns(self.header, "coreid")}
+        return [at for at in range(len(self.header)) if at not in used]
+
+    def _found(self, spellings: Mapping[str, str], header: Sequence[str] = ()) -> dict[str, int]:
+        among = header or self.header
+        columns = {key: find_column(among, words) for key, words in spellings.items()}
         return {key: at for key, at in columns.items() if at is not None}
 
     def read(self, place: str, core_id: str, row: list[str]) -> Iterator[NameRow | Skipped]:
@@ -199,6 +246,10 @@ class _Reader:
             text, beside = self.species.read(row, self.genus)
             name = parse_name(text)
         except InputError as error:
+            if isinstance(error, UnknownGenusError) and (
+                error.name in self.unknown or len(self.unknown) < _MOST_UNKNOWN_NAMES
+            ):
+                self.unknown[error.name] = self.unknown.get(error.name, 0) + 1
             yield Skipped(place, str(error))
             return
         self.genus = name.genus
@@ -220,19 +271,26 @@ class _Reader:
             yield Skipped(place, reason)
 
         others = ";".join(cell(row, column) for column in self.synonyms)
-        parts = (
-            re.split(r"[;|\n]|,(?= *[A-Z][a-z]*\.? (?!ex |et )[a-z×])", others) if others else []
-        )
+        parts = _NEXT_SYNONYM.split(others) if others else []
         synonyms = [labels.in_full(part.strip(), name.genus) for part in parts if _is_fact(part)]
         common = self.common.read(row, beside)
+        if "'" not in name.scientific:
+            for named in [one for one in common if _OF_A_CULTIVAR.search(one[1])]:
+                common.remove(named)
+                yield Skipped(place, f"'{named[1][:60]}' is a cultivar's name, and is left out.")
+        for text in filter(may_be_several, (cell(row, at) for at in self.common.columns)):
+            one = " ".join(text.split())[:60]
+            yield Skipped(place, f"'{one}' was read as one name. Put a ';' between two.")
         yield NameRow(place, core_id, name.scientific, name.key, cells, synonyms, common, ids)
 
 
 def _species_column(
-    header: list[str], sample: list[list[str]], wanted: str | None, synonyms: list[int]
+    header: list[str], sample: list[list[str]], choices: Choices, synonyms: list[int]
 ) -> SpeciesColumn:
     others = find_columns(header, f"{_COLUMNS['authorship']} {_COLUMNS['source']} synonymof")
-    species = choose_species_column(header, sample, wanted, {*others, *synonyms})
+    species = choose_species_column(
+        header, sample, choices, {*others, *synonyms}, may_be_labels=False
+    )
     if species is None:
         raise InputError(
             "No column names the species, as 'scientificName' would. "

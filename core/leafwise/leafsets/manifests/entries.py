@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from leafwise.errors import InputError
-from leafwise.leafsets.files import is_photo, not_a_photo
+from leafwise.leafsets.files import not_a_photo
 from leafwise.leafsets.manifests.file_finder import FileFinder
 from leafwise.leafsets.manifests.reading import is_url
 from leafwise.leafsets.records import Entry, Row, Skipped
 from leafwise.names import parse_name
-from leafwise.photos.file_types import named_as_photo
+from leafwise.photos.file_types import is_photo, named_as_photo
 
 NO_SPECIES = "The row gives no species."
 BY_URL = "The photo is named by URL. Add --fetch to download it."

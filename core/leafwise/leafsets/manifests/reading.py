@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -11,8 +12,10 @@ from pathlib import Path
 from leafwise.errors import InputError
 from leafwise.formats.tabular import read_sheet
 from leafwise.leafsets.manifests.file_finder import FileFinder
+from leafwise.leafsets.manifests.photo_columns import more_photos, organs_of
 from leafwise.leafsets.manifests.provenance import PROVENANCE, organ_of, provenance_keys
 from leafwise.leafsets.records import Row
+from leafwise.leafsets.tables.choices import Choices
 from leafwise.leafsets.tables.columns import (
     cell,
     find_column,
@@ -27,6 +30,7 @@ from leafwise.leafsets.tables.species_column import (
     SpeciesColumn,
     choose_species_column,
     names_column,
+    title,
 )
 from leafwise.photos.file_types import named_as_photo
 from leafwise.photos.organs import ORGANS
@@ -53,13 +57,13 @@ class Manifest:
 
 
 def read_manifest(
-    name: str, path: Path, finder: FileFinder, *, guess: bool, species_column: str | None = None
+    name: str, path: Path, finder: FileFinder, *, guess: bool, choices: Choices
 ) -> Manifest:
     """Choose the columns by the first rows, and stream the rest.
 
     With `guess`, a table whose headers say nothing is read too.
     """
-    sheet = read_sheet(path, is_header=partial(_is_header, species_column))
+    sheet = read_sheet(path, is_header=partial(_is_header, choices))
     header, base = sheet.header, posixpath.dirname(name)
     if len(find_columns(header, "gbifid mediatype")) == 2 and not find_columns(header, _PHOTO):
         raise InputError(
@@ -72,10 +76,24 @@ def read_manifest(
     if any(_names_photo(text) and (is_url(text) or has_file(text)) for text in header):
         sample.insert(0, (sheet.header_line, header))  # there is no header
         header = [""] * len(header)
-    photo, species = _columns(header, [row for _, row in sample], has_file, guess, species_column)
+    chosen = [at for at, key in choices.fields(header).items() if header_key(key) == "file"]
+    written, header, cells = header, choices.renamed(header), [row for _, row in sample]
+    photo, species = _columns(header, cells, has_file, guess, choices, chosen)
+    has_urls = any(is_url(row[photo]) for row in cells)
+    find = partial(_photo_named, finder, base, has_urls)
+    organs = organs_of(written, chosen or [photo, *more_photos(header, cells, photo, find)])
     folder = find_column(header, _FOLDER)
-    keys = provenance_keys(header, {photo, *species.columns.used})
+    keys = provenance_keys(header, {*organs, *species.columns.used})
     headers, notes = frozenset(map(header_key, header)), [species.note]
+    if len(organs) > 1:
+        titles = " and ".join(title(written, at) for at in organs)
+        notes.append(f"The photos were read from the columns {titles}.")
+    read = {folder, *species.columns.parts}
+    if kept := [at for at, key in keys.items() if key not in PROVENANCE and at not in read]:
+        notes.append(
+            f"These columns are only kept with each photo: {', '.join(keys[at] for at in kept)}. "
+            "To read one as a field, map it (--column FIELD=HEADING)."
+        )
 
     def rows() -> Iterator[Row]:
         odd_organs = set()
@@ -83,19 +101,24 @@ def read_manifest(
             provenance = {key: row[at] for at, key in keys.items() if row[at]}
             extra = enumerate(row[len(header) :], len(header) + 1)
             provenance |= {f"column {number}": text for number, text in extra if text}
-            if organ := organ_of(written := provenance.pop("organ", "")):
+            if organ := organ_of(word := provenance.pop("organ", "")):
                 provenance["organ"] = organ
-            elif has_value(written):
-                provenance["organ as written"] = written
-                odd_organs.add(written)
+            elif has_value(word):
+                provenance["organ as written"] = word
+                odd_organs.add(word)
             try:
                 (label, common), fault = species.read(row), ""
             except InputError as error:
                 label, common, fault = "", "", str(error)
             if common:
                 provenance.setdefault("common_name", common)
-            for file in _references(cell(row, photo), cell(row, folder), finder, base):
-                yield Row(f"{name}, line {line}", file, label, provenance, fault, base, headers)
+            filled = [at for at in organs if cell(row, at)] or [photo]
+            if len(filled) > 1:  # the photos of one row show one plant
+                provenance.setdefault("plant_id", row[filled[0]])
+            for at in filled:
+                own = provenance | ({"organ": shown} if (shown := organs[at]) else {})
+                for file in _references(cell(row, at), cell(row, folder), finder, base):
+                    yield Row(f"{name}, line {line}", file, label, own, fault, base, headers)
         notes.extend(sheet.notes)
         if odd_organs:
             notes.append(
@@ -103,7 +126,17 @@ def read_manifest(
                 f"The organs are {', '.join(ORGANS)}."
             )
 
-    return Manifest(rows(), notes, any(is_url(row[photo]) for _, row in sample))
+    return Manifest(rows(), notes, has_urls)
+
+
+def _photo_named(finder: FileFinder, base: str, by_url: bool, text: str) -> str:
+    """The URL, or else the set's photo, that a cell names first. Empty if it names none."""
+    if by_url or is_url(text):
+        return text if by_url and is_url(text) else ""
+    with suppress(InputError):
+        if named_as_photo(text):
+            return finder.find(_references(text, "", finder, base)[0], base)
+    return ""
 
 
 def is_url(text: str) -> bool:
@@ -115,20 +148,25 @@ def split_urls(text: str) -> list[str]:
     return list(filter(None, re.split(r"(?i)\s*\|\s*|[\s;,]+(?=https?://)", text.strip())))
 
 
-def _is_header(wanted: str | None, row: list[str]) -> bool:
+def _is_header(choices: Choices, row: list[str]) -> bool:
     names = NameColumns.find(row)
     photos = [at for at in find_columns(row, _PHOTO_OR_ID) if names is None or at != names.name]
-    return names_column(row, wanted) and bool(photos)
+    return choices.is_header(row) or (names_column(row, choices.species) and bool(photos))
 
 
 def _columns(
-    header: list[str], rows: _Rows, has_file: Callable[[str], bool], guess: bool, wanted: str | None
+    header: list[str],
+    rows: _Rows,
+    has_file: Callable[[str], bool],
+    guess: bool,
+    choices: Choices,
+    chosen: list[int],
 ) -> tuple[int, SpeciesColumn]:
     """The column of photos and the column of species."""
     headed = NameColumns.find(header)
-    readable = bool(headed or guess or wanted)
+    readable = bool(headed or guess or choices.species)
     candidates = find_columns(header, _PHOTO_OR_ID)
-    photo = _url_column(header, rows, has_file)
+    photo = chosen[0] if chosen else _url_column(header, rows, has_file)
     if photo is None:
         # A bare "17" that matches a file counts for less than "17.jpg".
         photo = _best(candidates, rows, lambda text: 2 * _names_photo(text) + has_file(text))
@@ -143,7 +181,7 @@ def _columns(
         known = find_columns(header, " ".join([*PROVENANCE.values(), _FOLDER, "author"]))
         # A column headed "tree" or "plant" may hold ids, but it may also hold the species.
         others = {photo, *known} - set(find_columns(header, "tree plant"))
-        species = choose_species_column(header, rows, wanted, others)
+        species = choose_species_column(header, rows, choices, others)
     if photo is None or species is None:
         lacking = "the photo, such as 'file'" if photo is None else "the species, such as 'species'"
         raise InputError(

@@ -9,12 +9,12 @@ from pathlib import Path
 from leafwise.errors import InputError, NotFoundError
 from leafwise.leafsets import Entry, LeafSet, open_leaf_set
 from leafwise.names import parse_name
-from leafwise.photos.headers import sniff
+from leafwise.photos.headers import count_pages, sniff
 from leafwise.sources.addresses import parse_target
 from leafwise.sources.remote_photos import RemotePhoto
 from leafwise.sources.url_rows import ALREADY_HELD, PhotoSelection
 from leafwise_db.jobs import leases, payloads
-from leafwise_db.library import leaf_sets, regions
+from leafwise_db.library import leaf_sets, regions, species
 from leafwise_db.library.leaf_sets import ImportOrder
 from leafwise_db.schema.tables import GLOBAL, Document, Job
 from leafwise_db.state import State
@@ -95,11 +95,14 @@ def _located(state: State, job: Job, order: ImportOrder) -> Iterator[Path]:
 def _read_set(state: State, job: Job, path: Path, order: ImportOrder, plan: _Plan) -> None:
     with state.read() as tx:
         held = leaf_sets.fetched_urls(tx, plan.region_id) if order.fetch else ()
+        accepted = {*order.accept, *species.accepted_names(tx)}
     selection = PhotoSelection(order.licences, order.per_species, held, order.licence)
     with open_leaf_set(
         path,
         state.settings.limits,
         species_column=order.species_column,
+        columns=order.columns,
+        accept=accepted,
         by_url=selection.add if order.fetch else None,
     ) as leaf_set:
         plan.remote = [photos.remote_item(photo) for photo in _hosts_in_turn(selection.photos)]
@@ -155,6 +158,9 @@ def _stage(state: State, job: Job, leaf_set: LeafSet, plan: _Plan, *, each_leaf:
         except InputError as error:
             plan.skipped.append(chunks.skip(entry.file, error))
             continue
+        if (pages := count_pages(entry.path, state.settings.limits)) > 1:
+            reason = f"Only the first of its {pages} pages is imported. Save each as a file."
+            plan.skipped.append(chunks.skip(f"{entry.file}, after page 1", reason))
         state.store.put(photos.staged_path(job.id, digest), content)
         plan.staged.append(photos.staged_item(replace(entry, provenance=provenance), digest))
 

@@ -13,6 +13,14 @@ export function formData(values) {
   return body;
 }
 
+/** Maps a table's columns that went unused. */
+export const columnsField = (placeholder) =>
+  field(
+    "Other columns",
+    input("column", { placeholder }),
+    "Optional: FIELD=HEADING for each that a report lists as not read, with “;” between.",
+  );
+
 function send(request, values, progress) {
   request.open("POST", address("leaf-sets"));
   request.responseType = "json";
@@ -70,6 +78,12 @@ export async function uploadLeafSet() {
         "Species column",
         input("species_column", { maxlength: 200 }),
         "Only if a report shows that the wrong one of a manifest was read.",
+      ),
+      columnsField("collector=Who; file=Picture"),
+      field(
+        "Names to accept",
+        input("accept"),
+        "Only if a report skips real species as no known plant. Put “;” between them.",
       ),
       checkbox("each_leaf", "Make a specimen of each leaf in a photo", { value: "true" }),
       checkbox("dry_run", "Only report what would be imported", { value: "true" }),
