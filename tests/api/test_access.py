@@ -173,6 +173,7 @@ def site(tmp_path_factory):
             app=app,
             revoked=revoked,
             other_app=admin.new_key("app", "first install"),
+            pupil=admin.new_key("identify", "a pupil", regions=["north"]),
             monitor=admin.new_key("monitor"),
             contributor=admin.new_key("contributor"),
             northern_contributor=admin.new_key("contributor", regions=["north"]),
@@ -201,6 +202,17 @@ def test_a_monitors_key_reads_the_metrics_and_nothing_else(site):
         if route.who not in (ANYONE, LINK):
             status = 200 if route.rule == "/metrics" else 403
             assert route.call(site.monitor, site.ids).status_code == status, route.line
+
+
+def test_an_identify_key_names_plants_anywhere_and_can_share_nothing(site):
+    shares = re.compile("/(contributions|observations|leaf-sets|confirm)")
+    for route in ROUTES:
+        if route.who not in (ANYONE, LINK):
+            is_barred = route.who not in (KEY, SENDER) or bool(shares.search(route.rule))
+            assert (route.call(site.pupil, site.ids).status_code == 403) == is_barred, route.line
+    site.pupil.with_key(site.pupil.key).get("identifications", 403)
+    created = site.admin.post("keys", json={"role": "identify"}, expect=201).json()
+    assert created["link"].endswith(f"/#key={created['key']}")
 
 
 @routes_for(ANYONE)

@@ -13,8 +13,10 @@ from leafwise_db.access import keys
 from leafwise_db.jobs import shares
 
 # A `global_admin` is an admin key that is not limited to regions. `key_in_query` is any key, which
-# may come as Pl@ntNet's clients send it.
-Access = Literal["public", "signed_link", "any_key", "key_in_query", "admin", "global_admin"]
+# may come as Pl@ntNet's clients send it. A `sharing_key` is any but an identify key.
+Access = Literal[
+    "public", "signed_link", "any_key", "key_in_query", "sharing_key", "admin", "global_admin"
+]
 
 CLIENT_HEADER = "Leafwise-Client"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
@@ -44,6 +46,11 @@ def admit(access: Access) -> None:
         _verify_link()
     elif access != "public":
         _authenticate(_secret(access))
+    if access == "sharing_key" and caller().role == "identify":
+        raise ForbiddenError(
+            "An identify key only names plants and reads species. Ask an admin for an app key.",
+            "identify_only",
+        )
     if access in ("admin", "global_admin") and caller().role != "admin":
         raise ForbiddenError("This needs an admin key.")
     if access == "global_admin":

@@ -12,7 +12,7 @@ from limits.strategies import FixedWindowRateLimiter
 
 from leafwise.errors import BusyError, InputError
 from leafwise.settings import Settings
-from leafwise_db.access.keys import Caller
+from leafwise_db.access.keys import PUBLIC_ROLES, Caller
 from leafwise_db.jobs import redis_client
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class RateLimits:
         counters = []
         if makes_work and caller.client:
             counters += [(limit, f"client {caller.sender}") for limit in self._by_client]
-        if makes_work and caller.role == "app":
+        if makes_work and caller.role in PUBLIC_ROLES:
             place = f"{caller.key_id} {address}"
             if caller.client:
                 counters += [(limit, f"address {place}") for limit in self._by_address]

@@ -17,8 +17,9 @@ from leafwise_db.library.specimens import PICTURES
 from leafwise_db.schema.tables import Document
 
 _KEYS = {
-    "any_key": "Needs an app, contributor or admin key.",
-    "key_in_query": "Needs an app, contributor or admin key.",
+    "any_key": "Needs an identify, app, contributor or admin key.",
+    "key_in_query": "Needs an identify, app, contributor or admin key.",
+    "sharing_key": "Needs an app, contributor or admin key.",
     "monitor": "Needs a monitor or admin key.",
     "admin": "Needs an admin key. One that is limited to regions acts only there.",
     "global_admin": "Needs an admin key that is not limited to regions.",
@@ -168,7 +169,7 @@ def _refusals(access: str, has_body: bool, has_path: bool, inputs: set[str]) -> 
     statuses = {500}
     if access in _KEYS:
         statuses |= {401, 422, 429, 503}
-    if access in ("admin", "global_admin", "monitor", "signed_link"):
+    if access in ("sharing_key", "admin", "global_admin", "monitor", "signed_link"):
         statuses |= {403, 503}
     if has_body:
         statuses |= {400, 408, 413}

@@ -22,7 +22,7 @@ def _reply(contribution_id: str) -> schemas.Contribution:
 
 
 @blueprint.on(
-    "POST /contributions", "any_key", schemas.AcceptedContribution, 202, refusals=[403, 415]
+    "POST /contributions", "sharing_key", schemas.AcceptedContribution, 202, refusals=[403, 415]
 )
 def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
     """Contribute a labelled leaf
@@ -42,7 +42,7 @@ def create(form: ContributionForm, idempotency_key: str | None) -> Reply:
     return accepted(".read", schemas.AcceptedContribution(id=job.id, status=status))
 
 
-@blueprint.on("GET /contributions", "any_key", schemas.ContributionPage, refusals=[403])
+@blueprint.on("GET /contributions", "sharing_key", schemas.ContributionPage, refusals=[403])
 def listing(tx: Transaction, query: schemas.ContributionQuery) -> schemas.ContributionPage:
     """List your contributions or, as an admin, everyone's"""
     region_id = regions.resolve(tx, query.region) if query.region else None
@@ -53,7 +53,7 @@ def listing(tx: Transaction, query: schemas.ContributionQuery) -> schemas.Contri
     )
 
 
-@blueprint.on("GET /contributions/<id>", "any_key", schemas.Contribution)
+@blueprint.on("GET /contributions/<id>", "sharing_key", schemas.Contribution)
 def read(id: str, query: Wait) -> Reply:
     """Follow a contribution"""
     reply = _reply(id)
@@ -70,13 +70,13 @@ def review(tx: Transaction, id: str, body: schemas.Review) -> schemas.Contributi
     return schemas.Contribution.of(tx, caller(), decided, links(tx))
 
 
-@blueprint.on("DELETE /contributions/<id>", "any_key")
+@blueprint.on("DELETE /contributions/<id>", "sharing_key")
 def withdraw(tx: Transaction, id: str) -> None:
     """Withdraw a contribution from the index and the store"""
     operations.withdraw(tx, caller(), id)
 
 
-@blueprint.on("DELETE /contributions", "any_key", schemas.Withdrawn, refusals=[403, 409])
+@blueprint.on("DELETE /contributions", "sharing_key", schemas.Withdrawn, refusals=[403, 409])
 def withdraw_all(tx: Transaction, query: schemas.SenderQuery) -> schemas.Withdrawn:
     """Withdraw all of your contributions or, as an admin, all from one sender"""
     return schemas.Withdrawn(

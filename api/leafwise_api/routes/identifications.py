@@ -80,7 +80,7 @@ def refine(id: str, body: schemas.Refinement, idempotency_key: str | None) -> Re
 
 @blueprint.on(
     "POST /identifications/<id>/confirm",
-    "any_key",
+    "sharing_key",
     AcceptedContribution,
     202,
     refusals=[403, 409],

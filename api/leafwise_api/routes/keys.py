@@ -40,7 +40,7 @@ def rotate(tx: Transaction, id: int) -> schemas.CreatedKey:
 
 
 def _revealed(tx: Transaction, key: Key, secret: str) -> schemas.CreatedKey:
-    link = keys.app_link(request.url_root, secret) if key.role == "app" else None
+    link = keys.app_link(request.url_root, secret) if key.role in keys.PUBLIC_ROLES else None
     return schemas.CreatedKey.with_secret(schemas.Key.of(tx, key), secret, link)
 
 

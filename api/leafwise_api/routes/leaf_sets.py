@@ -31,14 +31,14 @@ def create(form: LeafSetForm) -> Reply:
     )
 
 
-@blueprint.on("GET /leaf-sets", "any_key", schemas.LeafSetPage)
+@blueprint.on("GET /leaf-sets", "sharing_key", schemas.LeafSetPage)
 def listing(tx: Transaction, query: Paging) -> schemas.LeafSetPage:
     """List leaf sets with their credits"""
     page = leaf_sets.listing(tx, query.window)
     return schemas.LeafSetPage.of(page, lambda each: schemas.LeafSet.of(tx, each))
 
 
-@blueprint.on("GET /leaf-sets/<id:id>", "any_key", schemas.LeafSet)
+@blueprint.on("GET /leaf-sets/<id:id>", "sharing_key", schemas.LeafSet)
 def read(tx: Transaction, id: int) -> schemas.LeafSet:
     """Read a leaf set"""
     return schemas.LeafSet.of(tx, leaf_sets.get(tx, id))

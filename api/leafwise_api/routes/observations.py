@@ -38,7 +38,7 @@ def _reply(
     return schemas.Observation.of(tx, caller(), observation, links(tx), lang)
 
 
-@blueprint.on("POST /observations", "any_key", schemas.Observation, 201, refusals=[403, 409])
+@blueprint.on("POST /observations", "sharing_key", schemas.Observation, 201, refusals=[403, 409])
 def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
     """Record an identified tree
 
@@ -51,7 +51,7 @@ def create(body: schemas.NewObservation, idempotency_key: str | None) -> Reply:
         return _reply(tx, made), 201, {"Location": url_for(".read", id=made)}
 
 
-@blueprint.on("GET /observations", "any_key", schemas.ObservationPage, refusals=[403])
+@blueprint.on("GET /observations", "sharing_key", schemas.ObservationPage, refusals=[403])
 def listing(tx: Transaction, query: schemas.ObservationQuery) -> schemas.ObservationPage:
     """List your observations or, as an admin, those of your regions"""
     wanted = query.wanted(regions.visible(tx, caller(), query.region) if query.region else None)
@@ -102,13 +102,13 @@ def accuracy(tx: Transaction, query: RealUseQuery) -> RealUse:
     return RealUse.of(tx, real_use.report(tx, region_ids, confirmed_only=query.confirmed))
 
 
-@blueprint.on("GET /observations/<id>", "any_key", schemas.Observation)
+@blueprint.on("GET /observations/<id>", "sharing_key", schemas.Observation)
 def read(tx: Transaction, id: str, query: schemas.InLanguage) -> schemas.Observation:
     """Read an observation, as its owner or an admin of its region"""
     return _reply(tx, id, query.lang)
 
 
-@blueprint.on("PATCH /observations/<id>", "any_key", schemas.Observation, refusals=[403, 409])
+@blueprint.on("PATCH /observations/<id>", "sharing_key", schemas.Observation, refusals=[403, 409])
 def update(tx: Transaction, id: str, body: schemas.ObservationChange) -> schemas.Observation:
     """Change, confirm, correct or reject an observation
 
@@ -140,7 +140,7 @@ def remove_from_library(tx: Transaction, id: str) -> None:
     operations.remove_from_library(tx, caller(), id)
 
 
-@blueprint.on("DELETE /observations/<id>", "any_key")
+@blueprint.on("DELETE /observations/<id>", "sharing_key")
 def withdraw(tx: Transaction, id: str) -> None:
     """Withdraw an observation, with its photos and any specimen made of them"""
     operations.withdraw(tx, caller(), id)

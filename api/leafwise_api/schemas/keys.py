@@ -21,7 +21,7 @@ from leafwise_db.library import regions
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
 
-Role = Literal["app", "contributor", "admin", "monitor"]
+Role = Literal["identify", "app", "contributor", "admin", "monitor"]
 
 
 class NewKey(Body):
@@ -33,8 +33,8 @@ class NewKey(Body):
     regions: list[Name] | None = Field(
         None,
         max_length=1000,
-        description="Slugs that a contributor or admin key is limited to. An app key takes one, "
-        "which is no limit. A key's only region answers its photos that name none.",
+        description="Slugs that a contributor or admin key is limited to. An identify or app key "
+        "takes one, which is no limit. A key's only region answers its photos that name none.",
     )
 
 
@@ -72,7 +72,7 @@ def qr_code_of(link: str) -> str:
 
 class CreatedKey(Key):
     key: str = example("lw_3fa85f…", "The secret. It is shown only now.")
-    link: str | None = Field(description="For an app key: opens the web app, ready to use.")
+    link: str | None = Field(description="For an identify or app key: opens the web app.")
     qr_code: str | None = Field(description="That link as a QR code, in a data: URL.")
 
     @classmethod

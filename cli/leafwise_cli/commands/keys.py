@@ -16,7 +16,12 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--role", type=click.Choice(keys.ROLES), required=True)
+@click.option(
+    "--role",
+    type=click.Choice(keys.ROLES),
+    required=True,
+    help="Pupils and the public get `identify`, or `app` if they may also share photos and trees.",
+)
 @click.option("--name", default="", help="What the key is for.")
 @click.option(
     "--region",

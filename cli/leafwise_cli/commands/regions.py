@@ -11,6 +11,7 @@ from leafwise_api.schemas.species import Species
 from leafwise_cli.install import changing, operator, perform, reading
 from leafwise_cli.new_species import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, print_json, print_list, say
+from leafwise_db.access.keys import PUBLIC_ROLES
 from leafwise_db.library import regions, species
 from leafwise_db.observations import sensitive
 from leafwise_db.operations import regions as operations
@@ -128,7 +129,7 @@ def remove(slug: str) -> None:
         limited = regions.limited_keys(tx, region.id)
     say(f"Removed the region {slug}.")
     for key in limited:
-        if key.role == "app":
+        if key.role in PUBLIC_ROLES:
             say(f"The key {key.name or key.prefix} (id {key.id}) now has the default region.")
             continue
         where = "no longer acts there" if key.region_ids != [region.id] else "now acts nowhere"

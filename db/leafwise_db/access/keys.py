@@ -14,7 +14,9 @@ from leafwise_db import paging
 from leafwise_db.schema.tables import Contribution, Key, Observation
 from leafwise_db.state import Transaction
 
-ROLES = ("app", "contributor", "admin", "monitor")
+# These keys are handed to many people, whom only a client id tells apart.
+PUBLIC_ROLES = ("identify", "app")
+ROLES = (*PUBLIC_ROLES, "contributor", "admin", "monitor")
 
 _RANDOM_ID = re.compile(r"(?:[0-9a-f]-?){32,}", re.I)
 # Fewer different digits than this is a placeholder, such as the nil UUID.
@@ -46,8 +48,8 @@ class Caller:
 
     @property
     def is_anonymous(self) -> bool:
-        """An app key without a client id is shared by people who cannot be told apart."""
-        return self.role == "app" and not self.client
+        """A public key without a client id is shared by people who cannot be told apart."""
+        return self.role in PUBLIC_ROLES and not self.client
 
     @property
     def has_random_client(self) -> bool:
@@ -114,9 +116,9 @@ def authenticate(tx: Transaction, secret: str, client: str = "") -> Caller | Non
     key = tx.scalar(select(Key).where(Key.digest == _digest(secret), Key.revoked_at.is_(None)))
     if key is None:
         return None
-    # An app key's region is only a default. Its users may be anywhere.
-    limits = frozenset(key.region_ids) if key.region_ids and key.role != "app" else None
-    return Caller(key.id, key.role, limits, client, only_region(key))
+    # A public key's region is only a default. Its users may be anywhere.
+    limits = frozenset(key.region_ids or ()) if key.role not in PUBLIC_ROLES else None
+    return Caller(key.id, key.role, limits or None, client, only_region(key))
 
 
 def only_region(key: Key) -> int | None:

@@ -133,7 +133,7 @@ def _store(
             id=job.id,
             key_id=caller.key_id,
             sender=caller.sender,
-            trusted=caller.role != "app",
+            trusted=caller.role not in keys.PUBLIC_ROLES,
             region_id=job.region_id,
             identification_id=identification_id,
             species_name=name,

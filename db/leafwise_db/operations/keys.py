@@ -17,8 +17,10 @@ def create(
 ) -> tuple[Key, str]:
     """Returns the key and its secret, which is not stored."""
     region_ids = {regions.get(tx, slug).id for slug in slugs}
-    if role == "app" and len(region_ids) > 1:
-        raise InputError("An app key takes one region, which answers its photos that name none.")
+    if role in keys.PUBLIC_ROLES and len(region_ids) > 1:
+        raise InputError(
+            f"An {role} key takes one region, which answers its photos that name none."
+        )
     if role == "monitor" and region_ids:
         raise InputError("A monitor key reads the whole service's metrics, so it takes no region.")
     key, secret = keys.create(tx, role, name, region_ids)

@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from sqlalchemy import func, select
 
 from leafwise.errors import ConflictError, InputError, NotFoundError
-from leafwise_db.access.keys import Caller
+from leafwise_db.access.keys import PUBLIC_ROLES, Caller
 from leafwise_db.schema.tables import Contribution, Job, Key, Observation
 from leafwise_db.state import Transaction
 
@@ -67,7 +67,7 @@ def find(tx: Transaction, given: str) -> list[str]:
             "invalid_reference",
         )
     senders = sorted({_sender_of(tx, token) or token for token in tokens})
-    apps = tx.scalars(select(Key.id).filter_by(role="app"))
+    apps = tx.scalars(select(Key.id).where(Key.role.in_(PUBLIC_ROLES)))
     if any(Caller(key_id, "app").sender in senders for key_id in apps.all()):
         raise ConflictError(
             "This came without a client id, so its sender stands for many people. Withdraw what "

@@ -10,7 +10,10 @@ from leafwise_db.schema.tables.base import IDS_NEVER_REUSED, Base, Document, one
 
 class Key(Base):
     __tablename__ = "keys"
-    __table_args__ = (one_of("role", "app", "contributor", "admin", "monitor"), IDS_NEVER_REUSED)
+    __table_args__ = (
+        one_of("role", "identify", "app", "contributor", "admin", "monitor"),
+        IDS_NEVER_REUSED,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     digest: Mapped[str] = mapped_column(unique=True)

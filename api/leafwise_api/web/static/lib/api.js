@@ -114,6 +114,9 @@ export class Api {
   }
 }
 
+/** Whether keys of this role are handed to many people. */
+export const isPublic = (role) => role === "identify" || role === "app";
+
 export const isUnderWay = ({ status }) => ["queued", "running", "checking"].includes(status);
 
 /** The key in what a person pasted: the key itself, or a link that carries it. */

@@ -7,25 +7,27 @@ import { button, checkbox, copyable, field, input, select } from "../../lib/form
 import { toast } from "../../lib/toast.js";
 import { badge, blank, link, notice } from "../../lib/widgets.js";
 import { api, regionName, session, useRotated } from "../session.js";
+import { isPublic } from "../../lib/api.js";
 import { screen } from "../ui/layout.js";
 import { pagedTable } from "../ui/table.js";
 import { eraser } from "./erase_person.js";
 
 const ROLES = [
+  ["identify", "Identify: public; it can share nothing"],
   ["app", "App: public; its leaves are reviewed"],
   ["contributor", "Contributor: its leaves are trusted"],
   ["admin", "Admin: manages the library"],
   ["monitor", "Monitor: reads only the metrics"],
 ];
-const ROLE_NAMES = { app: "App", contributor: "Contributor", admin: "Admin", monitor: "Monitor" };
+const ROLE_NAMES = { identify: "Identify", app: "App", contributor: "Contributor", admin: "Admin", monitor: "Monitor" };
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 const nameOf = ({ id, name }) => name || `Key ${id}`;
 
-/** An app key's region is where its photos go by default. Another key's regions are a limit. */
+/** A public key's region is where its photos go by default. Another key's regions are a limit. */
 function regionsOf({ role, regions }) {
   const names = regions?.map(regionName).join(", ");
-  if (role === "app") return names ? `All; ${names} by default` : "All";
+  if (isPublic(role)) return names ? `All; ${names} by default` : "All";
   return regions ? names || "None left" : "All";
 }
 
@@ -69,8 +71,8 @@ async function create() {
     "It answers this key's photos, unless they name another region or lie in one.",
   );
   const showFor = (role) => {
-    appRegion.hidden = role !== "app" || !boxes.length;
-    limits.hidden = role === "app" || role === "monitor" || !boxes.length;
+    appRegion.hidden = !isPublic(role) || !boxes.length;
+    limits.hidden = isPublic(role) || role === "monitor" || !boxes.length;
   };
   showFor("app");
   const onchange = ({ target }) => showFor(target.value);
@@ -78,7 +80,7 @@ async function create() {
   const submit = async ({ region, ...values }, cancelled) => {
     const chosen = limits.hidden ? [] : [...limits.querySelectorAll(":checked")];
     const ticked = chosen.map(({ value }) => value);
-    const regions = values.role === "app" ? [region].filter(Boolean) : ticked;
+    const regions = isPublic(values.role) ? [region].filter(Boolean) : ticked;
     const key = await api.post("keys", { ...values, regions: regions.length ? regions : null });
     if (cancelled.aborted) {
       try {

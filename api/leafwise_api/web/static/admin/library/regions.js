@@ -2,6 +2,7 @@ import { ask } from "../../lib/dialog.js";
 import { h, svg } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { button, checkbox, field, input, select } from "../../lib/forms.js";
+import { isPublic } from "../../lib/api.js";
 import { settleSpecies } from "../../lib/species_search.js";
 import { badge, blank, notice } from "../../lib/widgets.js";
 import {
@@ -128,7 +129,7 @@ async function remove({ slug, name }) {
     (key) => !key.revoked_at && key.regions?.includes(slug),
   );
   const effect = ({ role, regions }) => {
-    if (role === "app") return "has this region. Its photos then go to the default one.";
+    if (isPublic(role)) return "has this region. Its photos then go to the default one.";
     const after =
       regions.length > 1 ? "It keeps its other regions." : "It could then change nothing.";
     return `is limited to this region. ${after}`;
