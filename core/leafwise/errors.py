@@ -5,6 +5,7 @@ class LeafwiseError(Exception):
     """The base of every error that Leafwise raises on purpose."""
 
     code = "error"
+    photo: int | None = None  # which of several photos it is about, counted from 0
 
     def __init__(self, message: str, code: str | None = None) -> None:
         super().__init__(message)

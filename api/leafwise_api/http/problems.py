@@ -39,6 +39,7 @@ class Problem:
     code: str
     detail: str
     headers: dict[str, str] = field(default_factory=dict)
+    photo: int | None = None
 
 
 def _problem_of(error: Exception) -> Problem:
@@ -70,7 +71,7 @@ def _from_leafwise(error: errors.LeafwiseError) -> Problem:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if status in (429, 503):
         headers["Retry-After"] = str(getattr(error, "retry_after", RETRY_SECONDS))
-    return Problem(status, error.code, str(error), headers)
+    return Problem(status, error.code, str(error), headers, error.photo)
 
 
 def document(status: int, code: str, detail: str, request_id: str | None) -> dict[str, object]:
@@ -92,6 +93,8 @@ def _respond(error: Exception) -> Response:
     else:
         status, media_type = problem.status, MEDIA_TYPE
         body = document(status, problem.code, problem.detail, logs.request_id.get())
+        if problem.photo is not None:
+            body["photo"] = problem.photo
     return Response(json.dumps(body), status, problem.headers, content_type=media_type)
 
 

@@ -59,6 +59,11 @@ class Contribution(RowReply):
     status: ContributionStatus = example("pending")
     version: Version
     reason: str | None = example("Waiting for review.")
+    reason_code: str | None = example(
+        None,
+        f"Of a rejection, for programs: {', '.join(contributions.REJECTIONS)}. More may come. "
+        "Null where `reason` is in a reviewer's own words.",
+    )
     given_name: str = example("Acer rubrum")
     species: Species | None = Field(description="Null for a new species until it is accepted.")
     identification: Token | None = Field(description="The one that was confirmed, if any.")
@@ -89,6 +94,7 @@ class Contribution(RowReply):
         return cls.from_row(
             contribution,
             version=contributions.version(contribution),
+            reason_code=contributions.reason_code(contribution),
             given_name=contribution.species_name,
             species=named(contribution.species_id) if contribution.species_id else None,
             identification=contribution.identification_id,

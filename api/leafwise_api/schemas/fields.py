@@ -163,6 +163,9 @@ class Failure(BaseModel):
     detail: str = example("The photo is blurred.")
 
 
+WHICH_PHOTO = "If one of several photos is the cause: which, counted from 0."
+
+
 class Accepted(BaseModel):
     id: Token
     status: Status
@@ -177,3 +180,4 @@ class Problem(BaseModel):
     code: str = example("unknown_region", "For programs. It never changes.")
     detail: str = example("There is no region 'atlantis'.", "For people: the cause, and the fix.")
     request_id: str | None = example("9f2c41d07be35a68", "Finds the request in the logs.")
+    photo: int | None = Field(None, description=WHICH_PHOTO, examples=[None])

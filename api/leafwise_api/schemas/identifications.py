@@ -10,6 +10,7 @@ from leafwise.photos.hint import Hint
 from leafwise.photos.organs import Organ
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
+    WHICH_PHOTO,
     Body,
     Failure,
     Language,
@@ -152,8 +153,13 @@ def _found(
     return _UNANSWERED | result | {"results": [Match.of(each, lang, links) for each in candidates]}
 
 
+class PhotoFailure(Failure):
+    photo: int | None = Field(None, description=WHICH_PHOTO, examples=[None])
+
+
 class Identification(Answer):
     id: Token
+    error: PhotoFailure | None = example(None, "Why it failed.")
     created_at: Moment
 
     @classmethod

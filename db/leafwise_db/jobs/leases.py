@@ -173,8 +173,8 @@ def finish(tx: Transaction, job: Job, report: Document | None = None) -> None:
     _end(tx, job, "done")
 
 
-def fail(tx: Transaction, job: Job, code: str, detail: str) -> None:
-    job.error = {"code": code, "detail": detail}
+def fail(tx: Transaction, job: Job, code: str, detail: str, photo: int | None = None) -> None:
+    job.error = {"code": code, "detail": detail} | ({} if photo is None else {"photo": photo})
     _end(tx, job, "failed")
     if job.kind == "identify":
         trash.discard(tx, identifications.folder(job.id))

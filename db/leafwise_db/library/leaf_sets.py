@@ -140,7 +140,7 @@ def supersede_contribution(tx: Transaction, region_id: int, leaf: revisions.NewS
             continue
         contribution = tx.get_one(Contribution, sent.contribution_id)
         if contribution.status == "pending" and not contributions.pictured(tx, contribution.id):
-            reason = "This is a duplicate: an admin has since added the very same photo."
+            reason = contributions.REJECTIONS["added_since"]
             contributions.close(tx, contribution, "rejected", reason)
 
 

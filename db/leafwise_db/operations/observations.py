@@ -202,7 +202,7 @@ def _admins_name(tx: Transaction, observation: Observation, decision: Decision) 
 
 def _set_aside(tx: Transaction, observation: Observation, contribution: Contribution) -> None:
     """Its photos leave the library as rejected ones do, so for a week they can come back."""
-    reason = "Its observation is no longer confirmed."
+    reason = contributions.REJECTIONS["unconfirmed"]
     if contribution.status == "checking":
         records.leave_library(tx, observation, reason)
     elif contribution.status in contributions.OPEN:

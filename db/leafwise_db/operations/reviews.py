@@ -62,7 +62,7 @@ def _decide(tx: Transaction, caller: Caller, contribution: Contribution, review:
     if review.decision == "accept":
         contributions.accept(tx, contribution, review.species, review.new_species)
     elif review.decision == "reject":
-        reject(tx, contribution, review.reason or "Rejected in review.")
+        reject(tx, contribution, review.reason or contributions.REJECTIONS["reviewed"])
     else:
         reopen(tx, contribution)
     contribution.reviewed_at = None if review.decision == "undo" else now()

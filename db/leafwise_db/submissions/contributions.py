@@ -20,7 +20,15 @@ STATUSES = ("checking", "pending", "accepted", "rejected", "withdrawn")
 OPEN = STATUSES[:3]
 REVIEW_WITHIN = timedelta(days=180)
 _BATCH = 100
-_UNREVIEWED = "Nobody reviewed it in time, so its photos have been deleted."
+# Why Leafwise itself rejects one, by code. Any other reason is in a reviewer's own words.
+REJECTIONS = {
+    "duplicate": "This is a duplicate: the very same photo has been added or sent before.",
+    "added_since": "This is a duplicate: an admin has since added the very same photo.",
+    "no_leaf": "No leaf was found.",
+    "unreviewed": "Nobody reviewed it in time, so its photos have been deleted.",
+    "reviewed": "Rejected in review.",
+    "unconfirmed": "Its observation is no longer confirmed.",
+}
 
 
 def folder(contribution_id: str) -> str:
@@ -50,8 +58,7 @@ def record_check(
         provenance = leaf.provenance | contribution.provenance  # it may have been amended since
         fresh[leaf.digest] = replace(leaf, digest=digest, provenance=provenance)
     if not fresh:
-        duplicate = "This is a duplicate: the very same photo has been added or sent before."
-        close(tx, contribution, "rejected", duplicate if leaves else "No leaf was found.")
+        close(tx, contribution, "rejected", REJECTIONS["duplicate" if leaves else "no_leaf"])
         return
     labelled = [(leaf, None) for leaf in fresh.values()]
     revisions.add(tx, labelled, contribution.region_id, contribution_id=contribution.id)
@@ -117,6 +124,10 @@ def get(tx: Transaction, caller: Caller, contribution_id: str) -> Contribution:
             tx, caller, "contribution", contribution.sender if contribution else None
         )
     return contribution
+
+
+def reason_code(contribution: Contribution) -> str | None:
+    return next((code for code, text in REJECTIONS.items() if text == contribution.reason), None)
 
 
 def version(contribution: Contribution) -> str:
@@ -189,6 +200,7 @@ def delete_expired(tx: Transaction) -> int:
     revisions.lock(tx)
     found = tx.scalars(expired).all()
     for contribution in found:
-        reason = _UNREVIEWED if contribution.status == "pending" else contribution.reason
+        is_unreviewed = contribution.status == "pending"
+        reason = REJECTIONS["unreviewed"] if is_unreviewed else contribution.reason
         close(tx, contribution, "rejected", reason or "")
     return len(found)

@@ -122,7 +122,9 @@ def check_header(photo: IO[bytes], limits: Limits) -> None:
 def about_photo(error: InputError, position: int, count: int) -> InputError:
     """The same error, saying which of several photos it is about."""
     which = f"Photo {position + 1} of {count}: " if count > 1 else ""
-    return type(error)(f"{which}{error}", error.code)
+    told = type(error)(f"{which}{error}", error.code)
+    told.photo = position if which else None
+    return told
 
 
 def _earlier(tx: Transaction, submission: Submission, digest: str | None) -> Job | None:

@@ -204,7 +204,7 @@ def _settle(state: State, lease: leases.Lease, error: Exception) -> None:
                 if isinstance(error, UnavailableError):
                     leases.postpone(tx, job, _OUTAGE_PAUSE)
                 elif isinstance(error, LeafwiseError):
-                    leases.fail(tx, job, error.code, str(error))
+                    leases.fail(tx, job, error.code, str(error), error.photo)
                 else:
                     detail = "Leafwise failed on this. The operator's log has the cause."
                     leases.retry_or_fail(tx, job, "internal_error", detail)
