@@ -2,6 +2,8 @@
 
 import pytest
 
+from leafwise.sources.inaturalist.facts import SpeciesFacts
+from leafwise_db.library import species
 from tests.support.leaves import photo
 
 ACERIFOLIA, HISPANICA = "Platanus × acerifolia", "Platanus × hispanica"
@@ -78,6 +80,25 @@ def test_a_checklist_overrules_its_names_and_synonyms(admin):
     assert lookup(admin, "Ulmus procera")["scientific_name"] == "Ulmus glabra"
     assert lookup(admin, "Ulmus minor")["scientific_name"] == "Ulmus minor"
     assert lookup(admin, "red maple")["scientific_name"] == "Ulmus glabra"
+
+
+def test_its_names_in_other_languages_give_way_to_inaturalists_and_a_checklists(
+    make_local, tmp_path
+):
+    local = make_local(starter=True, weights=tmp_path)
+    oak = lookup(local.admin, "Stiel-Eiche")
+    assert (oak["scientific_name"], oak["names_source"]) == ("Quercus robur", "model-labelled")
+
+    found = SpeciesFacts(
+        56133, "Quercus robur", "", {"de": ["Sommereiche"], "en": ["Common oak"]}, *[""] * 5
+    )
+    with local.state.write() as tx:
+        species.learn(tx, oak["id"], found)
+    checklist(local.admin, "scientific_name,common_name_fr\nQuercus robur,Gravelin\n")
+
+    names = lookup(local.admin, "Quercus robur")["common_names"]
+    assert (names["de"], names["fr"]) == (["Sommereiche", "Stiel-Eiche"], ["Gravelin"])
+    assert (names["it"], names["en"][0]) == (["Farnia"], "English oak")
 
 
 def test_a_species_may_be_renamed_to_one_of_its_names_but_not_to_the_librarys_own(admin):

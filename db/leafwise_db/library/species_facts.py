@@ -3,9 +3,12 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from sqlalchemy import ColumnElement, func
 
+from leafwise.leafsets import read_checklist
+from leafwise.models.starter import CHECKLIST
 from leafwise_db.schema.tables import Species
 
 FALLBACK_LANGUAGE = "en"
@@ -95,7 +98,8 @@ def absorb(species: Species, facts: Facts, *, overrule: bool) -> list[str]:
         if not new or new == old or (typed and not overrule):
             continue
         if isinstance(new, list) and (typed or not overrule):
-            new = _distinct([*(old or ()), *new])
+            yields = not typed and all((key, each) in _starter_names() for each in old or ())
+            new = _distinct([*new, *(old or ())] if yields else [*(old or ()), *new])
         elif typed or (old and not overrule):
             if overrule:
                 notes.append(f"{_label(key)} stays {_quoted(old)} as typed, not {_quoted(new)}.")
@@ -137,6 +141,20 @@ def _store(species: Species, flat: _Flat) -> None:
         own = (key for key, value in flat.items() if value and key.startswith(f"{name}."))
         setattr(species, name, {key.partition(".")[2]: flat[key] for key in own})
     index_names(species)
+
+
+@cache
+def _starter_names() -> frozenset[tuple[str, str]]:
+    """A model gave these, so any other source's go first. Not so in English: a species' first
+    English name is a part of what its photos are compared with, and those vectors ship.
+    """
+    return frozenset(
+        (f"common_names.{language}", name)
+        for taxon in read_checklist(CHECKLIST)[0]
+        for language, names in taxon.common_names.items()
+        for name in names
+        if language != FALLBACK_LANGUAGE
+    )
 
 
 def _is_name(key: str) -> bool:
