@@ -7,6 +7,7 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Request
 
 from leafwise.settings import Settings
+from tests.browser.texts import PSEUDO
 from tests.support import leaves
 from tests.support.client import Client
 from tests.support.local import Local
@@ -70,7 +71,7 @@ def stock(site):
     site.admin.create_region("markup", name=MARKUP)
     marked = {f"{MARKUP}/{seed}{MARKUP}.jpg": leaves.photo("fan", seed) for seed in range(3)}
     site.admin.import_set(marked, MARKUP, credit=MARKUP, licence=MARKUP)
-    names = {"family": MARKUP, "common_names": {"en": [MARKUP]}}
+    names = {"family": MARKUP, "common_names": {"en": [MARKUP], PSEUDO: [MARKUP]}}
     site.admin.request("PATCH", f"species/{species_id(site, MARKUP)}", 200, json=names)
 
 

@@ -5,7 +5,7 @@ from PIL import ExifTags, Image
 from playwright.sync_api import expect
 from werkzeug import Response
 
-from tests.browser.photos import drawn, two_leaves
+from tests.browser.photos import drawn, exif_of, two_leaves
 from tests.browser.site import LAN_HOST, MARKUP
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
@@ -109,7 +109,7 @@ def test_an_unsure_answer_is_put_in_plain_words(phone, site):
         first, second = result["results"][:2]
         first |= {"score": 0.614, "similar": []}
         second["species"]["scientific_name"] = "Folium alterum"
-        difference = {"text": "with a more toothed margin", "accuracy": 0.9}
+        difference = {"traits": [{"code": "more_toothed_margin"}], "accuracy": 0.9}
         verdict = {"verdict": "uncertain", "genus": "Folium", "difference": difference}
         return verdict | {"results": [first, second]}
 
@@ -233,8 +233,8 @@ def test_the_position_picks_the_region_and_the_number_of_species_is_kept(visit):
 def test_with_no_region_chosen_the_server_decides_by_the_position_if_the_app_may_use_it(
     visit, site
 ):
-    def answered_by(phone, name):
-        phone.send(leaves.photo("oval", 43))
+    def answered_by(phone, name, photo=None):
+        phone.send(photo or leaves.photo("oval", 43))
         expect(phone.page.get_by_title("The region that answered")).to_have_text(name)
 
     here = {"latitude": 49.8, "longitude": 9.9}
@@ -245,6 +245,8 @@ def test_with_no_region_chosen_the_server_decides_by_the_position_if_the_app_may
         answered_by(phone, MARKUP)
         phone.context.grant_permissions(["geolocation"])
         answered_by(phone, "Bavaria")
+        elsewhere = saved(drawn("oval", 43), "JPEG", exif=exif_of(-34, 151, "2025:05:17 09:30:12"))
+        answered_by(phone, MARKUP, elsewhere)  # a photo's own place goes first
         phone.go("Settings")
         phone.page.get_by_label("Use my position").uncheck()
         answered_by(phone, MARKUP)

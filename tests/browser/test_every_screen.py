@@ -4,12 +4,14 @@ At each stop axe-core finds nothing serious, no text has become an element, and 
 than a phone. The colour schemes take turns: their colours are the same on every screen.
 """
 
+import re
 from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import MARKUP
+from tests.browser.texts import PSEUDO, cut_off, shown_texts, speak_pseudo
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.browser import PHONE, npm_file
@@ -39,57 +41,125 @@ def inspect():
     return stop
 
 
-def test_the_app(visit, inspect):
-    phone = visit(Phone)
+def walk_through_app(phone, stop, glance):
+    """`stop(visitor, text)` and `glance` look at a screen. The second is for minor ones."""
+    phone.context.add_init_script("navigator.standalone = false")
     phone.page.goto(phone.origin)
-    inspect(phone, "Welcome to Leafwise")
-    inspect(phone.open(), "Which plant is this?")
+    stop(phone, "Welcome to Leafwise")
+    stop(phone.open(), "Which plant is this?")
+    for tab, text in (
+        ("History", "No plants yet"),
+        ("Trees", "No trees recorded"),
+        ("Contributions", "Nothing contributed"),
+    ):
+        phone.go(tab)
+        glance(phone, text)
+    phone.go("Identify")
     phone.field("Region").select_option(label=MARKUP)
     phone.send(leaves.photo("fan", 60))
     phone.leads_with(MARKUP)
-    inspect(phone, f"{MARKUP} · {MARKUP}")
+    stop(phone, f"{MARKUP} · {MARKUP}")
     phone.press("About this species")
-    inspect(phone, "Pictures")
+    stop(phone, "Pictures")
     phone.press("Result")
     phone.press("Correct the outline")
-    inspect(phone, "Drag a box")
+    stop(phone, "Drag a box")
     phone.press("Result")
     phone.press("Record this tree")
-    inspect(phone, "Share this record")
+    stop(phone, "Share this record")
     phone.press("Result")
     phone.press("It is another species")
+    phone.page.get_by_label(phone.said("I took these photos")).tap()
+    phone.field("Its name").fill("1-2")
+    phone.press("Contribute")
+    glance(phone, "Is this a new species?")
+    phone.confirm("Cancel")
     phone.field("Its name").fill("onerror")
     expect(phone.page.get_by_role("option", name=MARKUP)).to_be_visible()
-    inspect(phone, "Contribute this leaf")
+    stop(phone, "Contribute this leaf")
     phone.page.get_by_role("option", name=MARKUP).tap()
-    phone.page.get_by_label("I took these photos").tap()
     phone.press("Contribute")
-    inspect(phone, "Waiting for review")
+    stop(phone, "Waiting for review")
     phone.press("Withdraw")
-    inspect(phone, "Withdraw this leaf?")
+    stop(phone, "Withdraw this leaf?")
     phone.confirm("Withdraw")
-    phone.choose(upload(b"no photo"))
-    inspect(phone, "1 of 5")
-    phone.page.get_by_role("button", name="Identify").tap()
-    inspect(phone, "This could not be identified")
+    phone.choose(upload(b"no photo", "1"), *[leaves.photo("fan", 60)] * 2)
+    phone.field(phone.said("What photo {number} shows").format(number=3)).select_option("bark")
+    stop(phone, "A file that this browser cannot show")
+    phone.page.get_by_role("button", name=phone.said("Identify")).tap()
+    stop(phone, "This could not be identified")
+    phone.press("Delete")
+    glance(phone, "Delete this identification?")
+    phone.confirm("Cancel")
     phone.go("History")
-    inspect(phone, MARKUP)
+    stop(phone, MARKUP)
     phone.go("Settings")
-    inspect(phone, "Offline use")
+    stop(phone, "This service offers no pack")
+    for control, text in (
+        ("Show my code", "This link is a secret"),
+        ("Erase everything", "All of it goes"),
+        ("Forget this key", "You will need a key"),
+    ):
+        phone.press(control)
+        glance(phone, text)
+        phone.confirm("Close")
+    phone.press("Put Leafwise on the home screen")
+    glance(phone, "Tap the browser")
+    phone.press("Done")
+    phone.is_at("Settings")
     phone.context.set_offline(True)
     phone.go("Contributions")
-    inspect(phone, "No connection")
+    stop(phone, "There is no connection.")
     phone.send_offline(leaves.photo("fan", 62))
+    glance(phone, "Saved for later")
     phone.press("Record this tree")
     typed = {"Latitude": "49.8", "Longitude": "9.9", "When": "2025-05-17T09:30", "Tree id": MARKUP}
     for label, value in typed.items():
         phone.field(label).fill(value)
-    phone.field("Let Leafwise name it").check()
-    phone.page.get_by_label("Share this record").check()
+    phone.page.get_by_role("radio", name=phone.said("Let Leafwise name it")).check()
+    phone.page.get_by_label(phone.said("Share this record")).check()
     phone.press("Record")
-    inspect(phone, "Waiting to be sent")
+    stop(phone, "Waiting to be sent")
+    phone.page.get_by_role("link", name=MARKUP).tap()
+    glance(phone, "Withdraw")
     phone.page.locator("#connection a").tap()
-    inspect(phone, "Waiting for the server")
+    stop(phone, "Waiting for the server")
+    for address, text in (
+        ("species/1", "No connection"),
+        ("leaf/1", "It may have been"),
+        ("1", "There is no such page"),
+    ):
+        phone.page.goto(f"{phone.origin}/#/{address}")
+        glance(phone, text)
+
+
+def test_the_app(visit, site, inspect):
+    """It is in a made-up language, so that a text shows if it is not translated or does not fit."""
+    phone = visit(Phone, locale=PSEUDO, viewport={"width": 360, "height": 740})
+    speak_pseudo(phone)
+    names = [each["name"] for each in site.admin.items("regions")]
+    library = [
+        MARKUP,
+        *names,
+        *leaves.NAMES.values(),
+        "Drawn by Leafwise",
+        "CC0",
+        "CC BY",
+        "Leafwise",
+    ]
+    not_ours = re.compile("|".join(map(re.escape, library)))
+
+    def glance(phone, text):
+        phone.sees(text)
+        ours = (not_ours.sub("", each) for each in shown_texts(phone.page))
+        assert [each for each in ours if re.search("[A-Za-z]", each)] == []
+        assert set(cut_off(phone.page)) <= {MARKUP}
+
+    def stop(phone, text):
+        inspect(phone, text)
+        glance(phone, text)
+
+    walk_through_app(phone, stop, glance)
 
 
 def test_the_console(visit, site, inspect):

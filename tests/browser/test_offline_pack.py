@@ -11,6 +11,7 @@ from werkzeug import Response
 from tests.browser.site import Site
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import packs
+from tests.support.photos import saved
 from tests.support.servers import eventually
 
 SPECIES = ("Acer palmatum", "Ginkgo biloba", "Quercus robur")
@@ -149,3 +150,6 @@ def test_with_no_region_chosen_the_pack_of_the_default_region_answers(visit, sit
     phone.send(photos(data, SPECIES[1])[5].read_bytes())
     phone.sees("Answered on this phone")
     expect(phone.page.get_by_title("The region that answered")).to_have_text("Coast")
+    phone.send(saved(Image.effect_noise((640, 480), 3).convert("RGB"), "JPEG"))
+    phone.is_at("This does not look like a plant")
+    expect(phone.page.locator("main .latin, a[href*=record]")).to_have_count(0)

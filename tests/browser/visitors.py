@@ -16,6 +16,7 @@ class Visitor:
 
     def __init__(self, browser, site, device, origin=None, **options):
         self.site, self.origin, self.faults = site, origin or site.origin, []
+        self.texts = {}  # of the language that the pages speak, if that is not English
         quiet = {"service_workers": "block", "reduced_motion": "reduce", "locale": "en-GB"}
         self.context = browser.new_context(**device | quiet | options)
         self.context.set_default_timeout(PATIENCE_MS)
@@ -28,6 +29,11 @@ class Visitor:
         if "Content Security Policy" in message.text:
             self.faults.append(message.text)
 
+    def said(self, english):
+        """A text in the pages' language, given its English or the beginning of that."""
+        begun = (text for key, text in self.texts.items() if key.startswith(english))
+        return self.texts.get(english) or next(begun, english)
+
     @property
     def _top(self):
         """The dialog on top, or else the page."""
@@ -35,6 +41,7 @@ class Visitor:
         return dialogs.last if dialogs.count() else self.page
 
     def control(self, name):
+        name = self.said(name)
         button, link = (self._top.get_by_role(r, name=name, exact=True) for r in ("button", "link"))
         return button.or_(link).first
 
@@ -42,13 +49,13 @@ class Visitor:
         self.control(name).click()
 
     def field(self, label):
-        return self.page.get_by_label(label, exact=True).last
+        return self.page.get_by_label(self.said(label), exact=True).last
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+        expect(self.page.get_by_text(self.said(text)).filter(visible=True).first).to_be_visible()
 
     def is_at(self, heading):
-        expect(self.page.get_by_role("heading", level=1)).to_have_text(heading)
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(self.said(heading))
 
     def confirm(self, name):
         """Press a dialog's button, and wait until the dialog has gone."""
@@ -57,7 +64,8 @@ class Visitor:
         dialog.wait_for_element_state("hidden")
 
     def go(self, section):
-        self.page.get_by_role("navigation").get_by_role("link", name=section, exact=True).click()
+        menu = self.page.get_by_role("navigation")
+        menu.get_by_role("link", name=self.said(section), exact=True).click()
 
     def sees_picture(self, name):
         picture = self.page.get_by_role("img", name=name).first
@@ -66,9 +74,9 @@ class Visitor:
 
 
 class Phone(Visitor):
-    def __init__(self, browser, site, **options):
+    def __init__(self, browser, site, role="app", **options):
         super().__init__(browser, site, PHONE, **options)
-        self.key = site.admin.new_key("app").key
+        self.key = site.admin.new_key(role).key
 
     def open(self):
         self.page.goto(f"{self.origin}/#key={self.key}")
@@ -92,7 +100,7 @@ class Phone(Visitor):
 
     def send(self, *files):
         self.choose(*files)
-        self.page.get_by_role("button", name="Identify").tap()
+        self.page.get_by_role("button", name=self.said("Identify")).tap()
 
     def send_offline(self, *files):
         """Waits until sending has failed, since the screen's buttons move at that moment."""
@@ -122,19 +130,19 @@ class Phone(Visitor):
             self.field("Its name").fill(other)
         if credit is not None:
             self.field("Credit").fill(credit)
-        self.page.get_by_label("I took these photos").check()
+        self.page.get_by_label(self.said("I took these photos")).check()
         self.press("Contribute")
         self.is_at("Your contributions")
 
     def record(self, species, tree_id="", here=False):
         """The plant that is open. `species` is one of the form's choices."""
         self.press("Record this tree")
-        self.page.get_by_role("radio", name=species).check()
+        self.page.get_by_role("radio", name=self.said(species)).check()
         if here:
             self.press("I am at the tree now")
             self.sees("This is where you are now.")
         self.field("Tree id").fill(tree_id)
-        self.page.get_by_label("Share this record").check()
+        self.page.get_by_label(self.said("Share this record")).check()
         self.press("Record")
         self.is_at("Your trees")
 

@@ -4,7 +4,7 @@ import json
 from urllib.parse import urlsplit
 
 from apiflask import APIBlueprint
-from flask import Response, abort, redirect, render_template_string
+from flask import Response, abort, redirect, render_template_string, request
 from werkzeug import Response as BaseResponse
 
 from leafwise_api.service import state
@@ -13,7 +13,7 @@ from leafwise_api.web import assets
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
 
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
     "connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
@@ -26,16 +26,24 @@ _FRESH = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
 _FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
 
 
-def _page(name: str) -> Response:
+def _page(name: str, **context: object) -> Response:
     html = render_template_string(
-        assets.text(f"{name}.html"), root=assets.root(), files=assets.needed_by(name)
+        assets.text(f"{name}.html"), root=assets.root(), files=assets.needed_by(name), **context
     )
     return Response(html, headers=_FRESH)
 
 
 @blueprint.get("/")
 def app() -> Response:
-    return _page("app")
+    """Its own few words are for a browser that cannot run the scripts, and so choose a language."""
+    known = {"en": {}, **assets.translations()}
+    wanted = (
+        each for tag in request.accept_languages.values() for each in (tag, tag.partition("-")[0])
+    )
+    language = next((each for each in wanted if each in known), "en")
+    page = _page("app", language=language, t=lambda text: known[language].get(text, text))
+    page.vary.add("Accept-Language")
+    return page
 
 
 @blueprint.get("/admin")
@@ -89,4 +97,6 @@ def manifest() -> Response:
             for purpose in ("any", "maskable")
         ],
     }
+    if "install" in request.args:  # an iPhone then starts at the page's own address, with its link
+        del document["start_url"]
     return Response(json.dumps(document), mimetype="application/manifest+json", headers=_FRESH)

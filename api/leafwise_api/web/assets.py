@@ -1,6 +1,7 @@
 """The pages' files, under an address that changes whenever one of them does."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -22,10 +23,21 @@ class Asset:
 
 
 @cache
+def translations() -> dict[str, dict[str, object]]:
+    """The app's texts by language, and then by their English."""
+    paths = sorted((FOLDER / "app" / "languages").glob("*.json"))
+    return {path.stem: json.loads(path.read_bytes()) for path in paths}
+
+
+@cache
 def _files() -> dict[str, bytes]:
     paths = sorted(path for path in FOLDER.rglob("*") if path.is_file())
     own = {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in paths}
     leaflet = resources.files("xstatic.pkg.leaflet") / "data"
+    # One module has all languages, so that another can be chosen without a connection.
+    own["app/languages/all.js"] = (
+        f"export default {json.dumps(translations(), ensure_ascii=False)};".encode()
+    )
     return own | {f"leaflet/{name}": (leaflet / name).read_bytes() for name in _LEAFLET}
 
 

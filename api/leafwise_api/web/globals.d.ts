@@ -14,4 +14,6 @@ interface WindowEventMap {
 interface Navigator {
   /** Only Chromium has it. */
   connection?: { saveData: boolean };
+  /** Only iOS has it: whether the page was started from the home screen. */
+  standalone?: boolean;
 }

@@ -1,17 +1,26 @@
-import { takeKeyFromAddress } from "../lib/api.js";
+import { ApiError, takeKeyFromAddress } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { t } from "../lib/language.js";
 import { router } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
+import { blank, link } from "../lib/widgets.js";
+import { explain } from "./errors.js";
 import { capture } from "./identify/capture.js";
 import { refreshPacks } from "./offline/answers.js";
 import { history } from "./result/history.js";
 import { editor } from "./result/outline_editor.js";
 import { onePlant, withPlant } from "./result/plant.js";
 import { species } from "./result/species.js";
-import { account, dropRefusedKey } from "./session.js";
+import { account, canShare, dropRefusedKey, refreshAccount } from "./session.js";
 import { useLink } from "./settings/identity.js";
-import { makeInstallable } from "./settings/install.js";
+import {
+  dropUsedStartLink,
+  installPage,
+  isInstallPage,
+  makeInstallable,
+} from "./settings/install.js";
+import { applyLanguage } from "./settings/language_choice.js";
 import { settings, welcome } from "./settings/settings.js";
 import { contribute } from "./share/contribute.js";
 import { contributions } from "./share/contributions.js";
@@ -22,43 +31,65 @@ import { flush } from "./sync/outbox.js";
 import * as store from "./sync/store.js";
 import { showWaiting, waiting } from "./sync/waiting.js";
 
+const forSharing = (screen) => (context) =>
+  canShare()
+    ? screen(context)
+    : blank(
+        { symbol: "key", title: t("Your key only identifies plants"), level: "h1" },
+        link("#/", t("Identify a plant"), ".primary"),
+      );
+
 const ROUTES = {
   "/": capture,
   "/leaf/:id": onePlant,
   "/leaf/:id/outline/:photo": withPlant(editor),
-  "/leaf/:id/contribute": withPlant(contribute, { shares: true }),
-  "/leaf/:id/record": withPlant(recordTree, { needsResult: false, shares: true }),
+  "/leaf/:id/contribute": forSharing(withPlant(contribute, { shares: true })),
+  "/leaf/:id/record": forSharing(withPlant(recordTree, { needsResult: false, shares: true })),
   "/species/:id": species,
   "/history": history,
-  "/trees": trees,
-  "/trees/:id": tree,
-  "/contributions": contributions,
+  "/trees": forSharing(trees),
+  "/trees/:id": forSharing(tree),
+  "/contributions": forSharing(contributions),
   "/waiting": waiting,
   "/settings": settings,
 };
-const TABS = [
-  ["", "camera", "Identify", "leaf species"],
-  ["history", "clock", "History"],
-  ["trees", "pin", "Trees"],
-  ["contributions", "heart", "Contributions"],
-  ["settings", "sliders", "Settings"],
-];
 
 const nav = document.querySelector("nav");
 let keyProblem = null;
 
+function showTabs() {
+  const tabs = [
+    ["", "camera", t("Identify"), "leaf species"],
+    ["history", "clock", t("History")],
+    canShare() && ["trees", "pin", t("Trees")],
+    canShare() && ["contributions", "heart", t("Contributions")],
+    ["settings", "sliders", t("Settings")],
+  ]
+    .filter(Boolean)
+    .map(([path, symbol, name, also = path]) =>
+      h("a", { href: `#/${path}`, "data-sections": `${path} ${also}` }, icon(symbol), name),
+    );
+  nav.hidden = !account() || isInstallPage();
+  nav.setAttribute("aria-label", t("Main"));
+  // Tabs that have not changed stay, and so keep the focus.
+  if (nav.textContent !== tabs.map((tab) => tab.textContent).join("")) fill(nav, tabs);
+}
+
 const show = router(ROUTES, () => {
-  nav.hidden = !account();
+  showTabs();
+  showConnection();
+  if (isInstallPage()) return installPage;
   if (!account()) return welcome(keyProblem);
   keyProblem = null;
 });
 
 async function open() {
-  const link = location.hash;
-  if (takeKeyFromAddress() !== null) {
-    await useLink(link).catch((error) => {
+  const address = location.hash;
+  if (!isInstallPage() && takeKeyFromAddress() !== null) {
+    await useLink(address).catch((error) => {
       keyProblem = error.message;
-      if (account()) toast(`${error.message} Your earlier key is still in use.`, { bad: true });
+      if (account())
+        toast([error.message, " ", t("Your earlier key is still in use.")], { bad: true });
     });
   }
   show();
@@ -70,20 +101,18 @@ function reconnect() {
   flush();
   showConnection();
   if (!account()) return;
+  if (!account().role)
+    refreshAccount()
+      .then(catchUp)
+      .then(show, () => {});
   catchUp();
   refreshPacks();
 }
 
-fill(
-  nav,
-  TABS.map(([path, symbol, name, also = path]) =>
-    h("a", { href: `#/${path}`, "data-sections": `${path} ${also}` }, icon(symbol), name),
-  ),
-);
 addEventListener("hashchange", open);
 addEventListener("key-refused", ({ detail: key }) => {
   if (key !== account()?.key) return;
-  keyProblem = "Your key no longer works. Ask for a new one; all that is yours is kept.";
+  keyProblem = t("Your key no longer works. Ask for a new one; all that is yours is kept.");
   dropRefusedKey();
   show();
 });
@@ -92,6 +121,9 @@ addEventListener("offline", showConnection);
 document.addEventListener("visibilitychange", () => document.hidden || flush());
 store.onChange(showConnection);
 
+applyLanguage();
+ApiError.explain = explain;
+dropUsedStartLink();
 makeInstallable();
 reconnect();
 open();

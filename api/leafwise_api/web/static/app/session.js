@@ -1,6 +1,7 @@
 // The key, and the client id that tells this person from others with the same key.
 
 import { Api, keyIn } from "../lib/api.js";
+import { t } from "../lib/language.js";
 import { load, save } from "../lib/saved.js";
 
 // A page on plain http has no crypto.randomUUID.
@@ -11,6 +12,9 @@ export const randomId = () =>
 
 /** The key's document from `GET /me` with the `key` itself, or null. */
 export const account = () => load("account");
+
+/** Whether the key may contribute and record. Its role is unknown until the server has seen it. */
+export const canShare = () => (account()?.role ?? "identify") !== "identify";
 
 export const client = () => load("client") ?? save("client", randomId());
 
@@ -69,13 +73,18 @@ class Sender extends Api {
 
 export const api = (clientId = client()) => new Sender(account()?.key, clientId);
 
-/** A key that the server refuses never replaces one that works. */
+/** A key that the server has not vouched for never replaces another, which may be its successor. */
 export async function useKey(text) {
   const key = keyIn(text);
+  const earlier = account()?.key;
   const described = await new Api(key, client()).get("me").catch((error) => {
     if (!error.isTemporary) throw error;
+    if (earlier && earlier !== key)
+      throw new Error(
+        t("This link cannot be checked now. Open it again once you have a connection."),
+      );
+    return account();
   });
-  const earlier = account()?.key;
   save("account", { ...described, key });
   if (earlier) rememberKeys([earlier]);
 }

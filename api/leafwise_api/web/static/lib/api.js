@@ -1,20 +1,33 @@
 // The public API, as both pages call it.
 
+import { t } from "./language.js";
+
 const ROOT = "api/v1/";
 const TIMEOUT_MS = 45_000;
 const UPLOAD_TIMEOUT_MS = 300_000;
-const UNREACHABLE = "Leafwise cannot be reached. Check your connection.";
-const UNCERTAIN = "This may have been done all the same, so look before you try again.";
-const DOWN = "Leafwise is not answering. It may be stopped or starting.";
-const WITHOUT_DOCUMENT = { 413: "It is too large to send.", 502: DOWN, 503: DOWN, 504: DOWN };
+
+/** What a status means if no problem document came with it, as from a proxy. 0 is no reply. */
+export function withoutDocument(status) {
+  if (status === 0) return t("Leafwise cannot be reached. Check your connection.");
+  if (status === 413) return t("It is too large to send.");
+  return [502, 503, 504].includes(status)
+    ? t("Leafwise is not answering. It may be stopped or starting.")
+    : null;
+}
 
 export class ApiError extends Error {
+  /** Makes the `message`. The app puts a function here that does so in the user's language. */
+  static explain = (error) => error.detail;
+
   /** `status` is 0 if no reply came. `retryAfter` is in seconds. */
-  constructor(status, code, detail, retryAfter = 0) {
-    super(detail);
+  constructor(status, { code = null, detail = null, photo = null }, retryAfter = 0) {
+    super();
     this.status = status;
     this.code = code;
+    this.detail = detail;
+    this.photo = photo;
     this.retryAfter = retryAfter;
+    this.message = ApiError.explain(this);
   }
 
   /** Whether the same request may succeed later. */
@@ -24,18 +37,22 @@ export class ApiError extends Error {
 }
 
 /** The error for a request that got no reply. If it was a change, it `mayHaveArrived`. */
-export const unreachable = (mayHaveArrived = false) =>
-  new ApiError(0, "unreachable", mayHaveArrived ? `${UNREACHABLE} ${UNCERTAIN}` : UNREACHABLE);
+export function unreachable(mayHaveArrived = false) {
+  const error = new ApiError(0, { code: "unreachable", detail: withoutDocument(0) });
+  if (mayHaveArrived)
+    error.message += ` ${t("This may have been done all the same, so look before you try again.")}`;
+  return error;
+}
 
 /**
  * The error for a reply that is not OK. `problem` is its JSON body, which a proxy's reply lacks.
  */
 export function refusal(status, problem, retryAfter) {
-  const plain = WITHOUT_DOCUMENT[status] ?? `The server answered ${status}.`;
+  const plain = withoutDocument(status) ?? `The server answered ${status}.`;
   // The message of a 500 tells the user to quote the request's id, so the id is added to it.
   const id = status === 500 && problem?.request_id ? ` It is ${problem.request_id}.` : "";
   const detail = (problem?.detail ?? plain) + id;
-  return new ApiError(status, problem?.code, detail, Number(retryAfter) || 0);
+  return new ApiError(status, { ...problem, detail }, Number(retryAfter) || 0);
 }
 
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
@@ -44,6 +61,13 @@ export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, s
  * Makes a picture's signed link relative, since behind a proxy the server may not know its address.
  */
 export const pictureAddress = (url) => url?.slice(Math.max(0, url.indexOf(`${ROOT}pictures/`)));
+
+/** Safari 15 has no `AbortSignal.timeout`. */
+function timeout(milliseconds) {
+  const control = new AbortController();
+  setTimeout(() => control.abort(), milliseconds);
+  return control.signal;
+}
 
 export function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
@@ -70,7 +94,7 @@ export class Api {
       method,
       headers,
       body: isForm ? body : JSON.stringify(body),
-      signal: blob ? null : AbortSignal.timeout(isForm ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
+      signal: blob ? null : timeout(isForm ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
     };
     const lost = () => Promise.reject(unreachable(method !== "GET" && !once && navigator.onLine));
     const reply = await fetch(address(path, query), options).catch(lost);
@@ -122,7 +146,7 @@ export const isUnderWay = ({ status }) => ["queued", "running", "checking"].incl
 /** The key in what a person pasted: the key itself, or a link that carries it. */
 export function keyIn(text) {
   const key = /[#&]key=([^&\s]*)/.exec(text)?.[1] ?? text.trim();
-  if (!/^[!-~]+$/.test(key)) throw new Error("That is not a key. A key starts with lw_.");
+  if (!/^[!-~]+$/.test(key)) throw new Error(t("That is not a key. A key starts with lw_."));
   return key;
 }
 

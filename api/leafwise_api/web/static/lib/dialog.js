@@ -1,5 +1,6 @@
 import { h, uniqueId } from "./dom.js";
 import { button, form, named } from "./forms.js";
+import { t } from "./language.js";
 import { toast } from "./toast.js";
 
 /** A modal dialog. `content` is called with the function that closes it. */
@@ -10,7 +11,7 @@ export function dialog(title, content, style = "") {
   element.append(
     h("h2", { id }, title),
     content(close),
-    named("Close", button("", close, ".quiet.square.closer", "close")),
+    named(t("Close"), button("", close, ".quiet.square.closer", "close")),
   );
   addEventListener("hashchange", close);
   document.body.append(element);
@@ -45,11 +46,11 @@ export async function ask({ title, label, submit, danger = false }, ...fields) {
       close();
     };
     const style = danger ? ".primary.danger" : ".primary";
-    return form({ label, style, submit: finish, beside: button("Cancel", close) }, fields);
+    return form({ label, style, submit: finish, beside: button(t("Cancel"), close) }, fields);
   });
   closed.abort();
   if (!underWay) return sent;
-  toast("It was already sent. Waiting for the server…");
+  toast(t("It was already sent. Waiting for the server…"));
   try {
     await underWay;
     return true;

@@ -1,8 +1,7 @@
 import { h } from "./dom.js";
+import { language } from "./language.js";
 
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-export const number = (value) => value.toLocaleString();
+export const number = (value) => value.toLocaleString(language().locale);
 
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
@@ -11,15 +10,18 @@ export const leaves = (value) => count(value, "leaf", "leaves");
 
 export const rate = (value) => (typeof value === "number" ? `${(value * 100).toFixed(1)}%` : "–");
 
+export const percent = (share) => share.toLocaleString(language().locale, { style: "percent" });
+
 /** A probability is never shown as certain or as impossible. */
 export function chance(score) {
-  if (score > 0.99) return ">99%";
-  return score < 0.01 ? "<1%" : `${Math.round(score * 100)}%`;
+  if (score > 0.99) return `>${percent(0.99)}`;
+  return score < 0.01 ? `<${percent(0.01)}` : percent(score);
 }
 
 export function moment(value) {
   const date = new Date(value);
-  return h("time", { datetime: date.toISOString() }, MOMENT.format(date));
+  const text = date.toLocaleString(language().locale, { dateStyle: "medium", timeStyle: "short" });
+  return h("time", { datetime: date.toISOString() }, text);
 }
 
 /** ISO 8601 in the device's time zone, so that the day is the local one. */
@@ -32,7 +34,16 @@ export function zoned(date) {
 
 export const latin = (name) => h("i.latin", { translate: "no" }, name);
 
+/** A species' names in the user's language, the usual one first. */
+export const commonNames = ({ common_names: all }) =>
+  language()
+    .names.map((code) => all?.[code])
+    .find(Boolean) ?? [];
+
+export const commonName = (species) => commonNames(species)[0];
+
 export const credit = (item) => [item.credit, item.licence].filter(Boolean).join(" · ");
 
-/** The browser's language, if the API would take it. */
-export const LANGUAGE = /^[a-z]{2,3}(-[a-z0-9]{1,8}){0,2}/i.exec(navigator.language)?.[0] ?? "en";
+/** The browser's language, as far as the API and Intl would take it. */
+export const LANGUAGE =
+  /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?\b/i.exec(navigator.language)?.[0] ?? "en";

@@ -2,6 +2,7 @@
 
 import { fill, h, uniqueId } from "./dom.js";
 import { icon } from "./icons.js";
+import { t } from "./language.js";
 import { toast } from "./toast.js";
 import { notice } from "./widgets.js";
 
@@ -77,8 +78,8 @@ export function copyable(label, value) {
     box.select();
     if (navigator.clipboard) await navigator.clipboard.writeText(value);
     else if (!document.execCommand("copy")) return;
-    copier.lastChild.replaceWith("Copied");
+    copier.lastChild.replaceWith(t("Copied"));
   };
-  const copier = button("Copy", copy, "", "copy");
+  const copier = button(t("Copy"), copy, "", "copy");
   return field(label, h("div.joined", box, copier));
 }

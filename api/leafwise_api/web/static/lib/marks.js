@@ -5,13 +5,13 @@
 import { fill, h, svg, uniqueId } from "./dom.js";
 import { button, input } from "./forms.js";
 import { icon } from "./icons.js";
+import { t } from "./language.js";
 
-const TOOLS = {
-  rect: ["box", "Box", "Drag a box around the whole leaf."],
-  leaf: ["leaf", "Leaf", "Draw over parts of the leaf that were missed."],
-  background: ["minus", "Background", "Draw over what is not the leaf."],
-};
-const KEYS = "Arrow keys move the pointer. Space starts and ends a mark.";
+const tools = () => ({
+  rect: ["box", t("Box"), t("Drag a box around the whole leaf.")],
+  leaf: ["leaf", t("Leaf"), t("Draw over parts of the leaf that were missed.")],
+  background: ["minus", t("Background"), t("Draw over what is not the leaf.")],
+});
 const LEAST_STEP = 0.008;
 const LEAST_SIDE = 0.03;
 // These keep a hint within what the API takes.
@@ -160,8 +160,12 @@ function drawingOn(surface, { marks, tool, onChange }) {
 
 /** Makes `surface` drawable, and gives the controls for a page to lay out around it. */
 export function markingTools(surface, { marks = [], onChange = (_marks) => {} } = {}) {
-  const advice = h("p.muted", { role: "status" }, TOOLS.rect[2]);
-  const keys = h("small.keys", { id: uniqueId() }, KEYS);
+  const advice = h("p.muted", { role: "status" }, tools().rect[2]);
+  const keys = h(
+    "small.keys",
+    { id: uniqueId() },
+    t("Arrow keys move the pointer. Space starts and ends a mark."),
+  );
   surface.setAttribute("role", "application");
   surface.setAttribute("aria-describedby", keys.id);
   surface.tabIndex = 0;
@@ -172,10 +176,13 @@ export function markingTools(surface, { marks = [], onChange = (_marks) => {} } 
     const radio = input("tool", { type: "radio", value, checked: value === tool, onchange });
     return h(`label.tool.${value}`, radio, icon(symbol), name);
   };
-  const options = Object.entries(TOOLS).map(option);
-  const choice = [h("div.toolbox", { role: "radiogroup", "aria-label": "Tool" }, options), advice];
-  const undo = button("Undo", () => drawing.undo(), "", "undo");
-  const clear = button("Clear", () => drawing.clear());
+  const options = Object.entries(tools()).map(option);
+  const choice = [
+    h("div.toolbox", { role: "radiogroup", "aria-label": t("Tool") }, options),
+    advice,
+  ];
+  const undo = button(t("Undo"), () => drawing.undo(), "", "undo");
+  const clear = button(t("Clear"), () => drawing.clear());
   const drawing = drawingOn(surface, {
     marks,
     tool: () => tool,

@@ -1,5 +1,6 @@
 import { fill, h } from "./dom.js";
 import { button } from "./forms.js";
+import { t } from "./language.js";
 
 // By a list's name: how many items it last showed, and how far its screen was scrolled.
 const places = new Map();
@@ -42,7 +43,7 @@ export async function paged({ fetchPage, draw, holder, frame = holder, empty, na
     const drawn = page.items.map(draw);
     holder.append(...drawn);
     [cursor, length] = [page.next_cursor, length + drawn.length];
-    fill(footer, cursor && button("Show more", more));
+    fill(footer, cursor && button(t("Show more"), more));
     return drawn;
   }
 

@@ -1,6 +1,7 @@
 // Screens by the address's fragment, such as "#/species/12?region=alps".
 
 import { fill } from "./dom.js";
+import { t } from "./language.js";
 import { blank, failure, link, loading } from "./widgets.js";
 
 const SPINNER_AFTER_MS = 200;
@@ -14,7 +15,10 @@ export function go(path, { replace = false } = {}) {
 const identity = (element) => element.name || element.href;
 
 const missing = () =>
-  blank({ symbol: "question", title: "There is no such page", level: "h1" }, link("#/", "Home"));
+  blank(
+    { symbol: "question", title: t("There is no such page"), level: "h1" },
+    link("#/", t("Home")),
+  );
 
 /**
  * `routes` maps paths such as "/species/:id" to screens. A screen gets `{params, query, signal,

@@ -3,13 +3,14 @@
 
 import { dialog } from "./dialog.js";
 import { fill, h, uniqueId } from "./dom.js";
-import { LANGUAGE, latin } from "./format.js";
+import { commonName, latin } from "./format.js";
 import { button } from "./forms.js";
+import { t } from "./language.js";
 
 const TYPING_MS = 150;
 
 export function speciesSearch(api, attributes = {}) {
-  const list = h("ul.suggestions", { id: uniqueId(), role: "listbox", "aria-label": "Species" });
+  const list = h("ul.suggestions", { id: uniqueId(), role: "listbox", "aria-label": t("Species") });
   const box = h("input", {
     name: "species",
     role: "combobox",
@@ -43,7 +44,7 @@ export function speciesSearch(api, attributes = {}) {
           onclick: () => choose(each),
         },
         latin(each.scientific_name),
-        each.common_name && h("small", each.common_name),
+        commonName(each) && h("small", commonName(each)),
       );
     fill(list, found.map(option)).hidden = !found.length;
     box.setAttribute("aria-expanded", !list.hidden);
@@ -54,8 +55,7 @@ export function speciesSearch(api, attributes = {}) {
   async function search() {
     const q = box.value;
     // Without suggestions the name can still be typed in full.
-    const page =
-      q.trim() && (await api.get("species", { q, lang: LANGUAGE, limit: 6 }).catch(() => null));
+    const page = q.trim() && (await api.get("species", { q, limit: 6 }).catch(() => null));
     if (q === box.value && document.activeElement === box) offer(page?.items ?? []);
   }
 
@@ -85,11 +85,11 @@ export function speciesSearch(api, attributes = {}) {
  * Turns a typed name into the API's `{species, new_species}`. For an unknown name, a dialog offers
  * similar ones and a button, `label`, that keeps it. Cancelling throws an AbortError.
  */
-export async function settleSpecies(api, name, label = "Add as a new species") {
-  const { species, near_misses: near } = await api.get("species/lookup", { name, lang: LANGUAGE });
+export async function settleSpecies(api, name, label = t("Add as a new species")) {
+  const { species, near_misses: near } = await api.get("species/lookup", { name });
   if (species) return { species: species.id };
   let meant = null;
-  await dialog("Is this a new species?", (close) => {
+  await dialog(t("Is this a new species?"), (close) => {
     const answer = (text, value, style) =>
       button(
         text,
@@ -100,18 +100,22 @@ export async function settleSpecies(api, name, label = "Add as a new species") {
         style,
       );
     const offer = (each) =>
-      answer([latin(each.scientific_name), each.common_name && h("small", each.common_name)], {
+      answer([latin(each.scientific_name), commonName(each) && h("small", commonName(each))], {
         species: each.id,
       });
     return h(
       "div.stack",
       // No button has the focus, so a second press of Enter chooses nothing by accident.
       { tabindex: -1, autofocus: true },
-      h("p", `The library has no species called “${name}”.`, near.length > 0 && " Did you mean:"),
+      h(
+        "p",
+        t("The library has no species called “{name}”.", { name }),
+        near.length > 0 && [" ", t("Did you mean:")],
+      ),
       near.length > 0 && h("div.stack.tight", near.map(offer)),
       h(
         "div.actions",
-        button("Cancel", close),
+        button(t("Cancel"), close),
         answer(label, { species: name, new_species: true }),
       ),
     );

@@ -4,6 +4,7 @@ import { pictureAddress } from "./api.js";
 import { h } from "./dom.js";
 import { credit } from "./format.js";
 import { icon } from "./icons.js";
+import { t } from "./language.js";
 
 const NOTICE_ICONS = { good: "check", warn: "alert", bad: "alert", plain: "info" };
 
@@ -12,7 +13,7 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 export const notice = (tone, ...children) =>
   h(`div.notice.${tone}`, icon(NOTICE_ICONS[tone]), h("div", children));
 
-export const loading = (text = "Loading…") =>
+export const loading = (text = t("Loading…")) =>
   h("div.loading", { role: "status" }, h("span.spinner"), text);
 
 /** What stands in for missing content. `level` is "h1" if it is all that the screen has. */
@@ -26,12 +27,27 @@ export const blank = ({ symbol, title, text = null, level = "h2" }, ...actions) 
   );
 
 export function failure(error, retry, level = "h2") {
-  const titles = { 0: "No connection", 403: "Not allowed", 404: "Not found", 429: "Too busy" };
-  const title = titles[error.status] ?? "That did not work";
+  const titles = {
+    0: t("No connection"),
+    403: t("Not allowed"),
+    404: t("Not found"),
+    429: t("Too busy"),
+  };
+  const title = titles[error.status] ?? t("That did not work");
   const symbol = error.status === 0 ? "offline" : "alert";
-  const again = h("button", { type: "button", onclick: retry }, "Try again");
+  const again = h("button", { type: "button", onclick: retry }, t("Try again"));
   return h("div", { role: "alert" }, blank({ symbol, title, text: error.message, level }, again));
 }
+
+/** Makes `draw` give a placeholder for an item that it fails on, so that the rest still show. */
+export const guarded = (draw) => (item) => {
+  try {
+    return draw(item);
+  } catch (error) {
+    console.error(error);
+    return h("li", notice("warn", t("This entry cannot be shown.")));
+  }
+};
 
 /** A bar beside a figure that says the same in words. */
 export function bar(fraction) {
@@ -44,8 +60,8 @@ export const noPicture = (text = "") => h("span.picture.none", icon("leaf"), tex
 
 /** The picture behind a signed link, or a placeholder if there is none or it does not load. */
 export function picture(url, alt = "") {
-  if (!url) return noPicture(alt && "No picture");
-  const onerror = ({ target }) => target.replaceWith(noPicture(alt && "Picture unavailable"));
+  if (!url) return noPicture(alt && t("No picture"));
+  const onerror = ({ target }) => target.replaceWith(noPicture(alt && t("Picture unavailable")));
   return h("img.picture", { loading: "lazy", alt, onerror, src: pictureAddress(url) });
 }
 
@@ -63,15 +79,15 @@ export const link = (href, text, style = "", symbol = null) =>
 
 export const backLink = (href, text) => h("a.back", { href }, icon("back"), text);
 
-const CONTRIBUTION_STATES = {
-  checking: ["plain", "Being checked"],
-  pending: ["warn", "Waiting for review"],
-  accepted: ["good", "Accepted"],
-  rejected: ["bad", "Rejected"],
-  withdrawn: ["plain", "Withdrawn"],
-};
+const contributionStates = () => ({
+  checking: ["plain", t("Being checked")],
+  pending: ["warn", t("Waiting for review")],
+  accepted: ["good", t("Accepted")],
+  rejected: ["bad", t("Rejected")],
+  withdrawn: ["plain", t("Withdrawn")],
+});
 
-export const contributionBadge = ({ status }) => badge(...CONTRIBUTION_STATES[status]);
+export const contributionBadge = ({ status }) => badge(...contributionStates()[status]);
 
 /** A link to another site. Only http and https are linked, since other schemes can run a script. */
 export const outsideLink = (href, text) =>
@@ -79,6 +95,6 @@ export const outsideLink = (href, text) =>
 
 /** A specimen's credit and licence, and the link to its source; null if it has none of them. */
 export function attribution(specimen) {
-  const [text, source] = [credit(specimen), outsideLink(specimen.source_url, "Source")];
+  const [text, source] = [credit(specimen), outsideLink(specimen.source_url, t("Source"))];
   return text || source ? h("small.attribution", text, text && source && " · ", source) : null;
 }

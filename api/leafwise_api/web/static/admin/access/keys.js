@@ -1,5 +1,6 @@
 // Keys: making, replacing and revoking them.
 
+import { isPublic } from "../../lib/api.js";
 import { ask, dialog } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { moment } from "../../lib/format.js";
@@ -7,7 +8,6 @@ import { button, checkbox, copyable, field, input, select } from "../../lib/form
 import { toast } from "../../lib/toast.js";
 import { badge, blank, link, notice } from "../../lib/widgets.js";
 import { api, regionName, session, useRotated } from "../session.js";
-import { isPublic } from "../../lib/api.js";
 import { screen } from "../ui/layout.js";
 import { pagedTable } from "../ui/table.js";
 import { eraser } from "./erase_person.js";
@@ -19,7 +19,13 @@ const ROLES = [
   ["admin", "Admin: manages the library"],
   ["monitor", "Monitor: reads only the metrics"],
 ];
-const ROLE_NAMES = { identify: "Identify", app: "App", contributor: "Contributor", admin: "Admin", monitor: "Monitor" };
+const ROLE_NAMES = {
+  identify: "Identify",
+  app: "App",
+  contributor: "Contributor",
+  admin: "Admin",
+  monitor: "Monitor",
+};
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 const nameOf = ({ id, name }) => name || `Key ${id}`;

@@ -1,8 +1,8 @@
+import { isPublic } from "../../lib/api.js";
 import { ask } from "../../lib/dialog.js";
 import { h, svg } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { button, checkbox, field, input, select } from "../../lib/forms.js";
-import { isPublic } from "../../lib/api.js";
 import { settleSpecies } from "../../lib/species_search.js";
 import { badge, blank, notice } from "../../lib/widgets.js";
 import {

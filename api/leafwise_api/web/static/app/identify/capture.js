@@ -3,6 +3,7 @@
 import { fill, h } from "../../lib/dom.js";
 import { button, form } from "../../lib/forms.js";
 import { icon } from "../../lib/icons.js";
+import { t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { loading } from "../../lib/widgets.js";
 import * as plants from "../sync/plants.js";
@@ -10,10 +11,10 @@ import { addPhotos, draft, MOST_PHOTOS, photoTiles } from "./draft.js";
 import { chosenOptions, optionFields } from "./options.js";
 import { viewfinder } from "./viewfinder.js";
 
-const TIPS = [
-  ["leaf", "Leaves, flowers, fruit or bark"],
-  ["box", "Close up, filling the frame"],
-  ["picture", "On the tree, in the hand or on paper"],
+const tips = () => [
+  ["leaf", t("Leaves, flowers, fruit or bark")],
+  ["box", t("Close up, filling the frame")],
+  ["picture", t("On the tree, in the hand or on paper")],
 ];
 
 let preparing = Promise.resolve();
@@ -22,14 +23,14 @@ export async function capture({ signal }) {
   const stage = h("div.stage");
   const sources = h("div.actions");
   const asking = form(
-    { label: "Identify", style: ".primary.wide", submit: identify },
+    { label: t("Identify"), style: ".primary.wide", submit: identify },
     optionFields(),
   );
   const submit = asking.querySelector("[type=submit]");
 
   async function add(files, justTaken = false) {
     if (!files.length) return;
-    fill(stage, loading("Preparing…"));
+    fill(stage, loading(t("Preparing…")));
     preparing = preparing.then(() => addPhotos(files, justTaken));
     await preparing;
     await draw();
@@ -65,33 +66,39 @@ export async function capture({ signal }) {
             viewfinder(),
             h(
               "ul.tips",
-              TIPS.map(([symbol, text]) => h("li", icon(symbol), text)),
+              tips().map(([symbol, text]) => h("li", icon(symbol), text)),
             ),
           ]
         : [
             photoTiles(plant, removed),
             h(
               "small",
-              `${chosen.length} of ${MOST_PHOTOS}. Other parts of the same plant make the answer surer.`,
+              t("{number} of {most}. Other parts of the same plant make the answer surer.", {
+                number: chosen.length,
+                most: MOST_PHOTOS,
+              }),
             ),
             chosen.some(({ preview }) => !preview) &&
-              h("small", "A file that this browser cannot show gets its picture once it is sent."),
+              h(
+                "small",
+                t("A file that this browser cannot show gets its picture once it is sent."),
+              ),
           ],
     );
     fill(
       sources,
-      touch && button(none ? "Take a photo" : "Take another", () => camera.click(), lead, "camera"),
-      button("Choose photos", () => gallery.click(), touch ? ".wide" : lead, "picture"),
+      touch &&
+        button(none ? t("Take a photo") : t("Take another"), () => camera.click(), lead, "camera"),
+      button(t("Choose photos"), () => gallery.click(), touch ? ".wide" : lead, "picture"),
     ).hidden = chosen.length === MOST_PHOTOS;
     submit.parentElement.hidden = none;
   }
 
   async function identify() {
     await preparing;
-    const fields = await chosenOptions();
     const plant = await draft();
     if (!plant?.photos.length) return draw();
-    await plants.ask(plant.id, fields);
+    await plants.ask(plant.id, await chosenOptions(plant.photos));
     go(`/leaf/${plant.id}`);
   }
 
@@ -108,8 +115,8 @@ export async function capture({ signal }) {
     "div.capture",
     h(
       "div.stack.tight.intro",
-      h("h1", "Which plant is this?"),
-      h("p.muted", "Photograph it as it stands to find its species."),
+      h("h1", t("Which plant is this?")),
+      h("p.muted", t("Photograph it as it stands to find its species.")),
     ),
     stage,
     h("div.stack.controls", sources, asking, gallery, camera),

@@ -3,6 +3,7 @@
 import { h } from "../../lib/dom.js";
 import { zoned } from "../../lib/format.js";
 import { button, named, select } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { toast } from "../../lib/toast.js";
 import { noPicture } from "../../lib/widgets.js";
 import { preview } from "../result/plant_picture.js";
@@ -44,11 +45,11 @@ export async function addPhotos(files, justTaken) {
   const plant = (await draft()) ?? { id: randomId(), at: Date.now(), draft: true, photos: [] };
   const room = MOST_PHOTOS - plant.photos.length;
   if (files.length > room)
-    toast(`Up to ${MOST_PHOTOS} photos go together; the rest were left out.`);
+    toast(t("Up to {most} photos go together; the rest were left out.", { most: MOST_PHOTOS }));
   for (const file of files.slice(0, room)) {
     const photo = await prepared(file, moment).catch(() => null);
     if (!photo) {
-      toast(`${file.name} cannot be read.`, { bad: true });
+      toast(t("{file} cannot be read.", { file: file.name }), { bad: true });
       continue;
     }
     const added = (now) => ({ ...(now ?? plant), photos: [...(now ?? plant).photos, photo] });
@@ -61,19 +62,20 @@ export async function addPhotos(files, justTaken) {
 }
 
 // Which part of a plant a photo shows. Saying so is optional.
-const ORGANS = [
-  ["auto", "Part?"],
-  ["leaf", "Leaf"],
-  ["flower", "Flower"],
-  ["fruit", "Fruit"],
-  ["bark", "Bark"],
-  ["habit", "Whole"],
-  ["other", "Other"],
+const organs = () => [
+  ["auto", t("Part?")],
+  ["leaf", t("Leaf")],
+  ["flower", t("Flower")],
+  ["fruit", t("Fruit")],
+  ["bark", t("Bark")],
+  ["habit", t("Whole")],
+  ["other", t("Other")],
 ];
 
 /** `removed` is called once a photo is out. Without it, none can be taken out. */
 export function photoTiles({ id, photos }, removed) {
   const tile = (photo, at) => {
+    const number = at + 1;
     const remove = async () => {
       await plants.change(id, (now) => ({
         photos: now.photos.filter((each) => each.id !== photo.id),
@@ -83,9 +85,15 @@ export function photoTiles({ id, photos }, removed) {
     const onchange = ({ target }) => changePhoto(id, photo.id, () => ({ organ: target.value }));
     return h(
       "li",
-      photo.preview ? preview(photo.preview, `Photo ${at + 1}`) : noPicture(photo.name),
-      removed && named(`Remove photo ${at + 1}`, button("", remove, ".square", "close")),
-      named(`What photo ${at + 1} shows`, select(null, ORGANS, photo.organ, { onchange })),
+      photo.preview
+        ? preview(photo.preview, t("Photo {number}", { number }))
+        : noPicture(photo.name),
+      removed &&
+        named(t("Remove photo {number}", { number }), button("", remove, ".square", "close")),
+      named(
+        t("What photo {number} shows", { number }),
+        select(null, organs(), photo.organ, { onchange }),
+      ),
     );
   };
   return h("ul.chosen", photos.map(tile));

@@ -5,7 +5,9 @@ const POINTERS = { exif: 0x8769, gps: 0x8825 };
 const EXIF = { time: 0x9003, offset: 0x9011 };
 const GPS = { north: 1, lat: 2, east: 3, lon: 4, error: 0x1f };
 const [ASCII, LONG, RATIONAL] = [2, 4, 5];
-const TIFF_HEADER = /(?:II\*\0|MM\0\*)(?<=(?:^|\0{4}|(?:Exif|eXIf|EXIF).{0,10}).{4})/s;
+const TIFF_HEADER = /II\*\0|MM\0\*/g;
+const BEFORE_HEADER = /^$|\0{4}$|(?:Exif|eXIf|EXIF).{0,10}$/s;
+const LONGEST_LEAD = 14;
 const MOMENT = /^(\d{4}):(\d\d):(\d\d) (\d\d:\d\d:\d\d)/;
 
 const text = (bytes) => new TextDecoder("latin1").decode(bytes);
@@ -53,8 +55,11 @@ function place(read) {
 
 /** `{at, lat, lon, accuracy_m}`, less whatever the file lacks or has damaged. */
 export function readExif(buffer) {
-  const start = text(buffer).search(TIFF_HEADER);
-  if (start < 0) return {};
+  const file = text(buffer);
+  const start = Array.from(file.matchAll(TIFF_HEADER), ({ index }) => index).find((at) =>
+    BEFORE_HEADER.test(file.slice(Math.max(0, at - LONGEST_LEAD), at)),
+  );
+  if (start === undefined) return {};
   const view = new DataView(buffer, start);
   const part = (pointer, parse) => {
     try {

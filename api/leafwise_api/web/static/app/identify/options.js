@@ -1,12 +1,12 @@
 // What is asked along with the photos: how many species, and in which region.
 
 import { fill, h } from "../../lib/dom.js";
-import { LANGUAGE } from "../../lib/format.js";
 import { field, select } from "../../lib/forms.js";
+import { language, plural, t } from "../../lib/language.js";
 import { load, save } from "../../lib/saved.js";
 import { toast } from "../../lib/toast.js";
 import { api } from "../session.js";
-import { canLocate, mayUsePosition, roughPosition } from "./position.js";
+import { canLocate, mayUsePosition, placeOf, roughPosition } from "./position.js";
 
 const COUNTS = [1, 3, 5, 10, 20];
 const AUTOMATIC = "";
@@ -19,7 +19,7 @@ const topK = () => load("top_k") ?? 5;
 /** `[slug, name]` of the regions as last read. With none, the global library is no choice. */
 function regions() {
   const known = (load("regions") ?? []).map(({ slug, name }) => [slug, name]);
-  return known.length ? [...known, ["global", "Global library"]] : [];
+  return known.length ? [...known, ["global", t("Global library")]] : [];
 }
 
 function place() {
@@ -32,8 +32,8 @@ const placeSelect = () =>
   select(
     "place",
     [
-      [AUTOMATIC, "Automatic"],
-      [HERE, canLocate ? "My position" : "My position (needs HTTPS)", !canLocate],
+      [AUTOMATIC, t("Automatic")],
+      [HERE, canLocate ? t("My position") : t("My position (needs HTTPS)"), !canLocate],
       ...regions(),
     ],
     place(),
@@ -57,26 +57,30 @@ export function optionFields() {
   const onchange = ({ target }) => save("top_k", Number(target.value));
   const howMany = select(
     "top_k",
-    COUNTS.map((n) => [n, `${n} species`]),
+    COUNTS.map((n) => [n, plural(n, "{count} species", "{count} species")]),
     topK(),
     { onchange },
   );
-  return h("div.pair", field("Region", where), field("Show", howMany));
+  return h("div.pair", field(t("Region"), where), field(t("Show"), howMany));
 }
 
 /**
  * The request's fields. Unless the user chose a region, it names none and the server decides.
- * The position is read now, since the photo may be sent later from somewhere else.
+ * A photo's own place goes before the phone's, which is read now, since it may be sent from elsewhere.
  */
-export async function chosenOptions() {
-  const [fields, chosen] = [{ top_k: topK(), lang: LANGUAGE }, place()];
+export async function chosenOptions(photos) {
+  const [fields, chosen] = [{ top_k: topK(), lang: language().names[0] }, place()];
   if (![AUTOMATIC, HERE].includes(chosen)) return { ...fields, region: chosen };
   if (chosen === AUTOMATIC && !(await mayUsePosition())) return fields;
   try {
-    const { lat, lon } = await roughPosition(chosen === HERE ? undefined : UNASKED_PATIENCE_MS);
+    const { lat, lon } =
+      chosen === HERE
+        ? await roughPosition()
+        : (placeOf(photos) ?? (await roughPosition(UNASKED_PATIENCE_MS)));
     return { ...fields, lat: lat.toFixed(3), lon: lon.toFixed(3) };
   } catch {
-    if (chosen === HERE) toast("Your position is not available, so the server chose the region.");
+    if (chosen === HERE)
+      toast(t("Your position is not available, so the server chose the region."));
     return fields;
   }
 }

@@ -1,5 +1,6 @@
-// Where the device is.
+// Where the device is, and where a photo was taken.
 
+import { t } from "../../lib/language.js";
 import { load, save } from "../../lib/saved.js";
 
 const EXACT = { timeout: 20_000, maximumAge: 5000, enableHighAccuracy: true };
@@ -8,7 +9,7 @@ export const canLocate = isSecureContext && "geolocation" in navigator;
 
 const read = (options) =>
   new Promise((resolve, reject) => {
-    const fail = () => reject(new Error("Your position is not available."));
+    const fail = () => reject(new Error(t("Your position is not available.")));
     const found = ({ coords }) =>
       resolve({ lat: coords.latitude, lon: coords.longitude, accuracy_m: coords.accuracy });
     // The browser's own timeout does not run while it waits for permission.
@@ -25,5 +26,8 @@ export async function mayUsePosition() {
   const permission = await navigator.permissions?.query({ name: "geolocation" }).catch(() => null);
   return load("note_places") ?? permission?.state === "granted";
 }
+
+/** `{lat, lon, accuracy_m}` of the first photo that has a place. */
+export const placeOf = (photos) => photos.find(({ taken }) => taken?.lat !== undefined)?.taken;
 
 export const allowPosition = (isAllowed) => save("note_places", isAllowed);

@@ -26,13 +26,23 @@ function hasTransparency(canvas) {
 
 const small = (source) => drawn(source, PREVIEW_SIDE, "white").toDataURL("image/jpeg", 0.8);
 
-export const previewOf = async (url) =>
-  small(await createImageBitmap(await (await fetch(url)).blob()));
+/** An image element, since `createImageBitmap` leaves a photo on its side in Safari 15. */
+const loaded = (src) =>
+  new Promise((resolve, reject) => {
+    const image = Object.assign(new Image(), {
+      onload: () => resolve(image),
+      onerror: reject,
+      src,
+    });
+  });
+
+export const previewOf = async (url) => small(await loaded(url));
 
 async function redrawn(file) {
-  const bitmap = await createImageBitmap(file);
-  const canvas = drawn(bitmap, LONG_SIDE);
-  bitmap.close();
+  const url = URL.createObjectURL(file);
+  const canvas = await loaded(url)
+    .then((image) => drawn(image, LONG_SIDE))
+    .finally(() => URL.revokeObjectURL(url));
   const isSmall = Math.max(canvas.width, canvas.height) <= LOSSLESS_SIDE;
   const lossless = file.type !== "image/jpeg" && (isSmall || hasTransparency(canvas));
   const type = lossless ? "image/png" : "image/jpeg";

@@ -13,14 +13,12 @@ const IDLE_MS = 600_000; // after which the worker's memory is given back; loadi
 const QUIET_UPDATE_BYTES = 6_000_000;
 const REFRESH_EVERY_MS = 600_000;
 
-const REASONS = {
-  clear_match: ["confident", "One species matches clearly better than the rest."],
-  distant_match: [
-    "uncertain",
-    "One species matches better than the rest. But the match is not close, so the library may lack this species.",
-  ],
-  no_clear_match: ["uncertain", "No species matches clearly enough."],
-  nothing_alike: ["unknown_species", "There is nothing like it in the pack on this phone."],
+const VERDICTS = {
+  clear_match: "confident",
+  distant_match: "uncertain",
+  no_clear_match: "uncertain",
+  nothing_alike: "unknown_species",
+  no_leaf: "no_leaf",
 };
 
 const ringsOf = ({ type, coordinates }) => (type === "Polygon" ? coordinates : coordinates.flat());
@@ -73,7 +71,7 @@ function ask(pack, photos) {
       stop();
       reject(new Error(cause));
     };
-    patience = setTimeout(fail, PATIENCE_MS, "It took too long.");
+    patience = setTimeout(fail, PATIENCE_MS, "timeout");
     worker.onerror = (event) => {
       event.preventDefault();
       fail(event.message);
@@ -105,10 +103,7 @@ function reasonCode({ confident, unknown_species: unknown }, score, closeness) {
   return closeness < confident.closeness ? "distant_match" : "clear_match";
 }
 
-function candidate({ picture, ...species }, score, pictures, lang) {
-  const names = species.common_names;
-  const language = lang.toLowerCase();
-  const known = names[language] ?? names[language.split("-")[0]] ?? names.en;
+function candidate({ picture, ...species }, score, pictures) {
   const bytes = picture && pictures.subarray(picture.offset, picture.offset + picture.size);
   const shown = picture && {
     thumbnail_url: `data:image/webp;base64,${btoa(String.fromCharCode(...bytes))}`,
@@ -116,8 +111,7 @@ function candidate({ picture, ...species }, score, pictures, lang) {
     licence: picture.licence,
     source_url: null,
   };
-  const named = { ...species, common_name: known?.[0] ?? null };
-  return { score, species: named, similar: shown ? [shown] : [] };
+  return { score, species, similar: shown ? [shown] : [] };
 }
 
 async function answer(photos, fields) {
@@ -128,24 +122,22 @@ async function answer(photos, fields) {
   const [about, species] = [await parsed("pack.json"), await parsed("species.json")];
   if (about.format !== FORMAT) return null;
   const [pictures, outputs] = [await read("pictures.bin"), await ask(pack, photos)];
-  const scores = fused(outputs);
+  const scores = outputs.length ? fused(outputs) : [];
   const best = [...scores.keys()].sort((one, other) => scores[other] - scores[one]);
   const closeness = Math.max(...outputs.map((each) => each.closeness));
-  const code = reasonCode(about.verdicts, scores[best[0]], closeness);
+  const code = outputs.length ? reasonCode(about.verdicts, scores[best[0]], closeness) : "no_leaf";
   // Such a pack has nothing to say of a photo in which it finds no leaf on paper.
   if (about.leaves_on_paper_only && code === "nothing_alike") return null;
-  const [verdict, reason] = REASONS[code];
   return {
     offline: true,
     pack_version: pack.version,
     id: null,
     status: "done",
-    verdict,
-    reason,
+    verdict: VERDICTS[code],
     reason_code: code,
     genus: null,
     region: pack.region,
-    region_name: downloads.nameOf(pack),
+    region_name: pack.name,
     difference: null,
     hint_would_help: false,
     outline_only: false,
@@ -157,7 +149,7 @@ async function answer(photos, fields) {
     })),
     results: best
       .slice(0, Number(fields.top_k ?? TOP_K))
-      .map((at) => candidate(species[at], scores[at], pictures, fields.lang ?? "en")),
+      .map((at) => candidate(species[at], scores[at], pictures)),
   };
 }
 

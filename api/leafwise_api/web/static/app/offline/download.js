@@ -1,6 +1,7 @@
 // Bringing a pack to this device: only the files that it lacks, each held to its checksum.
 
 import { address, refusal, unreachable } from "../../lib/api.js";
+import { t } from "../../lib/language.js";
 import { api, refreshAccount } from "../session.js";
 import * as store from "./pack_store.js";
 
@@ -14,10 +15,10 @@ const SIMD = [
 
 /** Why this browser cannot use a pack, or null. */
 export function obstacle() {
-  if (!isSecureContext) return "Answering on this phone needs HTTPS.";
+  if (!isSecureContext) return t("Answering on this phone needs HTTPS.");
   const needs = ["indexedDB", "Worker", "OffscreenCanvas", "DecompressionStream", "WebAssembly"];
   const able = needs.every((it) => it in self) && WebAssembly.validate(new Uint8Array(SIMD));
-  return able ? null : "This browser is too old to answer by itself.";
+  return able ? null : t("This browser is too old to answer by itself.");
 }
 
 /** The packs that the server offers. One that is not `isUsable` is turned on, but not built yet. */
@@ -27,7 +28,7 @@ export async function offered() {
   return items;
 }
 
-export const nameOf = (pack) => (pack.region ? pack.name : "Global library");
+export const nameOf = (pack) => (pack.region ? pack.name : t("Global library"));
 
 export const isUsable = (pack) => pack.version !== null && pack.runtime.length > 0;
 
@@ -90,7 +91,7 @@ async function download(pack, { sha256, size }, report, cancelled) {
   }
   if ((await checksum(bytes)) === sha256) return store.saveFile(sha256, bytes);
   await store.dropPart(sha256);
-  throw new Error("The download was damaged. Try again.");
+  throw new Error(t("The download was damaged. Try again."));
 }
 
 async function fetchAll(pack, progress, cancelled) {
@@ -115,6 +116,6 @@ export const install = (pack, progress = () => {}, cancelled = null) =>
       });
     } catch (error) {
       if (error.name !== "QuotaExceededError") throw error;
-      throw new Error("This phone has no room for the pack. Free some space, and try again.");
+      throw new Error(t("This phone has no room for the pack. Free some space, and try again."));
     }
   });

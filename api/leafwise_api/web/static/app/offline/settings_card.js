@@ -1,8 +1,9 @@
 // The packs on this device and those on offer: downloading, updating and removing them.
 
 import { fill, h } from "../../lib/dom.js";
-import { count, moment } from "../../lib/format.js";
+import { moment } from "../../lib/format.js";
 import { button } from "../../lib/forms.js";
+import { language, plural, t } from "../../lib/language.js";
 import { badge, loading, notice } from "../../lib/widgets.js";
 import * as downloads from "./download.js";
 import * as store from "./pack_store.js";
@@ -12,7 +13,12 @@ const attempts = new Map();
 const changes = new EventTarget();
 const announce = (kind) => changes.dispatchEvent(new Event(kind));
 
-const megabytes = (bytes) => `${Math.max(0.1, bytes / 1e6).toFixed(1)} MB`;
+const megabytes = (bytes) =>
+  Math.max(0.1, bytes / 1e6).toLocaleString(language().locale, {
+    style: "unit",
+    unit: "megabyte",
+    maximumFractionDigits: 1,
+  });
 
 async function start(pack) {
   const attempt = { cancel: new AbortController(), done: 0, total: 0 };
@@ -34,12 +40,17 @@ async function start(pack) {
 }
 
 function underWay(attempt, signal) {
-  const [meter, words] = [h("progress", { "aria-label": "Download" }), h("small")];
+  const [meter, words] = [h("progress", { "aria-label": t("Download") }), h("small")];
   meter.style.cssText = "width: 100%; accent-color: var(--accent)";
   const show = () => {
     const { done, total } = attempt;
     if (total) meter.value = done / total;
-    fill(words, total ? `${megabytes(done)} of ${megabytes(total)}` : "Starting…");
+    fill(
+      words,
+      total
+        ? t("{done} of {total}", { done: megabytes(done), total: megabytes(total) })
+        : t("Starting…"),
+    );
   };
   show();
   changes.addEventListener("progress", show, { signal });
@@ -48,7 +59,7 @@ function underWay(attempt, signal) {
     h(
       "div.spread",
       words,
-      button("Cancel", () => attempt.cancel.abort(), ".quiet"),
+      button(t("Cancel"), () => attempt.cancel.abort(), ".quiet"),
     ),
   ];
 }
@@ -64,28 +75,32 @@ async function row({ here, latest }, signal) {
   return h(
     "div.stack.tight",
     { role: "group", "aria-label": downloads.nameOf(pack) },
-    h("div.spread", h("strong", downloads.nameOf(pack)), here && badge("good", "On this phone")),
+    h("div.spread", h("strong", downloads.nameOf(pack)), here && badge("good", t("On this phone"))),
     h(
       "small",
-      count(pack.species, "species", "species"),
-      pack.leaves_on_paper_only && ", by a leaf on paper only",
+      plural(pack.species, "{count} species", "{count} species"),
+      pack.leaves_on_paper_only && [", ", t("by a leaf on paper only")],
       here && [` · ${megabytes(downloads.sizeOf(store.filesOf(here)))} · `, moment(here.built_at)],
-      isWanted && (here ? ` · an update of ${size}` : ` · a download of ${size}`),
+      isWanted && [
+        " · ",
+        here ? t("an update of {size}", { size }) : t("a download of {size}", { size }),
+      ],
     ),
     attempt?.error && h("div", { role: "alert" }, notice("bad", attempt.error.message)),
     attempt?.cancel
       ? underWay(attempt, signal)
       : h(
           "div.actions",
-          isWanted && button(here ? "Update" : "Use offline", begin, ".primary", "download"),
-          here && button("Remove", remove, "", "trash"),
+          isWanted && button(here ? t("Update") : t("Use offline"), begin, ".primary", "download"),
+          here && button(t("Remove"), remove, "", "trash"),
         ),
   );
 }
 
 export function offlineCard(signal = undefined) {
+  const waiting = t("Photos wait here until there is a connection.");
   const obstacle = downloads.obstacle();
-  if (obstacle) return h("p.muted", `${obstacle} Photos wait here until there is a connection.`);
+  if (obstacle) return h("p.muted", obstacle, " ", waiting);
   const card = h("div.stack", loading());
   let offered; // null if the server is out of reach
   let turn = 0;
@@ -98,17 +113,20 @@ export function offlineCard(signal = undefined) {
     const rows = await Promise.all([...pairs.values()].map((pair) => row(pair, signal)));
     if (own !== turn || (!rows.length && offered === undefined)) return;
     const none = offered
-      ? "This service offers no pack to answer with on the phone. Photos wait here until there is a connection."
-      : "Connect to see whether this service offers a pack to answer with on the phone.";
-    const about =
-      "With a pack, this phone names plants by itself where there is no signal. The server's answer follows later.";
+      ? [t("This service offers no pack to answer with on the phone."), " ", waiting]
+      : t("Connect to see whether this service offers a pack to answer with on the phone.");
+    const about = t(
+      "With a pack, this phone names plants by itself where there is no signal. The server's answer follows later.",
+    );
     const hadFocus = card.contains(document.activeElement);
     fill(card, h("p.muted", rows.length ? about : none), rows);
     if (hadFocus) card.querySelector("button")?.focus();
   }
 
   const redraw = () =>
-    draw().catch(() => fill(card, h("p.muted", "This browser does not let the app store a pack.")));
+    draw().catch(() =>
+      fill(card, h("p.muted", t("This browser does not let the app store a pack."))),
+    );
   async function look() {
     offered = await downloads.offered().catch(() => null);
     redraw();

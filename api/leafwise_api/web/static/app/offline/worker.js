@@ -1,9 +1,11 @@
 // Runs a pack on one thread, away from the page. It gets `{pack, photos}`, and answers with
-// `{outputs}`, each photo's scores and closeness, or with `{error}`.
+// `{outputs}`, the scores and closeness of each photo that is not blank, or with `{error}`.
 
 import { readFile } from "./pack_store.js";
 
 const LONG_SIDE = 1600;
+// The server's rule: a photo is blank if no colour's deviation reaches this, in a small copy.
+const [BLANK_SPREAD, BLANK_SIDE] = [4, 64];
 const WEIGHTS = ["network.bin", "library.bin"];
 
 const bytesOf = (files, wanted) => readFile(files.find(({ name }) => name === wanted).sha256);
@@ -28,16 +30,14 @@ async function open({ files, runtime }) {
   return { ort, session };
 }
 
-/** Upright, and on white where it is transparent. */
-async function pixels({ bytes, type }) {
-  const bitmap = await createImageBitmap(new Blob([bytes], { type }));
-  const scale = Math.min(1, LONG_SIDE / Math.max(bitmap.width, bitmap.height));
+/** On white where it is transparent. */
+function pixels(bitmap, longSide) {
+  const scale = Math.min(1, longSide / Math.max(bitmap.width, bitmap.height));
   const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
   const context = new OffscreenCanvas(width, height).getContext("2d");
   Object.assign(context, { fillStyle: "white", imageSmoothingQuality: "high" });
   context.fillRect(0, 0, width, height);
   context.drawImage(bitmap, 0, 0, width, height);
-  bitmap.close();
   const rgba = context.getImageData(0, 0, width, height).data;
   const rgb = new Uint8Array(3 * width * height);
   for (let from = 0, to = 0; to < rgb.length; from += 4, to += 3) {
@@ -45,7 +45,15 @@ async function pixels({ bytes, type }) {
     rgb[to + 1] = rgba[from + 1];
     rgb[to + 2] = rgba[from + 2];
   }
-  return [rgb, [height, width, 3]];
+  return { rgb, shape: [height, width, 3] };
+}
+
+function isBlank(rgb) {
+  const mean = (values) => values.reduce((sum, each) => sum + each) / values.length;
+  return [0, 1, 2].every((colour) => {
+    const levels = [...rgb].filter((_, at) => at % 3 === colour);
+    return mean(levels.map((level) => level ** 2)) - mean(levels) ** 2 < BLANK_SPREAD ** 2;
+  });
 }
 
 let opened = null; // a worker serves one pack
@@ -56,8 +64,13 @@ self.onmessage = async ({ data: { pack, photos } }) => {
     const { ort, session } = await opened;
     const outputs = [];
     for (const photo of photos) {
-      const image = new ort.Tensor("uint8", ...(await pixels(photo)));
-      const { scores, closeness } = await session.run({ image });
+      const bitmap = await createImageBitmap(new Blob([photo.bytes], { type: photo.type }));
+      const [small, image] = [pixels(bitmap, BLANK_SIDE), pixels(bitmap, LONG_SIDE)];
+      bitmap.close();
+      if (isBlank(small.rgb)) continue;
+      const { scores, closeness } = await session.run({
+        image: new ort.Tensor("uint8", image.rgb, image.shape),
+      });
       outputs.push({ scores: Array.from(scores.data), closeness: closeness.data[0] });
     }
     postMessage({ outputs });

@@ -1,23 +1,30 @@
 // The likeliest species. Each opens to show the user's photo beside its nearest references.
 
 import { fill, h } from "../../lib/dom.js";
-import { chance, credit, latin } from "../../lib/format.js";
+import { chance, commonName, credit, latin } from "../../lib/format.js";
 import { button, named } from "../../lib/forms.js";
 import { icon } from "../../lib/icons.js";
+import { t } from "../../lib/language.js";
 import { attribution, bar, link, picture } from "../../lib/widgets.js";
 import { closeUp, isTraced } from "./plant_picture.js";
 
-const BY_NAME =
-  "The library has no photos of this species to compare with. It was matched by its name alone, so check it in a guide.";
+const byName = () =>
+  t(
+    "The library has no photos of this species to compare with. It was matched by its name alone, so check it in a guide.",
+  );
 
 /** The user's photo beside a reference, and a button for each reference if there are several. */
 function sideBySide(record, { species, similar }) {
   const withLeaf = record.result.photos.findIndex(isTraced);
-  const what = withLeaf < 0 ? "photo" : "leaf";
+  const name = species.scientific_name;
+  const [yours, theirs] =
+    withLeaf < 0
+      ? [t("Your photo"), t("A photo of {name}", { name })]
+      : [t("Your leaf"), t("A leaf of {name}", { name })];
   const reference = h("figure");
   const switches = similar.map((specimen, at) =>
     named(
-      `Reference ${at + 1}`,
+      t("Reference {number}", { number: at + 1 }),
       button(picture(specimen.thumbnail_url), () => show(at), ".thumb"),
     ),
   );
@@ -25,14 +32,13 @@ function sideBySide(record, { species, similar }) {
   function show(at) {
     fill(
       reference,
-      picture(similar[at].thumbnail_url, `A ${what} of ${species.scientific_name}`),
-      h("figcaption", "From the library", attribution(similar[at])),
+      picture(similar[at].thumbnail_url, theirs),
+      h("figcaption", t("From the library"), attribution(similar[at])),
     );
     for (const [other, each] of switches.entries()) each.setAttribute("aria-pressed", other === at);
   }
 
   show(0);
-  const yours = `Your ${what}`;
   const own = h("figure", closeUp(record, Math.max(withLeaf, 0), yours), h("figcaption", yours));
   return [
     h(withLeaf < 0 ? "div.pair.whole" : "div.pair", own, reference),
@@ -44,14 +50,14 @@ function comparison(record, candidate, canContribute) {
   const { species, similar, known_by: knownBy } = candidate;
   const about = link(
     `#/species/${species.id}?leaf=${record.id}`,
-    "About this species",
+    t("About this species"),
     ".quiet",
     "info",
   );
   const contribute = `#/leaf/${record.id}/contribute?species=${species.id}`;
-  const confirm = canContribute && link(contribute, "This is it", "", "check");
+  const confirm = canContribute && link(contribute, t("This is it"), "", "check");
   if (!similar.length) {
-    const why = knownBy === "name" ? BY_NAME : "This species has no picture yet.";
+    const why = knownBy === "name" ? byName() : t("This species has no picture yet.");
     return h("div.stack.comparison", h("p.muted", why), confirm, about);
   }
   const [pair, switches] = sideBySide(record, candidate);
@@ -68,10 +74,12 @@ export function candidates(record, canContribute) {
       h(
         "span.names",
         latin(species.scientific_name),
-        h("small", [species.common_name, species.family].filter(Boolean).join(" · ")),
-        candidate.known_by === "name" && h("small", "By name only"),
+        h("small", [commonName(species), species.family].filter(Boolean).join(" · ")),
+        candidate.known_by === "name" && h("small", t("By name only")),
         bar(score),
-        similar[0] && credit(similar[0]) && h("small.attribution", `Photo: ${credit(similar[0])}`),
+        similar[0] &&
+          credit(similar[0]) &&
+          h("small.attribution", t("Photo: {credit}", { credit: credit(similar[0]) })),
       ),
       h("span.score", chance(score)),
       icon("down"),

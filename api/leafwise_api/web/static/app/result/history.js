@@ -2,28 +2,30 @@
 
 import { h } from "../../lib/dom.js";
 import { latin, moment } from "../../lib/format.js";
+import { rich, t } from "../../lib/language.js";
 import { paged } from "../../lib/paged.js";
-import { badge, blank, link } from "../../lib/widgets.js";
-import { chosenName, readShared } from "../share/shared_notices.js";
+import { badge, blank, guarded, link } from "../../lib/widgets.js";
+import { chosenName, readShared, rejectedName } from "../share/shared_notices.js";
 import { catchUp } from "../sync/catch_up.js";
 import { staleNotice } from "../sync/lists.js";
 import * as outbox from "../sync/outbox.js";
 import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 import { thumbnail } from "./plant_picture.js";
-import { headline, VERDICTS } from "./result.js";
+import { headline, verdictOf } from "./wording.js";
 
 const PAGE = 30;
-const STATES = {
-  waiting: ["warn", "Waiting to be sent"],
-  sent: ["plain", "Being identified"],
-  failed: ["bad", "Failed"],
-  deleting: ["warn", "Not deleted yet"],
-};
+const states = () => ({
+  waiting: ["warn", t("Waiting to be sent")],
+  sent: ["plain", t("Being identified")],
+  failed: ["bad", t("Failed")],
+  deleting: ["warn", t("Not deleted yet")],
+});
 
-function row({ plant, state, chosen }) {
+function row({ plant, state, shared }) {
   const answer = plant.result ?? plant.offline;
-  const verdict = chosen ? ["plain", chosen[1]] : VERDICTS[answer?.verdict];
+  const [chosen, rejected] = [chosenName(shared), rejectedName(shared)];
+  const verdict = chosen ? ["plain", chosen[1]] : answer && verdictOf(answer);
   return h(
     "li",
     h(
@@ -32,13 +34,14 @@ function row({ plant, state, chosen }) {
       thumbnail(plant),
       h(
         "div",
-        chosen ? latin(chosen[0]) : answer ? headline(answer) : "Unidentified plant",
+        chosen ? latin(chosen[0]) : answer ? headline(answer) : t("Unidentified plant"),
         h("small", moment(plant.at)),
         h(
           "div.badges",
-          badge(...(STATES[state] ?? verdict)),
-          plant.offline && !chosen && badge("plain", "On this phone"),
-          plant.gone && badge("plain", "Not on the server"),
+          badge(...(states()[state] ?? verdict)),
+          plant.offline && !chosen && badge("plain", t("On this phone")),
+          rejected && badge("bad", h("span", rich("Rejected: {name}", { name: latin(rejected) }))),
+          plant.gone && badge("plain", t("Not on the server")),
         ),
       ),
     ),
@@ -52,7 +55,7 @@ async function read() {
     .map((plant) => ({
       plant,
       state: plants.progress(plant, tasks).state,
-      chosen: chosenName(sharedFrom(plant)),
+      shared: sharedFrom(plant),
     }));
   return { rows, problem: (await store.get("lists", "history"))?.problem };
 }
@@ -64,15 +67,15 @@ export async function history(context) {
     const end = (cursor ?? 0) + PAGE;
     return { items: rows.slice(end - PAGE, end), next_cursor: end < rows.length ? end : null };
   };
-  const text = "The plants you photograph appear here, also those taken without a connection.";
+  const text = t("The plants you photograph appear here, also those taken without a connection.");
   const empty = blank(
-    { symbol: "clock", title: "No plants yet", text },
-    link("#/", "Identify a plant", ".primary"),
+    { symbol: "clock", title: t("No plants yet"), text },
+    link("#/", t("Identify a plant"), ".primary"),
   );
   return h(
     "div.stack.narrow",
-    h("h1", "History"),
+    h("h1", t("History")),
     staleNotice(problem),
-    await paged({ fetchPage, draw: row, holder: h("ul.entries"), empty }),
+    await paged({ fetchPage, draw: guarded(row), holder: h("ul.entries"), empty }),
   );
 }

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../../lib/dom.js";
 import { button, named } from "../../lib/forms.js";
+import { plural, t } from "../../lib/language.js";
 import { link } from "../../lib/widgets.js";
 import { leafAt, marksFor } from "./leaf_geometry.js";
 import {
@@ -25,13 +26,27 @@ function leafChoice(plant, at, picture, apply) {
   const [current, usual] = [photo, automatic].map(({ outline }) => leafAt(leaves, outline));
   const buttons = leaves.map((_, leaf) => {
     const choose = () => leaf === current || apply(leaf === usual ? [] : marksFor(leaves, leaf));
-    const each = named(`Leaf ${leaf + 1}`, button(leaf + 1, choose, ".square"));
+    const each = named(
+      t("Leaf {number}", { number: leaf + 1 }),
+      button(leaf + 1, choose, ".square"),
+    );
     each.name = `leaf-${leaf}`;
     each.setAttribute("aria-pressed", leaf === current);
     return each;
   });
   picture.append(...numberedLeaves(photo, leaves, (leaf) => buttons[leaf].click()));
-  return h("div.leaves", h("small", `${leaves.length} leaves. Tap the one to name.`), buttons);
+  return h(
+    "div.leaves",
+    h(
+      "small",
+      plural(
+        leaves.length,
+        "{count} leaf. Tap the one to name.",
+        "{count} leaves. Tap the one to name.",
+      ),
+    ),
+    buttons,
+  );
 }
 
 export function resultPhotos(plant, signal) {
@@ -40,7 +55,7 @@ export function resultPhotos(plant, signal) {
   const marking = h("div.stack.tight");
   const switches = photos.map((_, at) =>
     named(
-      `Photo ${at + 1}`,
+      t("Photo {number}", { number: at + 1 }),
       button(thumbnail(plant, at), () => show(at), ".thumb"),
     ),
   );
@@ -55,12 +70,12 @@ export function resultPhotos(plant, signal) {
     const traced = isTraced(photos[at]);
     const usual = traced ? "" : ".quiet";
     const style = urgent ? ".primary" : usual;
-    const text = traced ? "Correct the outline" : "Mark a leaf";
+    const text = traced ? t("Correct the outline") : t("Mark a leaf");
     return [
       leafChoice(plant, at, picture, (marks) => apply(at, marks)),
       link(`#/leaf/${plant.id}/outline/${at}`, text, style, "pen"),
       isMarked(plant, at) &&
-        button("Use the automatic outline", () => apply(at, []), ".quiet", "undo"),
+        button(t("Use the automatic outline"), () => apply(at, []), ".quiet", "undo"),
     ];
   }
 

@@ -1,6 +1,8 @@
 // Choosing one of the leaves that were found in a photo. An outline is a list of [x, y].
 
 const MARGIN = 0.02;
+const SAME_LEAF = 0.5; // of the smaller outline lies within the other, as the server has it
+const SCAN_LINES = 200;
 const ROWS = [0.3, 0.4, 0.5, 0.6, 0.7];
 
 function bounds(outline) {
@@ -33,6 +35,18 @@ export const leafAt = (leaves, outline) =>
   leaves
     .map(innerPoint)
     .findIndex(([x, y]) => spans(outline, y).some(([a, b]) => a <= x && x <= b));
+
+function overlap(one, other) {
+  let sum = 0;
+  for (let y = 0.5 / SCAN_LINES; y < 1; y += 1 / SCAN_LINES)
+    for (const [a, b] of spans(one, y))
+      for (const [c, d] of spans(other, y)) sum += Math.max(0, Math.min(b, d) - Math.max(a, c));
+  return sum;
+}
+
+/** Whether two outlines in one photo are of one leaf. An empty one stands for the whole photo. */
+export const isSameLeaf = (one, other) =>
+  overlap(one, other) >= SAME_LEAF * Math.min(overlap(one, one), overlap(other, other));
 
 /** The marks that a person would draw to single out one leaf. */
 export function marksFor(leaves, chosen) {

@@ -2,6 +2,7 @@
 
 import { h } from "../../lib/dom.js";
 import { form } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { markingTools } from "../../lib/marks.js";
 import { go } from "../../lib/router.js";
 import { backLink } from "../../lib/widgets.js";
@@ -22,7 +23,7 @@ export function editor(record, { params, signal }) {
     if (!signal.aborted) go(`/leaf/${record.id}`, { replace: true });
   };
   controls = form(
-    { label: "Apply", style: ".primary.apply", submit: apply, beside: drawing.buttons },
+    { label: t("Apply"), style: ".primary.apply", submit: apply, beside: drawing.buttons },
     drawing.choice,
   );
   onChange(drawing.marks());
@@ -34,8 +35,8 @@ export function editor(record, { params, signal }) {
     "div.editor",
     h(
       "div.stack.tight.intro",
-      backLink(`#/leaf/${record.id}`, "Result"),
-      h("h1", isTraced(record.result.photos[at]) ? "Correct the outline" : "Mark a leaf"),
+      backLink(`#/leaf/${record.id}`, t("Result")),
+      h("h1", isTraced(record.result.photos[at]) ? t("Correct the outline") : t("Mark a leaf")),
     ),
     h("div.frame", drawing.surface),
     h("div.stack.controls", controls, drawing.keys),

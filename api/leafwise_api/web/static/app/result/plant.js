@@ -4,12 +4,15 @@ import { sleep } from "../../lib/api.js";
 import { confirmFirst } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { button, form } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { toast } from "../../lib/toast.js";
 import { blank, link, notice } from "../../lib/widgets.js";
+import { explain } from "../errors.js";
 import { photoTiles } from "../identify/draft.js";
 import { chosenOptions, optionFields } from "../identify/options.js";
 import { answerHereMeanwhile } from "../offline/answers.js";
+import { canShare } from "../session.js";
 import { readShared, sharedNotices } from "../share/shared_notices.js";
 import { contributions } from "../share/sharing.js";
 import * as outbox from "../sync/outbox.js";
@@ -20,32 +23,27 @@ import { preview } from "./plant_picture.js";
 import { result, showsNoPlant } from "./result.js";
 
 const REFRESH_PATIENCE_SECONDS = 2;
-// These replace the server's messages, which are written for programmers.
-const FAILURES = {
-  unknown_region: "The region that you chose has been removed. Choose another.",
-  not_found: "The server no longer has these photos.",
-};
 
 const notOnDevice = () =>
   blank(
     {
       symbol: "leaf",
-      title: "This plant is not on this device",
-      text: "It may have been deleted.",
+      title: t("This plant is not on this device"),
+      text: t("It may have been deleted."),
       level: "h1",
     },
-    link("#/", "Identify a plant", ".primary"),
+    link("#/", t("Identify a plant"), ".primary"),
   );
 
 const noPlant = ({ id }) =>
   blank(
     {
       symbol: "alert",
-      title: "This does not look like a plant",
-      text: "So it can be neither recorded nor contributed.",
+      title: t("This does not look like a plant"),
+      text: t("So it can be neither recorded nor contributed."),
       level: "h1",
     },
-    link(`#/leaf/${id}`, "See the result", ".primary"),
+    link(`#/leaf/${id}`, t("See the result"), ".primary"),
   );
 
 async function refresh(id) {
@@ -84,44 +82,51 @@ export const withPlant =
 
 function deleter({ plant: { id }, shared }) {
   const remove = async () => {
-    const stays = Object.values(shared).some((item) => item && !item.task);
     const text = [
-      "The photos and the result go from this device and from the server.",
+      t("The photos and the result go from this device and from the server."),
       plants.hasUnsentShare(id, await outbox.all()) &&
-        " The record or contribution that waits to be sent goes with them.",
-      stays && " What you have recorded or contributed stays until you withdraw it.",
-    ];
+        t("The record or contribution that waits to be sent goes with them."),
+      shared.stays && t("What you have recorded or contributed stays until you withdraw it."),
+    ]
+      .filter(Boolean)
+      .join(" ");
     const submit = async () => {
-      if (await plants.remove(id)) toast("Deleted. It had not been sent.");
+      if (await plants.remove(id)) toast(t("Deleted. It had not been sent."));
       else if (await outbox.outcome(plants.deleting(id)))
-        toast("Not deleted yet. Leafwise keeps trying until the server confirms it.");
+        toast(t("Not deleted yet. Leafwise keeps trying until the server confirms it."));
       go("/history", { replace: true });
     };
-    await confirmFirst("Delete this identification?", text, "Delete", submit);
+    await confirmFirst(t("Delete this identification?"), text, t("Delete"), submit);
   };
-  return button("Delete", remove, ".quiet.danger", "trash");
+  return button(t("Delete"), remove, ".quiet.danger", "trash");
 }
 
-const another = () => link("#/", "Another plant", ".primary", "camera");
+const another = () => link("#/", t("Another plant"), ".primary", "camera");
 
 function failed(shown, { reload }) {
   const { plant, task } = shown;
-  const submit = async () => plants.ask(plant.id, await chosenOptions());
+  // Once a photo has been taken out, the number would point at another.
+  const [reason, at] = [explain(task.error), task.error.photo ?? null];
+  const problem =
+    at === null || plant.photos.length !== plant.asked
+      ? reason
+      : t("Photo {number} of {total}: {reason}", { number: at + 1, total: plant.asked, reason });
+  const submit = async () => plants.ask(plant.id, await chosenOptions(plant.photos));
   return h(
     "div.stack.narrow",
-    h("h1", "This could not be identified"),
-    h("div", { role: "alert" }, notice("bad", FAILURES[task.error.code] ?? task.error.detail)),
+    h("h1", t("This could not be identified")),
+    h("div", { role: "alert" }, notice("bad", problem)),
     h("div.stage", photoTiles(plant, plant.photos.length > 1 && reload)),
     sharedNotices(shown.shared),
-    form({ label: "Send again", style: ".primary.wide", submit }, optionFields()),
-    h("div.spread", link("#/", "Another plant", "", "camera"), deleter(shown)),
+    form({ label: t("Send again"), style: ".primary.wide", submit }, optionFields()),
+    h("div.spread", link("#/", t("Another plant"), "", "camera"), deleter(shown)),
   );
 }
 
 const pending = ({ photos }, style, title, text, ...rest) =>
   h(
     `div.blank.unfinished${style}`,
-    h("div.scanned", preview(photos[0].preview, "Your photo")),
+    h("div.scanned", preview(photos[0].preview, t("Your photo"))),
     h("h1", title),
     h("p", { role: "status" }, text),
     rest,
@@ -131,30 +136,35 @@ const beingDeleted = ({ plant, task }) =>
   pending(
     plant,
     "",
-    "Not deleted yet",
-    `${cause(task)} The server may still have these photos.`,
-    h("div.actions", link("#/waiting", "See what waits", ".primary")),
+    t("Not deleted yet"),
+    [cause(task), " ", t("The server may still have these photos.")],
+    h("div.actions", link("#/waiting", t("See what waits"), ".primary")),
   );
 
 function unfinished(shown) {
   const { plant, state, task, shared } = shown;
   const record =
-    !shared.observation && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin");
+    canShare() &&
+    !shared.observation &&
+    link(`#/leaf/${plant.id}/record`, t("Record this tree"), "", "pin");
   if (!task?.error) {
-    const text = state === "waiting" ? "Sending your photo…" : "Looking for its species…";
+    const text = state === "waiting" ? t("Sending your photo…") : t("Looking for its species…");
     const actions = h("div.actions", record, deleter(shown));
-    return pending(plant, ".working", "Identifying", text, sharedNotices(shared), actions);
+    return pending(plant, ".working", t("Identifying"), text, sharedNotices(shared), actions);
   }
-  const promise = state === "waiting" ? "It will be sent" : "Its result will be fetched";
+  const promise =
+    state === "waiting"
+      ? t("It will be sent as soon as that is possible, while Leafwise is open.")
+      : t("Its result will be fetched as soon as that is possible, while Leafwise is open.");
   return pending(
     plant,
     "",
-    "Saved for later",
-    `${cause(task)} ${promise} as soon as that is possible, while Leafwise is open.`,
+    t("Saved for later"),
+    `${cause(task)} ${promise}`,
     !store.isStored("plants", plant.id) &&
-      notice("warn", "This browser cannot store it, so keep this page open."),
+      notice("warn", t("This browser cannot store it, so keep this page open.")),
     sharedNotices(shared),
-    h("div.actions", another(), record, button("Try now", outbox.flush), deleter(shown)),
+    h("div.actions", another(), record, button(t("Try now"), outbox.flush), deleter(shown)),
   );
 }
 

@@ -2,6 +2,7 @@
 
 import { pictureAddress } from "../../lib/api.js";
 import { h, svg } from "../../lib/dom.js";
+import { t } from "../../lib/language.js";
 import { noPicture, picture } from "../../lib/widgets.js";
 import { innerPoint } from "./leaf_geometry.js";
 
@@ -15,7 +16,7 @@ const MARGIN = 1.12;
 
 /** The small copy that is kept on the device. */
 export const preview = (url, alt = "") =>
-  url ? h("img.picture", { src: url, alt }) : noPicture(alt && "No preview");
+  url ? h("img.picture", { src: url, alt }) : noPicture(alt && t("No preview"));
 
 /** Of a plant's photo: the copy on the device, or else the server's. */
 export const thumbnail = ({ photos, result }, at = 0) =>
@@ -37,7 +38,9 @@ export function outlined(record, at) {
   const photo = record.result.photos[at];
   const { width, height } = photo;
   const path = isTraced(photo) && `M${pixels(photo.outline, photo).join("L")}z`;
-  const label = `Photo ${at + 1}${path ? ", with the outline found" : ""}`;
+  const label = path
+    ? t("Photo {number}, with the outline found", { number: at + 1 })
+    : t("Photo {number}", { number: at + 1 });
   return svg(
     "svg.outlined",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },

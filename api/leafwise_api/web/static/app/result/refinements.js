@@ -1,7 +1,7 @@
 // Asking again with marks on the photos. `marks` is `{photo: [mark]}`, as lib/marks.js has them.
 // The server keeps every identification, so going back to earlier marks, or to none, costs nothing.
 
-import { LANGUAGE } from "../../lib/format.js";
+import { ApiError } from "../../lib/api.js";
 import { hintOf } from "../../lib/marks.js";
 import { api, randomId } from "../session.js";
 import * as plants from "../sync/plants.js";
@@ -40,10 +40,10 @@ export async function applyMarks(plant, photo, marks, signal) {
     if (!idempotencyKeys.has(request)) idempotencyKeys.set(request, randomId());
     ({ id: copy } = await sender.post(path, { hint }, idempotencyKeys.get(request)));
     result = await sender.settled(`identifications/${copy}`, signal);
-    if (result.error) throw new Error(result.error.detail);
+    if (result.error) throw new ApiError(422, result.error);
     made[copy] = had = { ...had, [at]: wanted[at] };
   }
-  result ??= await sender.get(`identifications/${copy}`, { lang: LANGUAGE });
+  result ??= await sender.get(`identifications/${copy}`);
   // The plant is saved last, because saving redraws the screen, which aborts `signal`.
   await plants.change(plant.id, (now) => ({
     copies: [...new Set([...now.copies, ...Object.keys(made)])],

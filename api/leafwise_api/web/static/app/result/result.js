@@ -1,66 +1,52 @@
 // An identified plant: its photos, the verdict and the species.
 
 import { h } from "../../lib/dom.js";
-import { latin } from "../../lib/format.js";
+import { commonName, percent } from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
+import { t } from "../../lib/language.js";
 import { link, notice } from "../../lib/widgets.js";
+import { explain } from "../errors.js";
+import { canShare } from "../session.js";
 import { sharedNotices } from "../share/shared_notices.js";
 import { candidates } from "./candidates.js";
 import { resultPhotos } from "./leaf_choice.js";
-
-export const VERDICTS = {
-  confident: ["good", "Confident", "check"],
-  uncertain: ["warn", "Not sure", "question"],
-  unknown_species: ["warn", "No good match", "question"],
-  no_leaf: ["bad", "No plant", "alert"],
-};
+import { differenceOf, headline, reasonOf, verdictOf } from "./wording.js";
 
 /** A photo of no plant gets no species, and can be neither recorded nor contributed. */
 export const showsNoPlant = (answer) => answer?.verdict === "no_leaf";
 
-export function headline({ verdict, genus, results }) {
-  if (verdict === "no_leaf") return "This does not look like a plant";
-  if (verdict === "unknown_species") return "Probably not in the library";
-  const name = latin(results[0].species.scientific_name);
-  if (verdict === "confident") return name;
-  return genus ? ["A species of ", latin(genus)] : ["Perhaps ", name];
-}
-
-function difference({ difference: found, results: [first, second] }) {
-  if (!found || !second) return null;
+function difference(answer) {
+  const sentence = differenceOf(answer);
+  if (!sentence) return null;
+  const share = percent(answer.difference.accuracy);
   return notice(
     "plain",
-    h("strong", "Telling the top two apart"),
-    h(
-      "p",
-      [
-        "Beside ",
-        latin(second.species.scientific_name),
-        ", a leaf of ",
-        latin(first.species.scientific_name),
-      ],
-      found.text.startsWith("with ") ? ` has ${found.text.slice(5)}.` : ` is ${found.text}.`,
-    ),
-    h(
-      "small",
-      `This holds for ${Math.round(found.accuracy * 100)}% of the leaves it was tried on.`,
-    ),
+    h("strong", t("Telling the top two apart")),
+    h("p", sentence),
+    h("small", t("This holds for {share} of the leaves it was tried on.", { share })),
   );
 }
 
 /** Why the buttons that need the photo on the server are missing, if they are. */
 function limitation({ gone, result: { offline, photos } }, task) {
   if (offline) {
-    const why = task?.error?.code === "unreachable" ? "" : task?.error?.detail;
-    const text =
-      "The server's answer will replace this one, while Leafwise is open. Then you can correct the outline or contribute.";
-    return notice("plain", why && `${why} `, text);
+    return notice(
+      "plain",
+      task?.error && task.error.code !== "unreachable" && `${explain(task.error)} `,
+      t("The server's answer will replace this one, while Leafwise is open."),
+      canShare() && [" ", t("Then you can correct the outline or contribute.")],
+    );
   }
-  if (photos[0].url) return null;
-  const cause = gone ? "The server no longer has this plant" : "The server's photo has expired";
+  if (photos[0].url || !canShare()) return null;
   return notice(
     "plain",
-    `${cause}, so it cannot be corrected, recorded or contributed. For that, photograph it again.`,
+    gone
+      ? t(
+          "The server no longer has this plant, so it cannot be corrected, recorded or contributed.",
+        )
+      : t("The server's photo has expired, so it cannot be corrected, recorded or contributed."),
+    " ",
+    t("For that, photograph it again."),
   );
 }
 
@@ -68,14 +54,15 @@ function limitation({ gone, result: { offline, photos } }, task) {
  * `shared` has the plant's contribution and observation. `task` is its upload, while that waits.
  */
 export function result({ plant, shared, task }, deleter, signal) {
-  const { verdict, reason, photos, offline } = plant.result;
-  const region = plant.result.region_name ?? plant.result.region;
+  const { verdict, photos, offline, region: slug, region_name: name } = plant.result;
+  const region = slug ? (name ?? slug) : t("Global library");
   const isPlant = !showsNoPlant(plant.result);
   const results = isPlant ? plant.result.results : [];
-  const [tone, word, symbol] = VERDICTS[verdict];
-  const commonName = verdict === "confident" && results[0].species.common_name;
-  const canContribute = results.length > 0 && Boolean(photos[0].url);
-  const canRecord = isPlant && (offline || Boolean(photos[0].url)) && !shared.observation;
+  const [tone, word, symbol] = verdictOf(plant.result);
+  const common = verdict === "confident" && commonName(results[0].species);
+  const canContribute = canShare() && results.length > 0 && Boolean(photos[0].url);
+  const canRecord =
+    canShare() && isPlant && (offline || Boolean(photos[0].url)) && !shared.observation;
   return h(
     "div.result",
     h(
@@ -83,30 +70,31 @@ export function result({ plant, shared, task }, deleter, signal) {
       h(
         "div.actions",
         h(`span.badge.${tone}`, icon(symbol), word),
-        results[0]?.known_by === "name" && h("span.badge.plain", "By name only"),
-        offline && h("span.badge.plain", icon("offline"), "Answered on this phone"),
-        region && h("span.badge.plain", { title: "The region that answered" }, icon("pin"), region),
+        results[0]?.known_by === "name" && h("span.badge.plain", t("By name only")),
+        offline && h("span.badge.plain", icon("offline"), t("Answered on this phone")),
+        h("span.badge.plain", { title: t("The region that answered") }, icon("pin"), region),
       ),
       h("h1", headline(plant.result)),
-      commonName && h("p.common", commonName),
-      h("p.muted", reason),
+      common && h("p.common", common),
+      h("p.muted", reasonOf(plant.result)),
     ),
     resultPhotos(plant, signal),
     h(
       "div.stack.findings",
-      isPlant && limitation(plant, task),
+      (isPlant || offline) && limitation(plant, task),
       sharedNotices(shared),
-      canRecord && link(`#/leaf/${plant.id}/record`, "Record this tree", "", "pin"),
+      canRecord && link(`#/leaf/${plant.id}/record`, t("Record this tree"), "", "pin"),
       results.length > 0 && [
-        h("h2", verdict === "unknown_species" ? "The nearest species" : "Likeliest species"),
+        h("h2", verdict === "unknown_species" ? t("The nearest species") : t("Likeliest species")),
         candidates(plant, canContribute),
       ],
       isPlant && difference(plant.result),
-      canContribute && link(`#/leaf/${plant.id}/contribute`, "It is another species", "", "pen"),
-      results.length > 0 && h("small", "Never eat or use a plant on the strength of this answer."),
+      canContribute && link(`#/leaf/${plant.id}/contribute`, t("It is another species"), "", "pen"),
+      results.length > 0 &&
+        h("small", t("Never eat or use a plant on the strength of this answer.")),
       h(
         "div.spread",
-        link("#/", isPlant ? "Another plant" : "Take another photo", ".primary", "camera"),
+        link("#/", isPlant ? t("Another plant") : t("Take another photo"), ".primary", "camera"),
         deleter,
       ),
     ),

@@ -3,8 +3,8 @@
 import { Api, ApiError, keyIn } from "../../lib/api.js";
 import { ask } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
-import { count } from "../../lib/format.js";
 import { copyable } from "../../lib/forms.js";
+import { plural, t } from "../../lib/language.js";
 import { save } from "../../lib/saved.js";
 import { toast } from "../../lib/toast.js";
 import { account, api, client, randomId, useClient, useKey } from "../session.js";
@@ -14,7 +14,8 @@ import * as plants from "../sync/plants.js";
 import * as store from "../sync/store.js";
 
 /** The key and the id are in the link's fragment, which is never sent to a server or logged. */
-export const identityLink = (key) => new URL(`#key=${key}&client=${client()}`, location.href).href;
+export const identityLink = (key, page = "./") =>
+  new URL(`${page}#key=${key}&client=${client()}`, location.href).href;
 
 export const isErasure = ({ kind }) => kind === "erase";
 
@@ -30,15 +31,15 @@ async function forgetting(spared = (_item) => false) {
 }
 
 outbox.define("erase", {
+  title: () => t("Erase all your data"),
   async perform({ data }) {
     const sender = api(data.client);
     for (const once of data.uploads) await plants.deleteUpload(sender, once);
     await sender.delete("me");
     for await (const _ of sender.underEarlierKeys((earlier) => earlier.delete("me")));
     const { under_other_keys: left } = await sender.get("me/data");
-    if (!left) return "All your data has been erased.";
-    const text = `The server still has ${count(left, "thing")} that you sent with another key.`;
-    throw new ApiError(409, "other_key", `${text} Open that key's link, and try again.`);
+    if (!left) return t("All your data has been erased.");
+    throw new ApiError(409, { code: "other_key" });
   },
 });
 
@@ -52,7 +53,7 @@ export async function eraseEverything() {
     ...(await plants.all()).filter(({ result }) => !result),
     ...(await outbox.all()).map(({ data }) => data),
   ].flatMap(({ once }) => once ?? []);
-  const task = { kind: "erase", title: "Erase all your data", data: { client: client(), uploads } };
+  const task = { kind: "erase", data: { client: client(), uploads } };
   await store.write(
     ...(await forgetting()),
     outbox.putting(id, () => task),
@@ -79,21 +80,32 @@ async function hasData(key) {
 
 const mayReplace = (presentLink) =>
   ask(
-    { title: "Replace who you are on this phone?", label: "Replace", danger: true, submit() {} },
+    {
+      title: t("Replace who you are on this phone?"),
+      label: t("Replace"),
+      danger: true,
+      submit() {},
+    },
     h(
       "p.muted",
-      "This link carries another history. Whoever has the link will see all that you send from now on, so go on only if it is your own.",
+      t(
+        "This link carries another history. Whoever has the link will see all that you send from now on, so go on only if it is your own.",
+      ),
     ),
-    h("p.muted", "What you have sent so far stays on the server. Only this link will reach it:"),
-    copyable("Your present link", presentLink),
+    h("p.muted", t("What you have sent so far stays on the server. Only this link will reach it:")),
+    copyable(t("Your present link"), presentLink),
   );
 
 /** Resolves to whether the identity in use may be replaced. It may not while its tasks wait. */
 async function mayLeave(key) {
   const waiting = (await outbox.all()).filter((task) => !isErasure(task)).length;
   if (!waiting) return !(await hasData(key)) || mayReplace(identityLink(key));
-  const text = `The server has yet to confirm ${count(waiting, "thing")} from this phone.`;
-  toast(`${text} Open the link again once nothing waits.`, { bad: true });
+  const text = plural(
+    waiting,
+    "The server has yet to confirm {count} thing from this phone.",
+    "The server has yet to confirm {count} things from this phone.",
+  );
+  toast([text, " ", t("Open the link again once nothing waits.")], { bad: true });
   return false;
 }
 
@@ -107,7 +119,7 @@ export async function useLink(text) {
   if (mayChange) {
     useClient(id);
     await store.write(...(await forgetting(({ draft }) => draft)));
-    toast("This phone now shares its history with the one that made the link.");
+    toast(t("This phone now shares its history with the one that made the link."));
   }
   outbox.flush();
   catchUp();

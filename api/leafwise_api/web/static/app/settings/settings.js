@@ -1,20 +1,25 @@
-// Offline use, the person's data, and the key.
+// The language, offline use, the person's data, and the key.
 
+import { isPublic } from "../../lib/api.js";
 import { confirmFirst } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { button, checkbox, copyable, field, form, input } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { blank, facts, link, notice } from "../../lib/widgets.js";
 import { allowPosition, canLocate, mayUsePosition } from "../identify/position.js";
 import { offlineCard } from "../offline/settings_card.js";
-import { account, forgetKeys } from "../session.js";
+import { account, canShare, forgetKeys } from "../session.js";
 import * as outbox from "../sync/outbox.js";
 import { isKeptForGood } from "../sync/store.js";
 import { useLink } from "./identity.js";
 import { installAdvice } from "./install.js";
+import { languageField } from "./language_choice.js";
 import { secondPhone, yourData } from "./your_data.js";
 
-const EVICTION =
-  "This browser has not promised to keep Leafwise's data, and may drop unsent photos and your identity. Installing the app makes that less likely, and the link under “Another phone” brings your history back.";
+const eviction = () =>
+  t(
+    "This browser has not promised to keep Leafwise's data, and may drop unsent photos and your identity. Installing the app makes that less likely, and the link under “Another phone” brings your history back.",
+  );
 
 const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
 
@@ -22,10 +27,11 @@ const positionSetting = async () =>
   checkbox(
     "note_places",
     [
-      "Use my position",
+      t("Use my position"),
       h(
         "small",
-        "It picks the region, and the server keeps it to about 10 km. The exact place stays on this phone unless you record the tree.",
+        t("It picks the region, and the server keeps it to about 10 km."),
+        canShare() && [" ", t("The exact place stays on this phone unless you record the tree.")],
       ),
     ],
     { checked: await mayUsePosition(), onchange: ({ target }) => allowPosition(target.checked) },
@@ -44,37 +50,48 @@ function linkForm(label, fieldLabel, then) {
 
 export async function settings(context) {
   const { key, name, role, regions } = account();
-  const text = "You will need a key to go on. Your history stays on this device.";
+  const roles = {
+    identify: t("Identifies only"),
+    app: t("Identifies and shares"),
+    contributor: t("Trusted contributor"),
+    admin: t("Admin"),
+  };
+  const text = t("You will need a key to go on. Your history stays on this device.");
   const forget = async () =>
-    (await confirmFirst("Forget this key?", text, "Forget", forgetKeys)) && context.reload();
+    (await confirmFirst(t("Forget this key?"), text, t("Forget"), forgetKeys)) && context.reload();
   return h(
     "div.stack.narrow",
-    h("h1", "Settings"),
+    h("h1", t("Settings")),
+    h("div.card", languageField(context.reload)),
     card(
-      "Offline use",
+      t("Offline use"),
       installAdvice(),
-      !(await isKeptForGood()) && h("small", EVICTION),
+      !(await isKeptForGood()) && h("small", eviction()),
       offlineCard(context.signal),
     ),
-    card("Your data", await yourData(context), canLocate && (await positionSetting())),
+    card(t("Your data"), await yourData(context), canLocate && (await positionSetting())),
     card(
-      "Another phone",
+      t("Another phone"),
       secondPhone(),
-      linkForm({ label: "Use it here", style: "" }, "A link from another phone", context.reload),
+      linkForm(
+        { label: t("Use it here"), style: "" },
+        t("A link from another phone"),
+        context.reload,
+      ),
     ),
     card(
-      "Key",
+      t("Key"),
       facts([
-        ["Name", name],
-        ["Role", role],
-        ["Regions", regions?.join(", ")],
+        [t("Name"), name],
+        [t("Role"), roles[role]],
+        [t("Regions"), regions?.join(", ")],
       ]),
-      role === "app" &&
-        copyable("Link for another person", new URL(`#key=${key}`, location.href).href),
+      isPublic(role) &&
+        copyable(t("Link for another person"), new URL(`#key=${key}`, location.href).href),
       h(
         "div.actions",
-        role === "admin" && link("admin", "Open the console"),
-        button("Forget this key", forget, ".danger"),
+        role === "admin" && link("admin", t("Open the console")),
+        button(t("Forget this key"), forget, ".danger"),
       ),
     ),
   );
@@ -84,18 +101,34 @@ export async function settings(context) {
 export const welcome =
   (problem) =>
   async ({ reload }) => {
-    const text =
-      "Name a plant from a photo of its leaves, flowers, fruit or bark. To begin, scan the QR code or open the link from whoever runs this service.";
-    const titles = new Set((await outbox.all()).map(({ title }) => title.toLowerCase()));
+    const text = t(
+      "Name a plant from a photo of its leaves, flowers, fruit or bark. To begin, scan the QR code or open the link from whoever runs this service.",
+    );
+    const titles = new Set((await outbox.all()).map(outbox.titleOf));
     return h(
       "div.stack.narrow",
-      blank({ symbol: "leaf", title: "Welcome to Leafwise", text, level: "h1" }),
+      blank({ symbol: "leaf", title: t("Welcome to Leafwise"), text, level: "h1" }),
       problem && notice("warn", problem),
+      navigator.standalone &&
+        notice(
+          "plain",
+          t(
+            "Have you used Leafwise in the browser? There, choose “Settings”, then “Show my code”. Copy the link and paste it here, and your key and history follow.",
+          ),
+        ),
       titles.size > 0 &&
-        notice("warn", `Not done until you have a key: ${[...titles].join("; ")}.`),
+        notice(
+          "warn",
+          t("Not done until you have a key: {tasks}.", { tasks: [...titles].join("; ") }),
+        ),
       h(
         "div.card",
-        linkForm({ label: "Start", style: ".primary.wide" }, "Or paste a key or link", reload),
+        linkForm(
+          { label: t("Start"), style: ".primary.wide" },
+          t("Or paste a key or link"),
+          reload,
+        ),
       ),
+      languageField(reload),
     );
   };

@@ -1,12 +1,13 @@
 // The controls in Settings that export a person's data, erase it, or show it to another phone.
 
+import { isPublic } from "../../lib/api.js";
 import { ask, dialog } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
-import { count } from "../../lib/format.js";
 import { button, copyable } from "../../lib/forms.js";
+import { plural, t } from "../../lib/language.js";
 import { toast } from "../../lib/toast.js";
 import { notice } from "../../lib/widgets.js";
-import { account, api } from "../session.js";
+import { account, api, canShare } from "../session.js";
 import * as outbox from "../sync/outbox.js";
 import * as store from "../sync/store.js";
 import { cause } from "../sync/waiting.js";
@@ -20,7 +21,13 @@ async function download() {
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
   const waiting = (await outbox.all()).length;
   if (waiting)
-    toast(`The file lacks ${count(waiting, "thing")} that the server has yet to confirm.`);
+    toast(
+      plural(
+        waiting,
+        "The file lacks {count} thing that the server has yet to confirm.",
+        "The file lacks {count} things that the server has yet to confirm.",
+      ),
+    );
 }
 
 /** A line on what the server holds. It stays empty offline, where erasing works all the same. */
@@ -28,9 +35,15 @@ function amountHeld() {
   const line = h("p", { role: "status" });
   const show = (held) =>
     line.append(
-      `The server has ${count(held.identifications, "identification")}, `,
-      `${count(held.observations, "recorded tree")} and `,
-      `${count(held.contributions, "contribution")} of yours.`,
+      t("The server has {identifications}, {trees} and {contributions} of yours.", {
+        identifications: plural(
+          held.identifications,
+          "{count} identification",
+          "{count} identifications",
+        ),
+        trees: plural(held.observations, "{count} recorded tree", "{count} recorded trees"),
+        contributions: plural(held.contributions, "{count} contribution", "{count} contributions"),
+      }),
     );
   api()
     .get("me/data")
@@ -40,13 +53,15 @@ function amountHeld() {
 
 function erase() {
   const submit = async () =>
-    (await eraseEverything()) || toast("Erased from this phone, but not yet from the server.");
+    (await eraseEverything()) || toast(t("Erased from this phone, but not yet from the server."));
   return ask(
-    { title: "Erase all your data?", label: "Erase", danger: true, submit },
+    { title: t("Erase all your data?"), label: t("Erase"), danger: true, submit },
     amountHeld(),
     h(
       "p.muted",
-      "All of it goes from the server and from this phone, with whatever waits to be sent. Your photos leave the library. This cannot be undone, and another phone that shared your history will no longer do so.",
+      t(
+        "All of it goes from the server and from this phone, with whatever waits to be sent. Your photos leave the library. This cannot be undone, and another phone that shared your history will no longer do so.",
+      ),
     ),
   );
 }
@@ -55,7 +70,7 @@ function erase() {
 function reference() {
   const line = h("div");
   const show = ({ reference: id }) =>
-    id && line.append(copyable("Your reference, for asking an admin to erase your data", id));
+    id && line.append(copyable(t("Your reference, for asking an admin to erase your data"), id));
   api()
     .get("me/data")
     .then(show, () => {});
@@ -69,18 +84,25 @@ export async function yourData(context) {
   return [
     h(
       "p.muted",
-      "Others see a photo only if you contribute it or record its tree. The server drops a photo's metadata at once, and the photo itself after a while. To delete one now, open it in the history.",
+      canShare()
+        ? t("Others see a photo only if you contribute it or record its tree.")
+        : t("Nobody else sees your photos."),
+      " ",
+      t(
+        "The server drops a photo's metadata at once, and the photo itself after a while. To delete one now, open it in the history.",
+      ),
     ),
     unerased.length > 0 &&
       notice(
         "warn",
-        `Your data is not erased from the server yet. ${unerased[0]} `,
-        h("a", { href: "#/waiting" }, "See what waits"),
+        t("Your data is not erased from the server yet."),
+        ` ${unerased[0]} `,
+        h("a", { href: "#/waiting" }, t("See what waits")),
       ),
     h(
       "div.actions",
-      button("Export my data", download, "", "download"),
-      button("Erase everything", erase, ".danger", "trash"),
+      button(t("Export my data"), download, "", "download"),
+      button(t("Erase everything"), erase, ".danger", "trash"),
     ),
     reference(),
   ];
@@ -93,24 +115,26 @@ function showLink() {
   api()
     .get("me/link", { address: new URL("./", location.href).href })
     .then(
-      ({ qr_code: src }) => code.append(h("img.qr-code", { src, alt: "QR code of the link" })),
-      () => code.append(h("small", "The QR code needs a connection. The link works without.")),
+      ({ qr_code: src }) => code.append(h("img.qr-code", { src, alt: t("QR code of the link") })),
+      () => code.append(h("small", t("The QR code needs a connection. The link works without."))),
     );
-  return dialog("Your link", () =>
+  return dialog(t("Your link"), () =>
     h(
       "div.stack",
       notice(
         "warn",
-        "This link is a secret, like a password. Whoever has it can see, export and erase all your photos and places.",
-        role !== "app" && ` It also holds your ${role} key.`,
+        t(
+          "This link is a secret, like a password. Whoever has it can see, export and erase all your photos and places.",
+        ),
+        !isPublic(role) && [" ", t("It also holds your key, which may do more than others.")],
       ),
       code,
-      copyable("Link", identityLink(key)),
+      copyable(t("Link"), identityLink(key)),
     ),
   );
 }
 
 export const secondPhone = () => [
-  h("p.muted", "Scan your code with another phone of yours, and both have the same history."),
-  h("div.actions", button("Show my code", showLink, "", "key")),
+  h("p.muted", t("Scan your code with another phone of yours, and both have the same history.")),
+  h("div.actions", button(t("Show my code"), showLink, "", "key")),
 ];

@@ -3,6 +3,7 @@
 import { h } from "../../lib/dom.js";
 import { latin } from "../../lib/format.js";
 import { checkbox, field, form, input, select } from "../../lib/forms.js";
+import { rich, t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { load, save } from "../../lib/saved.js";
 import { toast } from "../../lib/toast.js";
@@ -11,13 +12,15 @@ import { isTraced, thumbnail } from "../result/plant_picture.js";
 import { contributions, nameOf } from "./sharing.js";
 import { chosenSpecies, likeliest, OTHER, speciesChoice } from "./species_choice.js";
 
-const LICENCES = [
-  ["CC BY 4.0", "CC BY 4.0: reuse with credit"],
-  ["CC BY-SA 4.0", "CC BY-SA 4.0: with credit, shared alike"],
-  ["CC0 1.0", "CC0: reuse without credit"],
+const licences = () => [
+  ["CC BY 4.0", t("CC BY 4.0: reuse with credit")],
+  ["CC BY-SA 4.0", t("CC BY-SA 4.0: with credit, shared alike")],
+  ["CC0 1.0", t("CC0: reuse without credit")],
 ];
-const CONSENT =
-  "I took these photos, and agree that they join the library and are shown to others under this licence.";
+const consent = () =>
+  t(
+    "I took these photos, and agree that they join the library and are shown to others under this licence.",
+  );
 
 export function contribute(plant, { query, shared }) {
   const { result } = plant;
@@ -29,9 +32,9 @@ export function contribute(plant, { query, shared }) {
     const { id, ...shown } = await chosenSpecies(offered, values);
     const label = { species: id ?? shown.given_name, credit, licence };
     const confirmed = await (earlier
-      ? contributions.change(earlier.id, label, shown)
+      ? contributions.change(earlier.id, { ...label, identification: result.id }, shown)
       : contributions.add(plant, label, shown));
-    if (!confirmed) toast("Not sent yet. It will be, as soon as that is possible.");
+    if (!confirmed) toast(t("Not sent yet. It will be, as soon as that is possible."));
     save("credit", { credit, licence });
     go("/contributions", { replace: true });
   }
@@ -43,35 +46,42 @@ export function contribute(plant, { query, shared }) {
     "div.stack.narrow",
     h(
       "div.stack.tight",
-      backLink(`#/leaf/${plant.id}`, "Result"),
-      h("h1", `Contribute this ${result.photos.every(isTraced) ? "leaf" : "plant"}`),
+      backLink(`#/leaf/${plant.id}`, t("Result")),
+      h(
+        "h1",
+        result.photos.every(isTraced) ? t("Contribute this leaf") : t("Contribute this plant"),
+      ),
     ),
     h(
       "div.lede",
       thumbnail(plant),
       h(
         "p.muted",
-        "If you know the species, your photos make the next answer better. You can withdraw them at any time.",
+        t(
+          "If you know the species, your photos make the next answer better. You can withdraw them at any time.",
+        ),
       ),
     ),
     earlier &&
       notice(
         "plain",
-        ["This takes the place of your contribution as ", latin(nameOf(earlier))],
-        ", and may have to be reviewed again.",
+        rich(
+          "This takes the place of your contribution as {name}, and may have to be reviewed again.",
+          { name: latin(nameOf(earlier)) },
+        ),
       ),
     form(
-      { label: "Contribute", style: ".primary.wide", submit },
+      { label: t("Contribute"), style: ".primary.wide", submit },
       speciesChoice(offered, { chosen: asked?.id ?? OTHER }),
       field(
-        "Credit",
+        t("Credit"),
         input("credit", { value: last.credit, maxlength: 200, autocomplete: "name" }),
-        "Optional. Shown with the photo.",
+        t("Optional. Shown with the photo."),
       ),
-      field("Licence", select("licence", LICENCES, last.licence)),
+      field(t("Licence"), select("licence", licences(), last.licence)),
       checkbox(
         "consent",
-        [CONSENT, mayHavePlace && h("small", "Admins also see the place, to about 10 km.")],
+        [consent(), mayHavePlace && h("small", t("Admins also see the place, to about 10 km."))],
         { required: true },
       ),
     ),

@@ -3,58 +3,85 @@
 import { h } from "../../lib/dom.js";
 import { zoned } from "../../lib/format.js";
 import { checkbox, form } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { load, save } from "../../lib/saved.js";
 import { toast } from "../../lib/toast.js";
 import { backLink } from "../../lib/widgets.js";
+import { placeOf } from "../identify/position.js";
 import { thumbnail } from "../result/plant_picture.js";
+import * as plants from "../sync/plants.js";
+import * as store from "../sync/store.js";
+import { readShared } from "./shared_notices.js";
 import { observations } from "./sharing.js";
 import { chosenSpecies, likeliest, speciesChoice } from "./species_choice.js";
-import { speciesRequest, treeFields, treeRequest, UNNAMED } from "./tree_form.js";
+import { speciesRequest, treeFields, treeRequest, unnamed } from "./tree_form.js";
+import { tree } from "./trees.js";
 
-const AUDIENCE =
-  "The admins of this service see the photos, the exact place, the time and your notes. They may publish them under this licence, for instance on GBIF, and add the photos to the library.";
+const audience = () =>
+  t(
+    "The admins of this service see the photos, the exact place, the time and your notes. They may publish them under this licence, for instance on GBIF, and add the photos to the library.",
+  );
 
-/** The place and time of the first photo that has each. */
-function takenFrom(photos) {
-  const all = photos.map(({ taken }) => taken ?? {});
-  const { lat, lon, accuracy_m } = all.find((each) => "lat" in each) ?? {};
-  const at = all.find((each) => each.at)?.at;
+/** The time of the first photo that has one. */
+function timeOf(photos) {
+  const at = photos.find(({ taken }) => taken?.at)?.taken.at;
   // A camera that names no zone is taken to keep this device's time.
-  const hasZone = /[+-]\d\d:\d\d$/.test(at);
-  return { lat, lon, accuracy_m, observed_at: !at || hasZone ? at : zoned(new Date(at)) };
+  return !at || /[+-]\d\d:\d\d$/.test(at) ? at : zoned(new Date(at));
 }
 
-export function recordTree(plant, { shared }) {
-  const offered = likeliest(plant.result ?? plant.offline, shared.contribution?.species);
-  const known = { ...takenFrom(plant.photos), ...load("tree_credit") };
+/** The photo's place, which the phone may still be finding when the form opens. */
+const placeOnceKnown = (id, signal) =>
+  new Promise((resolve) => {
+    const look = async () => {
+      const place = placeOf((await plants.get(id))?.photos ?? []);
+      if (place) resolve(place);
+    };
+    store.onChange(look, signal);
+    look();
+  });
+
+export function recordTree(plant, { shared, signal }) {
+  if (shared.observation) return tree({ params: { id: shared.observation.id } });
+  const answer = plant.result ?? plant.offline;
+  const offered = likeliest(answer, shared.contribution?.species);
+  const known = {
+    ...placeOf(plant.photos),
+    observed_at: timeOf(plant.photos),
+    ...load("tree_credit"),
+  };
+  // A name that the person was shown as sure is sent as theirs, since the server's may be another.
+  const choices =
+    answer?.verdict === "confident" ? { chosen: offered[0].id } : { more: [unnamed()] };
 
   async function submit(values) {
     const { id, ...shown } = await chosenSpecies(offered, values);
     const fields = { ...treeRequest(known, values), ...speciesRequest({ id, ...shown }) };
+    if ((await readShared())(plant).observation)
+      throw new Error(t("This tree has been recorded meanwhile."));
     if (!(await observations.add(plant, fields, shown)))
-      toast("Saved on this phone. It will be sent as soon as that is possible.");
+      toast(t("Saved on this phone. It will be sent as soon as that is possible."));
     save("tree_credit", { credit: values.credit, licence: values.licence });
     go("/trees", { replace: true });
   }
 
-  const origin =
-    known.lat === undefined
-      ? "The photo does not say where it was taken."
-      : "This is where the photo was taken.";
   return h(
     "div.stack.narrow",
-    h("div.stack.tight", backLink(`#/leaf/${plant.id}`, "Result"), h("h1", "Record this tree")),
+    h(
+      "div.stack.tight",
+      backLink(`#/leaf/${plant.id}`, t("Result")),
+      h("h1", t("Record this tree")),
+    ),
     h(
       "div.lede",
       thumbnail(plant),
-      h("p.muted", "A record puts the tree on the survey's map. You can change or withdraw it."),
+      h("p.muted", t("A record puts the tree on the survey's map. You can change or withdraw it.")),
     ),
     form(
-      { label: "Record", style: ".primary.wide", submit },
-      speciesChoice(offered, { more: [UNNAMED] }),
-      treeFields(known, origin),
-      checkbox("consent", ["Share this record. I took these photos.", h("small", AUDIENCE)], {
+      { label: t("Record"), style: ".primary.wide", submit },
+      speciesChoice(offered, choices),
+      treeFields(known, placeOnceKnown(plant.id, signal)),
+      checkbox("consent", [t("Share this record. I took these photos."), h("small", audience())], {
         required: true,
       }),
     ),

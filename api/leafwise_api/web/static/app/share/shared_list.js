@@ -3,8 +3,9 @@
 import { confirmFirst } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { button } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { toast } from "../../lib/toast.js";
-import { loading, picture } from "../../lib/widgets.js";
+import { guarded, loading, picture } from "../../lib/widgets.js";
 import { preview } from "../result/plant_picture.js";
 import { staleNotice } from "../sync/lists.js";
 import * as plants from "../sync/plants.js";
@@ -32,18 +33,18 @@ export function listScreen(title, { items, problem, isRead }, row, empty, ...res
     "div.stack.narrow",
     h("h1", title),
     staleNotice(problem),
-    items.length ? h("ul.entries", items.map(row)) : nothing,
+    items.length ? h("ul.entries", items.map(guarded(row))) : nothing,
     rest,
   );
 }
 
 /** A button that asks, and then withdraws `items` of `shared`. */
-export function withdrawer(shared, items, { label = "Withdraw", title, text, next = null }) {
+export function withdrawer(shared, items, { label = t("Withdraw"), title, text, next = null }) {
   const withdraw = async () => {
     const confirmed = await Promise.all(items.map(({ id }) => shared.withdraw(id)));
     if (!confirmed.every(Boolean))
-      toast("Not withdrawn yet. Leafwise keeps trying until the server confirms it.");
+      toast(t("Not withdrawn yet. Leafwise keeps trying until the server confirms it."));
     next?.();
   };
-  return button(label, () => confirmFirst(title, text, "Withdraw", withdraw), ".quiet.danger");
+  return button(label, () => confirmFirst(title, text, t("Withdraw"), withdraw), ".quiet.danger");
 }

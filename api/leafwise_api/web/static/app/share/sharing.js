@@ -7,8 +7,9 @@
 //   changes, withdrawn      what the user has asked for since
 //   shown                   fields for the screens, until the server gives its own
 
-import { LANGUAGE } from "../../lib/format.js";
-import { account, api, client, randomId } from "../session.js";
+import { ApiError } from "../../lib/api.js";
+import { t } from "../../lib/language.js";
+import { account, api, canShare, client, randomId } from "../session.js";
 import { changingList, refreshList } from "../sync/lists.js";
 import * as outbox from "../sync/outbox.js";
 import * as plants from "../sync/plants.js";
@@ -24,11 +25,12 @@ class SharedItems {
     this.words = words;
     this.calls = calls;
     outbox.define(path, {
-      place: (task) => !task.data.withdrawn && calls.place(task),
-      ready: async ({ data }) => {
-        const plant = !data.remote && !data.identification && (await plants.get(data.plant));
-        return !plant || Boolean(plant.result);
+      title: ({ data }) => words()[data.withdrawn ? "withdraw" : data.first ? "make" : "change"],
+      place: (task) => {
+        if (task.error?.code === "photo_refused") return `#/leaf/${task.data.plant}`;
+        return !task.data.withdrawn && task.error?.code !== "not_found" && calls.place(task);
       },
+      after: ({ data }) => !data.remote && !data.identification && plants.identifying(data.plant),
       perform: (task, sender, note) => this.#perform(task, sender, note),
     });
   }
@@ -44,7 +46,7 @@ class SharedItems {
         item = await this.calls.create(sender, identification, data.first, id);
       } catch (error) {
         const wasNeverMade = error.status && error.status !== 401 && !error.isTemporary;
-        if (data.withdrawn && wasNeverMade) return this.words.withdrawn;
+        if (data.withdrawn && wasNeverMade) return this.words().withdrawn;
         throw error;
       }
       remote = item.id;
@@ -57,8 +59,8 @@ class SharedItems {
       item = await this.calls.change(sender, remote, data.changes, identification);
     // `alias` is the id by which the screens knew it while it waited.
     await this.#keep(sender, remote, item && { ...item, alias: id });
-    if (data.withdrawn) return this.words.withdrawn;
-    return data.first ? this.words.made : this.words.changed;
+    if (data.withdrawn) return this.words().withdrawn;
+    return data.first ? this.words().made : this.words().changed;
   }
 
   async #keep(sender, id, item) {
@@ -71,7 +73,8 @@ class SharedItems {
     await store.write(changingList(this.path, replaced));
   }
 
-  refresh() {
+  async refresh() {
+    if (!canShare()) return;
     return refreshList(this.path, async (sender) => {
       const fresh = await this.calls.list(sender);
       const known = (await store.get("lists", this.path))?.items ?? [];
@@ -82,7 +85,7 @@ class SharedItems {
 
   async refreshOne(id) {
     const sender = api();
-    const read = () => sender.get(`${this.path}/${id}`, { lang: LANGUAGE });
+    const read = () => sender.get(`${this.path}/${id}`);
     await this.#keep(sender, id, await outbox.readWhenQuiet(read).catch(() => undefined));
   }
 
@@ -94,13 +97,15 @@ class SharedItems {
     const list = await store.get("lists", this.path);
     const items = new Map((list?.items ?? []).map((item) => [item.id, item]));
     for (const { id, at, data, error, refused } of tasks) {
-      const unsent = { id, created_at: at, ...data.first, identification: data.identification };
+      const unsent = { id, created_at: at, identification: data.identification, ...data.first };
       const task = { id, error, refused, withdrawn: data.withdrawn, plant: data.plant };
       // If the reply to its creation was lost, the list has the item while its task has no id for
       // it.
       const isIt = ({ identification: from, status }) =>
-        from && from === data.identification && !["rejected", "withdrawn"].includes(status);
+        from && from === unsent.identification && !["rejected", "withdrawn"].includes(status);
       const item = items.get(data.remote) ?? list?.items?.find(isIt) ?? unsent;
+      // It was deleted elsewhere. The task stays, and tells what became of the change.
+      if (item === unsent && !data.first) continue;
       items.set(item.id, { ...item, ...data.changes, ...data.shown, task });
     }
     const newest = (a, b) => new Date(b.created_at).getTime() - new Date(a.created_at).getTime();
@@ -118,46 +123,45 @@ class SharedItems {
   }
 
   /** Resolves to whether the server has confirmed it. A new task that it refuses is dropped. */
-  async #submit(id, title, change) {
+  async #submit(id, change) {
     const existed = await outbox.get(id);
     const put = (old) => {
       const data = change(old?.data, !old?.data.remote && (!old?.tried || old.refused));
-      return data && { kind: this.path, title, data };
+      return data && { kind: this.path, data };
     };
     await outbox.add(outbox.putting(id, put));
     const task = await outbox.outcome(id);
     if (!task?.refused) return !task;
     if (!existed) await store.write(outbox.dropping(id));
-    throw new Error(task.error.detail);
+    throw new ApiError(task.error.status, task.error);
   }
 
   /** `shown` has the `species` or the `given_name`. */
   add(plant, first, shown) {
     const data = { plant: plant.id, identification: plant.result?.id, first, shown };
-    return this.#submit(randomId(), this.words.make, () => data);
+    return this.#submit(randomId(), () => data);
   }
 
-  async #revise(id, title, whileUnsent, otherwise) {
+  async #revise(id, whileUnsent, otherwise) {
     const item = await this.find(id);
-    if (!item) throw new Error("It has been withdrawn.");
+    if (!item) throw new Error(t("It has been withdrawn."));
     const sent = { remote: item.id, identification: item.identification };
     const [list, taskId] = [await store.get("lists", this.path), item.task?.id ?? item.id];
     // Its task may end before this is stored, and then the list has it under another id.
     const isListed = list?.items?.some((each) => each.id === item.id);
     let overtaken = false;
-    const confirmed = await this.#submit(taskId, title, (data, isUnsent) => {
+    const confirmed = await this.#submit(taskId, (data, isUnsent) => {
       overtaken = !data && !isListed;
       if (overtaken) return undefined;
       return data && isUnsent ? whileUnsent(data) : otherwise(data ?? sent);
     });
-    return overtaken ? this.#revise(id, title, whileUnsent, otherwise) : confirmed;
+    return overtaken ? this.#revise(id, whileUnsent, otherwise) : confirmed;
   }
 
   change(id, changes, shown) {
     const merged = (data, fields) => ({ ...data, shown: { ...data.shown, ...shown }, ...fields });
     return this.#revise(
       id,
-      this.words.change,
       (data) =>
         merged(data, { first: { ...data.first, ...data.changes, ...changes }, changes: null }),
       (data) => merged(data, { changes: { ...data.changes, ...changes } }),
@@ -166,31 +170,32 @@ class SharedItems {
 
   withdraw(id) {
     const withdrawn = (data) => ({ ...data, withdrawn: true });
-    return this.#revise(id, this.words.withdraw, () => null, withdrawn);
+    return this.#revise(id, () => null, withdrawn);
   }
 }
 
 /** Whether a contribution or an observation was made from this plant. */
 export const isFrom = (plant) => (item) =>
-  item.task?.plant === plant.id || plant.copies.includes(item.identification);
+  item.task?.plant === plant.id || plant.copies?.includes(item.identification);
 
 export const nameOf = (item) => item.species?.scientific_name ?? item.given_name;
 
-async function confirm(sender, identification, label) {
+/** A label that names an `identification` is for that one: the same leaf, with another outline. */
+async function confirm(sender, from, { identification = from, ...label }) {
   const { id } = await sender.post(`identifications/${identification}/confirm`, label);
   return sender.get(`contributions/${id}`);
 }
 
 export const contributions = new SharedItems(
   "contributions",
-  {
-    make: "Contribute photos",
-    made: "Thank you. Your contribution has been sent.",
-    change: "Change a contribution",
-    changed: "Your contribution has been changed.",
-    withdraw: "Withdraw a contribution",
-    withdrawn: "Withdrawn.",
-  },
+  () => ({
+    make: t("Contribute photos"),
+    made: t("Thank you. Your contribution has been sent."),
+    change: t("Change a contribution"),
+    changed: t("Your contribution has been changed."),
+    withdraw: t("Withdraw a contribution"),
+    withdrawn: t("Withdrawn."),
+  }),
   {
     place: () => "#/contributions",
     // An admin's list has everyone's, each with the key that sent it.
@@ -198,29 +203,33 @@ export const contributions = new SharedItems(
       (await sender.own("contributions")).filter(({ key_id: id }) => !id || id === account().id),
     create: confirm,
     remains: (sender, id) => sender.get(`contributions/${id}`).catch(() => null),
-    // Under another species it is another contribution.
-    change: (sender, id, label, identification) =>
-      confirm(sender, identification, label).catch(async (error) => {
-        if (error.code !== "already_confirmed") throw error;
+    // Under another species or outline it is another contribution, and would be a duplicate.
+    change(sender, id, label, from) {
+      const replace = async () => {
         await sender.remove(`contributions/${id}`);
-        return confirm(sender, identification, label);
-      }),
+        return confirm(sender, from, label);
+      };
+      if ((label.identification ?? from) !== from) return replace();
+      return confirm(sender, from, label).catch((error) =>
+        error.code === "already_confirmed" ? replace() : Promise.reject(error),
+      );
+    },
   },
 );
 
 export const observations = new SharedItems(
   "observations",
-  {
-    make: "Record a tree",
-    made: "The tree has been recorded.",
-    change: "Change a tree's record",
-    changed: "The record has been changed.",
-    withdraw: "Withdraw a tree's record",
-    withdrawn: "Withdrawn.",
-  },
+  () => ({
+    make: t("Record a tree"),
+    made: t("The tree has been recorded."),
+    change: t("Change a tree's record"),
+    changed: t("The record has been changed."),
+    withdraw: t("Withdraw a tree's record"),
+    withdrawn: t("Withdrawn."),
+  }),
   {
     place: ({ id }) => `#/trees/${id}`,
-    list: (sender) => sender.own("observations", { mine: true, lang: LANGUAGE }),
+    list: (sender) => sender.own("observations", { mine: true }),
     create: (sender, identification, fields, once) =>
       sender.post("observations", { ...fields, identification }, once),
     remains: () => null,

@@ -1,8 +1,9 @@
 // The part of a form in which the user says which species a plant is.
 
 import { h } from "../../lib/dom.js";
-import { latin } from "../../lib/format.js";
+import { commonName, latin } from "../../lib/format.js";
 import { field, input } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { settleSpecies, speciesSearch } from "../../lib/species_search.js";
 import { api } from "../session.js";
 
@@ -20,23 +21,27 @@ export function likeliest(answer, ...also) {
  * as `[value, text]`.
  */
 export function speciesChoice(offered, { chosen = null, typed = null, more = [] }) {
-  const help = "A scientific or common name. It may be new to the library.";
-  const other = h("fieldset", field("Its name", speciesSearch(api(), { value: typed }), help));
+  const help = t("A scientific or common name. It may be new to the library.");
+  const other = h("fieldset", field(t("Its name"), speciesSearch(api(), { value: typed }), help));
   const pick = (value) => (other.hidden = other.disabled = value !== OTHER);
   const option = (value, ...label) => {
     const [checked, onchange] = [`${value}` === `${chosen}`, () => pick(value)];
     const radio = input("choice", { type: "radio", value, required: true, checked, onchange });
     return h("label.check.option", radio, h("span", label));
   };
-  const named = ({ id, scientific_name: name, common_name: common }) =>
-    option(id, latin(name), common && h("small", common));
+  const named = (species) =>
+    option(
+      species.id,
+      latin(species.scientific_name),
+      commonName(species) && h("small", commonName(species)),
+    );
   pick(chosen);
   return [
     h(
       "fieldset.options",
-      h("legend", "Species"),
+      h("legend", t("Species")),
       offered.map(named),
-      option(OTHER, "Another species"),
+      option(OTHER, t("Another species")),
       more.map((each) => option(...each)),
     ),
     other,
@@ -53,7 +58,7 @@ export async function chosenSpecies(offered, values) {
     const species = offered.find(({ id }) => `${id}` === choice) ?? null;
     return { id: species?.id, species, given_name: species?.scientific_name ?? null };
   }
-  const meant = await settleSpecies(api(), name, "Send as a new species").catch((error) => {
+  const meant = await settleSpecies(api(), name, t("Send as a new species")).catch((error) => {
     if (!error.isTemporary) throw error;
     return null;
   });

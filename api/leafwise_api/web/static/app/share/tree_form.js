@@ -3,17 +3,22 @@
 import { fill, h } from "../../lib/dom.js";
 import { zoned } from "../../lib/format.js";
 import { button, field, input, select } from "../../lib/forms.js";
+import { t } from "../../lib/language.js";
 import { load } from "../../lib/saved.js";
 import { allowPosition, canLocate, exactPosition } from "../identify/position.js";
 
 /** The option that leaves the species to the server, or to an admin if the server is not sure. */
-export const UNNAMED = ["unnamed", "Let Leafwise name it"];
+export const unnamed = () => [
+  "unnamed",
+  t("Let Leafwise name it"),
+  h("small", t("If it is not sure, the tree stays unnamed.")),
+];
 
 // GBIF accepts only these licences.
-const LICENCES = [
-  ["CC BY 4.0", "CC BY 4.0: reuse with credit"],
-  ["CC BY-NC 4.0", "CC BY-NC 4.0: with credit, not commercially"],
-  ["CC0 1.0", "CC0: reuse without credit"],
+const licences = () => [
+  ["CC BY 4.0", t("CC BY 4.0: reuse with credit")],
+  ["CC BY-NC 4.0", t("CC BY-NC 4.0: with credit, not commercially")],
+  ["CC0 1.0", t("CC0: reuse without credit")],
 ];
 
 const rounded = (value, decimals) => (Number.isFinite(value) ? +value.toFixed(decimals) : "");
@@ -27,9 +32,9 @@ const written = ({ lat, lon, accuracy_m: accuracy }) => ({
 });
 
 /**
- * `known` is an observation, or as much of one as is known. `origin` says where its place is from.
+ * `known` is an observation, or as much of one as is known. `photosPlace` is a new one's, a promise.
  */
-export function treeFields(known, origin) {
+export function treeFields(known, photosPlace = null) {
   const start = written(known);
   const number = (name, limits) =>
     input(name, { type: "number", step: "any", value: start[name], ...limits });
@@ -43,43 +48,58 @@ export function treeFields(known, origin) {
     required: true,
     value: localTime(known.observed_at),
   });
-  const status = h("small", { role: "status" }, origin);
+  const status = h(
+    "small",
+    { role: "status" },
+    photosPlace && t("The photo does not say where it was taken."),
+  );
+
+  function showPlace(found, origin) {
+    for (const [name, value] of Object.entries(written(found))) place[name].value = value;
+    fill(status, origin);
+  }
+
+  // What the user has typed meanwhile stays.
+  const isUntouched = () =>
+    Object.entries(place).every(([name, { value }]) => value === `${start[name]}`);
+  photosPlace?.then(
+    (found) => isUntouched() && showPlace(found, t("This is where the photo was taken.")),
+  );
 
   async function locate() {
     const before = status.textContent;
-    fill(status, "Finding your position…");
+    fill(status, t("Finding your position…"));
     const here = await exactPosition().finally(() => fill(status, before));
-    for (const [name, value] of Object.entries(written(here))) place[name].value = value;
     when.value ||= localTime(Date.now());
     if (load("note_places") === null) allowPosition(true);
-    fill(status, "This is where you are now.");
+    showPlace(here, t("This is where you are now."));
   }
 
   return [
     h(
       "fieldset.stack.tight",
-      h("legend", "Place"),
+      h("legend", t("Place")),
       status,
-      h("div.pair", field("Latitude", place.lat), field("Longitude", place.lon)),
+      h("div.pair", field(t("Latitude"), place.lat), field(t("Longitude"), place.lon)),
       h(
         "div.pair.ends",
-        field("Accuracy (m)", place.accuracy_m),
-        canLocate && button("I am at the tree now", locate),
+        field(t("Accuracy (m)"), place.accuracy_m),
+        canLocate && button(t("I am at the tree now"), locate),
       ),
     ),
-    field("When", when),
+    field(t("When"), when),
     field(
-      "Tree id",
+      t("Tree id"),
       input("tree_id", { value: known.tree_id, maxlength: 100 }),
-      "Optional, such as the number on its tag.",
+      t("Optional, such as the number on its tag."),
     ),
-    field("Notes", h("textarea", { name: "notes", rows: 2, maxlength: 2000 }, known.notes)),
+    field(t("Notes"), h("textarea", { name: "notes", rows: 2, maxlength: 2000 }, known.notes)),
     field(
-      "Credit",
+      t("Credit"),
       input("credit", { value: known.credit, maxlength: 200, autocomplete: "name" }),
-      "Optional. Published with the record.",
+      t("Optional. Published with the record."),
     ),
-    field("Licence", select("licence", LICENCES, known.licence)),
+    field(t("Licence"), select("licence", licences(), known.licence)),
   ];
 }
 

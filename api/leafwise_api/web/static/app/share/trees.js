@@ -3,37 +3,42 @@
 import { h } from "../../lib/dom.js";
 import { latin, moment } from "../../lib/format.js";
 import { form } from "../../lib/forms.js";
+import { rich, t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { toast } from "../../lib/toast.js";
 import { backLink, badge, blank, link, notice } from "../../lib/widgets.js";
+import { explain } from "../errors.js";
 import * as plants from "../sync/plants.js";
 import { listScreen, pictureOf, readList, withdrawer } from "./shared_list.js";
 import { waitingBadge } from "./shared_notices.js";
 import { isFrom, nameOf, observations } from "./sharing.js";
 import { chosenSpecies, likeliest, OTHER, speciesChoice } from "./species_choice.js";
-import { speciesRequest, treeFields, treeRequest, UNNAMED } from "./tree_form.js";
+import { speciesRequest, treeFields, treeRequest, unnamed } from "./tree_form.js";
 
-const STATES = {
-  unconfirmed: ["plain", "Recorded"],
-  confirmed: ["good", "Confirmed"],
-  rejected: ["bad", "Rejected"],
-};
-const CONSEQUENCE =
-  "The record and its photos go from the server. Copies that have been published stay where they are.";
+const states = () => ({
+  unconfirmed: ["plain", t("Recorded")],
+  confirmed: ["good", t("Confirmed")],
+  rejected: ["bad", t("Rejected")],
+});
+const consequence = () =>
+  t(
+    "The record and its photos go from the server. Copies that have been published stay where they are.",
+  );
 
 const summary = (item) =>
   h(
     "div",
-    nameOf(item) ? latin(nameOf(item)) : "Not named yet",
+    nameOf(item) ? latin(nameOf(item)) : t("Not named yet"),
     h("small", item.tree_id && `${item.tree_id} · `, moment(item.observed_at)),
     !nameOf(item) &&
       !item.task &&
-      h("small", "Leafwise was not sure. You or an admin can name it."),
+      h("small", t("Leafwise was not sure. You or an admin can name it.")),
     item.corrected &&
+      item.given_name &&
       !item.task &&
-      h("small", "An admin corrected it from ", latin(item.given_name)),
-    item.task?.refused && h("small", item.task.error.detail),
-    waitingBadge(item) ?? badge(...STATES[item.status]),
+      h("small", rich("An admin corrected it from {name}", { name: latin(item.given_name) })),
+    item.task?.refused && h("small", explain(item.task.error)),
+    waitingBadge(item) ?? badge(...states()[item.status]),
   );
 
 function row(item) {
@@ -44,12 +49,14 @@ function row(item) {
 }
 
 export async function trees(context) {
-  const text = "Photograph a tree, and choose “Record this tree”. It works without a connection.";
-  const empty = blank(
-    { symbol: "pin", title: "No trees recorded yet", text },
-    link("#/", "Identify a plant", ".primary"),
+  const text = t(
+    "Photograph a tree, and choose “Record this tree”. It works without a connection.",
   );
-  return listScreen("Your trees", await readList(observations, context), row, empty);
+  const empty = blank(
+    { symbol: "pin", title: t("No trees recorded yet"), text },
+    link("#/", t("Identify a plant"), ".primary"),
+  );
+  return listScreen(t("Your trees"), await readList(observations, context), row, empty);
 }
 
 /** Only what the user changed is sent, since a change can undo an admin's confirmation. */
@@ -61,9 +68,9 @@ function changedFields(before, after) {
 
 export async function tree({ params }) {
   const item = await observations.find(params.id);
-  const back = backLink("#/trees", "Your trees");
+  const back = backLink("#/trees", t("Your trees"));
   if (!item || item.task?.withdrawn)
-    return blank({ symbol: "pin", title: "There is no such record", level: "h1" }, back);
+    return blank({ symbol: "pin", title: t("There is no such record"), level: "h1" }, back);
   const plant = (await plants.all()).find((each) => !each.draft && isFrom(each)(item));
   const offered = likeliest(plant?.result ?? plant?.offline, item.species);
   const leave = () => go("/trees", { replace: true });
@@ -78,29 +85,29 @@ export async function tree({ params }) {
     }
     const isToSend = Object.keys(changes).length > 0 || item.task?.refused;
     if (isToSend && !(await observations.change(item.id, changes, shown)))
-      toast("Saved on this phone. It will be sent as soon as that is possible.");
+      toast(t("Saved on this phone. It will be sent as soon as that is possible."));
     leave();
   }
 
   const editing = form(
-    { label: "Save", style: ".primary.wide", submit },
+    { label: t("Save"), style: ".primary.wide", submit },
     speciesChoice(offered, {
-      chosen: item.species?.id ?? (item.given_name ? OTHER : UNNAMED[0]),
+      chosen: item.species?.id ?? (item.given_name ? OTHER : unnamed()[0]),
       typed: item.species ? null : item.given_name,
-      more: nameOf(item) ? [] : [UNNAMED],
+      more: nameOf(item) ? [] : [unnamed()],
     }),
     treeFields(item),
   );
   const before = Object.fromEntries(new FormData(editing));
-  const asking = { title: "Withdraw this record?", text: CONSEQUENCE, next: leave };
+  const asking = { title: t("Withdraw this record?"), text: consequence(), next: leave };
   return h(
     "div.stack.narrow",
-    h("div.stack.tight", back, h("h1", "Your record")),
+    h("div.stack.tight", back, h("h1", t("Your record"))),
     h("div.lede", pictureOf({ ...item, preview: plant?.photos[0].preview }), summary(item)),
     item.status === "confirmed" &&
       notice(
         "plain",
-        "If you change the species, place, time or tree id, an admin has to confirm it again.",
+        t("If you change the species, place, time or tree id, an admin has to confirm it again."),
       ),
     editing,
     withdrawer(observations, [item], asking),

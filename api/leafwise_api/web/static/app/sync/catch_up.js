@@ -1,7 +1,6 @@
 // Bringing the plants on this device into line with the server's history: names that changed,
 // credits that were withdrawn, and what another phone has added or deleted.
 
-import { LANGUAGE } from "../../lib/format.js";
 import { contributions, observations } from "../share/sharing.js";
 import { refreshList } from "./lists.js";
 import * as plants from "./plants.js";
@@ -14,7 +13,7 @@ const DAY_MS = 86_400_000;
 /** Each upload of a history with its refinements, oldest first. */
 function groupedByUpload(items) {
   const byOriginal = new Map();
-  for (const item of items.toReversed()) {
+  for (const item of [...items].reverse()) {
     const original = item.original ?? item.id;
     byOriginal.set(original, [...(byOriginal.get(original) ?? []), item]);
   }
@@ -29,7 +28,8 @@ function updated(plant, versions) {
   const copies = [...plant.copies, ...unknown.map(({ id }) => id)];
   const shown = unknown.at(-1) ?? versions.find(({ id }) => id === plant.remote);
   const automatic = versions.find(({ id }) => id === copies[0])?.photos ?? plant.automatic;
-  return shown && { copies, ...plants.showing({ ...plant, copies, automatic }, shown) };
+  const outlines = plants.withOutlines(plant, ...versions);
+  return shown && { copies, ...plants.showing({ ...plant, copies, automatic, outlines }, shown) };
 }
 
 function editsFor(versions, known) {
@@ -51,8 +51,8 @@ async function readHistory(sender) {
   const { readInFull = 0 } = (await store.get("lists", "history")) ?? {};
   const inFull = before.length <= RECENT || Date.now() - readInFull > DAY_MS;
   const items = inFull
-    ? await sender.own("identifications", { lang: LANGUAGE })
-    : (await sender.get("identifications", { lang: LANGUAGE, limit: RECENT })).items;
+    ? await sender.own("identifications")
+    : (await sender.get("identifications", { limit: RECENT })).items;
   const [known, ids] = [await plants.all(), new Set(items.map(({ id }) => id))];
   let missing = before.filter(({ result, remote, gone }) => result && !gone && !ids.has(remote));
   // The list omits what was sent under a key that this device no longer has, so that is not

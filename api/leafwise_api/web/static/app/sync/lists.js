@@ -1,8 +1,10 @@
 // The server's lists as they were last read, so that they show without a connection.
 
+import { t } from "../../lib/language.js";
 import { notice } from "../../lib/widgets.js";
+import { explain } from "../errors.js";
 import { account, api, client } from "../session.js";
-import { readWhenQuiet } from "./outbox.js";
+import { described, readWhenQuiet } from "./outbox.js";
 import * as store from "./store.js";
 
 /** The store's edit that merges `fields(list)` into a list. */
@@ -19,8 +21,8 @@ export const changingList = (id, fields) => [
 export async function refreshList(id, read) {
   if (!account()) return;
   const sender = api();
-  const { fields, edits = [] } = await readWhenQuiet(() => read(sender)).catch(({ message }) => ({
-    fields: { problem: message },
+  const { fields, edits = [] } = await readWhenQuiet(() => read(sender)).catch((error) => ({
+    fields: { problem: described(error) },
   }));
   // The identity may have been erased or replaced meanwhile.
   if (sender.client !== client()) return;
@@ -32,4 +34,9 @@ export async function refreshList(id, read) {
 
 export const staleNotice = (problem) =>
   problem &&
-  notice("plain", navigator.onLine ? problem : "No connection.", " This list may be out of date.");
+  notice(
+    "plain",
+    navigator.onLine ? explain(problem) : t("There is no connection."),
+    " ",
+    t("This list may be out of date."),
+  );

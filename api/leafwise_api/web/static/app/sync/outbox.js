@@ -1,7 +1,7 @@
 // The one queue of all that the server has yet to confirm. Every change is stored first and sent
 // from here, so that being offline is no special case, and only this module says that one is done.
 //
-// A task is `{id, kind, at, title, data}`, where `data` is what its kind needs, and has
+// A task is `{id, kind, at, data}`, where `data` is what its kind needs, and has
 //   revision   raised when the user changes it, so that a reply to the older one does not end it
 //   tried      whether a request may have reached the server
 //   polling    whether it only waits for the server to finish
@@ -28,18 +28,36 @@ let pause = FIRST_PAUSE_SECONDS;
 
 /**
  * `perform(task, api, note)` must be safe to repeat, from any tab. It returns what to tell the
- * user, if anything; `note(fields)` saves its progress in the task's data. It is held back while
- * `ready(task)` is false. `place(task)` is the screen on which a refused one can be mended.
+ * user, if anything; `note(fields)` saves its progress in the task's data. `title(task)` names it.
+ * It is held back while the upload `after(task)` is there. `place(task)` is the screen on which a
+ * refused one can be mended.
  */
-export const define = (kind, { perform, ready = async (_task) => true, place = (_task) => null }) =>
-  kinds.set(kind, { perform, ready, place });
+export const define = (
+  kind,
+  { title, perform, after = (_task) => null, place = (_task) => null },
+) => kinds.set(kind, { title, perform, after, place });
 
 export const get = (id) => store.get("outbox", id);
 
-/** Oldest first. */
-export const all = async () => (await store.all("outbox")).sort((a, b) => a.at - b.at);
+/** Oldest first. One that `isHeld` by an upload shares that upload's fate. */
+export async function all() {
+  const tasks = (await store.all("outbox")).sort((a, b) => a.at - b.at);
+  return tasks.map((task) => {
+    const upload = tasks.find(({ id }) => id === kinds.get(task.kind)?.after(task));
+    if (!upload) return task;
+    const { refused, error } = upload;
+    return { ...task, isHeld: true, refused, error: refused ? { code: "photo_refused" } : error };
+  });
+}
 
-export const placeOf = (task) => kinds.get(task.kind).place(task);
+async function isHeld(task) {
+  const upload = kinds.get(task.kind).after(task);
+  return Boolean(upload && (await get(upload)));
+}
+
+export const titleOf = (task) => kinds.get(task.kind)?.title(task);
+
+export const placeOf = (task) => kinds.get(task.kind)?.place(task);
 
 /** The store's edit that adds or changes a task. `change` gets the present one, or null. */
 export const putting = (id, change) => [
@@ -70,7 +88,7 @@ export async function outcome(id) {
   await new Promise((resolve) => {
     const look = async () => {
       const task = await get(id);
-      if (!task || task.error || !(await kinds.get(task.kind).ready(task))) resolve();
+      if (!task || task.error || (await isHeld(task))) resolve();
     };
     setTimeout(resolve, PATIENCE_MS);
     store.onChange(look, done.signal);
@@ -90,7 +108,13 @@ export async function readWhenQuiet(read) {
   }
 }
 
-const described = ({ code, message }) => ({ code, detail: message });
+/** What is stored of an error. It is put into words when it is shown, in the language of then. */
+export const described = ({ status, code, photo, detail, message }) => ({
+  status,
+  code,
+  photo,
+  detail: detail ?? message,
+});
 
 // The lock only saves a second tab from repeating a request. Without it, on plain http, the
 // idempotency key keeps the repeat harmless.
@@ -100,7 +124,7 @@ const exclusively = (name, work) => navigator.locks?.request(name, work) ?? work
 async function attempt(id) {
   let task = await get(id);
   const kind = kinds.get(task?.kind);
-  if (!kind || task.refused || !(await kind.ready(task))) return;
+  if (!kind || task.refused || (await isHeld(task))) return;
   const edit = (fields) => store.write(store.merging("outbox", id, fields));
   // The task is read again in the write that marks it as tried, since the user may just have
   // changed or dropped it.
@@ -137,7 +161,7 @@ async function attempt(id) {
   }
 }
 
-const unrefused = async () => (await all()).filter(({ refused }) => !refused);
+const unrefused = async () => (await all()).filter((task) => !task.refused && !task.isHeld);
 
 /** Notes on tasks why they have to wait. */
 const explain = (tasks, error) =>

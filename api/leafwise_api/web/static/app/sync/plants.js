@@ -3,14 +3,16 @@
 // A plant is `{id, at, photos}`, each photo as shrink.js makes it; the bytes go once the server
 // has answered. It is a `draft` until it is asked about, and then has
 //   fields, once       the rest of the request, and its idempotency key
+//   asked              how many photos the request has
 //   remote, result     the identification that is shown
 //   copies, marks      all its identifications, the first one first, and the marks behind each
+//   outlines           by identification, the outline in each of its photos
 //   automatic          the photos of the first one, with every leaf that was found in them
 //   offline            the phone's own answer, until the server's comes
 //   listed, gone       it is known only from the server's history; the server no longer has it
 
 import { ApiError, isUnderWay, pictureAddress, sleep } from "../../lib/api.js";
-import { LANGUAGE } from "../../lib/format.js";
+import { t } from "../../lib/language.js";
 import { previewOf } from "../identify/shrink.js";
 import { api, randomId } from "../session.js";
 import * as outbox from "./outbox.js";
@@ -37,10 +39,18 @@ export function progress({ id, result, remote }, tasks) {
   return { state: task?.refused ? "failed" : remote ? "sent" : "waiting", task };
 }
 
+export const withOutlines = ({ outlines }, ...results) => ({
+  ...outlines,
+  ...Object.fromEntries(
+    results.map(({ id, photos }) => [id, photos.map(({ outline }) => outline)]),
+  ),
+});
+
 /** The fields of a plant that show one of its identifications. */
 export const showing = (plant, result) => ({
   remote: result.id,
   result,
+  outlines: withOutlines(plant, result),
   automatic: result.id === plant.copies[0] ? result.photos : plant.automatic,
   photos: plant.photos.map((photo) => ({ ...photo, bytes: null })),
   offline: null,
@@ -62,7 +72,9 @@ async function fillPreviews({ id, photos }, result) {
   for (const [at, { url }] of result.photos.entries()) {
     if (photos[at]?.preview || !url) continue;
     const preview = await previewOf(pictureAddress(url)).catch(() => null);
-    await change(id, (now) => ({ photos: now.photos.with(at, { ...now.photos[at], preview }) }));
+    await change(id, ({ photos: now }) => ({
+      photos: now.map((photo, position) => (position === at ? { ...photo, preview } : photo)),
+    }));
   }
 }
 
@@ -70,7 +82,7 @@ async function fillPreviews({ id, photos }, result) {
 export async function refresh(plant) {
   const { id, remote } = plant;
   try {
-    const result = await api().get(`identifications/${remote}`, { lang: LANGUAGE });
+    const result = await api().get(`identifications/${remote}`);
     await change(id, (now) => now.remote === remote && showing(now, result));
     await fillPreviews(plant, result);
   } catch (error) {
@@ -89,6 +101,7 @@ function formOf({ photos, fields }) {
 
 // The request never changes under one idempotency key, so the server makes one identification.
 outbox.define("identify", {
+  title: () => t("Identify a plant"),
   place: ({ data }) => `#/leaf/${data.plant}`,
   async perform({ data }, sender) {
     const plant = await get(data.plant);
@@ -102,7 +115,7 @@ outbox.define("identify", {
     }
     const result = await sender.get(`identifications/${plant.remote}`, { wait: 5 });
     if (isUnderWay(result)) return sleep(1).then(() => outbox.UNDER_WAY);
-    if (result.error) throw new ApiError(422, result.error.code, result.error.detail);
+    if (result.error) throw new ApiError(422, result.error);
     await unlessResent((now) => showing(now, result));
     await fillPreviews(plant, result);
   },
@@ -113,23 +126,29 @@ export const deleteUpload = (sender, once) =>
   sender.delete("identifications", { idempotency_key: once });
 
 outbox.define("delete", {
+  title: ({ data }) => (data.plant ? t("Delete a plant") : t("Delete an upload that failed")),
   async perform({ data: { plant, once, copies } }, sender) {
     if (once) await deleteUpload(sender, once);
     for (const copy of copies) await sender.remove(`identifications/${copy}`);
     if (!plant) return;
     await store.write(store.removing("plants", plant));
-    return "Deleted.";
+    return t("Deleted.");
   },
 });
 
 /** Asks about a draft, or anew about a plant that failed. The failed upload is deleted. */
 export async function ask(id, fields) {
   const { once, copies, draft, at } = await get(id);
-  const asked = { fields, once: randomId(), remote: null, copies: [], marks: {}, offline: null };
-  const failed = { kind: "delete", title: "Delete an upload that failed", data: { once, copies } };
-  const task = { kind: "identify", title: "Identify a plant", data: { plant: id }, tried: false };
+  const fresh = { fields, once: randomId(), remote: null, copies: [], marks: {}, offline: null };
+  const failed = { kind: "delete", data: { once, copies } };
+  const task = { kind: "identify", data: { plant: id }, tried: false };
   await outbox.add(
-    changing(id, () => ({ ...asked, draft: false, at: draft ? Date.now() : at })),
+    changing(id, ({ photos }) => ({
+      ...fresh,
+      asked: photos.length,
+      draft: false,
+      at: draft ? Date.now() : at,
+    })),
     outbox.putting(identifying(id), () => task),
     outbox.putting(deleting(once), () => (once ? failed : undefined)),
   );
@@ -145,7 +164,7 @@ export const hasUnsentShare = (id, tasks) =>
 export async function remove(id) {
   const { once, copies } = await get(id);
   const others = (await outbox.all()).filter((task) => task.id !== identifying(id));
-  const task = { kind: "delete", title: "Delete a plant", data: { plant: id, once, copies } };
+  const task = { kind: "delete", data: { plant: id, once, copies } };
   let unsent = false;
   const dropUpload = (upload) => {
     unsent = isUnsent(upload, id);

@@ -39,7 +39,7 @@ function upgraded({
     marks: copies.length > 1 ? { [remote]: hints } : {},
   };
   const task = {
-    ...{ id: `identify-${id}`, kind: "identify", at, title: "Identify a plant" },
+    ...{ id: `identify-${id}`, kind: "identify", at },
     ...{ data: { plant: id }, tried: true, polling: false, refused: state === "failed", error },
   };
   return result ? { plants: plant } : { plants: plant, outbox: task };
