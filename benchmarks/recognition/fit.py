@@ -26,7 +26,7 @@ RIDGE = 2e-4  # on the sum's weights
 # meet too.
 WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
 WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.018
-TURNED_AWAY = 0.02  # the share of a library's own species' photos that may be called unknown
+TURNED_AWAY = 0.01  # the share of photos that may be called unknown though their answer is right
 # A verdict may only grow surer with these, so that it holds for photos unlike any in the fit.
 _EVIDENCE = ("odds", ".mean", ".nearest", ".resemblance", ".votes", ".fit")
 _LEAST_SPREAD, _VERDICT_RIDGE = 0.15, 10  # a measure that hardly varies must not get a huge weight
@@ -53,6 +53,9 @@ def pairings():
         "lab, one photo, missing": p.missing(p.few_photos(FIELD, LAB, photos=1)),
         "lab, few species": p.few_species(lab()),
         "lab and regional, few species": p.few_species(both()),
+        "uneven, few species": p.few_species(
+            p.few_photos(FIELD, LAB, REGIONAL, photos=2, of_a_third=True)
+        ),
         "regional, few species": p.few_species(p.few_photos(FIELD, REGIONAL, photos=2)),
         "half outdoors, few species": p.few_species(p.half_as(WILD)),
         "outlines, few species": p.few_species(p.as_outlines()),
@@ -211,6 +214,12 @@ def _answers(groups, summed):
             )
 
 
+def _likeness(row):
+    """The measures that mean the same in every library. Outlines have only their means."""
+    plain = {name: each for name, each in row.items() if name.endswith((".resemblance", ".fit"))}
+    return plain or {name: each for name, each in row.items() if name.endswith(".mean")}
+
+
 def fit_verdict(groups, summed):
     """By lead, the logistic models. Their thresholds are the same for all leads."""
     leads, rows, right, right_genus, held, outshone, shares, numbers = map(
@@ -221,7 +230,7 @@ def fit_verdict(groups, summed):
     tested = [own for own in tested if shares[own].sum() > RARE_SHARE / 2]
     fitted = {lead: {"sum": summed[lead]} for lead in set(leads.tolist())}
 
-    def modelled(part, labels, among=True):
+    def modelled(part, labels, among=True, rows=rows):
         logits = np.zeros(len(rows))
         for lead, parts in fitted.items():
             seen, own = (leads == lead) & among, leads == lead
@@ -262,17 +271,17 @@ def fit_verdict(groups, summed):
         broad_at = max(broad_at, 0)
         fitted["leaves"]["species"]["leaves.breadth"] += narrow_at - broad_at
     thresholds["species"] = narrow_at
-    sure, logits = (
-        species > np.where(broad, broad_at, narrow_at),
-        modelled("surely_held", held),
-    )
-    thresholds["surely_held"] = least(
-        np.where(sure, logits, -np.inf),
+    sure = species > np.where(broad, broad_at, narrow_at)
+    thresholds["held"] = least(
+        np.where(sure, modelled("held", held), -np.inf),
         lambda sure, own: _at_most(CONFIDENT_WHEN_MISSING, sure & ~right, own & (~held | outshone)),
     )
-    thresholds["held"] = min(np.quantile(logits[own & held], TURNED_AWAY) for own in tested)
+    alike = modelled("alike", right, rows=np.array([_likeness(row) for row in rows]))
+    alike = np.where(right, alike, np.inf)
+    thresholds["alike"] = min(
+        np.quantile(alike[own & held], TURNED_AWAY, method="higher") for own in tested
+    )
     for parts in fitted.values():
-        parts["held"] = dict(parts["surely_held"])
         for part, threshold in thresholds.items():
             parts[part]["threshold"] = threshold
     return fitted

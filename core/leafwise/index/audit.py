@@ -39,7 +39,7 @@ def find_suspects(library: References, among: Mask | None = None) -> list[Suspec
         logits, own = ranking.logits.copy(), np.searchsorted(ranking.species, tests.species[place])
         first = int(logits.argmax())
         odds = standing(ranking.species, softmax(logits), first, np.zeros(len(logits)), {})
-        is_unlike = margins([ranking], first, odds).held < 0
+        is_unlike = margins([ranking], first, odds).alike < 0
         # Outdoors, right labels are often second or third, and wrong ones anywhere in the list.
         depth = np.log1p((logits > logits[own]).sum()) / np.log(max(len(logits), 2))
         doubt, logits[own] = (logits.max() - logits[own]) * depth, -np.inf

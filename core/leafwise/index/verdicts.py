@@ -79,7 +79,7 @@ class Margins(NamedTuple):
     species: float
     genus: float
     held: float
-    surely_held: float
+    alike: float
 
 
 def standing(
@@ -115,8 +115,8 @@ def judge(
     worst = min((photo.flaws for photo in photos), key=len)
     flaws = [flaw for flaw in FLAWS if flaw in worst]
     verdict, is_sure = "uncertain", min(passed) > 0
-    genus = genus if min(passed.genus, passed.held) > 0 and "cluttered" not in flaws else None
-    if passed.held < 0:
+    genus = genus if min(passed.genus, passed.alike) > 0 and "cluttered" not in flaws else None
+    if passed.alike < 0:
         verdict, code = "unknown_species", "nothing_alike"
     elif is_sure and not flaws:
         verdict, code = "confident", "clear_match"

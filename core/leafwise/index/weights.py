@@ -43,8 +43,8 @@ class Weights:
     sum: Linear
     species: Linear  # the first species is right, if the library holds the plant's
     genus: Linear  # its genus is right
-    held: Linear  # the library may hold the plant's species,
-    surely_held: Linear  # and the same at a higher threshold
+    held: Linear  # the library holds the plant's species
+    alike: Linear  # the first species is like the photo at all
 
 
 def kind_of(photo: Vectors) -> str:

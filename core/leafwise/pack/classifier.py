@@ -121,7 +121,7 @@ class Classifier:
         odds = (share / (1.0 - share))("Log")
         seen: dict[str, Any] = {name: each[first] for name, each in measures.items()}
         seen |= {"bias": 1.0, "threshold": -1.0, "odds": odds, "genus_odds": odds}
-        held, *sure = (
+        alike, *sure = (
             sum(
                 (
                     weighted(getattr(weights[name], part), seen) * own[first]
@@ -129,9 +129,9 @@ class Classifier:
                 ),
                 by.graph.constant(0.0),
             )
-            for part in ("held", "surely_held", "species", "genus")
+            for part in ("alike", "held", "species", "genus")
         )
-        return scores, (held < 0.0).choose(held, by.graph.op("Min", *sure)("Exp"))
+        return scores, (alike < 0.0).choose(alike, by.graph.op("Min", *sure)("Exp"))
 
 
 def _exemplars(scorer: Scenes, budget: int) -> tuple[Any, Floats, Ints]:

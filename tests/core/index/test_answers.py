@@ -56,10 +56,11 @@ def test_scores_are_probabilities_and_do_not_depend_on_top_k(index):
     assert ask(index, between(3, 10), top_k=2).candidates == every[:2]
 
 
-def test_two_likely_species_of_one_genus_give_the_genus(index):
-    answer = ask(index, between(3, 10), genus_of={3: "Acer", 10: "Acer", 17: "Tilia"})
+def test_two_likely_species_of_one_genus_give_the_genus():
+    index = fit_index(library(SPECIES, generated(np.where(SPECIES == 10, 3, SPECIES).tolist())))
+    answer = ask(index, leaf_of(3), genus_of={3: "Acer", 10: "Acer", 17: "Tilia"})
     assert (answer.verdict, answer.genus) == ("uncertain", "Acer") and "Acer" in answer.reason
-    assert ask(index, between(3, 10), genus_of={3: "Acer", 10: "Tilia"}).genus is None
+    assert ask(index, leaf_of(3), genus_of={3: "Acer", 10: "Tilia"}).genus is None
 
 
 def test_a_species_outside_the_library_is_unknown_but_has_results(index):

@@ -19,7 +19,7 @@ from leafwise.index.scorers.scorer import Measures
 from leafwise.index.vectors import NUMPY, Arithmetic, unit, widen
 from leafwise.models.descriptor import HEADER, Layout, Vectors, has_scene, on_paper
 
-# The kernel is exp(DECAY × (cosine − 1)). From half to twice these, no figure moves by its error.
+# From half to twice these, no figure moves by its error.
 DECAY, RIDGE = 2.0, 0.1
 SHORTLIST = 64  # the species whose photos are read,
 NEIGHBOURS = 192  # and how many of those photos vote
@@ -47,6 +47,11 @@ def looks_of(layout: Layout, matrix: Vectors, rows: Ints) -> tuple[Floats, Float
         matrix[rows[~paper], layout.scene],
     )
     return unit(widen(stored)), paper.astype(np.float32)
+
+
+def _kernel(cosines: Any, by: Arithmetic) -> Any:
+    """It is 0 between unrelated photos, or a species would gain votes by its count alone."""
+    return by.exp(DECAY * (cosines - 1.0)) - float(np.exp(-DECAY))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +123,7 @@ class Scenes(MeanScorer):
         across = (among.on_paper - paper) * (among.on_paper - paper)
         voters = by.top(nearness, min(NEIGHBOURS, among.size))
         near = centred[voters]
-        gram = by.exp(DECAY * (near @ near.T - 1.0))
-        votes = by.solve(gram, RIDGE, by.exp(DECAY * (nearness[voters] - 1.0)))
+        votes = by.solve(_kernel(near @ near.T, by), RIDGE, _kernel(nearness[voters], by))
         return {
             **self.measures_of(to_means),
             "resemblance": by.largest(among.looks @ look, among.places, count),
