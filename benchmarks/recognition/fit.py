@@ -3,7 +3,7 @@
     LEAFWISE_MODEL=ID python -m benchmarks.recognition.fit
 
 It sees only the photos of the odd species of each test set, in name order. Every species stays a
-candidate. Each pairing weighs alike, so that no kind of library is given up for another.
+candidate. Most pairings weigh alike, so that no kind of library is given up for another.
 """
 
 import json
@@ -20,8 +20,8 @@ from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, sets
 from leafwise.index.weights import FILE, Weights, weighted
 
 PHOTOS_A_LIBRARY = 700
-RARE_SHARE = 0.5  # of a pairing that asks only about the species that it holds least well
-RIDGE = 2e-4  # on the sum's weights
+RARE_SHARE = 0.5  # of a pairing that has few species, or asks only about those held least well
+RIDGE = 5e-5  # on the sum's weights
 # What each pairing must meet. They lie inside the figures that we state, which other species must
 # meet too.
 WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
@@ -48,6 +48,7 @@ def pairings():
         "lab, missing": p.missing(lab()),
         "lab and regional": both(),
         "lab and regional, missing": p.missing(both()),
+        "lab, some regional": p.partly_regional(),
         "lab, some with two": p.few_photos(FIELD, LAB, photos=2, of_a_third=True),
         "lab, one photo": p.few_photos(FIELD, LAB, photos=1),
         "lab, one photo, missing": p.missing(p.few_photos(FIELD, LAB, photos=1)),
@@ -298,7 +299,7 @@ def fit(found):
     fitted = {}
     for kind in sorted({case.kind for cases in found.values() for case in cases}):
         groups = [
-            (own, (RARE_SHARE if "only" in name else 1) / len(cases))
+            (own, (RARE_SHARE if "only" in name or "few species" in name else 1) / len(cases))
             for name, cases in found.items()
             if (own := [case for case in cases if case.kind == kind])
         ]

@@ -60,6 +60,12 @@ def few_photos(test, *train, photos, of_a_third=False):
     yield library.take(at_most(library, photos) | (of_a_third & (_thirds(library) > 0))), tests
 
 
+def partly_regional():
+    """A third of the species have regional leaves beside the lab's."""
+    ((library, tests),) = across(FIELD, LAB, REGIONAL)
+    yield library.take(np.isin(library.rows, sets().rows(LAB)) | (_thirds(library) == 0)), tests
+
+
 def by_name(pairing, photographed):
     """Only one species in so many keeps its photos. At 1.5, a third loses them."""
     for turn, (library, tests) in enumerate(pairing):

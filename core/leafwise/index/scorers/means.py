@@ -101,10 +101,15 @@ class MeanScorer(Scorer):
         return replace(self, library=library, **arrays)
 
     def measures_of(self, to_means: Any) -> dict[str, Any]:
-        """A mean says less if it is of few photos, or was fitted among few species."""
+        """A mean says less if it is of few photos or one collection, or among few species."""
         few = len(self.species) ** -0.5
-        scaled = {"mean_of_few": to_means * self.scarcity, "mean_among_few": to_means * few}
-        return self._traits | scaled | {"mean": to_means, "few_species": few}
+        return self._traits | {
+            "few_species": few,
+            "mean": to_means,
+            "mean_of_few": to_means * self.scarcity,
+            "mean_of_broad": to_means * self.breadth,
+            "mean_among_few": to_means * few,
+        }
 
     @cached_property
     def _traits(self) -> dict[str, Floats | float]:
