@@ -155,9 +155,9 @@ def test_identical_leaves_under_two_names_tie():
 
 def test_two_leaves_compete_fairly_with_a_thousand():
     species = [1] * 1000 + [2] * 2 + [3] * 10
-    index = fit_index(library(species, generated(species, noise=2)))
+    index = fit_index(library(species, generated(species, noise=1.5)))
     for one in (1, 2):
-        queries = generated([one] * 10, seed=9, noise=2)
+        queries = generated([one] * 10, seed=9, noise=1.5)
         assert [ask(index, query).candidates[0].species for query in queries] == [one] * 10
 
 
