@@ -25,10 +25,14 @@ RIDGE = 5e-5  # on the sum's weights
 # What each pairing must meet. They lie inside the figures that we state, which other species must
 # meet too.
 WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
-WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.018
+WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.015
 TURNED_AWAY = 0.01  # the share of photos that may be called unknown though their answer is right
 # A verdict may only grow surer with these, so that it holds for photos unlike any in the fit.
 _EVIDENCE = ("odds", ".mean", ".nearest", ".resemblance", ".votes", ".fit")
+_THRESHOLDS = np.arange(-5, 30, 0.05)
+# One threshold for all would be that of the least safe library. So it may rise where species are
+# few, and fall where all have photos from several collections.
+_TILTS = {"few_species": -np.arange(0, 13, 1.5), "among_broad": np.arange(0, 4.1, 0.5)}
 _LEAST_SPREAD, _VERDICT_RIDGE = 0.15, 10  # a measure that hardly varies must not get a huge weight
 
 
@@ -181,11 +185,6 @@ def _logistic(rows, labels, shares):
     return dict(zip(names, weights, strict=True)) | {"bias": bias - weights @ centre}
 
 
-def _at_most(share, events, among):
-    """A single event is let pass, since a small group would otherwise decide by chance."""
-    return np.count_nonzero(events & among) <= max(share * np.count_nonzero(among), 1)
-
-
 def _lead(ranking, place):
     return ranking.opinions[ranking.leads[place].max(initial=-1)].scorer
 
@@ -227,9 +226,14 @@ def fit_verdict(groups, summed):
         np.array, zip(*_answers(groups, summed), strict=True)
     )
     # A pairing sets the thresholds of the kind of photo that it mostly has.
-    tested = [numbers == each for each in np.unique(numbers)]
-    tested = [own for own in tested if shares[own].sum() > RARE_SHARE / 2]
+    is_tested = np.bincount(numbers, shares) > RARE_SHARE / 2
     fitted = {lead: {"sum": summed[lead]} for lead in set(leads.tolist())}
+    traits = np.array(
+        [
+            [row.get(f"{lead}.{name}", 0) for name in _TILTS]
+            for lead, row in zip(leads, rows, strict=True)
+        ]
+    )
 
     def modelled(part, labels, among=True, rows=rows):
         logits = np.zeros(len(rows))
@@ -239,52 +243,63 @@ def fit_verdict(groups, summed):
             logits[own] = [weighted(parts[part], row | {"bias": 1}) for row in rows[own]]
         return logits
 
-    def least(logits, *limits):
-        """The lowest threshold at which every pairing keeps the limits."""
-        thresholds = np.arange(-5, 20, 0.05)
-        return next(
-            at
-            for at in thresholds
-            if all(each(logits > at, own) for each in limits for own in tested)
-        )
+    def counts(levels, which):
+        """For each pairing and threshold, how many of these answers pass."""
+        table = np.zeros((len(is_tested), len(_THRESHOLDS) + 1))
+        np.add.at(table, (numbers[which], levels[which]), 1)
+        return table[is_tested, :0:-1].cumsum(axis=1)[:, ::-1]
 
-    def is_right_enough(sure, own):
-        return _at_most(WRONG_WHEN_CONFIDENT, ~right, sure & own & held & ~outshone)
+    def limited(part, logits, wrong, of_passed=(), of_all=()):
+        """Which answers pass, under the tilt and threshold that pass most within the limits.
 
-    genus = modelled("genus", right_genus)
-    thresholds = {
-        "genus": least(
-            genus,
-            lambda stated, own: _at_most(WRONG_GENUS, ~right_genus, stated & own & held),
-            lambda stated, own: _at_most(
-                WRONG_GENUS_WHEN_MISSING, stated & ~right_genus, own & ~held
-            ),
-        )
-    }
-    species = np.where(genus > thresholds["genus"], modelled("species", right, held), -np.inf)
-    # Leaves from one collection say far less about a stranger's photo than leaves from two, so each
-    # sort has a threshold. The difference goes into the weight of that measure.
-    broad = np.array([bool(row.get("leaves.breadth")) for row in rows])
-    narrow_at, broad_at = (
-        least(np.where(own, species, -np.inf), is_right_enough) for own in (~broad, broad)
+        A limit is a share, and the answers that it is a share of. A single wrong one is let pass,
+        since a small pairing would otherwise decide by chance.
+        """
+
+        def trial(tilt):
+            levels = np.searchsorted(_THRESHOLDS, logits + traits @ tilt)
+            allowed = [(share * counts(levels, own), own) for share, own in of_passed]
+            allowed += [(share * counts(0 * levels + 1, own)[:, :1], own) for share, own in of_all]
+            holds = [counts(levels, wrong & own) <= np.maximum(most, 1) for most, own in allowed]
+            at = np.all(holds, axis=(0, 1)).argmax()
+            return levels > at, tilt, _THRESHOLDS[at]
+
+        trials = map(trial, product(*_TILTS.values()))
+        passed, tilt, threshold = max(trials, key=lambda each: shares @ (each[0] & ~wrong))
+        for lead, parts in fitted.items():
+            parts[part]["threshold"] = threshold
+            for name, more in zip(_TILTS, tilt, strict=True):
+                if f"{lead}.{name}" in parts[part]:
+                    parts[part][f"{lead}.{name}"] += more
+        return np.where(passed, 0, -np.inf)
+
+    passed = limited(
+        "genus",
+        modelled("genus", right_genus),
+        ~right_genus,
+        of_passed=[(WRONG_GENUS, held)],
+        of_all=[(WRONG_GENUS_WHEN_MISSING, ~held)],
     )
-    if broad.any():
-        broad_at = max(broad_at, 0)
-        fitted["leaves"]["species"]["leaves.breadth"] += narrow_at - broad_at
-    thresholds["species"] = narrow_at
-    sure = species > np.where(broad, broad_at, narrow_at)
-    thresholds["held"] = least(
-        np.where(sure, modelled("held", held), -np.inf),
-        lambda sure, own: _at_most(CONFIDENT_WHEN_MISSING, sure & ~right, own & (~held | outshone)),
+    passed = limited(
+        "species",
+        passed + modelled("species", right, held),
+        ~right,
+        of_passed=[(WRONG_WHEN_CONFIDENT, held & ~outshone)],
+    )
+    limited(
+        "held",
+        passed + modelled("held", held & ~outshone),
+        ~right,
+        of_all=[(CONFIDENT_WHEN_MISSING, ~held | outshone)],
     )
     alike = modelled("alike", right, rows=np.array([_likeness(row) for row in rows]))
     alike = np.where(right, alike, np.inf)
-    thresholds["alike"] = min(
-        np.quantile(alike[own & held], TURNED_AWAY, method="higher") for own in tested
+    least = min(
+        np.quantile(alike[held & (numbers == each)], TURNED_AWAY, method="higher")
+        for each in np.flatnonzero(is_tested)
     )
     for parts in fitted.values():
-        for part, threshold in thresholds.items():
-            parts[part]["threshold"] = threshold
+        parts["alike"]["threshold"] = least
     return fitted
 
 

@@ -1,7 +1,7 @@
 """Guards on the headline figures, on a fixed part of the data.
 
-`python -m benchmarks.recognition` measures the whole. Each floor is three points under what the
-default model scores here.
+`python -m benchmarks.recognition` measures the whole. Each floor is three points under what its
+model scores here.
 """
 
 import numpy as np
@@ -9,8 +9,9 @@ import pytest
 
 from leafwise.computing.splits import folds
 from leafwise.described import DescribedPhotos
+from leafwise.index.fitted import fit_index
 from leafwise.leafsets.labelled_photos import open_labelled
-from leafwise.models.catalogue import SMALL
+from leafwise.models.catalogue import DEFAULT, SMALL
 from leafwise.recogniser import Recogniser
 from leafwise.settings import Settings
 
@@ -62,3 +63,22 @@ def test_a_library_of_plants_outdoors_names_others_like_them(described):
     splits = folds(described.photos.species[rows], rows, 5, seed=1)
     top1, top5 = top(each for a, b in splits for each in places(described, rows[a], rows[b]))
     assert top1 >= 0.44 and top5 >= 0.65, (top1, top5)
+
+
+def test_the_default_model_names_trees_from_their_names_alone(data, standard, tmp_path):
+    for species in (data / "wild-trees").iterdir():
+        (tmp_path / species.name).mkdir()
+        photo = min(species.iterdir())
+        (tmp_path / species.name / photo.name).write_bytes(photo.read_bytes())
+    with open_labelled([tmp_path]) as photos:
+        described = DescribedPhotos(photos, DEFAULT, Settings())
+    rows = photos.rows_of([0])
+    index = fit_index(described.references(rows).take(rows < 0))
+
+    answers = [index.answer([photo], 5, genus_of={}) for photo in described.queries(rows)]
+
+    given = np.array([[each.species for each in answer.candidates] for answer in answers])
+    right = given == photos.species[rows, None]
+    assert right[:, 0].mean() >= 0.99 and right.any(axis=1).mean() >= 0.70, right.mean(axis=0)
+    sure = np.array([answer.verdict == "confident" for answer in answers])
+    assert sure.any() and right[sure, 0].all()

@@ -115,7 +115,14 @@ class MeanScorer(Scorer):
     def _traits(self) -> dict[str, Floats | float]:
         usual = {name: np.median(getattr(self, name)) for name in ("tightness", "crowding")}
         apart = {name: getattr(self, name) - middle for name, middle in usual.items()}
-        return apart | {"known": 1.0, "scarcity": self.scarcity, "breadth": self.breadth}
+        own = np.union1d(self.library.species, self.library.without_backdrop().names.species)
+        return apart | {
+            "known": 1.0,
+            "scarcity": self.scarcity,
+            "breadth": self.breadth,
+            # A well-held species also takes the photos of rivals that are held less well.
+            "among_broad": self.breadth * self.breadth.sum() / len(own),
+        }
 
     def to_means(self, features: Any, by: Arithmetic = NUMPY) -> Any:
         """From one photo's features to its cosine with each species' mean."""
