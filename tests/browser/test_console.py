@@ -87,7 +87,6 @@ def test_names_and_regions_are_edited(admin, site):
     assert site.admin.items("species", q="Pinus pinea") == []
     admin.sees("Columns not used: height.")
     admin.page.get_by_label("Novagenus alba (1 row)").check()
-    admin.page.screenshot(path="/tmp/w/files/f.png")
     admin.confirm("Import")
     admin.sees("Imported: 2 species read")
     admin.field("Search").fill("pine")
