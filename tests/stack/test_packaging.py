@@ -49,6 +49,7 @@ def test_an_installed_copy_serves_and_identifies(source, tmp_path, data, standar
         "leafwise",
         *(f"leafwise_{part}" for part in ("db", "worker", "api", "cli")),
     }
+    assert (packages / "leafwise_api/web/static/app/languages/de.json").is_file()
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
 
     with closing(
