@@ -1,5 +1,6 @@
 """A service that a browser can reach: the in-process one, with a socket and a worker thread."""
 
+import json
 import logging
 import threading
 
@@ -88,6 +89,18 @@ def hold_reply(site, method):
 
     site.meddle = slow
     return served, release
+
+
+def answering(changes):
+    """Stands in for the network, and changes each finished identification by `changes(result)`."""
+
+    def meddle(request, answer):
+        reply = answer()
+        if reply.is_json and reply.json.get("verdict"):
+            reply.data = json.dumps(reply.json | changes(reply.json))
+        return reply
+
+    return meddle
 
 
 def species_id(site, name):

@@ -1,12 +1,10 @@
-import json
-
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 from werkzeug import Response
 
 from tests.browser.photos import drawn, exif_of, two_leaves
-from tests.browser.site import LAN_HOST, MARKUP
+from tests.browser.site import LAN_HOST, MARKUP, answering
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
@@ -19,18 +17,6 @@ def identification(phone, *files):
     with phone.page.expect_response(lambda reply: reply.status == 202) as accepted:
         phone.send(*files)
     return phone.api.get(f"identifications/{accepted.value.json()['id']}", wait=25).json()
-
-
-def answering(changes):
-    """Stands in for the network, and changes each finished identification by `changes(result)`."""
-
-    def meddle(request, answer):
-        reply = answer()
-        if reply.is_json and reply.json.get("verdict"):
-            reply.data = json.dumps(reply.json | changes(reply.json))
-        return reply
-
-    return meddle
 
 
 def test_a_leaf_is_identified_refined_by_strokes_contributed_accepted_and_withdrawn(phone, visit):

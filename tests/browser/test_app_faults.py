@@ -1,5 +1,6 @@
 """What the app shows and records when the phone and the server have drifted apart."""
 
+from PIL import Image
 from playwright.sync_api import expect
 
 from leafwise_api.web import assets
@@ -7,6 +8,7 @@ from tests.browser.site import species_id
 from tests.browser.visitors import Phone, upload
 from tests.support import leaves
 from tests.support.leaves import NAMES
+from tests.support.photos import saved
 
 OVAL, STAR = NAMES["oval"], NAMES["star"]
 HERE = {"geolocation": {"latitude": 49.8, "longitude": 9.9}, "permissions": ["geolocation"]}
@@ -132,6 +134,22 @@ def test_a_record_whose_photo_was_refused_says_so_and_follows_once_that_is_mende
     phone.sees("You recorded this")
     assert len(phone.api.items("observations")) == 1
     phone.api.delete("me")
+
+
+def test_a_record_made_offline_of_no_plant_is_refused_in_words_and_can_be_given_up(visit):
+    phone = visit(Phone, **HERE).open()
+    phone.context.set_offline(True)
+    phone.send_offline(saved(Image.new("RGB", (320, 240), "white"), "JPEG"))
+    phone.record("Let Leafwise name it", here=True)
+    phone.context.set_offline(False)
+    phone.press("1 failed")
+    phone.is_at("Waiting for the server")
+    phone.sees("This does not look like a plant, so it cannot be shared.")
+    phone.press("Give up")
+    phone.confirm("Give up")
+    phone.go("Trees")
+    phone.sees("No trees recorded yet")
+    assert phone.api.items("observations") == []
 
 
 def test_a_contribution_follows_a_corrected_outline_of_the_same_leaf(phone):

@@ -1,11 +1,15 @@
 """The console says what is so: with a slow line, a server that is down, and several tabs."""
 
+import json
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
 from werkzeug.wrappers import Response
 
+from leafwise_db.jobs import queues
+from leafwise_db.schema.tables import GLOBAL
 from tests.browser.site import Site, hold_reply
 from tests.browser.visitors import Admin
 from tests.support import leaves
@@ -29,6 +33,25 @@ def test_the_overview_follows_the_server_and_leads_to_the_remedy(admin, site):
     admin.page.locator(".notice", has_text="Bavaria").get_by_role("link").click()
     admin.sees("Folium expectans")
     sender.delete("contributions", expect=200)
+
+
+def test_a_job_that_learns_names_counts_names_and_reports_no_import(admin, site):
+    def half_done(request, answer):
+        reply = answer()
+        if "/jobs/" in request.path:
+            running = {"status": "running", "done": 64, "total": 128, "progress": 0.5}
+            reply.data = json.dumps(reply.json | running)
+        return reply
+
+    with site.local.state.write() as tx:
+        queues.add_once(tx, "names", GLOBAL, timedelta())
+    site.meddle = half_done
+    admin.go("Jobs and workers")
+    admin.press("Learning names")
+    admin.sees("64 of 128 names")
+    site.meddle = None
+    admin.sees("Names learned")
+    expect(admin.page.locator("main .notice")).to_have_count(0)
 
 
 def test_signing_out_signs_out_every_tab(admin, site):
@@ -102,6 +125,7 @@ def test_revoking_the_last_admin_key_warns_and_offers_a_new_secret(own_admin):
     expect(admin.page.get_by_role("dialog", name="The new key")).to_be_visible()
     other.get_by_role("link", name="Keys").click()
     expect(other.get_by_text("Your key has been revoked")).to_be_visible()
+    other.close()
     renewed = api.with_key(admin.field("Key").input_value())
     admin.confirm("Done")
     api.get("me", 401)

@@ -185,6 +185,21 @@ def test_enter_on_half_a_name_adds_no_species(admin, site, sender):
     assert sender.items("contributions")[0]["species"]["scientific_name"] == OVAL
 
 
+def test_a_leaf_of_a_species_that_has_no_photos_is_reviewed_with_no_picture_beside_it(
+    admin, site, sender
+):
+    site.admin.create_region("listed", species=["Alnus incana"])
+    sender.contribute(leaves.photo("oval", 72), "Alnus incana", region="listed")
+    admin.go("Review")
+    admin.sees("In the library as Alnus incana")
+    expect(admin.page.locator(".references")).to_have_text("No picture.")
+    expect(admin.page.get_by_text("This name is new")).to_have_count(0)
+    admin.decide("a")
+    admin.sees("Accepted as Alnus incana")
+    sender.delete("contributions", expect=200)
+    site.admin.delete("regions/listed")
+
+
 def test_suspects_are_kept_relabelled_and_removed_by_keyboard(admin, site):
     site.admin.create_region("audited")
     planted = {f"{NAMES['oval']}/planted.jpg": leaves.photo("star", 20)}

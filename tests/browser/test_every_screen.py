@@ -10,7 +10,8 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.site import MARKUP
+from tests.browser.photos import two_leaves
+from tests.browser.site import MARKUP, answering
 from tests.browser.texts import PSEUDO, cut_off, shown_texts, speak_pseudo
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
@@ -39,6 +40,15 @@ def inspect():
         assert page.locator("b, img[src=x]").count() == 0
 
     return stop
+
+
+def no_plant(result):
+    return {"verdict": "no_leaf", "reason_code": "no_leaf"}
+
+
+def by_name_and_unsure(result):
+    named = [each | {"known_by": "name", "similar": []} for each in result["results"]]
+    return {"verdict": "uncertain", "reason_code": "no_clear_match", "results": named}
 
 
 def walk_through_app(phone, stop, glance):
@@ -91,6 +101,14 @@ def walk_through_app(phone, stop, glance):
     phone.press("Delete")
     glance(phone, "Delete this identification?")
     phone.confirm("Cancel")
+    for photo, change, text in (
+        (two_leaves(), by_name_and_unsure, "By name only"),
+        (leaves.photo("fan", 60), no_plant, "Take another photo"),
+    ):
+        phone.site.meddle = answering(change)
+        phone.send(photo)
+        glance(phone, text)
+    phone.site.meddle = None
     phone.go("History")
     stop(phone, MARKUP)
     phone.go("Settings")
