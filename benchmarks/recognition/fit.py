@@ -26,7 +26,7 @@ RIDGE = 5e-5  # on the sum's weights
 # meet too.
 WRONG_WHEN_CONFIDENT, CONFIDENT_WHEN_MISSING = 0.025, 0.045
 WRONG_GENUS, WRONG_GENUS_WHEN_MISSING = 0.05, 0.015
-TURNED_AWAY = 0.01  # the share of photos that may be called unknown though their answer is right
+TURNED_AWAY = 0.02  # the share of photos that may be called unknown though their answer is right
 # A verdict may only grow surer with these, so that it holds for photos unlike any in the fit.
 _EVIDENCE = ("odds", ".mean", ".nearest", ".resemblance", ".votes", ".fit")
 _THRESHOLDS = np.arange(-5, 30, 0.05)
@@ -221,7 +221,7 @@ def _likeness(row):
 
 
 def fit_verdict(groups, summed):
-    """By lead, the logistic models. Their thresholds are the same for all leads."""
+    """By lead, the logistic models. The thresholds of `confident` are the same for all leads."""
     leads, rows, right, right_genus, held, outshone, shares, numbers = map(
         np.array, zip(*_answers(groups, summed), strict=True)
     )
@@ -293,13 +293,13 @@ def fit_verdict(groups, summed):
         of_all=[(CONFIDENT_WHEN_MISSING, ~held | outshone)],
     )
     alike = modelled("alike", right, rows=np.array([_likeness(row) for row in rows]))
-    alike = np.where(right, alike, np.inf)
-    least = min(
-        np.quantile(alike[held & (numbers == each)], TURNED_AWAY, method="higher")
-        for each in np.flatnonzero(is_tested)
-    )
-    for parts in fitted.values():
-        parts["alike"]["threshold"] = least
+    asked = [held & (numbers == each) for each in np.flatnonzero(is_tested)]
+    for lead, parts in fitted.items():
+        named = right & (leads == lead)
+        parts["alike"]["threshold"] = min(
+            np.quantile(np.where(named, alike, np.inf)[own], TURNED_AWAY, method="higher")
+            for own in (*asked, named)
+        )
     return fitted
 
 
