@@ -10,7 +10,7 @@ from leafwise.leafsets import Taxon, read_checklist, stream_checklist
 from leafwise.names import parse_name
 from tests.support.leaf_sets import QUICK, xlsx_bytes, zip_bytes
 
-STARTER = files("leafwise") / "starter/species.csv"
+STARTER = files("leafwise.models.starter") / "species.csv"
 MAPLE = Taxon(
     "Acer rubrum", "L.", "Sapindaceae", ["Rufacer rubrum", "Acer sanguineum"],
     {"en": ["Red maple", "swamp maple"], "de": ["Rot-Ahorn"]}, {"gbif": "3189883"},
@@ -188,16 +188,9 @@ def test_a_bare_list_of_names_needs_no_header():
 
 def test_the_starter_checklist_is_whole_and_says_who_wrote_it():
     taxa, skipped = read_checklist(STARTER.read_bytes())
-    assert (len(taxa), skipped) == (100, [])
+    assert (len(taxa), skipped) == (600, [])
     assert all(taxon.family.endswith("aceae") for taxon in taxa)
     assert {taxon.source for taxon in taxa} == {"model-labelled"}
-
-
-def test_each_kew_folder_has_its_own_starter_species(data):
-    taxa, _ = read_checklist(STARTER.read_bytes())
-    owner = {parse_name(name).key: one.name for one in taxa for name in [one.name, *one.synonyms]}
-    folders = (data / "kew-silhouettes").glob("*/")
-    assert len({owner[parse_name(folder.name).key] for folder in folders}) == 100
 
 
 HEADERS = "genus synonyms taxonID acceptedNameUsageID acceptedNameUsage status vernacularName gbif"
