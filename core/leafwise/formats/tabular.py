@@ -298,7 +298,8 @@ def _cell_text(value: object) -> str:
         value = value.date()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    return "" if value is None else str(value).replace("_x000D_", "").strip()  # Excel's CR
+    text = "" if value is None else str(value)
+    return text.replace("_x000D_", "").replace("\0", "").strip()  # Excel's CR, and padding
 
 
 def _extent(row: list[str]) -> int:

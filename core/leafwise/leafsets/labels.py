@@ -33,7 +33,8 @@ _WORDS = re.compile(r"(?:[^\W\d_]|[ '’,:;/-]|(?<=\bSt)\.)*")
 _HYBRID_SIGNS = [
     # No epithet starts with these letters, though some start with "xa", "xe", "xi", "xo" or "xy".
     (re.compile(r"(?i)^(\w+[ _])x(?=[b-df-hj-np-tvwz][a-z]{3}|e[blmu]|a[cmu]|in[ct]|ye)"), r"\1× "),
-    (re.compile(r"(?i)^(\w+) [x×](?= ['\"\u2018]|$)"), r"\1"),  # "Malus X": some hybrid
+    # "Malus X" and "Malus hybrid" are some hybrid of the genus, but "hybrida" is an epithet.
+    (re.compile(r"(?i)^(\w+)(?: [x×]|(?: [x×])?[ -]hybrid(?:s|e[ns]?)?)(?= ['\"\u2018]|$)"), r"\1"),
     (re.compile(r"(?i)^(\w+) (\w{3,}) [x×](?= ['\"\u2018]|$)"), r"\1 × \2"),  # "ACER FREEMANII X"
 ]
 # Model-labelled: garden hybrids and recent genera of trees that World Flora Online's list lacks.
@@ -120,7 +121,7 @@ def _with_hybrid_sign(name: str) -> str:
     if name[:1] in ("x", "X") and not has_plant_genus(name) and has_plant_genus(name[1:]):
         return f"× {name[1:].lstrip()}"
     for pattern, mended in _HYBRID_SIGNS:
-        if (hybrid := pattern.sub(mended, name)) != name and is_scientific(hybrid):
+        if (hybrid := pattern.sub(mended, name)) != name and has_plant_genus(hybrid):
             return hybrid
     return name
 

@@ -39,6 +39,9 @@ def read(content, **options):
         ("X CUPROCYPARIS", "LEYLANDII", "× Cuprocyparis leylandii"),
         ("xCupressocyparis", "leylandii", "× Cupressocyparis leylandii"),
         ("MALUS", "X", "Malus"),
+        ("Malus", "hybrid 'Prairifire'", "Malus 'Prairifire'"),
+        ("Malus", "x Hybride", "Malus"),
+        ("Sorbus", "hybrida", "Sorbus hybrida"),
         ("PICEA", "ABIES 'NIDIFORMIS'", "Picea abies 'NIDIFORMIS'"),
         ("ACER", "SACCHARUM SUBSP. NIGRUM", "Acer saccharum subsp. nigrum"),
     ],
@@ -89,9 +92,13 @@ def test_a_line_break_parts_only_whole_names():
         assert "'Feldahorn Maßholder' was read as one name" in doubt.reason
 
 
-@pytest.mark.parametrize("header", [("species", "cultivar_name"), ("art_bot", "Sorte")])
-def test_a_cultivar_keeps_its_common_name(header):
-    rows = [("Acer platanoides", "Globosum", "Globe maple"), ("Acer platanoides", "", "Maple")]
+@pytest.mark.parametrize(
+    "header",
+    [("species", "cultivar_name"), ("art_bot", "Sorte"), ("ESPECE", "VARIETE OU CULTIVAR")],
+)
+@pytest.mark.parametrize("none", ["", "Unknown"])
+def test_a_cultivar_keeps_its_common_name(header, none):
+    rows = [("Acer platanoides", "Globosum", "Globe maple"), ("Acer platanoides", none, "Maple")]
     assert read(table((*header, "common_name"), *rows))[0] == {
         "Acer platanoides 'Globosum'": {"en": ["Globe maple"]},
         "Acer platanoides": {"en": ["Maple"]},
@@ -132,6 +139,11 @@ def test_a_doubtful_name_is_reported(written):
     )
 
 
+def test_a_known_genus_is_not_blamed_for_the_rest_of_its_name():
+    _, (rest, genus), _ = read(table(["species"], ["Ulmus glabra"], ["Tilia n. sp."], ["Otros"]))
+    assert "starts with a genus of plants" in rest and "in any known genus" in genus
+
+
 def test_a_manifest_of_plants_reports_a_name_that_is_none(tmp_path):
     text = "file,species\na.jpg,Pinus pinea\nb.jpg,Otros\nc.jpg,Olea europaea\n"
     make_folder(tmp_path, photos("a.jpg", "b.jpg", "c.jpg") | {"list.csv": text})
@@ -170,11 +182,13 @@ def test_unused_columns_are_named_and_can_be_mapped():
 def test_geojson_is_a_table_of_its_features(indent):
     point = {"type": "Point", "coordinates": [11.5, 48.1]}
     trees = [{"id": 0, "Art": "Acer campestre"}, None, {"Art": "Acer campestre", "link": "x"}]
+    trees[0]["German name"] = "Feld-Ahorn\0\0"
     features = [{"type": "Feature", "properties": tree, "geometry": point} for tree in trees]
     esri = {"features": [{"attributes": tree, "geometry": {"x": 1, "y": 2}} for tree in trees]}
     for whole in ({"type": "FeatureCollection", "features": features}, esri):
         (maple,), (empty,) = read_checklist(json.dumps(whole, indent=indent).encode())
         assert (maple.name, maple.rows, empty.file) == ("Acer campestre", 2, "line 2")
+        assert maple.common_names == {"de": ["Feld-Ahorn"]}
 
 
 @pytest.mark.parametrize("text", [b'{"features": [{"prop', b'{"a": 1}', b"<?xml?>\n<kml/>"])

@@ -32,7 +32,7 @@ _LABEL = """classname labelname label labels class classlabel category determina
 _GENUS = "genus genusname genericname gattung gattungsname genre genero genere geslacht"
 _EPITHET = "specificepithet speciesepithet epithet epitheton artepitheton"
 _CULTIVAR = """cultivarepithet cultivar cultivarname cultivars cv kultivar sorte sortenname
-    cultivarnaam"""
+    cultivarnaam varieteoucultivar"""
 _INFRASPECIFIC = {
     "subspecies": "subsp.",
     "subsp": "subsp.",
@@ -129,7 +129,8 @@ class NameColumns:
             present = mark in name if mark and epithet in name.split()[:2] else epithet in name
             if epithet and not present:
                 name = " ".join([name, *([] if "." in epithet else mark.split()), epithet])
-        if (cultivar := cultivar.strip("'\"\u2018’")) not in name:
+        cultivar = cultivar.strip("'\"\u2018’")
+        if cultivar not in name and not labels.is_placeholder(cultivar):
             name = f"{name} '{cultivar}'"
         return f"{name} :: {beside}" if beside else name
 
@@ -156,8 +157,10 @@ def _is_cultivar(variety: str) -> bool:
 class UnknownGenusError(InputError):
     def __init__(self, name: Name) -> None:
         meant = name.rank == "species" and labels.likely_genus(name.genus)
+        is_genus_known = labels.has_plant_genus(name.scientific.partition(" ")[0])
+        fault = ", though it starts with a genus" if is_genus_known else " in any known genus"
         super().__init__(
-            f"'{name.scientific[:60]}' is not a scientific name in any known genus of plants. "
+            f"'{name.scientific[:60]}' is not a scientific name{fault} of plants. "
             f"{f'Is it {meant}? ' if meant else ''}Correct it, or take it as it is (--accept NAME)."
         )
         self.name = name.scientific
