@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from leafwise.settings import Settings
+from leafwise_db.library import regions, species_counts
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Base, Contribution, Species, Suspect
 from leafwise_db.submissions import contributions
@@ -114,6 +115,7 @@ def test_no_table_names_a_species_after_its_merge(survey):
     with state.write() as tx:
         row = {"species_id": gone, "leaf_set_id": admin.items("leaf-sets")[0]["id"]}
         tx.execute(Base.metadata.tables["starter_species"].insert().values(row))
+        species_counts.record_inventory(tx, regions.resolve(tx, "north"), {gone: 40})
 
     def naming_it():
         keys = (key for table in Base.metadata.tables.values() for key in table.foreign_keys)

@@ -135,7 +135,7 @@ def test_a_pack_follows_its_library_and_never_replaces_its_network(make_packing,
     local.refit()
     [empty] = admin.items("packs")
     assert (empty["status"], empty["files"], local.stored("packs")) == ("failed", [], [])
-    assert "no leaves" in empty["problem"]
+    assert "no photos to pack" in empty["problem"]
     assert admin.new_key("app").items("packs")[0]["problem"] is None
     admin.delete("packs/global")
     assert admin.items("packs") == []
