@@ -70,7 +70,8 @@ def test_gather_returns_once_its_photos_answer(leafwise, fake, tmp_path):
 def test_a_gathering_that_is_killed_halfway_is_resumed(leafwise, fake, monkeypatch):
     urls, halfway, killed = hosted(fake, 10), threading.Event(), threading.Event()
     monkeypatch.setenv("LEAFWISE_LEASE_SECONDS", "2")
-    fake.on_request = lambda r: urls[-1].endswith(r.path) and (halfway.set(), killed.wait(90))
+    # The oldest observation's photo is fetched last.
+    fake.on_request = lambda r: urls[0].endswith(r.path) and (halfway.set(), killed.wait(90))
     with subprocess.Popen([sys.executable, "-m", "leafwise_cli", *GATHER]) as command:
         try:
             assert halfway.wait(90)
