@@ -2,11 +2,13 @@
 
     python -m benchmarks.packs [SECTION ...]
 
-The first run describes the sets with the server's model and their test photos with the pack's
-graph; later ones read the cache. Settings were chosen on the odd species of each test set.
+The first run describes the sets with the pack's model, as a server would, and their test photos
+with the pack's graph; later ones read the cache. Weights were fitted on the odd species of each
+test set.
 """
 
 import argparse
+import os
 
 from benchmarks.packs import accuracy, size, speed
 from leafwise_worker.runtime.runner import use_one_thread
@@ -31,6 +33,7 @@ def main():
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
     use_one_thread()
+    os.environ["LEAFWISE_MODEL"] = accuracy.MODEL.id
     for name in options.sections or SECTIONS:
         print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
         SECTIONS[name]()
