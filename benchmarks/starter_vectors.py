@@ -25,6 +25,7 @@ PLANTS = (
     "a silhouette of a leaf.",
     "a drawing of a leaf.",
     "a photo of conifer needles.",
+    "a photo of a pine needle on a sheet of paper.",
     "a photo of a twig with buds.",
     "a photo of flowers.",
     "a photo of the fruit or seeds of a tree.",

@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
 from benchmarks.recognition import pairings as p
-from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, sets
+from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, WILD_LEAVES, sets
 from leafwise.index.weights import FILE, Weights, weighted
 
 PHOTOS_A_LIBRARY = 700
@@ -48,6 +48,8 @@ def pairings():
         "wild beside paper": p.wild_beside_paper(),
         "wild, only on paper": p.only_on_paper(WILD),
         "paper to wild": p.across(WILD, LAB, REGIONAL),
+        "paper to wild, missing": p.missing(p.across(WILD, LAB, REGIONAL)),
+        "paper to leaves, missing": p.missing(p.across(WILD_LEAVES, LAB, REGIONAL)),
         "lab": lab(),
         "lab, missing": p.missing(lab()),
         "lab and regional": both(),

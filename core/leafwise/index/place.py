@@ -10,7 +10,7 @@ from leafwise.arrays import Floats, Ints
 
 # Counts come from other people's habits, and may be wrong. So they count for less than a true prior
 # would: `python -m benchmarks.recognition place` finds the most that wrong counts can bear.
-WEIGHT = 0.7
+WEIGHT = 0.6
 # A species that nobody has seen is taken to have this share of the average count, and one more.
 FLOOR = 0.15
 _SEASON_PRIOR = 20  # sightings; fewer say little about a species' season
