@@ -32,7 +32,7 @@ _EVIDENCE = ("odds", ".mean", ".nearest", ".resemblance", ".votes", ".fit")
 _THRESHOLDS = np.arange(-5, 30, 0.05)
 # One threshold for all would be that of the least safe library. So it may rise where species are
 # few, and fall where all have photos from several collections.
-_TILTS = {"few_species": -np.arange(0, 13, 1.5), "among_broad": np.arange(0, 4.1, 0.5)}
+_TILTS = -np.arange(0, 13, 1.5), np.arange(0, 4.1, 0.5)
 _LEAST_SPREAD, _VERDICT_RIDGE = 0.15, 10  # a measure that hardly varies must not get a huge weight
 
 
@@ -187,6 +187,11 @@ def _logistic(rows, labels, shares):
     return dict(zip(names, weights, strict=True)) | {"bias": bias - weights @ centre}
 
 
+def _tilted(lead):
+    """The measures for the tilts. Breadth on paper says nothing of a photo of another kind."""
+    return f"{lead}.few_species", "leaves.among_broad"
+
+
 def _lead(ranking, place):
     return ranking.opinions[ranking.leads[place].max(initial=-1)].scorer
 
@@ -232,7 +237,7 @@ def fit_verdict(groups, summed):
     fitted = {lead: {"sum": summed[lead]} for lead in set(leads.tolist())}
     traits = np.array(
         [
-            [row.get(f"{lead}.{name}", 0) for name in _TILTS]
+            [row.get(name, 0) for name in _tilted(lead)]
             for lead, row in zip(leads, rows, strict=True)
         ]
     )
@@ -266,13 +271,13 @@ def fit_verdict(groups, summed):
             at = np.all(holds, axis=(0, 1)).argmax()
             return levels > at, tilt, _THRESHOLDS[at]
 
-        trials = map(trial, product(*_TILTS.values()))
+        trials = map(trial, product(*_TILTS))
         passed, tilt, threshold = max(trials, key=lambda each: shares @ (each[0] & ~wrong))
         for lead, parts in fitted.items():
             parts[part]["threshold"] = threshold
-            for name, more in zip(_TILTS, tilt, strict=True):
-                if f"{lead}.{name}" in parts[part]:
-                    parts[part][f"{lead}.{name}"] += more
+            for name, more in zip(_tilted(lead), tilt, strict=True):
+                if name in parts[part]:
+                    parts[part][name] += more
         return np.where(passed, 0, -np.inf)
 
     passed = limited(

@@ -21,7 +21,7 @@ from leafwise.sources.inaturalist.species import Species
 from leafwise.sources.licences import DEFAULT_LICENCES, RESERVED, read_licence, refusal
 from leafwise.sources.remote_photos import RemotePhoto, medium_size, observation_plant_id, photo_key
 
-DEFAULT_PER_SPECIES = 30
+DEFAULT_PER_SPECIES = 56  # accuracy still climbs up to here, which is as far as it was measured
 # The values of the annotations "Leaves" (36) and "Flowers and Fruits" (12).
 _ORGANS = {38: "leaf", 39: "leaf", 13: "flower", 14: "fruit"}
 _NO_LEAVES = {37, 40}  # "Breaking Leaf Buds" and "No Live Leaves"

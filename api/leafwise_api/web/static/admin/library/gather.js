@@ -114,7 +114,7 @@ const choices = () =>
           "Species that get photos",
           amount("max_species", { placeholder: "100, or the whole list" }),
         ),
-        field("Photos a species", amount("per_species", { value: 30 })),
+        field("Photos a species", amount("per_species", { value: 56 })),
       ),
       licencesField(),
     ),
