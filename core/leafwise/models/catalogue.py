@@ -95,7 +95,7 @@ _BASE = Model(
     # Unlike small, it makes little of a cut-out whose blank patches are left out.
     views=Views(frame=20, cut_out_share=0),
     scorers=_BY_PHOTOS,
-    top1=0.62,
+    top1=0.61,
 )
 DEFAULT = replace(
     _BASE,
@@ -114,7 +114,7 @@ _LARGE = replace(
     backbone=Tower(_DINOV2_LARGE.name, _DINOV2_LARGE, width=1024, heads=16, precision="scaled"),
     views=Views(frame=16, cut_out_share=0),
     names=_siglip(_SIGLIP_LARGE, width=1024, heads=16, side=16),
-    top1=0.72,
+    top1=0.73,
 )
 CATALOGUE = (DEFAULT, _LARGE, SMALL, _BASE)
 OPERATORS = "The operator's own."
