@@ -6,7 +6,7 @@ import { count, leaves, moment, number, rate } from "../../lib/format.js";
 import { button, checkbox, field, select } from "../../lib/forms.js";
 import { go } from "../../lib/router.js";
 import { badge, bar, blank, facts, notice } from "../../lib/widgets.js";
-import { speciesLink } from "../library/species.js";
+import { speciesLink } from "../library/species_link.js";
 import { api, GLOBAL, regionIn, regionName } from "../session.js";
 import { afterwards, filters, regionFilter, screen, section, tiles } from "../ui/layout.js";
 import { pagedTable, table } from "../ui/table.js";

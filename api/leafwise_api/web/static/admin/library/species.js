@@ -1,13 +1,14 @@
 // The list of species, and those of them that need more leaves.
 
 import { fill, h } from "../../lib/dom.js";
-import { LANGUAGE, latin, number } from "../../lib/format.js";
+import { LANGUAGE, number } from "../../lib/format.js";
 import { button, field, input } from "../../lib/forms.js";
 import { badge, bar, blank, failure } from "../../lib/widgets.js";
 import { api, download, GLOBAL, isGlobalAdmin, regionIn } from "../session.js";
 import { filter, filters, regionFilter, screen } from "../ui/layout.js";
 import { pagedTable } from "../ui/table.js";
 import { importChecklist } from "./checklist.js";
+import { speciesLink } from "./species_link.js";
 
 const TYPING_MS = 200;
 const TARGETS = [5, 10, 20, 50];
@@ -15,9 +16,6 @@ const ORDERS = [
   ["need", "Fewest leaves first"],
   ["name", "By name"],
 ];
-
-export const speciesLink = ({ id, scientific_name: name }) =>
-  h("a", { href: `#/species/${id}` }, latin(name));
 
 const NAMES = [
   [
