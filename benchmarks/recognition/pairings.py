@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import softmax
 
 from benchmarks.recognition.sets import FIELD, KEW, LAB, REGIONAL, WILD, WILD_LEAVES, sets
 from leafwise.computing.splits import folds, random_keys
+from leafwise.index import fitting
 from leafwise.index.fitted import fit_index
-from leafwise.index.ranking import Ranking, fused
-from leafwise.index.verdicts import standing
 from leafwise.index.weights import kind_of
 from leafwise.models.descriptor import EMBEDDED, Description
 
@@ -154,37 +152,13 @@ def kew():
 
 
 @dataclass(frozen=True)
-class Case:
-    """One photo's ranking, with the starter's names among the species if the model has any."""
-
-    truth: int
+class Case(fitting.Case):
     is_odd: bool
     photo: Description
-    ranking: Ranking
-    prior: np.ndarray
 
     @property
     def kind(self):
         return kind_of(self.photo.vector)
-
-    @property
-    def is_held(self):
-        """Whether the library itself has the species."""
-        return self.truth in self.ranking.species[(self.prior >= 0) & self.ranking.judged]
-
-    def without_starter(self):
-        return replace(self, prior=np.where(self.prior < 0, -np.inf, self.prior))
-
-    def with_starter_lacking_it(self):
-        """A species that the library lacks may be one that the starter lacks too."""
-        lacking = (self.prior < 0) & (self.ranking.species == self.truth)
-        return replace(self, prior=np.where(lacking, -np.inf, self.prior))
-
-    def outcome(self):
-        """Each species' score, and the log-odds of the first and of its genus."""
-        scores = softmax(fused([self.ranking]) + self.prior)
-        first, genus_of = scores.argmax(), sets().genus_of
-        return scores, standing(self.ranking.species, scores, first, self.prior, genus_of)
 
 
 def cases(pairing, *, choose=lambda rows: rows, embedded=True):
@@ -202,7 +176,8 @@ def cases(pairing, *, choose=lambda rows: rows, embedded=True):
                 embedded * vector[library.model.layout.names],
             )
             if (ranking := index.rank(vector)).opinions:
-                yield Case(int(truth), bool(is_odd), replace(photo, vector=vector), ranking, prior)
+                seen = replace(photo, vector=vector)
+                yield Case(int(truth), ranking, prior, sets().genus_of, bool(is_odd), seen)
 
 
 _HEADLINE = {

@@ -25,7 +25,7 @@ _COMMANDS = {
     "keys": "keys:command",
     "measure": "measure:command",
     "migrate": "maintenance:migrate_",
-    "models": "indexes:models",
+    "models": "models:command",
     "observations": "observations:command",
     "pack": "packs:pack",
     "packs": "packs:command",

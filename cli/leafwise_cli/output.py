@@ -122,6 +122,8 @@ def say_index(index: dict[str, Any] | None) -> None:
         say(f"Index {index['id']} was held back. {check['reason']}")
         say_batches("It would have added", check["added"])
         say(f"To use it anyway: leafwise indexes activate {index['id']}")
+    if index.get("note"):
+        say(index["note"])
     say_batches("Still held, and left out", check["left_out"])
 
 

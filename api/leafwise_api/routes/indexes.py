@@ -1,4 +1,4 @@
-"""Indexes: their scores, activation and rollback, re-indexing and feature studies."""
+"""Indexes: their scores, activation and rollback, re-indexing, comparisons and studies."""
 
 from flask import Response
 
@@ -62,12 +62,26 @@ def models(tx: Transaction) -> schemas.ModelList:
     return schemas.ModelList(items=schemas.Model.every(tx))
 
 
+def _offered(tx: Transaction, asked: list[str] | None) -> list[str]:
+    """Those asked for, or all. Only the operator may name a folder or a download."""
+    offered = [model.id for model in schemas.Model.every(tx)]
+    if set(asked or ()).difference(offered):
+        raise InputError(f"The model is one of {', '.join(offered)}.", "unknown_model")
+    return asked or offered
+
+
+@blueprint.on("POST /comparisons", "admin", Accepted, 202)
+def compare_models(tx: Transaction, body: schemas.Comparison) -> Reply:
+    """Compare models on the library's own held-out plants; the job's report has the scores"""
+    models = _offered(tx, body.models)
+    order = payloads.CompareModels(models=models, photos=body.photos, download=body.download)
+    return queued(operations.compare_models(tx, caller(), body.region, order))
+
+
 @blueprint.on("POST /reindex", "admin", Accepted, 202)
 def reindex(tx: Transaction, body: schemas.Reindex) -> Reply:
     """Re-index: describe the photos that need it again, and fit a new index"""
-    offered = [model.id for model in schemas.Model.every(tx)]
-    if body.model not in (None, *offered):  # only the operator may name a folder or a download
-        raise InputError(f"The model is one of {', '.join(offered)}.", "unknown_model")
+    _offered(tx, [] if body.model is None else [body.model])
     order = payloads.Reindex(**body.model_dump(exclude={"region", "study"}))
     return queued(operations.reindex(tx, caller(), body.region, order, body.study))
 

@@ -14,7 +14,7 @@ blueprint = Routes("jobs", __doc__)
 
 @blueprint.on("GET /jobs", "admin", schemas.JobPage)
 def listing(tx: Transaction, query: schemas.JobQuery) -> schemas.JobPage:
-    """List imports, gatherings, re-indexes, refits, studies and audits, newest first"""
+    """List imports, gatherings, re-indexes, comparisons and other long jobs, newest first"""
     page = queues.listing(tx, query.window, query.kind, regions.visible(tx, caller(), query.region))
     return schemas.JobPage.of(page, lambda job: schemas.Job.of(job, with_report=False))
 

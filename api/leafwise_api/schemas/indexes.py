@@ -22,6 +22,7 @@ from leafwise_api.schemas.fields import (
     example,
 )
 from leafwise_api.schemas.species import Species
+from leafwise_db.jobs import payloads
 from leafwise_db.library import activations, held_leaves, indexes, models, regions, species
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
@@ -55,6 +56,24 @@ class Reindex(InRegion):
         [], max_length=1000, description="Check these sets' held leaves again.", examples=[[]]
     )
     held_contributions: bool = Field(False, description="Check held contributions again.")
+
+
+class Comparison(Body):
+    region: RegionSlug | None = Field(None, description="Default: the install's default region.")
+    models: list[Text] | None = Field(
+        None,
+        min_length=1,
+        max_length=100,
+        description="Of `GET /models`. Default: all.",
+        examples=[None],
+    )
+    photos: int = Field(
+        payloads.CompareModels.photos,
+        ge=payloads.COMPARED_PHOTOS[0],
+        le=payloads.COMPARED_PHOTOS[1],
+        description="The most photos that each model describes.",
+    )
+    download: bool = Field(False, description="Fetch the models that a worker lacks.")
 
 
 class Batch(BaseModel):
@@ -144,6 +163,7 @@ class Index(RowReply):
     top1: Share | None = Field(description="Within the library, so higher than on new photos.")
     top5: Share | None
     check: IndexCheck
+    note: str | None = example(None, "Where it cannot be `confident` yet, for lack of photos.")
     made_by: IndexOrigin | None
     created_at: Moment
     activated_at: Moment | None
@@ -162,6 +182,7 @@ class Index(RowReply):
             species=index.species_count,
             top1=score.get("top1"),
             top5=score.get("top5"),
+            note=indexes.note(index),
             made_by=index.origin,
         )
 

@@ -23,7 +23,9 @@ from leafwise_db.schema import tables
 from leafwise_db.schema.columns import now
 from leafwise_db.state import Transaction
 
-JobKind = Literal["import", "gather", "reindex", "refit", "study", "audit", "pack", "names"]
+JobKind = Literal[
+    "import", "gather", "reindex", "refit", "study", "audit", "pack", "names", "compare"
+]
 
 
 class Job(RowReply):

@@ -1,15 +1,12 @@
-"""`leafwise indexes`, `reindex` and `models`."""
-
-from contextlib import closing
+"""`leafwise indexes` and `reindex`."""
 
 import click
 
 from leafwise.settings import Settings
-from leafwise_api.schemas.indexes import Accuracy, Index, Model, Switch
+from leafwise_api.schemas.indexes import Accuracy, Index, Switch
 from leafwise_cli.install import (
     catch_up,
     changing,
-    open_state,
     operator,
     reading,
     region_option,
@@ -156,16 +153,3 @@ def reindex(
         print_json(report)
     elif report["skipped"]:
         print_list(report["skipped"], "file reason", title="Skipped")
-
-
-@click.group()
-def models() -> None:
-    """The models that turn a photo into a descriptor."""
-
-
-@models.command("list")
-@json_option
-def list_models(as_json: bool) -> None:
-    """List the models. `leafwise reindex --model ID` moves the library to one."""
-    with closing(open_state(with_library=False)) as state, state.read() as tx:
-        print_list(Model.every(tx), "id active about", as_json)

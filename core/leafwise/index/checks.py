@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import bdtrc, softmax
 
-from leafwise.arrays import Ints, Mask
+from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.fitted import fit_index, held_out_rankings
 from leafwise.index.folds import even_sample, grouped_folds
 from leafwise.index.ranking import Ranking
@@ -193,12 +193,16 @@ def _standing(ranking: Ranking, is_own: Mask, among: Mask, depth: int) -> tuple[
     return place, bool(is_far_down or (own < UNLIKELY and chances.max() > LIKELY))
 
 
+def error_of_mean(values: Floats, groups: Ints) -> float:
+    """Shots of one leaf stand or fall together, so the standard error is taken over groups."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    return float(np.linalg.norm(np.bincount(groups, values - values.mean())) / len(values))
+
+
 def _comparison(was: Mask, now: Mask, groups: Ints) -> Comparison:
     n = len(was)
     change = now.astype(float) - was
-    # Shots of one leaf stand or fall together, so the error is taken over groups.
-    groups = np.unique(groups, return_inverse=True)[1]
-    error = float(np.linalg.norm(np.bincount(groups, change - change.mean())) / n)
+    error = error_of_mean(change, groups)
     worse = bool(-change.mean() > max(TOLERATED_LOSS, STANDARD_ERRORS * error))
     reason = (
         f"Top-1 {'fell' if worse else 'went'} from {was.mean():.1%} to {now.mean():.1%} "

@@ -1,7 +1,8 @@
 """An immutable fit to a library, which answers queries."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +22,15 @@ from leafwise.index.scorers.scenes import looks_of
 from leafwise.index.scorers.scorer import Scorer
 from leafwise.index.vectors import widen
 from leafwise.index.verdicts import Answer, Candidate
-from leafwise.index.weights import BACKDROP_ODDS, LOCAL_ODDS, kind_of, weights_of
+from leafwise.index.weights import (
+    BACKDROP_ODDS,
+    LOCAL_ODDS,
+    ByKind,
+    Weights,
+    is_shipped,
+    kind_of,
+    weights_of,
+)
 from leafwise.models.catalogue import Model
 from leafwise.models.descriptor import (
     FORM,
@@ -36,7 +45,7 @@ from leafwise.models.descriptor import (
 FORMAT = 3  # of an index's arrays
 SIMILAR = 8
 FIT_PHOTOS = 8000  # a metric is fitted to a sample of this many,
-_TRIAL_PHOTOS = 4000  # or this many where the fit only tests the library
+TRIAL_PHOTOS = 4000  # or this many where the fit only tests the library
 # A metric fitted to fewer photos says little about new ones, and is quickly fitted again.
 FEW_PHOTOS = 64
 
@@ -51,6 +60,7 @@ class Index:
     scorers: Mapping[str, Scorer]
     _outline_columns: Ints  # empty for all
     _fitted: int  # how many photos the library had at the fit
+    own_weights: ByKind = field(default_factory=dict)  # for a model that ships with none
 
     @property
     def model(self) -> Model:
@@ -75,6 +85,8 @@ class Index:
         arrays = {name: getattr(self.references, name) for name in COLUMNS}
         arrays |= {"outline_columns": self._outline_columns, "fitted": np.array([self._fitted])}
         arrays |= {"model": np.array(self.model.version), "format": np.array(FORMAT)}
+        if self.own_weights:
+            arrays["weights"] = np.array(json.dumps(self.own_weights))
         for name, scorer in self.scorers.items():
             arrays |= {f"{name}.{key}": array for key, array in scorer.to_arrays().items()}
         return arrays
@@ -95,7 +107,8 @@ class Index:
                 key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")
             }
             scorers[name] = SCORERS[name].from_arrays(references, own)
-        return cls(references, scorers, arrays["outline_columns"], int(arrays["fitted"][0]))
+        fitted, weights = int(arrays["fitted"][0]), json.loads(str(arrays.get("weights", "{}")))
+        return cls(references, scorers, arrays["outline_columns"], fitted, weights)
 
     def with_names(self, names: Names) -> "Index":
         return self._for(replace(self.references, names=names), np.empty(0, np.int64))
@@ -108,10 +121,13 @@ class Index:
         references = old.take(kept).joined(added)
         changed = np.union1d(old.species[~kept], added.species)
         if len(changed) and self._fitted < FEW_PHOTOS:
-            return fit_index(
-                references, outline_columns=self._outline_columns, most=QUICK_FIT_PHOTOS
-            )
+            return self.refitted(references, QUICK_FIT_PHOTOS)
         return self._for(references, changed)
+
+    def refitted(self, references: References, most: int = FIT_PHOTOS) -> "Index":
+        """The scorers fitted anew to these, with the same outline columns and weights."""
+        index = fit_index(references, outline_columns=self._outline_columns, most=most)
+        return replace(index, own_weights=self.own_weights)
 
     def _for(self, references: References, changed: Ints) -> "Index":
         scorers = {name: each.updated(references, changed) for name, each in self.scorers.items()}
@@ -125,7 +141,12 @@ class Index:
             for name, scorer in self.scorers.items()
             if len(scorer.species) and (found := scorer.measure(photo))
         ]
-        return Ranking(self.species, opinions, weights_of(self.model, kind_of(photo)))
+        if not is_shipped(self.model):
+            opinions = [each.standardised() for each in opinions]
+        return Ranking(self.species, opinions, self.weights(kind_of(photo)))
+
+    def weights(self, kind: str) -> dict[str, Weights]:
+        return weights_of(self.model, kind, self.own_weights)
 
     def prior(self, local_species: Collection[int] = ()) -> Floats:
         """The log-odds of each species before any photo is seen."""
@@ -224,6 +245,7 @@ def held_out_rankings(
     tests: References,
     folds: Ints,
     outline_columns: Sequence[int] | None = None,
+    refine: Callable[[Index], Index] = lambda index: index,
 ) -> Iterator[tuple[int, Ranking]]:
     """Places among `tests`, each with its ranking by the library less the plants of its fold.
 
@@ -232,7 +254,7 @@ def held_out_rankings(
     library = library.without_backdrop()
     for fold in np.unique(folds):
         rest = library.take(~np.isin(library.groups, tests.groups[folds == fold]))
-        index = fit_index(rest, outline_columns=outline_columns, most=_TRIAL_PHOTOS)
+        index = refine(fit_index(rest, outline_columns=outline_columns, most=TRIAL_PHOTOS))
         for place in np.flatnonzero(folds == fold).tolist():
             if (ranking := index.rank(np.asarray(tests.matrix[tests.rows[place]]))).opinions:
                 yield place, ranking

@@ -6,15 +6,30 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.weights import Weights, weighted
+
+# The deviation of `names.fit` over species for one photo, as the usual model has it.
+_NAMES_SPREAD = 3.4
+_FEW_NAMES = 3  # a deviation over few says little, so the measure is shrunk as if by so many more
 
 
 class Opinion(NamedTuple):
     scorer: str
     places: Ints  # of the species that it knows, among the ranking's
     measures: Mapping[str, Floats | float]  # by "scorer.measure"
+
+    def standardised(self) -> "Opinion":
+        """With the names' fit on the usual scale, whatever scale and offset their network has."""
+        if (fit := self.measures.get("names.fit")) is None:
+            return self
+        fit, count = np.asarray(fit, np.float64), len(self.places)
+        spread = _NAMES_SPREAD * count / (count + _FEW_NAMES)
+        logits = (fit - fit.mean()) * (spread / fit.std() if fit.std() else 0)
+        fit = (logits - logsumexp(logits) + np.log(count)).astype(np.float32)
+        return self._replace(measures={**self.measures, "names.fit": fit})
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ def judge(
         verdict, code = "confident", "clear_match"
     elif is_sure:
         code = flaws[0]
-    elif candidates[0].score >= _CLEAR_SCORE:
+    elif candidates[0].score >= _CLEAR_SCORE and passed.held > -np.inf:  # or it was not judged
         code = "distant_match"
     else:
         code = "genus_only" if genus else "no_clear_match"

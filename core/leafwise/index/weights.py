@@ -1,14 +1,16 @@
 """The fitted numbers of a model: how its scorers' measures add up, and what a verdict needs.
 
-`python -m benchmarks.recognition.fit` writes them to weights.json.
+`python -m benchmarks.recognition.fit` writes them to weights.json. For a model that is not there,
+each library fits its own, in `own_weights.py`.
 """
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from leafwise.models.catalogue import DEFAULT, SMALL, Model
 from leafwise.models.descriptor import EMBEDDED, KIND, Kind, Vectors
@@ -22,6 +24,9 @@ LOCAL_ODDS = 3.0
 BACKDROP_ODDS = 1 / 100
 
 Linear = Mapping[str, float]  # a weight for each measure, by "scorer.measure"
+ByKind = Mapping[str, Mapping[str, Mapping[str, Linear]]]  # then by lead, and by field of `Weights`
+
+NEVER: Linear = {"bias": -math.inf}
 
 
 def weighted(weights: Linear, measures: Mapping[str, Any]) -> Any:
@@ -46,6 +51,11 @@ class Weights:
     held: Linear  # the library holds the plant's species
     alike: Linear  # the first species is like the photo at all
 
+    @classmethod
+    def without_verdict(cls, summed: Linear) -> Self:
+        """Nothing is sure by these, and nothing is turned away."""
+        return cls(summed, NEVER, NEVER, NEVER, {})
+
 
 def kind_of(photo: Vectors) -> str:
     if not photo[EMBEDDED]:
@@ -54,12 +64,26 @@ def kind_of(photo: Vectors) -> str:
 
 
 @cache
-def _stored() -> dict[str, dict[str, dict[str, dict[str, Linear]]]]:
+def stored() -> dict[str, ByKind]:
     return dict(json.loads(FILE.read_bytes()))
 
 
-def weights_of(model: Model, kind: str) -> dict[str, Weights]:
-    """By lead. Where a model has none, it takes those of the usual one with the same scorers."""
-    stored, usual = _stored(), DEFAULT if model.names else SMALL
-    found = stored[usual.id][kind] | stored.get(model.id, {}).get(kind, {})
-    return {lead: Weights(**each) for lead, each in found.items()}
+def is_shipped(model: Model) -> bool:
+    return model.id in stored()
+
+
+def weights_of(model: Model, kind: str, own: ByKind) -> dict[str, Weights]:
+    """By lead: the model's shipped weights, or else a library's `own`.
+
+    The usual model with the same scorers fills the gaps. To a model that no benchmark has seen it
+    lends only its sum, as a prior.
+    """
+    usual = stored()[(DEFAULT if model.names else SMALL).id][kind]
+    if is_shipped(model):
+        found = {**usual, **stored()[model.id].get(kind, {})}
+    else:
+        found = {lead: {"sum": each["sum"]} for lead, each in usual.items()} | {**own.get(kind, {})}
+    return {
+        lead: Weights(**each) if "species" in each else Weights.without_verdict(each["sum"])
+        for lead, each in found.items()
+    }

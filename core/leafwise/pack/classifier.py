@@ -20,7 +20,7 @@ from leafwise.index.scorers.leaves import Leaves
 from leafwise.index.scorers.scenes import Exemplars, Scenes, looks_of
 from leafwise.index.vectors import group_means, unit
 from leafwise.index.verdicts import SUREST
-from leafwise.index.weights import weighted, weights_of
+from leafwise.index.weights import weighted
 from leafwise.models.descriptor import EMBEDDED, HEADER, has_scene
 from leafwise.pack.describing import Described
 from leafwise.pack.graph_arithmetic import GraphArithmetic
@@ -110,7 +110,7 @@ class Classifier:
     def _judged(
         self, said: Mapping[str, Mapping[str, Value]], kind: str, by: GraphArithmetic
     ) -> tuple[Value, Value]:
-        weights, measures = weights_of(self.index.model, kind), ChainMap(*map(dict, said.values()))
+        weights, measures = self.index.weights(kind), ChainMap(*map(dict, said.values()))
         leads, led = {}, np.zeros(len(self.species), bool)
         for name in said:
             own = np.isin(self.species, self.index.scorers[name].species) & ~led

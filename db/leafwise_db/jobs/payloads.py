@@ -93,6 +93,17 @@ class Reindex(ByModel):
         return self.everything is not None
 
 
+COMPARED_PHOTOS = (50, 5000)  # the fewest and the most that can be asked for
+
+
+@dataclass(frozen=True)
+class CompareModels(ByModel):
+    models: Sequence[str] = ()
+    photos: int = 1000  # the most in the sample
+    download: bool = False  # the models that a worker lacks
+    versions: Sequence[str] = ()  # of those that have been set to work
+
+
 @dataclass(frozen=True)
 class BuildPack(ByModel):
     ordered: bool = False  # build it even if nothing has changed
@@ -115,6 +126,10 @@ class Item(TypedDict):
 
 class SpecimenItem(Item):
     id: int
+
+
+class ObservationItem(Item):
+    observation: str
 
 
 class NameItem(Item):

@@ -26,8 +26,25 @@ PHOTOS = "photos"  # someone is waiting for these
 BATCH = "batch"
 QUEUES = (PHOTOS, BATCH)
 
-LIBRARY_KINDS = ("import", "gather", "reindex", "refit", "study", "audit", "pack", "names")
-PHOTO_CHUNKS = ("import_chunk", "gather_chunk", "reindex_chunk", "pack_chunk", "upgrade_chunk")
+LIBRARY_KINDS = (
+    "import",
+    "gather",
+    "reindex",
+    "refit",
+    "study",
+    "audit",
+    "pack",
+    "names",
+    "compare",
+)
+PHOTO_CHUNKS = (
+    "import_chunk",
+    "gather_chunk",
+    "reindex_chunk",
+    "pack_chunk",
+    "upgrade_chunk",
+    "compare_chunk",
+)
 KINDS = ("identify", "check", "forget", "upgrade", *LIBRARY_KINDS, *PHOTO_CHUNKS, "names_chunk")
 ANSWERED_CHANNEL = "leafwise_answered"  # PostgreSQL notifies it of each answered photo
 FINAL = ("done", "failed")
@@ -37,6 +54,7 @@ _NAMES = {
     "gather": "gathering",
     "reindex": "re-index",
     "study": "feature study",
+    "compare": "model comparison",
     "audit": "label audit",
     "pack": "offline pack",
     "names": "learning names",

@@ -9,6 +9,8 @@ from leafwise_db.library import models, regions, revisions
 from leafwise_db.schema.tables import Activation, Descriptor, Specimen, answering
 from leafwise_db.state import Transaction
 
+WHOLE = Descriptor.embedded.is_(True)  # not an outline alone
+
 
 class Member(NamedTuple):
     descriptor: int
@@ -127,5 +129,11 @@ def replace(tx: Transaction, extracted: Mapping[int, revisions.NewDescriptor]) -
 
 def prune(tx: Transaction) -> None:
     """Delete the descriptors of models that no index, pack or job uses any more."""
-    used = models.kept(tx) | models.packed(tx)
+    used = models.kept(tx) | models.packed(tx) | models.compared(tx)
     tx.execute(delete(Descriptor).where(Descriptor.model.not_in(used)))
+
+
+def drop_spare(tx: Transaction, specimen_ids: Collection[int]) -> None:
+    """Delete those that only a comparison left. A move would take them to be up to date."""
+    spare = Descriptor.model.not_in(models.kept(tx) | models.packed(tx))
+    tx.execute(delete(Descriptor).where(spare, Descriptor.specimen_id.in_(specimen_ids)))

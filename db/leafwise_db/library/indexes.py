@@ -112,3 +112,8 @@ def status(index: IndexVersion) -> str:
     if index.active:
         return "active"
     return "retired" if index.activated_at or not index.check["worse"] else "held_back"
+
+
+def note(index: IndexVersion) -> str | None:
+    """What its fit could not do, if its model ships with no weights."""
+    return (index.origin or {}).get("note")

@@ -1,9 +1,12 @@
 """Which models a library is on. Each is named by its version, as indexes and descriptors are."""
 
-from sqlalchemy import select
+from datetime import timedelta
+
+from sqlalchemy import or_, select
 
 from leafwise.models.catalogue import CATALOGUE, DEFAULT
 from leafwise_db.jobs import payloads, queues
+from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job, Pack
 from leafwise_db.state import Transaction
 
@@ -11,6 +14,8 @@ WITHOUT_WEIGHTS = (
     "Until it has them, Leafwise cannot name a species by its name, or a plant outdoors. It "
     "answers by outline alone, which needs a library of leaves on paper."
 )
+
+_TIME_TO_MOVE = timedelta(days=30)  # after a comparison, for which its descriptors are kept
 
 _ACTIVE = select(IndexVersion.model).where(IndexVersion.active).order_by(IndexVersion.region_id)
 
@@ -63,3 +68,10 @@ def kept(tx: Transaction) -> set[str]:
 def packed(tx: Transaction) -> set[str]:
     """Those that packs are built from, which may not be the library's own."""
     return {*filter(None, tx.scalars(select(Pack.model))), *_under_way(tx, "pack")}
+
+
+def compared(tx: Transaction) -> set[str]:
+    """Those of comparisons that are recent or under way, whose work a move can reuse."""
+    recent = or_(Job.finished_at.is_(None), Job.finished_at > now() - _TIME_TO_MOVE)
+    jobs = tx.scalars(select(Job).where(Job.kind == "compare", recent))
+    return {version for job in jobs for version in payloads.CompareModels.of(job).versions}

@@ -44,4 +44,5 @@ def store(tx: Transaction, version: str, vectors: Mapping[str, bytes]) -> None:
 
 def prune(tx: Transaction) -> None:
     """Delete those of models that no index or job uses any more."""
-    tx.execute(delete(NameVector).where(NameVector.model.not_in(models.kept(tx))))
+    used = models.kept(tx) | models.compared(tx)
+    tx.execute(delete(NameVector).where(NameVector.model.not_in(used)))

@@ -8,7 +8,7 @@ from leafwise.errors import NotFoundError
 from leafwise_db import paging, versions
 from leafwise_db.access.keys import Caller
 from leafwise_db.jobs import payloads, queues
-from leafwise_db.library import regions, revisions, species
+from leafwise_db.library import descriptors, regions, revisions, species
 from leafwise_db.observations.sensitive import withheld_specimens
 from leafwise_db.schema.tables import Job, Specimen
 from leafwise_db.state import Transaction
@@ -56,6 +56,7 @@ def of_species(
 def describe_again(tx: Transaction, leaves: Sequence[Specimen]) -> Job:
     """Queue a re-index of these specimens of one region."""
     payload = payloads.Reindex(everything=False, specimens=[leaf.id for leaf in leaves])
+    descriptors.drop_spare(tx, payload.specimens)
     return queues.add(tx, "reindex", queues.BATCH, region_id=leaves[0].region_id, payload=payload)
 
 

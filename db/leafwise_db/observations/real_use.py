@@ -14,7 +14,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, select
 
 from leafwise_db.observations import records
-from leafwise_db.schema.tables import Contribution, Document, Identification, Observation, Species
+from leafwise_db.schema.tables import (
+    Contribution,
+    Document,
+    Identification,
+    Observation,
+    Species,
+    Specimen,
+)
 from leafwise_db.state import Transaction
 
 _Z = 1.959964  # for 95%
@@ -129,6 +136,34 @@ def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]
                 named = species_id or name
                 judged = judge(named, answer, top_k)
                 yield Case(region_id, named, _month(moment), is_confirmed, *judged)
+
+
+class Confirmed(NamedTuple):
+    id: str
+    species: int
+    plant: int  # equal for visits to one tree, and unlike any specimen's group
+    specimens: list[int]  # that its photos have become
+
+
+def confirmed(tx: Transaction, region_id: int | None) -> list[Confirmed]:
+    """The observations with photos whose species an admin vouches for, newest first."""
+    which = [Observation.status == "confirmed", Observation.species_id.is_not(None)]
+    which += [] if region_id is None else [Observation.region_id == region_id]
+    rows = tx.execute(
+        select(Observation.id, Observation.species_id, Observation.photos, Specimen.id)
+        .add_columns(Observation.region_id, Observation.tree_id)
+        .outerjoin(Specimen, Specimen.contribution_id == Observation.contribution_id)
+        .where(*which)
+        .order_by(Observation.observed_at.desc(), Observation.id)
+    )
+    found: dict[str, Confirmed] = {}
+    plants: dict[tuple[int, str], int] = {}
+    for id_, species_id, photos, specimen_id, region, tree in rows:
+        if photos:
+            plant = plants.setdefault((region, tree or id_), -1 - len(plants))
+            own = found.setdefault(id_, Confirmed(id_, species_id, plant, []))
+            own.specimens.extend([specimen_id] if specimen_id else [])
+    return list(found.values())
 
 
 def _month(moment: datetime) -> str:

@@ -1,4 +1,4 @@
-"""Activating an index, rolling back, re-indexing, and studying outline features."""
+"""Activating an index, rolling back, re-indexing, comparing models, and studying features."""
 
 from dataclasses import replace
 
@@ -75,6 +75,20 @@ def reindex(
         queues.supersede(tx, job, region_id)
     title = "Move the library to another model" if order.model else "Re-index the library"
     audit_log.record(tx, caller, title, job, region=slug, study=study_id, model=order.model)
+    return job
+
+
+def compare_models(
+    tx: Transaction, caller: Caller, slug: str | None, order: payloads.CompareModels
+) -> Job:
+    """On the library of a region, or of the default one. It replaces one under way there."""
+    if not caller.administers(GLOBAL):
+        raise ForbiddenError("A model serves every region, so this takes an admin of all regions.")
+    region_id = regions.resolve(tx, slug) if slug else regions.default(tx).id
+    job = queues.add(tx, "compare", queues.BATCH, region_id=region_id, payload=order)
+    queues.supersede(tx, job, region_id)
+    asked = {"region": slug, "models": order.models, "download": order.download}
+    audit_log.record(tx, caller, "Compare models", job, **asked)
     return job
 
 

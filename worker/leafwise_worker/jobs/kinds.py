@@ -6,6 +6,7 @@ from leafwise_db.jobs import leases, queues
 from leafwise_worker.context import Context
 from leafwise_worker.jobs import (
     check_contribution,
+    compare_models,
     forget,
     identify,
     label_audit,
@@ -37,6 +38,8 @@ HANDLERS: dict[str, Callable[[Context, leases.Lease], None]] = {
     "refit": refit.run,
     "forget": forget.run,
     "study": study.run,
+    "compare": compare_models.run,
+    "compare_chunk": compare_models.run_chunk,
     "audit": label_audit.run,
     "pack": _pack,
     "pack_chunk": reindex.run_chunk,

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, false, select
 from leafwise.errors import UnavailableError
 from leafwise.index.checks import Comparison, compare_libraries, score_library
 from leafwise.index.fitted import fit_index
+from leafwise.index.own_weights import shortfall, with_own_weights
 from leafwise.models.catalogue import Model
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import (
@@ -19,6 +20,7 @@ from leafwise_db.library import (
     models,
     name_vectors,
     revisions,
+    species,
 )
 from leafwise_db.library.descriptors import Member
 from leafwise_db.schema.tables import (
@@ -155,7 +157,9 @@ def fit_and_store(
     features: list[str] | None,
 ) -> IndexVersion:
     references = named_library(context, model, members, region_id)
-    index = fit_index(references, outline_columns=columns(features))
+    with context.state.read() as tx:
+        genus_of = species.genera(tx)
+    index = with_own_weights(fit_index(references, outline_columns=columns(features)), genus_of)
     file, digest = index_files.write(context.state.store, index)
     score = score_library(references, columns(features))
     return IndexVersion(
@@ -167,6 +171,7 @@ def fit_and_store(
         specimen_count=len(members),
         species_count=len({member.species for member in members}),
         features=features,
+        origin={"note": shortfall(index)},
         score=None
         if score is None
         else {
@@ -183,7 +188,8 @@ def _record(tx: Transaction, job: Job, fit: Fit, new: IndexVersion) -> None:
     """Put a fit into the database, with how its leaves differ from those of the active one."""
     own, set_name = indexes.active(tx, fit.region_id), payloads.Import.of(job).name or None
     for each in fit.stored:
-        each.version.origin = {"job": job.id, "kind": job.kind, "leaf_set": set_name}
+        maker = {"job": job.id, "kind": job.kind, "leaf_set": set_name}
+        each.version.origin = (each.version.origin or {}) | maker
         indexes.add(tx, each.version, each.specimens)
     inside, before = answering.is_member(new.id), answering.is_member(own.id if own else None)
     added = held_leaves.batches(tx, fit.region_id, inside, ~before)
@@ -249,6 +255,7 @@ def _outcome(tx: Transaction, version: IndexVersion) -> Document:
         "specimens": version.specimen_count,
         "species": version.species_count,
         "check": version.check,
+        "note": indexes.note(version),
     }
 
 

@@ -33,7 +33,6 @@ _REFIT_LEAVES = 4000
 class Searcher:
     index: Index
     version: int | None  # None while the library has no index, and answers by names alone
-    columns: list[int] | None  # of the outline features that it was fitted on
     revision: int
     genus_of: Mapping[int, str]
     listed: frozenset[int]
@@ -101,7 +100,7 @@ class Searchers:
         model = describers.model(version.model) if version else describers.current()
         columns = index_files.columns(version.features if version else None)
         if version and (index := index_files.read(state.store, version, model, self._matrices)):
-            opened = Searcher(index, version.id, columns, version.revision, {}, frozenset())
+            opened = Searcher(index, version.id, version.revision, {}, frozenset())
             return self._caught_up(opened, region_id, revision, opening=True)
         if version is not None:
             log.error("Index %d is damaged. Answering from a new fit of its library.", version.id)
@@ -112,7 +111,7 @@ class Searchers:
         library = self._names.added_to(self._matrices.references(model, members), region_id)
         index = fit_index(library, outline_columns=columns)
         number = version.id if version else None
-        fitted = Searcher(index, number, columns, revision, {}, frozenset())
+        fitted = Searcher(index, number, revision, {}, frozenset())
         return self._caught_up(fitted, region_id, revision)
 
     def _caught_up(
@@ -133,5 +132,5 @@ class Searchers:
         if added and len(had) <= _REFIT_LEAVES:
             labels = dict(zip(had.specimens.tolist(), had.species.tolist(), strict=True))
             if any(labels.get(each.specimen, each.species) != each.species for each in added):
-                index = fit_index(index.references, outline_columns=old.columns)
-        return Searcher(index, old.version, old.columns, revision, genus_of, listed, place)
+                index = index.refitted(index.references)
+        return Searcher(index, old.version, revision, genus_of, listed, place)

@@ -6,6 +6,7 @@ import { router } from "../lib/router.js";
 import { blank, notice } from "../lib/widgets.js";
 import { auditLog } from "./access/audit_log.js";
 import { keys } from "./access/keys.js";
+import { comparisons } from "./indexes/comparisons.js";
 import { indexes, oneIndex } from "./indexes/indexes.js";
 import { packs } from "./indexes/packs.js";
 import { studies } from "./indexes/studies.js";
@@ -43,6 +44,8 @@ const ROUTES = {
   "/regions": regions,
   "/indexes": indexes,
   "/indexes/:id": oneIndex,
+  "/comparisons": comparisons,
+  "/comparisons/:id": oneJob,
   "/packs": packs,
   "/studies": studies,
   "/studies/:id": oneJob,
@@ -60,7 +63,7 @@ const SECTIONS = [
   ["suspects", "question", "Label audit"],
   ["wanted", "sprout", "Needs leaves"],
   ["regions", "pin", "Regions"],
-  ["indexes", "layers", "Indexes"],
+  ["indexes", "layers", "Indexes", "comparisons"],
   ["packs", "offline", "Offline packs"],
   ["studies", "chart", "Feature studies"],
   ["jobs", "list", "Jobs and workers"],

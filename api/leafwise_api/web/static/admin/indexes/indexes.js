@@ -5,7 +5,7 @@ import { h } from "../../lib/dom.js";
 import { count, leaves, moment, number, rate } from "../../lib/format.js";
 import { button, checkbox, field, select } from "../../lib/forms.js";
 import { go } from "../../lib/router.js";
-import { badge, bar, blank, facts, notice } from "../../lib/widgets.js";
+import { badge, bar, blank, facts, link, notice } from "../../lib/widgets.js";
 import { speciesLink } from "../library/species_link.js";
 import { api, GLOBAL, regionIn, regionName } from "../session.js";
 import { afterwards, filters, regionFilter, screen, section, tiles } from "../ui/layout.js";
@@ -113,7 +113,7 @@ async function rollBack(region) {
   );
 }
 
-async function reindex(region, suggestedModel = null) {
+export async function reindex(region, suggestedModel = null) {
   const { held } = await standingIn(region);
   const models = region === GLOBAL ? (await api.get("models")).items : [];
   const active = models.find((model) => model.active)?.id;
@@ -180,6 +180,7 @@ export async function indexes({ query, reload }) {
   const actions = [
     rollback &&
       button("Roll back", () => afterwards(rollBack(region), "Rolled back.", reload), "", "undo"),
+    link(`#/comparisons?region=${region}`, "Compare models"),
     button("Re-index", () => reindex(region), ".primary", "layers"),
   ];
   return screen(
@@ -231,6 +232,7 @@ export async function oneIndex({ params, reload }) {
       ["Species", number(index.species)],
     ]),
     checkNotice(index),
+    index.note && notice("plain", index.note),
     h(
       "div.columns",
       section(

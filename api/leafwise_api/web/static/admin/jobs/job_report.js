@@ -1,4 +1,4 @@
-// The report of a finished job of any kind but a study.
+// The report of a finished job of any kind but a study or a comparison.
 
 import { h } from "../../lib/dom.js";
 import { latin, number } from "../../lib/format.js";
@@ -76,6 +76,7 @@ export function report({ kind, report: found }) {
       figure("New species", fresh?.length),
       index && [`Leaves in index ${index.id}`, number(index.specimens), `#/indexes/${index.id}`],
     ]),
+    index?.note && notice("plain", index.note),
     notes.map((note) => notice("plain", note)),
     near.map(nearMiss),
     listed("Names filed under another", MAPPED, found.mapped_names),

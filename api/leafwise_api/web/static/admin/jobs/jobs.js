@@ -16,6 +16,7 @@ const KINDS = {
   reindex: "Re-index",
   refit: "Refit",
   study: "Feature study",
+  compare: "Model comparison",
   audit: "Label audit",
   pack: "Offline pack",
   names: "Learning names",
@@ -29,6 +30,14 @@ const STATUSES = {
 
 export const jobTitle = ({ kind, name }) => (name ? `${KINDS[kind]} of ${name}` : KINDS[kind]);
 
+const LISTS = {
+  study: ["#/studies", "Feature studies"],
+  compare: ["#/comparisons", "Model comparisons"],
+};
+
+/** The address and the title of the screen that lists jobs of its kind. */
+export const listOf = ({ kind }) => LISTS[kind] ?? ["#/jobs", "Jobs"];
+
 export const wasCancelled = (job) => job.error?.code === "cancelled";
 
 // By the error code of a job in which nothing went wrong.
@@ -37,11 +46,7 @@ const STOPPED = { cancelled: ["plain", "Cancelled"], superseded: ["plain", "Supe
 export const jobBadge = (job) => badge(...(STOPPED[job.error?.code] ?? STATUSES[job.status]));
 
 export const JOB_COLUMNS = [
-  [
-    "Job",
-    (job) =>
-      h("a", { href: `#/${job.kind === "study" ? "studies" : "jobs"}/${job.id}` }, jobTitle(job)),
-  ],
+  ["Job", (job) => h("a", { href: `${listOf(job)[0]}/${job.id}` }, jobTitle(job))],
   ["Region", (job) => regionName(job.region)],
   ["Created", (job) => moment(job.created_at)],
   [

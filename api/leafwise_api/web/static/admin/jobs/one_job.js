@@ -5,12 +5,15 @@ import { fill, h } from "../../lib/dom.js";
 import { count, moment, number } from "../../lib/format.js";
 import { button } from "../../lib/forms.js";
 import { link, notice } from "../../lib/widgets.js";
+import { comparisonReport } from "../indexes/comparisons.js";
 import { studyReport } from "../indexes/study_report.js";
 import { runForReal } from "../library/gather.js";
 import { api, loadRegions, regionName } from "../session.js";
 import { screen } from "../ui/layout.js";
 import { report } from "./job_report.js";
-import { jobBadge, jobTitle, wasCancelled } from "./jobs.js";
+import { jobBadge, jobTitle, listOf, wasCancelled } from "./jobs.js";
+
+const REPORTS = { study: studyReport, compare: comparisonReport };
 
 function progress(first, { signal, reload }) {
   const meter = h("progress", { "aria-label": "Progress" });
@@ -53,7 +56,6 @@ function progress(first, { signal, reload }) {
 
 export async function oneJob(context) {
   const job = await api.get(`jobs/${context.params.id}`);
-  const isStudy = job.kind === "study";
   const isGathering = job.kind === "gather";
   // It may have made its region. Until it has, it belongs to none.
   if (isGathering) await loadRegions();
@@ -68,7 +70,7 @@ export async function oneJob(context) {
         where && [where, " · "],
         moment(job.created_at),
       ],
-      back: isStudy ? ["#/studies", "Feature studies"] : ["#/jobs", "Jobs"],
+      back: listOf(job),
       actions: [
         isUnderWay(job) && order("Cancel the job", "cancel"),
         wasCancelled(job) && order("Resume", "resume"),
@@ -80,6 +82,6 @@ export async function oneJob(context) {
     },
     isUnderWay(job) && progress(job, context),
     job.error && notice(wasCancelled(job) ? "plain" : "bad", job.error.detail),
-    job.report && (isStudy ? studyReport(job) : report(job)),
+    job.report && (await (REPORTS[job.kind] ?? report)(job)),
   );
 }
