@@ -106,6 +106,7 @@ ROUTES = [
     v1("POST /indexes/rollback", LOCAL_ADMIN, json=SOUTH),
     v1("POST /indexes/<id:id>/activate", LOCAL_ADMIN),
     v1("POST /reindex", LOCAL_ADMIN, json=SOUTH),
+    v1("POST /comparisons", GLOBAL_ADMIN, json=SOUTH),
     v1("POST /studies", LOCAL_ADMIN, json=SOUTH),
     v1("GET /specimens?region=south", LOCAL_ADMIN),
     v1("GET /suspects?region=south", LOCAL_ADMIN),

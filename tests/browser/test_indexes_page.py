@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.browser.site import Site
 from tests.browser.visitors import Admin
 from tests.support import leaves
+from tests.support.encoders import write_encoder
 
 
 def test_the_dialogs_name_what_leaves_and_returns_and_held_leaves_can_be_taken_back(admin, site):
@@ -42,6 +43,23 @@ def test_a_study_explains_its_names_and_figures(admin):
     notes = admin.page.locator(".bars code + small")
     expect(notes.first).not_to_be_empty()
     assert all(notes.all_inner_texts())
+
+
+def test_a_comparison_shows_the_scores_and_why_a_model_has_none(browser, tmp_path):
+    with closing(Site(tmp_path / "home", weights=tmp_path, model=write_encoder(tmp_path))) as site:
+        site.admin.import_set(leaves.files(seeds=range(7)))
+        admin = Admin(browser, site)
+        with closing(admin.context):
+            admin.page.goto(f"{site.origin}/admin#key={site.admin.key}")
+            admin.go("Indexes")
+            admin.press("Compare models")
+            admin.press("Start a comparison")
+            admin.page.get_by_role("checkbox", name=re.compile("^large .*GB")).check()
+            admin.confirm("Start")
+            expect(admin.row("Recommended")).to_contain_text(" MB", timeout=60_000)
+            admin.sees("21 held-out photos")
+            admin.sees("large was not scored")
+    assert admin.faults == []
 
 
 def test_an_install_with_no_photos_says_what_answers_and_what_the_default_model_would_gain(

@@ -70,7 +70,7 @@ def _offered(tx: Transaction, asked: list[str] | None) -> list[str]:
     return asked or offered
 
 
-@blueprint.on("POST /comparisons", "admin", Accepted, 202)
+@blueprint.on("POST /comparisons", "global_admin", Accepted, 202)
 def compare_models(tx: Transaction, body: schemas.Comparison) -> Reply:
     """Compare models on the library's own held-out plants; the job's report has the scores"""
     models = _offered(tx, body.models)

@@ -195,11 +195,12 @@ def fit_verdict(
     *,
     reads: Callable[[str], bool] = lambda name: True,
     fewest_right: int = 1,
+    leeway: float = 1.0,
 ) -> dict[str, dict[str, Linear]]:
     """By lead, the sum and the logistic models, which see the measures that `reads` lets through.
 
     The thresholds of `confident` are the same for all leads. A lead is left out unless it gives
-    `fewest_right` right answers in some group.
+    `fewest_right` right answers in some group. `leeway` scales every limit.
     """
     table = [np.array(each) for each in zip(*_answers(groups, summed, reads), strict=True)]
     leads, _, right, *_, numbers = table
@@ -247,7 +248,9 @@ def fit_verdict(
             levels = np.searchsorted(_THRESHOLDS, logits + traits @ tilt)
             allowed = [(share * counts(levels, own), own) for share, own in of_passed]
             allowed += [(share * counts(0 * levels + 1, own)[:, :1], own) for share, own in of_all]
-            holds = [counts(levels, wrong & own) <= np.maximum(most, 1) for most, own in allowed]
+            holds = [
+                counts(levels, wrong & own) <= np.maximum(leeway * most, 1) for most, own in allowed
+            ]
             at = np.all(holds, axis=(0, 1)).argmax()
             return levels > at, tilt, _THRESHOLDS[at]
 
@@ -284,7 +287,7 @@ def fit_verdict(
     for lead, parts in fitted.items():
         named = right & (leads == lead)
         parts["alike"]["threshold"] = min(
-            np.quantile(np.where(named, alike, np.inf)[own], TURNED_AWAY, method="higher")
+            np.quantile(np.where(named, alike, np.inf)[own], leeway * TURNED_AWAY, method="higher")
             for own in (*asked, named)
             if own.any()
         )

@@ -19,6 +19,8 @@ FEWEST_PLANTS, FEWEST_SPECIES = 100, 6
 _FEWEST_RIGHT = 30  # answers that a scorer leads on, for it to get a verdict
 _MOST_PLANTS, _MOST_SPECIES = 1000, 300  # which bound the time and the memory
 _PRIOR_PRECISION = 1.0  # a weight is taken to lie within about 1 of the prior's
+# A library has few species to leave out, and errs alike on each, so it aims well inside the limits.
+_LEEWAY = 0.5
 _NEEDED = {
     "outdoors": f"outdoors, which takes {FEWEST_PLANTS} plants of {FEWEST_SPECIES} species",
     "leaf": f"on paper, which takes {FEWEST_PLANTS} leaves of species in two leaf sets",
@@ -103,7 +105,11 @@ def _fit(
     groups = [(cases, 1 / len(cases)) for cases in sorts]
     summed = fit_sum(groups, _PRIOR_PRECISION / plants, prior)
     judged = fit_verdict(
-        groups, summed, reads=lambda name: name.endswith(EVIDENCE), fewest_right=_FEWEST_RIGHT
+        groups,
+        summed,
+        reads=lambda name: name.endswith(EVIDENCE),
+        fewest_right=_FEWEST_RIGHT,
+        leeway=_LEEWAY,
     )
     return {lead: {"sum": each} for lead, each in summed.items()} | judged
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from leafwise.arrays import Floats, Ints, Mask
 from leafwise.index.weights import Weights, weighted
@@ -28,7 +27,7 @@ class Opinion(NamedTuple):
         fit, count = np.asarray(fit, np.float64), len(self.places)
         spread = _NAMES_SPREAD * count / (count + _FEW_NAMES)
         logits = (fit - fit.mean()) * (spread / fit.std() if fit.std() else 0)
-        fit = (logits - logsumexp(logits) + np.log(count)).astype(np.float32)
+        fit = (logits - np.logaddexp.reduce(logits) + np.log(count)).astype(np.float32)
         return self._replace(measures={**self.measures, "names.fit": fit})
 
 

@@ -82,8 +82,7 @@ def compare_models(
     tx: Transaction, caller: Caller, slug: str | None, order: payloads.CompareModels
 ) -> Job:
     """On the library of a region, or of the default one. It replaces one under way there."""
-    if not caller.administers(GLOBAL):
-        raise ForbiddenError("A model serves every region, so this takes an admin of all regions.")
+    caller.require_global_admin()
     region_id = regions.resolve(tx, slug) if slug else regions.default(tx).id
     job = queues.add(tx, "compare", queues.BATCH, region_id=region_id, payload=order)
     queues.supersede(tx, job, region_id)
