@@ -15,7 +15,8 @@ from leafwise.leafsets.labelled_photos import LabelledPhoto, LabelledPhotos, num
 from leafwise.models.catalogue import Model
 from leafwise.models.describer import Describer, load_describer
 from leafwise.models.descriptor import KIND, Description, Kind, Vectors
-from leafwise.models.species_names import NameEncoder, starter_text
+from leafwise.models.species_names import NameEncoder, name_texts, starter_texts
+from leafwise.names import name_key
 from leafwise.settings import Settings
 
 
@@ -80,15 +81,16 @@ class DescribedPhotos:
 
     @cached_property
     def name_vectors(self) -> Vectors:
-        """A row for each species."""
-        assert self.model.names is not None
+        """A row for each species, with what else the starter calls it. Zeros if it has none."""
+        network = self.model.names
+        assert network is not None
         encoder = NameEncoder(self.model, self.settings)
         cache = ArrayCache(self.settings.cache, f"names-{self.model.version}")
         vectors = []
         for name in self.photos.species_names:
-            text = starter_text(self.model.names, name)
-            if not (entry := cache.get(text)):
-                cache.put(text, entry := {"vector": encoder.encode([text])[0]})
+            texts = starter_texts(network).get(name_key(name)) or name_texts(network, name, None)
+            if not (entry := cache.get(key := "\n".join(texts))):
+                cache.put(key, entry := {"vector": encoder.vector(texts).astype(np.float16)})
             vectors.append(entry["vector"])
         return np.array(vectors)
 
@@ -96,6 +98,7 @@ class DescribedPhotos:
         """These photos, and the names of their species."""
         species, names = np.unique(self.photos.species[rows]), Names.none()
         if self.describer.names:
+            species = species[self.name_vectors[species].any(axis=1)]
             names = Names(species, self.name_vectors[species], np.zeros(len(species), bool))
         return References(
             model=self.model,

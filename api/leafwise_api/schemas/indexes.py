@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from leafwise.models.catalogue import CATALOGUE, OPERATORS, id_of
+from leafwise.models.catalogue import CATALOGUE, OPERATORS, id_of, knows_names
 from leafwise_api.schemas.fields import (
     Body,
     Count,
@@ -227,7 +227,7 @@ class Model(BaseModel):
         about = {model.id: model.about for model in CATALOGUE}
         ids = dict.fromkeys([*about, named, *sorted(map(id_of, models.kept(tx)))])
         active = named if current is None else id_of(current)
-        with_names = {model.id for model in CATALOGUE if model.names}
+        with_names = {id_of(name) for name in (*about, *models.kept(tx)) if knows_names(name)}
         return [
             cls(
                 id=id_,

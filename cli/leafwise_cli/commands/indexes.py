@@ -132,7 +132,10 @@ def reindex(
     if model is not None:
         from leafwise.models.lookup import find_model
 
-        model = find_model(model, Settings()).id
+        found = find_model(model, Settings())
+        model = found.id
+        if found.licence:
+            say(found.licence)
 
     with reading() as tx:
         held = [leaf_sets.named(tx, name, regions.resolve(tx, region)).id for name in held_set]

@@ -2,10 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil
+from pathlib import Path
+from typing import Literal
 
 from leafwise.models.descriptor import Layout
-from leafwise.models.networks.specs import Backbone, NamesNetwork, OnnxEncoder, Published, Tower
+from leafwise.models.networks.specs import (
+    Backbone,
+    ClassifierHead,
+    NamesNetwork,
+    Published,
+    TextEncoder,
+    Tower,
+)
+
+OPERATORS = "The operator's own."
+WITH_NAMES = "+names"  # ends the version of an operator's model that knows names
+CLIP_MEAN, CLIP_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+_BY_PHOTOS = ("leaves", "silhouettes", "scenes", "outlines")
 
 
 @dataclass(frozen=True)
@@ -16,6 +29,8 @@ class Views:
     frame: int = 22  # a frame that is not square has about as many patches in all
     close_up: int = 14  # the leaf as it lies on its paper
     cut_out_share: float = 1.0  # of the cut-out's embedding, in the close-up's
+    # How a frame meets a network that was trained on squares alone: its middle, or all of it.
+    fit: Literal["oblong", "square", "squeezed"] = "oblong"
 
 
 @dataclass(frozen=True)
@@ -30,24 +45,74 @@ class Model:
     scorers: tuple[str, ...]  # keys of `leafwise.index.scorers.SCORERS`, the most telling first
     names: NamesNetwork | None = None
     top1: float | None = None  # on trees outdoors, as docs/research/recognition.md measures it
+    caution: str = ""  # what flatters it in a comparison
 
     @cached_property
     def layout(self) -> Layout:
-        width, names = self.backbone.width, self.names.width if self.names else 0
-        return Layout(width, width * self.backbone.has_patch_tokens, names)
+        return Layout(*self.backbone.widths, self.names.width if self.names else 0)
+
+    @property
+    def downloads(self) -> list[Published]:
+        """Its files on the hub. An operator's own model has none."""
+        own = [self.backbone.weights] if isinstance(self.backbone, Tower) else []
+        files = dict.fromkeys([*own, *(self.names.files if self.names else ())])
+        return [each for each in files if isinstance(each, Published)]
+
+    @property
+    def licence(self) -> str:
+        """What to say before a download. Empty unless a licence restricts its use."""
+        return " ".join(dict.fromkeys(each.licence for each in self.downloads if each.licence))
 
 
-def _siglip(weights: Published, width: int, heads: int, side: int) -> NamesNetwork:
+def siglip(
+    image: Tower, text: Tower, tokenizer: Published | Path, pad: str = "<pad>"
+) -> tuple[Tower, TextEncoder]:
+    image, text = (replace(t, activation="FastGelu", precision="scaled") for t in (image, text))
+    # Of ten prompts that were tried, the bare name does best alone.
+    prompts = ("{scientific}", "{scientific} tree", "leaves of {scientific}", "{english}")
     half = (0.5, 0.5, 0.5)
-    image = Tower(
-        weights.name, weights, width, heads, 16, "vision_model.", half, half, "FastGelu", "scaled"
+    return replace(image, mean=half, std=half), TextEncoder(text, tokenizer, prompts, pad)
+
+
+def clip(
+    image: Tower, text: Tower, tokenizer: Published | Path, width: int
+) -> tuple[Tower, TextEncoder]:
+    image, text = (
+        replace(t, epsilon=1e-5, projection=width, precision="scaled") for t in (image, text)
     )
+    # The forms of caption that BioCLIP was trained on, less those with higher ranks.
+    prompts = ("a photo of {scientific}.", "a photo of {scientific} with common name {english}.")
+    encoder = TextEncoder(replace(text, causal=True), tokenizer, prompts)
+    return replace(image, mean=CLIP_MEAN, std=CLIP_STD), encoder
+
+
+def one_network(
+    id_: str,
+    version: str,
+    about: str,
+    image: Tower,
+    species: TextEncoder | ClassifierHead,
+    side: int,
+    caution: str = "",
+) -> Model:
+    """A model whose backbone knows names too, so that a frame passes through one network only."""
+    names = NamesNetwork(image, species, side, Path(image.name, "names.npz"))
+    views = Views(side, side, side, cut_out_share=0, fit="squeezed")
+    if names.is_classifier:  # it is a DINOv2, which takes any grid
+        views = Views(frame=side, cut_out_share=0)
+    return Model(id_, version, about, image, views, (*_BY_PHOTOS, "names"), names, caution=caution)
+
+
+def _siglip2(weights: Published, width: int, heads: int, side: int) -> NamesNetwork:
+    image = Tower(weights.name, weights, width, heads, 16, "vision_model.")
     tokenizer = replace(
         weights,
         file="tokenizer.json",
         sha256="cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
     )
-    return NamesNetwork(image, replace(image, prefix="text_model."), tokenizer, side)
+    vectors = Path(__file__).with_name("starter") / f"{weights.name}.npz"
+    towers = siglip(image, replace(image, prefix="text_model."), tokenizer)
+    return NamesNetwork(*towers, side, vectors)
 
 
 _DINOV2_SMALL = Published(
@@ -75,8 +140,19 @@ _SIGLIP_LARGE = Published(
     revision="787800c8990e6f058423089178e718139608408c",
     sha256="fa34f822f016dbb167d8d0e3a8af99b5e199aa28573360d4295252b9ec418e2a",
 )
-
-_BY_PHOTOS = ("leaves", "silhouettes", "scenes", "outlines")
+_BIOCLIP_2 = Published(
+    "imageomics/bioclip-2",
+    revision="2957b322090f9cb17ae72c71981c7218a28d81e0",
+    sha256="b7b2bf6fbc95799e42630e394cf95803892ab447c1a8ab629dbc82fbeaf7dfef",
+    file="open_clip_model.safetensors",
+)
+_PLANTCLEF_2024 = Published(
+    "vincent-espitalier/dino-v2-reg4-with-plantclef2024-weights",
+    revision="24656bb424790575adcbd7954ceefb1d87ec8b24",
+    sha256="815a8908af8f3ee3c5ebe76030d06925a981b1af5c929f26d7c64f9fecde8ff4",
+    file="vit_base_patch14_reg4_dinov2_lvd142m_pc24_onlyclassifier_then_all.safetensors",
+    licence="PlantCLEF's weights are for non-commercial use only (CC BY-NC 4.0).",
+)
 
 SMALL = Model(
     id="dinov2-small",
@@ -91,7 +167,7 @@ _BASE = Model(
     id="dinov2-base",
     version="dinov2-base@2",
     about="It knows only species that have photos, better than small. A 346 MB download.",
-    backbone=Tower(_DINOV2_BASE.name, _DINOV2_BASE, width=768, heads=12, exact_blocks=4),
+    backbone=Tower(_DINOV2_BASE.name, _DINOV2_BASE, width=768, heads=12, precision="scaled-mlp"),
     # Unlike small, it makes little of a cut-out whose blank patches are left out.
     views=Views(frame=20, cut_out_share=0),
     scorers=_BY_PHOTOS,
@@ -103,7 +179,7 @@ DEFAULT = replace(
     version="standard@2",
     about="It knows species by their names, and better with photos. A 1.9 GB download.",
     scorers=(*_BY_PHOTOS, "names"),
-    names=_siglip(_SIGLIP_BASE, width=768, heads=12, side=14),
+    names=_siglip2(_SIGLIP_BASE, width=768, heads=12, side=14),
     top1=0.67,
 )
 _LARGE = replace(
@@ -111,23 +187,46 @@ _LARGE = replace(
     id="large",
     version="large@2",
     about="The most accurate, at about three times the time. A 4.8 GB download.",
-    backbone=Tower(_DINOV2_LARGE.name, _DINOV2_LARGE, width=1024, heads=16, precision="scaled"),
+    backbone=Tower(_DINOV2_LARGE.name, _DINOV2_LARGE, width=1024, heads=16, precision="scaled-mlp"),
     views=Views(frame=16, cut_out_share=0),
-    names=_siglip(_SIGLIP_LARGE, width=1024, heads=16, side=16),
+    names=_siglip2(_SIGLIP_LARGE, width=1024, heads=16, side=16),
     top1=0.73,
 )
-CATALOGUE = (DEFAULT, _LARGE, SMALL, _BASE)
-OPERATORS = "The operator's own."
+_BIOCLIP = one_network(
+    "bioclip-2",
+    "bioclip-2@2",
+    "Trained on photos of living things. Not measured by Leafwise. A 1.7 GB download.",
+    *clip(
+        Tower(_BIOCLIP_2.name, _BIOCLIP_2, width=1024, heads=16, prefix="visual."),
+        Tower(_BIOCLIP_2.name, _BIOCLIP_2, width=768, heads=12),
+        replace(_BIOCLIP_2, file="tokenizer.json", sha256=None),
+        width=768,
+    ),
+    side=16,
+    caution="BioCLIP has seen iNaturalist's photos, so it scores too well on any gathered there.",
+)
+_PLANTCLEF = one_network(
+    "plantclef-2024",
+    "plantclef-2024@2",
+    "Trained on 7,806 plants of south-west Europe. Not measured by Leafwise. A 0.4 GB download, "
+    "for non-commercial use only.",
+    Tower(_PLANTCLEF_2024.name, _PLANTCLEF_2024, width=768, heads=12, precision="scaled-mlp"),
+    ClassifierHead(
+        replace(
+            _PLANTCLEF_2024,
+            file="species_id_mapping.txt",
+            sha256="5891b9ba98c6c5ae7fed925caab252e0bcde82182a077e192a9455d35f083072",
+        )
+    ),
+    side=24,  # it was trained on 37, which is said to gain little for three times the time
+)
+CATALOGUE = (DEFAULT, _LARGE, SMALL, _BASE, _BIOCLIP, _PLANTCLEF)
 
 
-def operators_model(id_: str, backbone: Backbone) -> Model:
-    """`dinov2-small` on another backbone, whose name is a digest of its files."""
-    views = SMALL.views
-    if isinstance(backbone, OnnxEncoder):
-        side = max(ceil(backbone.size / backbone.patch), views.close_up)
-        views = Views(side, side, side)
-    version = f"{id_}@{SMALL.version.rpartition('@')[2]}-{backbone.name}"
-    return Model(id_, version, OPERATORS, backbone, views, SMALL.scorers)
+def knows_names(name: str) -> bool:
+    """By its version, or a catalogue model by its id."""
+    listed = any(model.names and name in (model.id, model.version) for model in CATALOGUE)
+    return listed or name.endswith(WITH_NAMES)
 
 
 def id_of(version: str) -> str:

@@ -30,6 +30,7 @@ from leafwise.models.form import blade_form, petiole_length
 from leafwise.models.networks.loading import load_embedder
 from leafwise.models.networks.specs import Embedder
 from leafwise.models.networks.weights import checked_file
+from leafwise.models.species_names import require_vectors
 from leafwise.models.starter import shipped
 from leafwise.models.views import scenes
 from leafwise.models.views.cut_out import cut_out_view
@@ -43,6 +44,11 @@ from leafwise.settings import Settings
 _VISIBLE_LENGTHS = (30, 250)  # of a leaf, in pixels, as far as the network can tell them apart
 _BLANK_SPREAD = 4.0  # grey levels' deviation, below which a frame shows nothing
 _BLANK_SIDE = 64
+_FRAMES = {
+    "oblong": scenes.frame_view,
+    "square": scenes.square_view,
+    "squeezed": scenes.squeezed_view,
+}
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,13 @@ def load_describer(
 
     A `cached` one keeps each embedding on disk, for photos that will be described again.
     """
-    backbone = load_embedder(model.backbone, settings, download=download)
-    names = load_embedder(model.names.image, settings, download=download) if model.names else None
-    if model.names and download:  # so that one start with a network is enough for new names too
-        checked_file(model.names.tokenizer, settings, download=True)
+    backbone, names = load_embedder(model.backbone, settings, download=download), None
+    if network := model.names:
+        is_same = network.image == model.backbone
+        names = backbone if is_same else load_embedder(network.image, settings, download=download)
+        if download:  # so that one start with a network is enough for new names too
+            checked_file(network.files[-1], settings, download=True)
+        require_vectors(network, settings, download=download)
     return Describer(model, backbone, names, settings.cache if cached else None)
 
 
@@ -91,8 +100,9 @@ class Describer:
         """Where no leaf stands out, the scene is described and no outline is traced.
 
         `guess` traces the likeliest leaf instead, for a library that knows no scenes. A `specimen`
-        is to join a library, and on paper it is spared the names network, which adds nothing to a
-        library's figures there. Its label, like a hint, is a person's word that it shows a plant.
+        is to join a library, and on paper it is spared a second network for names, which adds
+        nothing to a library's figures there. Its label, like a hint, is a person's word that it
+        shows a plant.
         """
         look = self.unscreened(photo, hint, organ, guess=guess, specimen=specimen)
         return (
@@ -104,6 +114,8 @@ class Describer:
         if photo.vector is None or not (self.names and self.model.names):
             return photo
         captions, seen = shipped(self.model.names), photo.vector[self.model.layout.names]
+        if not len(captions.things):
+            return photo
         plants = max((each @ seen).max() for each in (captions.plants, captions.species))
         return photo if plants >= (captions.things @ seen).max() else replace(photo, vector=None)
 
@@ -132,11 +144,13 @@ class Describer:
             flaws = self._describe_leaf(vector, photo.rgb, leaf, seconds)
         else:
             with _timed(seconds, "embed"):
-                vector[layout.scene] = self._direction(self._frame(photo.rgb))
-        if self.names and not (specimen and vector[KIND] < Kind.CLUTTERED):
+                vector[layout.scene] = self._whole(self._frame(photo.rgb))
+        is_spared = specimen and vector[KIND] < Kind.CLUTTERED and self.names is not self.backbone
+        if self.names and not is_spared:
             with _timed(seconds, "embed"):
                 seen = scenes.around(photo.rgb, leaf.whole) if leaf.found else photo.rgb
-                vector[layout.names] = self._for_names(seen)
+                vector[layout.names] = self._for_names(seen, vector[layout.scene])
+        vector[layout.scene] = _sized(vector[layout.scene])
         return Look(Description(stored(vector), self.embeds, flaws, organ, seconds), leaf, leaves)
 
     def _describe_leaf(
@@ -154,7 +168,7 @@ class Describer:
         if self.embeds:
             with _timed(seconds, "embed"):
                 view = cut_out_view(rgb, pose, kind, views.cut_out, patch)
-                pooled = self._embed(self.backbone, self.model.backbone.name, view)
+                pooled = self._embed(self.backbone, self.model.backbone.name, view, tokens=True)
                 parts = np.split(pooled, np.cumsum([layout.width, layout.token_width]))
                 vector[layout.cut_out], vector[layout.texture], vector[layout.margin] = parts
                 if kind != Kind.SILHOUETTE:
@@ -167,48 +181,54 @@ class Describer:
         layout, views, patch = self.model.layout, self.model.views, self.model.backbone.patch
         on_paper = not leaf.cluttered and scenes.lies_on_paper(rgb, leaf.whole)
         view = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch, on_paper=on_paper)
-        seen = self._direction(view) + views.cut_out_share * _sized(vector[layout.cut_out])
+        seen = _sized(self._whole(view)) + views.cut_out_share * _sized(vector[layout.cut_out])
         vector[layout.close_up] = _sized(seen)
         if leaf.cluttered:
-            vector[layout.scene] = self._direction(self._frame(rgb))
+            vector[layout.scene] = self._whole(self._frame(rgb))
         elif not on_paper:
             vector[KIND] = Kind.OFF_PAPER
-            vector[layout.scene] = self._direction(self._frame(scenes.around(rgb, leaf.whole)))
+            vector[layout.scene] = self._whole(self._frame(scenes.around(rgb, leaf.whole)))
 
-    def _direction(self, view: View) -> Floats:
+    def _whole(self, view: View) -> Floats:
         pooled = self._embed(self.backbone, self.model.backbone.name, view)
-        return _sized(pooled[: self.model.layout.width].astype(np.float64))
+        return pooled[: self.model.layout.width].astype(np.float64)
 
     def _frame(self, rgb: Pixels) -> View:
-        backbone, side = self.model.backbone, self.model.views.frame
-        # A network without patches takes a square, and was not trained on squeezed pictures.
-        view = scenes.frame_view if backbone.has_patch_tokens else scenes.square_view
-        return view(rgb, side, backbone.patch)
+        views = self.model.views
+        return _FRAMES[views.fit](rgb, views.frame, self.model.backbone.patch)
 
-    def _for_names(self, rgb: Pixels) -> Floats:
+    def _for_names(self, rgb: Pixels, scene: Floats) -> Floats:
+        """A backbone that knows names has seen the `scene` already, if there is one."""
         network = self.model.names
         assert network is not None
-        view = scenes.squeezed_view(rgb, network.side, network.image.patch)
-        pooled = self._embed(self.names, network.image.name, view)
-        return _sized(pooled[: network.width].astype(np.float64))
+        if self.names is self.backbone:
+            seen = scene if scene.any() else self._whole(self._frame(rgb))
+        else:
+            view = scenes.squeezed_view(rgb, network.side, network.image.patch)
+            seen = self._embed(self.names, network.image.name, view)[: network.width]
+        return np.append(seen, 1) if network.is_classifier else _sized(seen.astype(np.float64))
 
-    def _embed(self, network: Embedder | None, name: str, view: View) -> Floats:
+    def _embed(
+        self, network: Embedder | None, name: str, view: View, *, tokens: bool = False
+    ) -> Floats:
         assert network is not None
         if self.cache is None:
-            return _pooled(network, view)
+            return _pooled(network, view, tokens)
         cache = ArrayCache(self.cache, f"embeddings-{name}")
         key = hashlib.sha256(view.picture.tobytes() + view.cover.tobytes()).hexdigest()
         if not (entry := cache.get(key)):
-            cache.put(key, entry := {"pooled": _pooled(network, view)})
+            cache.put(key, entry := {"pooled": _pooled(network, view, tokens)})
         return entry["pooled"]
 
 
-def _pooled(network: Embedder, view: View) -> Floats:
-    """The picture's embedding, the blade's texture, and the margin at two depths."""
+def _pooled(network: Embedder, view: View, tokens: bool) -> Floats:
+    """The picture's embedding. With `tokens`, the blade's texture and the margin at two depths."""
+    picture, middle, last = network.embed(view.picture, view.shown, tokens=tokens)
+    if not tokens:
+        return picture.astype(np.float16)
     cover = view.cover[view.shown]
     shares = np.array([cover, np.sqrt(cover * (1 - cover))]) + 1e-6
     blade, margin = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
-    picture, middle, last = network.embed(view.picture, view.shown)
     parts = [picture, blade @ middle, margin @ middle, margin @ last]
     return np.concatenate(parts).astype(np.float16)
 

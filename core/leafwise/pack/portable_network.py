@@ -31,10 +31,7 @@ def read_network(backbone: Backbone, settings: Settings) -> Built:
 
     def read(folder: Path) -> Built:
         graph = onnx.load(folder / GRAPH).graph
-        del (
-            graph.node[-2:],
-            graph.initializer[-1],
-        )  # they pick the class token, as a pack does itself
+        del graph.node[-2:]  # they pick the class token, as a pack does itself
         with np.load(folder / POSITIONS) as stored:
             return Built(graph, stored["grid"])
 
@@ -60,22 +57,19 @@ class PortableNetwork:
         Unless all are wanted, the last block computes only the class token.
         """
         graph = self._graph
-        blocks = sum(node.op_type == "MultiHeadAttention" for node in self._source.node)
-        wanted = all_wanted.choose(patches("Size"), 1)
         known = {"patches": patches("Unsqueeze", [0]), "positions": positions("Unsqueeze", [0])}
+        known["wanted"] = all_wanted.choose(patches("Size"), 1).reshape(1)
         for tensor in self._source.initializer:
-            known[tensor.name] = graph.stored(FILE, numpy_helper.to_array(tensor))
+            array = numpy_helper.to_array(tensor)
+            is_place = array.dtype == np.int64  # shapes cannot be worked out from a file
+            known[tensor.name] = graph.constant(array) if is_place else graph.stored(FILE, array)
         for node in self._source.node:
             inputs = [known[name] for name in node.input if name]
             options = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
             if node.op_type == "DynamicQuantizeMatMul":
                 result = _int8_linear(*inputs)
             elif node.op_type == "MultiHeadAttention":
-                blocks -= 1
-                query = inputs[0] if blocks else inputs[0].part(0, wanted, 1)
-                result = _attention([query, *inputs[1:]], options["num_heads"], self.width)
-            elif node.op_type == "Add" and not blocks:
-                result = inputs[0].part(0, wanted, 1) + inputs[1]
+                result = _attention(inputs, options["num_heads"], self.width)
             elif node.op_type == "Gelu":
                 result = inputs[0] * ((inputs[0] / 2**0.5)("Erf") + 1.0) * 0.5
             else:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from leafwise.models.catalogue import CATALOGUE, DEFAULT
+from leafwise.models import catalogue
 from leafwise_db.jobs import payloads, queues
 from leafwise_db.schema.tables import Descriptor, IndexVersion, Install, Job, Pack
 from leafwise_db.state import Transaction
@@ -36,8 +36,7 @@ def in_use(tx: Transaction) -> list[str]:
 
 def knows_names(tx: Transaction) -> bool:
     """Whether a model in use can tell a species by its name alone."""
-    used = in_use(tx) or [tx.state.settings.model]
-    return any(model.names for model in CATALOGUE if model.id in used or model.version in used)
+    return any(map(catalogue.knows_names, in_use(tx) or [tx.state.settings.model]))
 
 
 def why_empty(tx: Transaction) -> str:
@@ -46,7 +45,7 @@ def why_empty(tx: Transaction) -> str:
         return "The library has no leaves and no names. Import a leaf set or a checklist."
     return (
         "The library has no leaves, and its model knows species only by their photos. "
-        f"Import a leaf set, or run `leafwise reindex --model {DEFAULT.id}`."
+        f"Import a leaf set, or run `leafwise reindex --model {catalogue.DEFAULT.id}`."
     )
 
 

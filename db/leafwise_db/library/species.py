@@ -295,7 +295,7 @@ def _take_name(tx: Transaction, species: Species, name: str) -> bool:
 
 def add_synonym(tx: Transaction, species: Species, name: str) -> None:
     require_a_name(name)
-    revisions.advance(tx)
+    _names_changed(tx)
     if _take_name(tx, species, name):
         species.synonyms = [*species.synonyms, parse_name(name).scientific]
         index_names(species)
@@ -303,7 +303,7 @@ def add_synonym(tx: Transaction, species: Species, name: str) -> None:
 
 def remove_synonym(tx: Transaction, species: Species, name: str) -> None:
     """Leaves that came in under it keep their species."""
-    revisions.advance(tx)
+    _names_changed(tx)
     key = parse_name(name).key
     others = [each for each in species.synonyms if parse_name(each).key != key]
     if others == species.synonyms:

@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,8 +16,8 @@ from leafwise.models.networks.loading import build, load_embedder
 from leafwise.models.networks.towers import ImageTower, TextTower
 from leafwise.models.networks.weights import checked_file
 from leafwise.settings import Settings
+from tests.support.stand_ins import TINY, agreement, file_in, on_stand_in
 
-CHECKPOINTS = Path(__file__).with_name("checkpoints")
 SIDE = 4
 EVERY_PATCH = np.ones((SIDE, SIDE), bool)
 
@@ -35,34 +34,49 @@ def cosine(first, second):
     "name", ["transformers", "transformers-registers", "timm", "timm-registers"]
 )
 def test_the_graph_gives_the_tokens_of_the_library_that_saved_the_checkpoint(name, tmp_path):
-    with np.load(CHECKPOINTS / "tokens.npz") as recorded:
+    with np.load(TINY / "tokens.npz") as recorded:
         shown, expected = recorded["picture"], recorded[name]
-    tower = find_model(str(CHECKPOINTS / name), Settings()).backbone
-    exact = ImageTower(build(tmp_path, Checkpoint(tower.weights), tower, "float32"))
+    tower = find_model(str(TINY / name), Settings()).backbone
+    exact = ImageTower(build(tmp_path, Checkpoint(tower.weights), tower, "float32"), packed=False)
 
     tokens = exact.embed(shown, np.ones((3, 5), bool))
 
     np.testing.assert_allclose(tokens.picture, expected[0], atol=1e-4)
     np.testing.assert_allclose(tokens.last, expected[-15:], atol=1e-4)
+    alone = exact.embed(shown, np.ones((3, 5), bool), tokens=False).picture
+    np.testing.assert_allclose(alone, expected[0], atol=1e-4)
 
 
 @pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("scaled", 0.99)])
 def test_both_towers_of_siglip_give_the_vectors_of_transformers(tmp_path, precision, least):
-    folder = CHECKPOINTS / "siglip"
+    folder = TINY / "siglip"
     with np.load(folder / "vectors.npz") as stored:
         recorded = dict(stored)
     built = {}
-    for name in ("image", "text"):
-        tower = replace(getattr(DEFAULT.names, name), width=16, heads=2, patch=4)
+    for name, full in {"image": DEFAULT.names.image, "text": DEFAULT.names.species.tower}.items():
+        tower = replace(full, width=16, heads=2, patch=4)
         checkpoint = Checkpoint(folder / "model.safetensors", tower.prefix)
         built[name] = build(tmp_path / name, checkpoint, tower, precision)
 
-    image = ImageTower(built["image"]).embed(recorded["picture"], np.ones((3, 3), bool)).picture
-    text = TextTower(built["text"], checkpoint, folder / "tokenizer.json")
+    seeing = ImageTower(built["image"], packed=False)
+    image = seeing.embed(recorded["picture"], np.ones((3, 3), bool)).picture
+    text = TextTower(built["text"], checkpoint, folder / "tokenizer.json", "<pad>", lean=True)
 
     assert cosine(image, recorded["image"]) > least
     assert cosine(text.embed("A photo of Quercus"), recorded["text"]) > least
     assert cosine(text.embed("a photo of " * 20), recorded["long_text"]) > least
+
+
+@pytest.mark.parametrize("name", ["bioclip-2", "plantclef-2024"])
+def test_a_plant_model_gives_the_vectors_of_its_own_library_from_photo_and_text(name, tmp_path):
+    settings = Settings(cache=tmp_path / "cache", weights=tmp_path)
+    model = on_stand_in(find_model(name, settings), TINY / name, precision="float32")
+    for each in model.downloads:
+        (tmp_path / each.file).symlink_to(file_in(TINY / name, each.file))
+
+    for cosines in agreement(model, TINY / name, settings).values():
+        is_same = np.eye(len(cosines), dtype=bool)
+        assert cosines[is_same].min() > 0.999 > cosines[~is_same].max()
 
 
 def test_a_checkpoint_that_int8_would_ruin_is_built_so_that_it_survives(weights, tmp_path, caplog):
@@ -79,9 +93,8 @@ def test_a_checkpoint_that_int8_would_ruin_is_built_so_that_it_survives(weights,
     with caplog.at_level(logging.INFO):
         networks = [load_embedder(tower, settings)]
     for precision in ("int8", "float32"):
-        networks.append(
-            ImageTower(build(tmp_path / precision, Checkpoint(tower.weights), tower, precision))
-        )
+        built = build(tmp_path / precision, Checkpoint(tower.weights), tower, precision)
+        networks.append(ImageTower(built, packed=False))
 
     checked, naive, exact = (each.embed(picture(), EVERY_PATCH).picture for each in networks)
     assert cosine(naive, exact) < 0.9 and "as int8 agrees" in caplog.text
@@ -110,7 +123,5 @@ from leafwise.settings import Settings
 load_embedder(find_model(sys.argv[1], Settings()).backbone, Settings())
 """
     environment = kept | {"HOME": str(home), "LEAFWISE_CACHE": str(tmp_path / "cache")}
-    subprocess.run(
-        [sys.executable, "-c", program, CHECKPOINTS / "timm"], env=environment, check=True
-    )
+    subprocess.run([sys.executable, "-c", program, TINY / "timm"], env=environment, check=True)
     assert list(home.rglob("*")) == []

@@ -1,17 +1,15 @@
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
 
 from leafwise.errors import UnavailableError
 from leafwise.models.catalogue import SMALL
 from leafwise.models.networks import loading
 from leafwise.models.networks.weights import checked_file
 from leafwise.settings import Settings
+from tests.support.hub import point_hub_at, serving_hub
 
 WEIGHTS = SMALL.backbone.weights
 FILE = WEIGHTS.file
@@ -22,51 +20,10 @@ def model_folder(settings):
     return settings.cache / WEIGHTS.name
 
 
-def point_hub_at(monkeypatch, port):
-    origin = f"http://127.0.0.1:{port}"
-    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, origin)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr(constants, "ENDPOINT", origin)
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", "/nonexistent")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-
-
 @pytest.fixture
 def hub(monkeypatch):
-    """Stands in for the hub: it serves `content`, and counts requests and downloads."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self, start=0):
-            server.requests += 1
-            self.send_response(206 if start else server.status)
-            self.send_header("Content-Length", str(len(server.content) - start))
-            if start:
-                size = len(server.content)
-                self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
-            self.send_header("X-Repo-Commit", WEIGHTS.revision)
-            self.send_header("ETag", f'"{WEIGHTS.sha256}"')
-            self.end_headers()
-
-        def do_GET(self):
-            if self.path.startswith("/api/"):
-                return self.send_error(404)
-            server.downloads += 1
-            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-            self.do_HEAD(start)
-            server.sent += len(server.content) - start
-            return self.wfile.write(server.content[start:])
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = server.downloads = server.sent = 0
-        server.status, server.content = 200, b"not the weights"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        point_hub_at(monkeypatch, server.server_port)
+    with serving_hub(monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -91,7 +48,7 @@ def test_starting_together_downloads_once_and_a_damaged_graph_is_rebuilt(content
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(load_embedder, [fresh] * 3))
 
-    (graph,) = model_folder(fresh).rglob("*.weights")
+    (graph,) = model_folder(fresh).rglob("packed.weights")
     size = graph.stat().st_size
     graph.write_bytes(graph.read_bytes()[: size // 2])
     load_embedder(fresh, download=False)

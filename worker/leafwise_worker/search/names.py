@@ -11,32 +11,32 @@ from leafwise.arrays import Ints, Mask
 from leafwise.index.references import Names, References
 from leafwise.models.catalogue import Model
 from leafwise.models.descriptor import Vectors
-from leafwise.models.species_names import name_text
-from leafwise.models.starter import shipped_vectors
+from leafwise.models.networks.specs import NamesNetwork
+from leafwise.models.species_names import name_texts
+from leafwise.models.starter import has_vectors, shipped_vectors
 from leafwise_db.library import name_vectors, regions, revisions, starter
 from leafwise_db.schema.tables import Species
 from leafwise_db.state import State, Transaction
 from leafwise_worker.search.describers import VECTOR_TYPE
 
-_LONGEST_NAME = 200  # characters; the network reads fewer, and a database index has a limit
 
-
-def _texts(tx: Transaction) -> dict[int, str]:
-    """What each species' vector is computed from, in the order of their ids."""
-    columns = (Species.id, Species.scientific_name, Species.common_names["en"][0].as_string())
-    rows = tx.execute(select(*columns).filter_by(merged_into_id=None).order_by(Species.id))
-    return {
-        species_id: name_text(scientific[:_LONGEST_NAME], english and english[:_LONGEST_NAME])
-        for species_id, scientific, english in rows
-    }
+def _texts(tx: Transaction, network: NamesNetwork) -> dict[int, list[str]]:
+    """Each species' `name_texts`, in the order of their ids."""
+    names = [Species.scientific_name, Species.common_names["en"][0].as_string()]
+    names += [Species.synonyms] if network.is_classifier else []
+    rows = tx.execute(
+        select(Species.id, *names).filter_by(merged_into_id=None).order_by(Species.id)
+    )
+    return {species_id: name_texts(network, *called) for species_id, *called in rows}
 
 
 def lacking(tx: Transaction, model: Model, among: Collection[int] | None = None) -> list[str]:
-    """The names of these species, or of all, that have no vector by this model yet."""
-    if model.names is None:
+    """The names of these species, or of all, whose vectors this model has yet to compute."""
+    if model.names is None or model.names.is_classifier:
         return []
     known = name_vectors.texts(tx, model.version).union(shipped_vectors(model))
-    wanted = (text for id_, text in _texts(tx).items() if among is None or id_ in among)
+    every = _texts(tx, model.names).items()
+    wanted = (text for id_, (text,) in every if among is None or id_ in among)
     return [text for text in dict.fromkeys(wanted) if text not in known]
 
 
@@ -52,8 +52,8 @@ class _Snapshot:
 
 
 class _ModelNames:
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, network: NamesNetwork) -> None:
+        self._version, self._network = model.version, network
         self._by_text, self._last_id = dict(shipped_vectors(model)), 0
         self._snapshot: _Snapshot | None = None
         # Regions with the same species share one array, and so does a region from one revision
@@ -68,7 +68,7 @@ class _ModelNames:
         key = (known.revision, answers.tobytes(), is_own.tobytes())
         if (names := self._shared.get(key)) is None:
             vectors = np.array([known.vectors[at] for at in np.flatnonzero(answers)], np.float16)
-            vectors = vectors.reshape(-1, self._model.layout.names_width)
+            vectors = vectors.reshape(-1, self._network.width)
             names = self._shared[key] = Names(known.species[answers], vectors, ~is_own[answers])
         return names
 
@@ -76,10 +76,14 @@ class _ModelNames:
         """Names are read again only after one has changed, and each vector is read only once."""
         revision = revisions.install(tx).names_revision
         if self._snapshot is None or self._snapshot.revision != revision:
-            for row in name_vectors.stored_after(tx, self._model.version, self._last_id):
+            for row in name_vectors.stored_after(tx, self._version, self._last_id):
                 self._by_text[row.text] = np.frombuffer(row.vector, VECTOR_TYPE)
                 self._last_id = row.id
-            texts = {id_: text for id_, text in _texts(tx).items() if text in self._by_text}
+            texts = {
+                id_: found[0]
+                for id_, own in _texts(tx, self._network).items()
+                if (found := [text for text in own if text in self._by_text])
+            }
             species = np.fromiter(texts, np.int64)
             self._snapshot = _Snapshot(
                 revision,
@@ -100,10 +104,10 @@ class NameCache:
 
     def of(self, library: References, region_id: int) -> Names:
         """The species with photos in this library, the listed ones, and the starter as backdrop."""
-        if library.model.names is None:
+        if library.model.names is None or not has_vectors(library.model):
             return Names.none()
         if library.model not in self._by_model:
-            self._by_model[library.model] = _ModelNames(library.model)
+            self._by_model[library.model] = _ModelNames(library.model, library.model.names)
         with self._state.read() as tx:
             return self._by_model[library.model].in_region(tx, region_id, library.species)
 

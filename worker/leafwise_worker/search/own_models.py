@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from leafwise.errors import UnavailableError
-from leafwise.models.catalogue import Model, id_of, operators_model
-from leafwise.models.lookup import ENCODER_SETTINGS, find_model, stored_model
-from leafwise.models.networks.specs import OnnxEncoder
+from leafwise.models import own_folders
+from leafwise.models.catalogue import Model, id_of
+from leafwise.models.lookup import from_folder, stored_model
 from leafwise_db.backup.own_models import folder_in_store, is_own
 from leafwise_db.state import State
 
@@ -17,7 +17,7 @@ def find(state: State, version: str, *, download: bool = False) -> Model:
     with suppress(UnavailableError):
         return stored_model(version, state.settings)
     if is_own(version) and (folder := _unpacked(state, version)):
-        model = operators_model(id_of(version), find_model(str(folder), state.settings).backbone)
+        model = from_folder(id_of(version), folder, state.settings)
         if model.version == version:
             return model
     return stored_model(version, state.settings, download=download)
@@ -43,11 +43,6 @@ def _unpacked(state: State, version: str) -> Path | None:
 def files_of(state: State, version: str) -> list[Path]:
     """Those that make up an operator's model; none if it is not here, or has changed."""
     try:
-        backbone = find(state, version).backbone
+        return own_folders.files_of(find(state, version))
     except UnavailableError:
         return []
-    is_onnx = isinstance(backbone, OnnxEncoder)
-    main = backbone.file if isinstance(backbone, OnnxEncoder) else backbone.weights
-    assert isinstance(main, Path)
-    starts = (main.name, ENCODER_SETTINGS if is_onnx else "config.json")
-    return sorted(each for each in main.parent.iterdir() if each.name.startswith(starts))

@@ -11,6 +11,7 @@ from leafwise.index.fitted import Index, fit_index
 from leafwise.index.place import Place
 from leafwise.models.catalogue import Model
 from leafwise.models.descriptor import HEADER, is_traced, outline_of
+from leafwise.models.starter import has_vectors
 from leafwise.recogniser import Recogniser
 from leafwise.study import tell_apart
 from leafwise_db.library import descriptors, indexes, regions, revisions, species, species_counts
@@ -85,7 +86,8 @@ class Searchers:
             loaded = self._caught_up(loaded, region_id, revision)
         else:
             loaded = self._open(region_id, version, revision)
-        self._loaded[region_id] = loaded
+        if loaded.model.names is None or has_vectors(loaded.model):  # or they may come any moment
+            self._loaded[region_id] = loaded
         return loaded
 
     def recogniser(self, searcher: Searcher) -> Recogniser:

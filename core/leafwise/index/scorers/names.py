@@ -11,9 +11,9 @@ from leafwise.index.references import References
 from leafwise.index.scorers.scorer import Measures, Scorer
 from leafwise.index.vectors import NUMPY, unit
 from leafwise.models.descriptor import Vectors
-from leafwise.models.starter import shipped
+from leafwise.models.starter import has_vectors, shipped
 
-_SCALE = 100  # from a cosine to a logit, about as SigLIP learnt it
+_SCALE = 100  # from a cosine to a logit, about as SigLIP and CLIP learnt it
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +31,16 @@ class SpeciesNames(Scorer):
     def measure(self, photo: Vectors) -> Measures | None:
         """`fit` is the log of how much better the name fits than the average tree's does.
 
-        That average is over the shipped names, whether or not they are in the ranking. So a name
-        fits badly if one that the library lacks fits better.
+        That average is over the names that the network always has, whether or not they are in the
+        ranking. So a name fits badly if one that the library lacks fits better.
         """
         model = self.library.model
-        seen = unit(photo[model.layout.names].astype(np.float32))
-        if model.names is None or not seen.any():
+        seen = photo[model.layout.names].astype(np.float32)
+        if model.names is None or not (seen.any() and has_vectors(model)):
             return None
-        others = _SCALE * shipped(model.names).species @ seen
+        if not model.names.is_classifier:
+            seen = _SCALE * unit(seen)
+        others = shipped(model.names).species @ seen
         average = logsumexp(others) - np.log(len(others))
-        logits = _SCALE * NUMPY.products(self.library.names.vectors, seen)
+        logits = NUMPY.products(self.library.names.vectors, seen)
         return {"known": 1.0, "fit": logits - average}

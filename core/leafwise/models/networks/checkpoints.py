@@ -1,4 +1,4 @@
-"""A tower's tensors in one naming, whether transformers or timm saved them."""
+"""A tower's tensors in one naming, whether transformers, timm or open_clip saved them."""
 
 import re
 from math import isqrt
@@ -26,11 +26,22 @@ _RENAMED = (
     (r"k_proj", "key"),
     (r"v_proj", "value"),
     (r"layer_scale(\d)\.lambda1", r"ls\1.gamma"),
-    (r"(post_|final_)?layer_?norm", "norm"),
+    (r"(post_|final_)?layer_?norm|^ln_(post|final)", "norm"),
+    (r"^transformer\.resblocks", "blocks"),
+    (r"ln_(\d|pre)", r"norm\1"),
+    (r"c_fc", "fc1"),
+    (r"c_proj", "fc2"),
+    (r"^conv1", "patch_embed.proj"),
+    (r"^class_embedding", "cls_token"),
+    (r"^positional_embedding", "pos_embed"),
+    (r"^(proj|text_projection)$", "projection"),
+    (r"^attn_pool\.latent", "head.probe"),
+    (r"^attn_pool\.q\.", "head.attn.query."),
+    (r"^attn_pool\.(kv|proj)", r"head.attn.\1"),
+    (r"^(attn_pool|text_projection)", "head"),
 )
 PARTS = ("query", "key", "value")
 KERNEL = "patch_embed.proj.weight"
-_OF_DINOV2 = (KERNEL, "cls_token", "pos_embed", "blocks.0.ls1.gamma", "blocks.0.mlp.fc2.weight")
 
 
 def _our_name(name: str) -> str:
@@ -60,7 +71,8 @@ class Checkpoint:
 
         if name not in self:
             part = name.split(".")[-2]
-            return np.split(self[name.replace(part, "qkv")], 3)[PARTS.index(part)]
+            fused = "kv" if name.replace(part, "kv") in self else "qkv"
+            return np.split(self[name.replace(part, fused)], len(fused))[PARTS.index(part) - 3]
         with safe_open(self.path, "numpy") as file:
             return np.asarray(file.get_tensor(self._names[name]), np.float32)
 
@@ -72,19 +84,11 @@ class Checkpoint:
 
     @property
     def depth(self) -> int:
-        return sum(name.endswith("norm1.weight") for name in self._names)
+        return sum(bool(re.fullmatch(r"blocks\.\d+\.norm1\.weight", name)) for name in self._names)
 
-    def dinov2_sizes(self) -> tuple[int, int]:
-        """The width and the patch size of an operator's checkpoint."""
-        if lacking := [name for name in _OF_DINOV2 if name not in self]:
-            raise InputError(
-                f"{self.path} is not a DINOv2 checkpoint that Leafwise can build: it has no "
-                f"{lacking[0]}. Export other networks, and DINOv2-giant, to ONNX.",
-                "invalid_model",
-            )
+    def shape(self, name: str) -> list[int]:
         with safe_open(self.path, "numpy") as file:
-            width, _, patch, _ = file.get_slice(self._names[KERNEL]).get_shape()
-        return width, patch
+            return list(file.get_slice(self._names[name]).get_shape())
 
     @property
     def positions(self) -> Floats:
@@ -101,7 +105,7 @@ class Checkpoint:
     @property
     def leading(self) -> Floats:
         """The class token with its position, then any registers."""
-        first, positions = self["cls_token"][0], self.positions
+        first, positions = self["cls_token"].reshape(1, -1), self.positions
         if isqrt(len(positions)) ** 2 < len(positions):  # otherwise timm has added it already
             first = first + positions[:1]
         return np.vstack([first, self["reg_token"][0]]) if "reg_token" in self else first

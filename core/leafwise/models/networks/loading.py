@@ -15,12 +15,13 @@ from filelock import FileLock
 from leafwise.arrays import Floats
 from leafwise.models.networks.checkpoints import KERNEL, Checkpoint
 from leafwise.models.networks.onnx_encoder import OnnxEmbedder
-from leafwise.models.networks.specs import Backbone, Embedder, NamesNetwork, Precision, Tower
-from leafwise.models.networks.towers import GRAPH, POSITIONS, ImageTower, TextTower
+from leafwise.models.networks.session import save_packed
+from leafwise.models.networks.specs import Backbone, Embedder, Precision, TextEncoder, Tower
+from leafwise.models.networks.towers import GRAPH, PACKED, POSITIONS, ImageTower, TextTower
 from leafwise.models.networks.weights import checked_file, place_of
 from leafwise.settings import Settings
 
-GRAPH_VERSION = "3"  # raise it whenever the graph changes
+GRAPH_VERSION = "4"  # raise it whenever the graph changes
 # The least cosine between an int8 graph's embedding and the float32 graph's. Sound graphs are
 # above 0.98, and those whose activations overflow are below 0.8.
 LEAST_AGREEMENT = 0.96
@@ -44,19 +45,20 @@ def load_embedder(backbone: Backbone, settings: Settings, *, download: bool = Tr
 
 
 def load_text_tower(
-    network: NamesNetwork, settings: Settings, *, download: bool = True
+    encoder: TextEncoder, settings: Settings, *, download: bool = True
 ) -> TextTower:
-    tower = network.text
-    tokenizer = checked_file(network.tokenizer, settings, download=download)
+    tower = encoder.tower
+    tokenizer = checked_file(encoder.tokenizer, settings, download=download)
     checkpoint = Checkpoint(checked_file(tower.weights, settings, download=download), tower.prefix)
 
+    def read(folder: Path, *, lean: bool = False) -> TextTower:
+        return TextTower(folder, checkpoint, tokenizer, encoder.pad, lean=lean)
+
     def trial(folder: Path) -> Floats:
-        running = TextTower(folder, checkpoint, tokenizer, lean=True)
+        running = read(folder, lean=True)
         return np.array([running.embed(text) for text in _CHECK_TEXTS])
 
-    return open_tower(
-        tower, settings, lambda at: TextTower(at, checkpoint, tokenizer), trial, download=download
-    )
+    return open_tower(tower, settings, read, trial, download=download)
 
 
 def open_tower(
@@ -81,7 +83,10 @@ def open_tower(
             checked_file(tower.weights, settings, download=download), tower.prefix
         )
         build_checked(building, checkpoint, tower, trial or (lambda at: _on_pictures(at, tower)))
-        shutil.rmtree(kept, ignore_errors=True)
+        if KERNEL in checkpoint:
+            save_packed(building / GRAPH, building / PACKED)
+        for old in kept.parent.glob(f"graph-*-{tower.prefix}{tower.heads}"):
+            shutil.rmtree(old, ignore_errors=True)
         return read(building.rename(kept))
 
 
@@ -134,7 +139,7 @@ def _on_pictures(folder: Path, tower: Tower) -> Floats:
 
     from leafwise.imaging.drawing import draw_leaf
 
-    running, shown = ImageTower(folder, lean=True), np.ones((_CHECK_SIDE, _CHECK_SIDE), bool)
+    running, shown = ImageTower(folder, packed=False), np.ones((_CHECK_SIDE,) * 2, bool)
     size = (_CHECK_SIDE * tower.patch,) * 2
     pictures = (*load_sample_images().images, draw_leaf("lobed", size=320)[0])
     resized = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in pictures)

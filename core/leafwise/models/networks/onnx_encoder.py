@@ -22,7 +22,7 @@ class OnnxEmbedder:
                 "invalid_model",
             ) from error
 
-    def embed(self, picture: Pixels, shown: Mask) -> Tokens:
+    def embed(self, picture: Pixels, shown: Mask, *, tokens: bool = True) -> Tokens:
         vector = self._vector(picture)
         none = np.empty((np.count_nonzero(shown), 0), np.float32)
         # At the scale of DINOv2's tokens, which the scorers assume and float16 can hold.

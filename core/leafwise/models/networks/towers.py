@@ -12,23 +12,26 @@ from leafwise.models.networks.checkpoints import Checkpoint
 from leafwise.models.networks.session import open_session
 from leafwise.models.networks.specs import Tokens
 
-GRAPH, POSITIONS = "graph.onnx", "positions.npz"  # the files of a built tower's folder
+# The files of a built tower's folder. Only a tower that sees pictures is packed.
+GRAPH, PACKED, POSITIONS = "graph.onnx", "packed.onnx", "positions.npz"
+_FIRST, _ALL = np.array([1]), np.array([np.iinfo(np.int64).max])  # of the last block's tokens
 
 
 class ImageTower:
-    def __init__(self, folder: Path, *, lean: bool = False) -> None:
-        self._session = open_session(folder / GRAPH, lean=lean)
+    def __init__(self, folder: Path, *, packed: bool = True) -> None:
+        self._session = open_session(folder / (PACKED if packed else GRAPH), lean=not packed)
         with np.load(folder / POSITIONS) as stored:
             self._trained, self._antialiased = stored["grid"], bool(stored["antialiased"])
         self.positions = lru_cache(maxsize=8)(self._positions)
 
-    def embed(self, picture: Pixels, shown: Mask) -> Tokens:
+    def embed(self, picture: Pixels, shown: Mask, *, tokens: bool = True) -> Tokens:
         rows, columns = shown.shape
         patch = len(picture) // rows
         patches = picture.reshape(rows, patch, columns, patch, 3).swapaxes(1, 2)[shown]
         inputs = {
             "patches": patches.reshape(1, len(patches), -1).astype(np.float32),
             "positions": self.positions(rows, columns)[shown][None],
+            "wanted": _ALL if tokens else _FIRST,
         }
         pooled, middle, last = self._session.run(None, inputs)
         return Tokens(pooled[0, 0], middle[0, -len(patches) :], last[0, -len(patches) :])
@@ -48,21 +51,26 @@ class ImageTower:
 
 class TextTower:
     def __init__(
-        self, folder: Path, checkpoint: Checkpoint, tokenizer: Path, *, lean: bool = False
+        self, folder: Path, checkpoint: Checkpoint, tokenizer: Path, pad: str | None, *, lean: bool
     ) -> None:
         from tokenizers import Tokenizer, Truncation
 
         self._session, self._checkpoint = open_session(folder / GRAPH, lean=lean), checkpoint
         self._positions = checkpoint.positions[None]
-        # SigLIP was trained on lower-case texts of one length, and reads the padding too. The file
-        # says how to pad, but not where to cut.
         read = Tokenizer.from_file(str(tokenizer))
-        read.truncation = Truncation(max_length=self._positions.shape[1])
+        read.truncation, read.padding = Truncation(max_length=self._positions.shape[1]), None
         self._tokenizer = read.compile()
+        filler = self._tokenizer.token_to_id(pad) if pad else None
+        self._padding = [] if filler is None else [filler] * self._positions.shape[1]
+
+    def token_ids(self, text: str) -> list[int]:
+        """SigLIP and CLIP were trained on lower-case texts."""
+        ids = list(self._tokenizer.encode(text.lower(), encode_special_tokens=True).ids)
+        return ids + self._padding[len(ids) :]
 
     def embed(self, text: str) -> Floats:
-        ids = self._tokenizer.encode(text.lower(), encode_special_tokens=True).ids
-        words, places = np.unique(ids, return_inverse=True)
+        words, places = np.unique(self.token_ids(text), return_inverse=True)
         tokens = self._checkpoint.rows("token_embedding.weight", words)[places]
-        inputs = {"patches": tokens[None], "positions": self._positions}
+        positions = self._positions[:, : len(tokens)]
+        inputs = {"patches": tokens[None], "positions": positions, "wanted": _ALL}
         return np.asarray(self._session.run(["pooled"], inputs)[0][0, 0])

@@ -1,4 +1,4 @@
-"""A transformer as an ONNX graph: DINOv2, and both towers of SigLIP.
+"""A transformer as an ONNX graph: DINOv2, and both towers of SigLIP and of CLIP.
 
 The graph takes any subset of a picture's patches with their positions, so that background can be
 left out. It takes one picture at a time: activations are quantised by their range, and a batch
@@ -17,12 +17,12 @@ from leafwise.arrays import Floats
 from leafwise.models.networks.checkpoints import KERNEL, PARTS, Checkpoint
 from leafwise.models.networks.specs import Precision, Tower
 
-EPSILON = 1e-6
 # AVX2 adds pairs of 8-bit products in 16 bits. Seven-bit weights cannot overflow that sum, so
 # every processor gives the same integers.
 WEIGHT_RANGE = 63
 CONTRIB = "com.microsoft"
 _PAGE = 4096
+_PATCH_BIAS = "patch_embed.proj.bias"
 
 
 class _Graph:
@@ -64,7 +64,7 @@ class _Graph:
         if precision == "float32":
             product = self.node("MatMul", [source, self.constant(weight.T)])
             return self.node("Add", [product, self.constant(bias)])
-        if precision == "int8":
+        if precision in ("int8", "scaled-mlp"):
             return self.int8_linear(source, weight, bias)
         # A channel with large values tends to have small weights, so these say how to even it out.
         balance = np.sqrt(np.mean(weight**2, axis=0)) + 1e-12
@@ -81,50 +81,59 @@ class _Graph:
 
     def norm(self, source: str, name: str, **attributes: str) -> str:
         inputs = [source, *map(self.constant, self.affine(name))]
-        return self.node("LayerNormalization", inputs, epsilon=EPSILON, **attributes)
+        return self.node("LayerNormalization", inputs, epsilon=self.tower.epsilon, **attributes)
 
     def attention(self, asking: str, tokens: str, name: str, precision: Precision) -> str:
         parts = [
             self.linear(source, *self.affine(f"{name}.attn.{part}"), precision)
             for source, part in zip((asking, tokens, tokens), PARTS, strict=True)
         ]
-        mixed = self.node("MultiHeadAttention", parts, num_heads=self.tower.heads, domain=CONTRIB)
+        options = {"num_heads": self.tower.heads, "unidirectional": int(self.tower.causal)}
+        mixed = self.node("MultiHeadAttention", parts, domain=CONTRIB, **options)
         return self.linear(mixed, *self.affine(f"{name}.attn.proj", f"{name}.ls1"), precision)
 
-    def mlp(self, normed: str, name: str, first: Precision, second: Precision) -> str:
-        hidden = self.linear(normed, *self.affine(f"{name}.mlp.fc1"), first)
+    def mlp(self, normed: str, name: str, precision: Precision) -> str:
+        hidden = self.linear(normed, *self.affine(f"{name}.mlp.fc1"), precision)
+        second: Precision = "scaled" if precision == "scaled-mlp" else precision
         hidden = self.node(self.tower.activation, [hidden], domain=CONTRIB)
         return self.linear(hidden, *self.affine(f"{name}.mlp.fc2", f"{name}.ls2"), second)
 
-    def block(self, tokens: str, name: str, *, exact: bool) -> str:
-        normed, usual = self.norm(tokens, f"{name}.norm1"), self.precision
-        tokens = self.node("Add", [tokens, self.attention(normed, normed, name, usual)])
-        normed = self.norm(tokens, f"{name}.norm2")
-        hidden = self.mlp(normed, name, usual, "float32" if exact else usual)
+    def block(self, tokens: str, name: str, *, last: bool) -> str:
+        """The last block of a network with a class token computes only the tokens `wanted`."""
+        asking = normed = self.norm(tokens, f"{name}.norm1")
+        if last and "cls_token" in self.weights:
+            first = [self.constant([0], np.int64), "wanted", self.constant([1], np.int64)]
+            tokens, asking = (self.node("Slice", [each, *first]) for each in (tokens, normed))
+        tokens = self.node("Add", [tokens, self.attention(asking, normed, name, self.precision)])
+        hidden = self.mlp(self.norm(tokens, f"{name}.norm2"), name, self.precision)
         return self.node("Add", [tokens, hidden])
 
     def embed(self) -> str:
         """A text's tokens are looked up before the graph, since their table is most of the file."""
         tokens = "patches"
         if KERNEL in self.weights:
-            kernel, bias = self.affine("patch_embed.proj")
-            kernel = kernel.transpose(0, 2, 3, 1) / np.array(self.tower.std)
-            bias = bias - (kernel * self.tower.mean).sum(axis=(1, 2, 3))
+            kernel = self.weights[KERNEL].transpose(0, 2, 3, 1) / np.array(self.tower.std)
+            bias = -(kernel * self.tower.mean).sum(axis=(1, 2, 3))
+            if _PATCH_BIAS in self.weights:
+                bias += self.weights[_PATCH_BIAS]
             tokens = self.linear(tokens, kernel.reshape(len(kernel), -1) / 255, bias, "float32")
         tokens = self.node("Add", [tokens, "positions"])
         if "cls_token" not in self.weights:
             return tokens
-        return self.node("Concat", [self.constant(self.weights.leading[None]), tokens], axis=1)
+        tokens = self.node("Concat", [self.constant(self.weights.leading[None]), tokens], axis=1)
+        return self.norm(tokens, "normpre") if "normpre.weight" in self.weights else tokens
 
     def pooled(self) -> str:
         """One token for the whole: the class token, a learnt query's answer, or a text's last."""
         if "head.probe" in self.weights:
             probe = self.constant(self.weights["head.probe"])
             token = self.attention(probe, "last", "head", "float32")
-            hidden = self.mlp(self.norm(token, "head.norm"), "head", "float32", "float32")
+            hidden = self.mlp(self.norm(token, "head.norm"), "head", "float32")
             return self.node("Add", [token, hidden])
         is_text = KERNEL not in self.weights
         token = self.node("Gather", ["last", self.constant([-1 * is_text], np.int64)], axis=1)
+        if "projection" in self.weights:
+            return self.node("MatMul", [token, self.constant(self.weights["projection"])])
         return self.linear(token, *self.affine("head"), "float32") if is_text else token
 
 
@@ -140,9 +149,7 @@ def write_graph(path: Path, checkpoint: Checkpoint, tower: Tower, precision: Pre
         graph = _Graph(checkpoint, tower, precision, file)
         tokens = graph.embed()
         for block in range(depth):
-            tokens = graph.block(
-                tokens, f"blocks.{block}", exact=block >= depth - tower.exact_blocks
-            )
+            tokens = graph.block(tokens, f"blocks.{block}", last=block == depth - 1)
             for output in (name for name, layer in layers.items() if layer == block + 1):
                 graph.norm(tokens, "norm", output=output)
         graph.node("Identity", [graph.pooled()], output="pooled")
@@ -152,7 +159,8 @@ def write_graph(path: Path, checkpoint: Checkpoint, tower: Tower, precision: Pre
 
     taken = 3 * tower.patch**2 if KERNEL in checkpoint else tower.width
     inputs = [port("patches", "patches", taken), port("positions", "patches")]
-    outputs = [port("pooled", "one"), *(port(name, "tokens") for name in layers)]
+    inputs.append(helper.make_tensor_value_info("wanted", TensorProto.INT64, [1]))
+    outputs = [port("pooled", "one", tower.widths[0]), *(port(name, name) for name in layers)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, tower.name, inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)],

@@ -66,7 +66,7 @@ def checked_file(wanted: Published | Path, settings: Settings, *, download: bool
 
 
 def _is_sound(path: Path, wanted: Published) -> bool:
-    return path.is_file() and sha256_of(path) == wanted.sha256
+    return path.is_file() and wanted.sha256 in (None, sha256_of(path))
 
 
 class _Download(io.FileIO):
@@ -86,6 +86,8 @@ class _Download(io.FileIO):
 def _download(hub: ModuleType, wanted: Published, path: Path) -> bool:
     """Whether the file has arrived whole. `hf_hub_download` would start again at each run."""
     url = hub.hf_hub_url(wanted.repository, wanted.file, revision=wanted.revision)
+    if wanted.licence:
+        log.warning("%s", wanted.licence)
     # Offline, the download itself would keep trying for half a minute.
     size = hub.get_hf_file_metadata(url, timeout=CONNECT_SECONDS).size
     partial, name = Path(f"{path}.partial"), f"{wanted.repository}/{wanted.file}"

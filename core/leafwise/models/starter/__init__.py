@@ -1,6 +1,7 @@
-"""The names that ship with Leafwise, and their vectors by each of the catalogue's names networks.
+"""The names that ship with Leafwise, and the vectors that a names network always has.
 
-After a change to the list or to a prompt, run `python -m benchmarks.starter_vectors`.
+Those of SigLIP ship too. After a change to the list or to a prompt, run
+`python -m benchmarks.starter_vectors`. Other networks compute theirs once, into the cache.
 """
 
 from collections.abc import Mapping
@@ -20,28 +21,29 @@ CHECKLIST = Path(__file__).with_name("species.csv")
 
 @dataclass(frozen=True, eq=False)
 class Shipped:
-    """Each vector is of unit length."""
+    """A text encoder's vectors, of unit length, or a classifier's rows."""
 
-    texts: list[str]  # of the starter's species, as `name_text` writes them
+    texts: list[str]  # of the starter's species or the classifier's, as `name_texts` writes them
     species: Floats
     plants: Floats  # of captions for plants in general,
-    things: Floats  # and for what else people photograph
-
-
-def vectors_file(network: NamesNetwork) -> Path:
-    return CHECKLIST.with_name(f"{network.text.name}.npz")
+    things: Floats  # and for what else people photograph; a classifier has neither
 
 
 @cache
 def shipped(network: NamesNetwork) -> Shipped:
-    with np.load(vectors_file(network)) as stored:
+    with np.load(network.vectors) as stored:
         vectors = (stored[name].astype(np.float32) for name in ("species", "plants", "things"))
         return Shipped(stored["texts"].tolist(), *vectors)
 
 
+def has_vectors(model: Model) -> bool:
+    """Not if it knows no names, or has yet to compute them from weights that are missing."""
+    return model.names is not None and model.names.vectors.is_file()
+
+
 def shipped_vectors(model: Model) -> Mapping[str, Vectors]:
-    """By text. There are none for a model that knows no names."""
-    if model.names is None:
+    """By text."""
+    if model.names is None or not has_vectors(model):
         return {}
     found = shipped(model.names)
     return dict(zip(found.texts, found.species.astype(np.float16), strict=True))
