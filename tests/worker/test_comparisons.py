@@ -93,7 +93,8 @@ def test_the_command_says_what_it_would_download_and_in_a_script_does_not(make_l
 
     said = run.invoke("models", "compare").output
 
-    assert "4.8 GB" in said and "--download fetches them" in said
+    assert "4.8 GB" in said and "non-commercial" in said and "iNaturalist" in said
+    assert "--download fetches them" in said
     assert "There is no model 'lage'" in run.invoke("models", "compare", "--models", "lage").output
     with local.state.read() as tx:
         assert not tx.scalar(select(Job).filter_by(kind="compare")).payload["download"]

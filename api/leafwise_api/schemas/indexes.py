@@ -240,21 +240,25 @@ class Model(BaseModel):
     active: bool = Field(description="The library is on it.")
     knows_names: bool = Field(description="It can answer with species that have no photos.")
     about: str = example("Quick, and good on paper and outdoors.")
+    licence: str = example("", "Empty unless a licence restricts its use.")
+    caution: str = example("", "What flatters it in a comparison, if anything does.")
 
     @classmethod
     def every(cls, tx: Transaction) -> list[Self]:
         """The catalogue's, the one in the settings, and those of the library's indexes."""
         named, current = tx.state.settings.model, models.current(tx)
-        about = {model.id: model.about for model in CATALOGUE}
-        ids = dict.fromkeys([*about, named, *sorted(map(id_of, models.kept(tx)))])
+        entries = {model.id: model for model in CATALOGUE}
+        ids = dict.fromkeys([*entries, named, *sorted(map(id_of, models.kept(tx)))])
         active = named if current is None else id_of(current)
-        with_names = {id_of(name) for name in (*about, *models.kept(tx)) if knows_names(name)}
+        with_names = {id_of(name) for name in (*entries, *models.kept(tx)) if knows_names(name)}
         return [
             cls(
                 id=id_,
                 active=id_ == active,
                 knows_names=id_ in with_names,
-                about=about.get(id_, OPERATORS),
+                about=entries[id_].about if id_ in entries else OPERATORS,
+                licence=entries[id_].licence if id_ in entries else "",
+                caution=entries[id_].caution if id_ in entries else "",
             )
             for id_ in ids
         ]

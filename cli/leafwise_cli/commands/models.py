@@ -79,7 +79,6 @@ def compare(
 def _looked_up(name: str) -> tuple[str, bool]:
     """A model's id, and whether it would have to be downloaded."""
     from leafwise.models.lookup import find_model
-    from leafwise.models.networks.specs import Tower
     from leafwise.models.networks.weights import place_of
 
     settings = Settings()
@@ -87,8 +86,7 @@ def _looked_up(name: str) -> tuple[str, bool]:
         model = find_model(name, settings, download=False)
     except UnavailableError:  # a repository of the hub
         return name, True
-    towers = (model.backbone, model.names and model.names.image)
-    files = (place_of(each.weights, settings) for each in towers if isinstance(each, Tower))
+    files = (place_of(each, settings) for each in model.downloads)
     return model.id, settings.weights is None and not all(file.is_file() for file in files)
 
 

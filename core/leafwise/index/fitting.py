@@ -152,7 +152,7 @@ def _tilted(lead: str) -> tuple[str, str]:
 
 
 def _lead(ranking: Ranking, place: int | Mask) -> str:
-    return ranking.opinions[ranking.leads[place].max(initial=-1)].scorer
+    return ranking.opinions[int(ranking.leads[place].max(initial=-1))].scorer
 
 
 def _answers(

@@ -76,9 +76,10 @@ def weights_of(model: Model, kind: str, own: ByKind) -> dict[str, Weights]:
     """By lead: the model's shipped weights, or else a library's `own`.
 
     The usual model with the same scorers fills the gaps. To a model that no benchmark has seen it
-    lends only its sum, as a prior.
+    lends only its sum, as a prior. Any traced photo may meet a species by its outline alone.
     """
-    usual = stored()[(DEFAULT if model.names else SMALL).id][kind]
+    lender = stored()[(DEFAULT if model.names else SMALL).id]
+    usual = {"outlines": {"sum": lender["outline"]["outlines"]["sum"]}, **lender[kind]}
     if is_shipped(model):
         found = {**usual, **stored()[model.id].get(kind, {})}
     else:

@@ -123,3 +123,9 @@ def test_any_mixture_of_kinds_can_be_fitted_and_scored(seed):
     references = library(species, np.vstack(rows))
     assert best(fit_index(references), rows[0][0]).species == 0
     assert score_library(references).top5 > 0.5
+
+
+def test_a_silhouette_is_named_by_its_outline_in_a_library_of_photos():
+    asked = described(generated([2], kind=Kind.SILHOUETTE)[0])
+    answer = fit_index(library([1, 1, 2, 2, 3, 3])).answer([asked], 1, genus_of={})
+    assert (answer.candidates[0].species, answer.verdict) == (2, "uncertain")

@@ -4,19 +4,20 @@ The specimens' descriptors are stored as a re-index stores them, so a move finds
 the job ends, its report holds the sample and what is known of each model so far.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 
 import numpy as np
 from sqlalchemy import select
 
-from leafwise.errors import InputError, LeafwiseError, NotFoundError
+from leafwise.errors import InputError, LeafwiseError, NotFoundError, UnavailableError
 from leafwise.imaging import read_photo
 from leafwise.index import model_choice
 from leafwise.index.references import References
 from leafwise.models.catalogue import CATALOGUE, Model
 from leafwise.models.lookup import find_model
+from leafwise.models.species_names import require_vectors
 from leafwise_db.jobs import leases, payloads, queues
 from leafwise_db.library import descriptors, species, specimens
 from leafwise_db.library.descriptors import Member
@@ -35,7 +36,8 @@ _UNSCORED = dict.fromkeys(("n", "top1", "top5", "standard_error", "gain", "gain_
 
 
 def run(context: Context, lease: leases.Lease) -> None:
-    notes = lease.job.report or _plan(context, lease.job)
+    with _no_waiting():
+        notes = lease.job.report or _plan(context, lease.job)
     if len(notes["models"]) < len(notes["names"]):
         _try_next(context, lease, notes)
         return
@@ -77,15 +79,22 @@ def _observations(tx: Transaction, job: Job, sample: Sequence[int]) -> list[real
     return found[:_MOST_OBSERVATIONS] if len(found) >= model_choice.FEWEST_OBSERVATIONS else []
 
 
-def _load(context: Context, job: Job, model: Model) -> None:
-    """Missing weights are no outage here: waiting for them would hold up the other models."""
+@contextmanager
+def _no_waiting() -> Iterator[None]:
+    """A missing model is no outage here: waiting for it would hold up the others."""
     try:
-        if payloads.CompareModels.of(job).download:
-            context.describers.require(model)
-    except LeafwiseError as error:
+        yield
+    except UnavailableError as error:
+        if error.code not in ("weights_missing", "extractor_missing"):
+            raise
         raise LeafwiseError(str(error), error.code) from error
+
+
+def _load(context: Context, model: Model, download: bool) -> None:
+    if download:
+        context.describers.require(model)
     if not context.describers.get(model, look_now=True).embeds:
-        raise LeafwiseError("Its weights have not been downloaded.", "weights_missing")
+        raise UnavailableError("Its weights have not been downloaded.", "weights_missing")
 
 
 def _try_next(context: Context, lease: leases.Lease, notes: Document) -> None:
@@ -106,7 +115,7 @@ def _try_next(context: Context, lease: leases.Lease, notes: Document) -> None:
             if is_own
             else find_model(name, state.settings, download=order.download)
         )
-        _load(context, lease.job, model)
+        _load(context, model, order.download)
         row: Document = {"id": name, "version": model.version}
         row |= model_cost.measure(model, state.settings, photos)
     except LeafwiseError as error:
@@ -132,8 +141,9 @@ def _staged(job_id: str, versions: Sequence[str], observation_id: str) -> str:
 
 def run_chunk(context: Context, lease: leases.Lease) -> None:
     state, order = context.state, payloads.CompareModels.of(lease.job)
-    model = context.describers.model(order.version)
-    _load(context, lease.job, model)
+    with _no_waiting():
+        model = context.describers.model(order.version, download=order.download)
+        _load(context, model, order.download)
     items = payloads.Chunk[payloads.ObservationItem].of(lease.job).items
     if "observation" not in items[0]:
         reindex.run_chunk(context, lease)
@@ -160,7 +170,10 @@ def _described(
     members: Sequence[Member],
     observed: Sequence[real_use.Confirmed],
 ) -> model_choice.Described:
-    model, versions = context.describers.model(version), payloads.CompareModels.of(job).versions
+    order = payloads.CompareModels.of(job)
+    model, versions = context.describers.model(version, download=order.download), order.versions
+    if model.names:  # another worker may have run it
+        require_vectors(model.names, context.state.settings, download=order.download)
     library = context.names.added_to(context.matrices.references(model, members), job.region_id)
     matrix = np.zeros((len(observed), model.layout.size), VECTOR_TYPE)
     for row, each in enumerate(observed):
@@ -170,7 +183,9 @@ def _described(
     rows = np.arange(len(observed))
     labels = np.array([(it.species, it.plant) for it in observed], np.int64).reshape(-1, 2)
     seen = References(model, matrix, rows, rows, labels[:, 0], labels[:, 1], 0 * rows, rows < 0)
-    return model_choice.Described(_by_tree(context, job, library), seen.take(matrix.any(axis=1)))
+    return model_choice.Described(
+        _by_tree(context, job, library), seen.take(rows[matrix.any(axis=1)])
+    )
 
 
 def _conclusion(context: Context, job: Job, notes: Document) -> Document:
@@ -185,10 +200,12 @@ def _conclusion(context: Context, job: Job, notes: Document) -> Document:
         }
     described = {}
     for id_, own in members.items():
-        if len(own) >= _LEAST_DESCRIBED * len(sample):
+        try:
+            if len(own) < _LEAST_DESCRIBED * len(sample):
+                raise LeafwiseError(f"It described only {len(own):,} of {len(sample):,} photos.")
             described[id_] = _described(context, job, rows[id_]["version"], own, observed)
-        else:
-            rows[id_]["problem"] = f"It described only {len(own):,} of {len(sample):,} photos."
+        except LeafwiseError as error:
+            rows[id_]["problem"] = str(error)
     if not described:
         reasons = " ".join(f"{id_}: {row['problem']}" for id_, row in rows.items())
         raise LeafwiseError(f"No model could be scored. {reasons}", "weights_missing")
@@ -212,7 +229,8 @@ def _row(known: Document, scores: model_choice.Scores | None, current: str, best
         **(asdict(scores.plants) if scores else _UNSCORED),
         "observations": asdict(scores.observations) if scores and scores.observations else None,
         **{name: known.get(name) for name in ("ms", "megabytes", "problem")},
-        **{name: getattr(entry, name, "") for name in ("licence", "caution")},
+        "licence": entry.licence if entry else "",
+        "caution": entry.caution if entry else "",
     }
 
 
