@@ -54,7 +54,7 @@ def test_a_comparison_shows_the_scores_and_why_a_model_has_none(browser, tmp_pat
             admin.go("Indexes")
             admin.press("Compare models")
             admin.press("Start a comparison")
-            admin.page.get_by_role("checkbox", name=re.compile("^large .*GB")).check()
+            admin.page.get_by_role("checkbox", name=re.compile("^large.*GB")).check()
             admin.confirm("Start")
             expect(admin.row("Recommended")).to_contain_text(" MB", timeout=60_000)
             admin.sees("21 held-out photos")

@@ -107,22 +107,20 @@ def _say_downloads(absent: Sequence[str], listed: dict[str, Model]) -> None:
 
 
 def _print_scores(report: Document) -> None:
-    def cells(score: Document) -> list[str]:
+    def cells(row: Document, score: Document) -> list[str]:
         gain = "" if score["gain"] is None else _points(score["gain"], score["gain_error"], "+")
-        return [_points(score["top1"], score["standard_error"]), f"{100 * score['top5']:.1f}", gain]
-
-    def name(row: Document) -> str:
-        return str(row["id"] + " (active)" * row["active"])
+        top1, top5 = _points(score["top1"], score["standard_error"]), f"{100 * score['top5']:.1f}"
+        return [row["id"], top1, top5, "(active)" if row["active"] else gain]
 
     rows = [row for row in report["models"] if row["top1"] is not None]
     headings = ["model", "top-1, %", "top-5, %", "gain"]
     print_table(
         [*headings, "ms a photo", "MB"],
-        ([name(row), *cells(row), f"{row['ms']:,}", f"{row['megabytes']:,}"] for row in rows),
+        ([*cells(row, row), f"{row['ms']:,}", f"{row['megabytes']:,}"] for row in rows),
         f"{rows[0]['n']:,} held-out photos, of the library's {report['library_photos']:,}",
     )
     if observed := rows[0]["observations"]:
-        lines = ([name(row), *cells(row["observations"])] for row in rows)
+        lines = (cells(row, row["observations"]) for row in rows)
         print_table(headings, lines, f"{observed['n']:,} confirmed observations")
 
 

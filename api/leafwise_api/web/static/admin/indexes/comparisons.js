@@ -23,7 +23,7 @@ async function start(region) {
     return startJob("comparisons", { region, models, download: Boolean(download) }, "comparisons");
   };
   const choice = (model, at) =>
-    checkbox(`model-${at}`, [h("strong", model.id), ` ${model.about} ${warnings(model)}`]);
+    checkbox(`model-${at}`, [h("strong", model.id), `: ${model.about} ${warnings(model)}`]);
   return ask(
     { title: "Compare models", label: "Start", submit },
     h(
@@ -70,7 +70,7 @@ const scoreColumns = (scoreOf) => [
       h(
         "div",
         row.id,
-        row.active && [" ", badge("plain", "Active then")],
+        row.active && [" ", badge("plain", "Baseline")],
         row.recommended && [" ", badge("good", "Recommended")],
       ),
   ],
