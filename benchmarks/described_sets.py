@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from leafwise.described import DescribedPhotos
@@ -47,3 +48,19 @@ def describe(*names):
     if library.why_no_weights:
         sys.exit(library.why_no_weights)
     return DescribedSets(names, library)
+
+
+def phone_photos(folder, name, count):
+    """Some of a set's photos at 12 MP, with sensor noise."""
+    sources = sorted((data_folder() / name).glob("*/*"))
+    noise = np.random.default_rng(0).normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
+    for number, source in enumerate(sources[:: len(sources) // count][:count]):
+        picture = cv2.imread(str(source))
+        if picture.shape[0] > picture.shape[1]:
+            picture = cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE)
+        picture = cv2.resize(picture, (4000, 3000), interpolation=cv2.INTER_CUBIC) + noise
+        path = folder / f"{number}.jpg"
+        cv2.imwrite(
+            str(path), picture.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 92]
+        )
+        yield path

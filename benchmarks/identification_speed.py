@@ -1,11 +1,14 @@
 """From a 12 MP JPEG to a ranking on one core: Leafwise, a plain script and the paper's pipeline.
 
-    python -m benchmarks.identification_speed --torch-python PYTHON [--model dinov2-base]
+    python -m benchmarks.identification_speed --torch-python PYTHON [--model ID]
 
 PYTHON is an interpreter with torch, torchvision, transformers, Pillow and scikit-learn. The three
 take turns on each photo, and times are CPU times. The library is leafsnap-lab with
 leafsnap-regional for Leafsnap's field photos, and wild-trees for photos on the tree. The photos are
 enlarged to 12 MP with sensor noise, since no data set has that size.
+
+The plain script runs a model's two networks at the sizes at which Leafwise sees a frame. For a
+model of one network, it keeps transformers' own 224 px.
 """
 
 import argparse
@@ -21,7 +24,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.described_sets import data_folder, describe
+from benchmarks.described_sets import describe, phone_photos
 from leafwise.evaluation import NearestLeaf
 from leafwise.features import outline_features
 from leafwise.imaging import read_photo
@@ -31,21 +34,6 @@ from leafwise.models.descriptor import HEADER, is_traced, outline_of
 from leafwise.recogniser import Recogniser
 from leafwise.segmentation import segment
 from leafwise.settings import Settings
-
-
-def phone_photos(folder, name, count):
-    sources = sorted((data_folder() / name).glob("*/*"))
-    noise = np.random.default_rng(0).normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
-    for number, source in enumerate(sources[:: len(sources) // count][:count]):
-        picture = cv2.imread(str(source))
-        if picture.shape[0] > picture.shape[1]:
-            picture = cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE)
-        picture = cv2.resize(picture, (4000, 3000), interpolation=cv2.INTER_CUBIC) + noise
-        path = folder / f"{number}.jpg"
-        cv2.imwrite(
-            str(path), picture.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 92]
-        )
-        yield path
 
 
 def timed(stages, name, function, *arguments, **options):
@@ -111,8 +99,14 @@ def compare(options, photo_set, *library_sets):
     cv2.setNumThreads(1)
     threadpool_limits(1)
     sizes = (len(references), len(set(references.species)))
-    script = Path(__file__).with_name("plain_script.py")
-    command = [options.torch_python, script, f"facebook/{options.model}", *map(str, sizes)]
+    script, model = Path(__file__).with_name("plain_script.py"), references.model
+    networks = [model.backbone.weights.repository, 224]
+    if model.names:
+        networks[1:] = (
+            model.views.frame * model.backbone.patch,
+            model.names.image.weights.repository,
+        )
+    command = [options.torch_python, script, *map(str, [*sizes, *networks])]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -145,10 +139,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--torch-python", required=True, help="an interpreter that has torch")
     parser.add_argument("--photos", type=int, default=20)
-    parser.add_argument("--model", choices=["dinov2-small", "dinov2-base"], default="dinov2-small")
+    parser.add_argument("--model", default="standard", help="one of the four that are measured")
+    parser.add_argument("--library", default="leafsnap-lab,leafsnap-regional", help="on paper")
     options = parser.parse_args()
     os.environ["LEAFWISE_MODEL"] = options.model
-    compare(options, "leafsnap-field-800", "leafsnap-lab", "leafsnap-regional")
+    compare(options, "leafsnap-field-800", *options.library.split(","))
     compare(options, "on-tree", "wild-trees")
 
 

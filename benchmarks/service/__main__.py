@@ -3,7 +3,7 @@
 LEAFWISE_TEST_DATA=... python -m benchmarks.service [PART...]
 
 Times are by the wall clock, so it needs two cores with nothing else on them. PostgreSQL and the
-store flush to disk as in production. The library is `leafsnap-regional`, on `dinov2-small`.
+store flush to disk as in production. The library is `leafsnap-regional`.
 """
 
 import sys
@@ -14,23 +14,35 @@ from benchmarks.service import memory, polling, throughput
 from benchmarks.service.rig import Rig
 
 PARTS = {
-    "one": throughput.one_worker,
-    "two": throughput.two_workers,
-    "pollers": polling.waiting_pollers,
-    "million": polling.million_jobs,
-    "limits": memory.limits,
-    "jobs": memory.many_jobs,
+    "standard": {
+        "second": memory.second_process,  # before this process maps the weights too
+        "one": throughput.one_worker,
+        "idle": throughput.idle,
+        "command": throughput.command,
+    },
+    "dinov2-small": {
+        "two": throughput.two_workers,
+        "pollers": polling.waiting_pollers,
+        "million": polling.million_jobs,
+        "limits": memory.limits,
+        "jobs": memory.many_jobs,
+    },
 }
 
 
 def main(names):
-    if unknown := set(names) - set(PARTS):
-        sys.exit(f"There is no part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
-    with tempfile.TemporaryDirectory() as folder, closing(Rig(folder)) as rig:
-        for name in names or PARTS:
-            PARTS[name](rig)
-        memory.api_peak(rig)
-    return 1 if rig.missed else 0
+    every, missed = [name for parts in PARTS.values() for name in parts], False
+    if unknown := set(names) - set(every):
+        sys.exit(f"There is no part {unknown.pop()}. Choose from: {', '.join(every)}.")
+    for model, parts in PARTS.items():
+        if chosen := [part for name, part in parts.items() if name in (names or every)]:
+            print(f"With {model}:")
+            with tempfile.TemporaryDirectory() as folder, closing(Rig(folder, model)) as rig:
+                for part in chosen:
+                    part(rig)
+                memory.api_peak(rig)
+            missed |= rig.missed
+    return int(missed)
 
 
 if __name__ == "__main__":

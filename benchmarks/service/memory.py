@@ -15,8 +15,8 @@ from tests.support.client import names
 
 MB = 1_000_000
 CAP = 1000 * MB
-JOBS, SETTLED_AFTER, BATCH = 5000, 1000, 250
-FLAT = 1.05
+JOBS, SETTLED_AFTER, BATCH = 10_000, 1000, 250
+FLAT = 1.02
 
 
 def _family(*started):
@@ -77,7 +77,6 @@ def limits(rig):
         "a photo that passes 50 MB": (None, photo + bytes(49 * MB), bytes(1_200_000)),
         "a request that passes 100 MB": (None, 2 * part + photo + bytes(19 * MB), bytes(1_200_000)),
     }
-    rig.run_workers(0)
     rig.warm_workers(1)
     expected = names(rig.identify(photo))
     processes = _family(rig.api, *rig.workers)
@@ -104,7 +103,6 @@ def limits(rig):
 
 def many_jobs(rig):
     small = photos("leafsnap-field", BATCH)
-    rig.run_workers(0)
     rig.warm_workers(2)
     groups = {"workers": _family(*rig.workers), "API": _family(rig.api)}
     resident = {}
@@ -122,6 +120,20 @@ def many_jobs(rig):
         what = f"Memory of the {name} after {JOBS:,} jobs / after {SETTLED_AFTER:,}"
         note = f"{after:.0f} against {before:.0f} MB, in the process that grew most"
         rig.report(what, after / before, note, most=FLAT)
+
+
+def second_process(rig):
+    """Each page counts once, whichever processes share it."""
+    held = []
+    rig.run_workers(0)
+    for count in (1, 2):
+        rig.workers.append(rig.stack.worker(count))
+        for reply in [rig.send(photo) for photo in rig.phone_photos]:
+            rig.result(reply)
+        held.append(sum(each.memory_full_info().pss for each in _family(*rig.workers)) / MB)
+        rig.run_workers(0)
+    note = f"{held[1]:.0f} against {held[0]:.0f} MB"
+    rig.report("What a worker's second process adds, MB", held[1] - held[0], note, most=300)
 
 
 def api_peak(rig):

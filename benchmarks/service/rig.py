@@ -6,10 +6,12 @@ import os
 import threading
 import time
 from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 
+from benchmarks.described_sets import phone_photos
 from tests.support import raw_http
 from tests.support.servers import Postgres, Redis, eventually
 from tests.support.stack import Stack
@@ -44,7 +46,8 @@ class App(threading.local):
 
 
 class Rig:
-    def __init__(self, folder):
+    def __init__(self, folder, model="dinov2-small"):
+        """That model is the quickest, so that the service's own cost shows most."""
         self.folder, self.missed, self.workers = Path(folder), False, []
         self.photos = photos("leafsnap-field-800", 40)
         with ExitStack() as exits:
@@ -53,7 +56,7 @@ class Rig:
                 folder,
                 database_url=self.postgres.new_database(),
                 broker_url=exits.enter_context(closing(Redis())).url,
-                model="dinov2-small",  # the quickest, so that the service's own cost shows most
+                model=model,
                 # Still counted, but out of reach.
                 key_rate_limit="1000000/minute",
                 client_rate_limit="1000000/minute",
@@ -68,18 +71,31 @@ class Rig:
             self.app = App(self.stack.port, self.client.headers)
             self.close = exits.pop_all().close
 
+    @cached_property
+    def phone_photos(self):
+        """At 12 MP, outdoors and on paper in turn."""
+        sets = (phone_photos(self.folder, name, 10) for name in ("on-tree", "leafsnap-field-800"))
+        read = [[path.read_bytes() for path in each] for each in sets]
+        return [photo for pair in zip(*read, strict=True) for photo in pair]
+
     def query(self, sql):
         with psycopg.connect(self.stack.settings["database_url"], autocommit=True) as connection:
             return connection.execute(sql).fetchall()
 
-    def run_workers(self, count):
+    def run_workers(self, count, *, pinned=True):
+        """A `pinned` worker has one core of its own, and cannot borrow an idle one."""
         while len(self.workers) > count:
             self.workers[-1].terminate()
             self.workers.pop().wait()
-        self.workers += [self.stack.worker() for _ in range(count - len(self.workers))]
+        cores = sorted(os.sched_getaffinity(0))
+        for at in range(len(self.workers), count):
+            os.sched_setaffinity(0, [cores[at % len(cores)]] if pinned else cores)
+            self.workers.append(self.stack.worker())
+        os.sched_setaffinity(0, cores)
 
-    def warm_workers(self, count):
-        self.run_workers(count)
+    def warm_workers(self, count, *, pinned=True):
+        self.run_workers(0)
+        self.run_workers(count, pinned=pinned)
 
         def each_has_answered():
             for reply in [self.send(photo) for photo in self.photos[:4]]:

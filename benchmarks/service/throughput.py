@@ -1,9 +1,11 @@
 """What the service costs over the bare pipeline, and what a second worker adds."""
 
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from statistics import median
+from statistics import mean
 
 import psutil
 
@@ -17,11 +19,30 @@ from leafwise_worker.search.describers import fetch_weights
 from tests.support.servers import eventually
 
 APPS = 3
-BLOCKS, PASSES = 5, 4
+BLOCKS, PASSES = 2, 2
 QUEUED_PASSES, TURN_SECONDS = 14, 2
+# The command, which then prints how long it spent in imports.
+_TIMING_IMPORTS = """
+import atexit, importlib._bootstrap as b, sys, time
+load, spent, depth = b._find_and_load, 0, 0
+def timed(*args):
+    global spent, depth
+    start, depth = time.perf_counter(), depth + 1
+    try:
+        return load(*args)
+    finally:
+        depth -= 1
+        spent += (time.perf_counter() - start) * (depth == 0)
+b._find_and_load = timed
+atexit.register(lambda: print(spent, file=sys.stderr))
+from leafwise_cli.main import main
+main()
+"""
 
 
-def one_worker(rig):
+@contextmanager
+def _bare_pipeline(rig):
+    """From bytes in memory to ranked species on one core: nothing is stored or explained."""
     settings = Settings(**rig.stack.settings)
     assert fetch_weights(settings) is None
     runner.use_one_thread()
@@ -29,35 +50,61 @@ def one_worker(rig):
         recogniser = context.searchers.recogniser(context.searchers.get(GLOBAL))
 
         def bare(photo):
-            """From bytes in memory to ranked species: nothing is stored or explained."""
             recogniser.answer([recogniser.look(read_photo(photo)).description], 5)
 
-        def served(block):
-            """Seconds for a block, behind one photo that fills the pipeline. Apps upload and
-            poll meanwhile, and their work counts against the service.
-            """
-            with ThreadPoolExecutor(APPS) as apps:
-                ends = list(apps.map(answered_at, [rig.photos[0], *block]))
-            return max(ends) - min(ends)
-
-        def answered_at(photo):
-            rig.identify(photo)
-            return time.perf_counter()
-
-        rig.warm_workers(1)
         bare(rig.photos[0])
+        yield bare
+
+
+def one_worker(rig):
+    photos = rig.phone_photos
+
+    def served(block):
+        """Seconds for a block, behind one photo that fills the pipeline. Apps upload and
+        poll meanwhile, and their work counts against the service.
+        """
+        with ThreadPoolExecutor(APPS) as apps:
+            first = apps.submit(answered_at, rig.send(photos[0]))
+            ends = list(apps.map(lambda photo: answered_at(rig.send(photo)), block))
+        return max(ends) - first.result()
+
+    def answered_at(location):
+        rig.result(location)
+        return time.perf_counter()
+
+    rig.warm_workers(1)
+    with _bare_pipeline(rig) as bare:
         # In short turns, since a shared machine's speed drifts within seconds.
-        blocks = [rig.photos[start::BLOCKS] for start in range(BLOCKS)] * PASSES
+        blocks = [photos[start::BLOCKS] for start in range(BLOCKS)] * PASSES
         turns = [(sum(timed(bare, photo) for photo in each), served(each)) for each in blocks]
-        singles = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.photos * 2]
-    alone, through = (PASSES * len(rig.photos) / sum(each) for each in zip(*turns, strict=True))
+    alone, through = (PASSES * len(photos) / sum(each) for each in zip(*turns, strict=True))
     note = f"{through:.2f} against {alone:.2f} photos a second"
-    rig.report("One worker's throughput / the bare pipeline's", through / alone, note, least=0.9)
-    alone, through = (median(each) for each in zip(*singles, strict=True))
+    rig.report("One worker's throughput / the bare pipeline's", through / alone, note, least=0.92)
+
+
+def idle(rig):
+    rig.warm_workers(1, pinned=False)
+    with _bare_pipeline(rig) as bare:
+        pairs = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.phone_photos * 2]
+    alone, through = (mean(each) for each in zip(*pairs, strict=True))
     what = "Upload to result when idle / the bare pipeline's time"
-    rig.report(
-        what, through / alone, f"{through * 1000:.0f} against {alone * 1000:.0f} ms", most=1.5
-    )
+    note = f"{through * 1000:.0f} against {alone * 1000:.0f} ms"
+    rig.report(what, through / alone, note, most=0.8)
+
+
+def command(rig):
+    """`leafwise identify` of one photo, from its start to its exit."""
+    rig.warm_workers(1, pinned=False)
+    runs = []
+    for photo in rig.phone_photos[:6]:
+        (path := rig.folder / "photo.jpg").write_bytes(photo)
+        start, line = time.perf_counter(), [sys.executable, "-c", _TIMING_IMPORTS, "identify", path]
+        done = subprocess.run(line, env=rig.stack.env, capture_output=True, check=True)
+        whole, imports = time.perf_counter() - start, float(done.stderr.split()[-1])
+        runs.append((whole - imports, imports, timed(rig.identify, photo)))
+    own, imports, served = (mean(each) for each in zip(*runs, strict=True))
+    note = f"{own:.2f} against {served:.2f} s, and {imports:.2f} s of imports"
+    rig.report("`identify`, less its imports / a running worker", own / served, note, most=3)
 
 
 @contextmanager

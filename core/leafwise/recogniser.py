@@ -4,7 +4,7 @@ The service, the command line, the Python API and evaluation all go this way.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -64,7 +64,9 @@ class Recogniser:
         return f"<Recogniser of {len(self.index.references)} photos, by {self.index.model.id}>"
 
     def look(self, photo: Photo, hint: Hint | None = None, organ: str = "auto") -> Look:
-        return self.describer.look(photo, hint, organ, guess=not self.index.knows_scenes)
+        unused = [name for name, each in self.index.scorers.items() if not len(each.species)]
+        describer = replace(self.describer, unused=unused)
+        return describer.look(photo, hint, organ, guess=not self.index.knows_scenes)
 
     def answer(self, photos: Sequence[Description], top: int, month: int | None = None) -> Answer:
         """One answer for the photos of one plant, taken in a month from 1 to 12."""

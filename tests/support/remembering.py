@@ -16,6 +16,7 @@ class _Remembering(Describer):
         alpha = b"" if photo.alpha is None else photo.alpha.tobytes()
         pixels = hashlib.sha256(photo.rgb.tobytes() + alpha).digest(), photo.rgb.shape
         key = (self.model.version, self.embeds, pixels, repr(hint), organ, repr(options))
+        key += (tuple(self.unused),)
         look = _looks.pop(key, None) or super().look(photo, hint, organ, **options)
         _looks[key] = look
         if len(_looks) > _MOST_LOOKS:

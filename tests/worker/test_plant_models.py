@@ -11,6 +11,7 @@ from leafwise.models.networks.weights import checked_file
 from leafwise.settings import Settings
 from leafwise_db.library import species
 from leafwise_db.schema.tables import GLOBAL, Species
+from tests.support.client import names
 from tests.support.hub import serving_hub
 from tests.support.leaves import NAMES, files, photo
 from tests.support.stand_ins import TINY, file_in, on_stand_in
@@ -42,7 +43,7 @@ def test_a_library_moves_to_it_with_one_order(weights, make_local, offer, tmp_pa
     small = checked_file(SMALL.backbone.weights, Settings(), download=True).parent
     (tmp_path / small.name).symlink_to(small)
     model, hub = offer(name)
-    local = make_local(cache=tmp_path, starter=True)
+    local = make_local(cache=tmp_path)
     local.admin.import_set(files(seeds=[0, 1]))
 
     job = local.admin.follow(local.admin.post("reindex", json={"model": name, "force": True}))
@@ -53,9 +54,9 @@ def test_a_library_moves_to_it_with_one_order(weights, make_local, offer, tmp_pa
     assert hub.paths == pinned
     said = caplog.text.partition("Downloading")[0]
     assert ("non-commercial" in said) == (name == "plantclef-2024")
-    assert "Quercus robur" in by_name(local)
+    assert len(by_name(local)) == (3 if name == "bioclip-2" else 0)
     answer = local.admin.identify(photo(SHAPES[1], 0))
-    assert NAMES[SHAPES[1]] in [each["species"]["scientific_name"] for each in answer["results"]]
+    assert names(answer)[0] == NAMES[SHAPES[1]]
     assert answer["verdict"] == "uncertain" and not answer["outline_only"]
 
 

@@ -69,8 +69,10 @@ def command(
 
     If a photo cannot be read, the others are still done and the exit status is 1.
     """
+    from leafwise.models.networks.session import use_idle_cores
     from leafwise_cli.photo_answers import Options, answer_all
 
+    use_idle_cores()
     if each_leaf and (together or hint):
         raise click.UsageError("--each-leaf finds the leaves itself. Drop --together and --hint.")
     files = _files(table, geojson)

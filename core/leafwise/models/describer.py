@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +34,7 @@ from leafwise.models.species_names import require_vectors
 from leafwise.models.starter import shipped
 from leafwise.models.views import scenes
 from leafwise.models.views.cut_out import cut_out_view
-from leafwise.models.views.pose import find_pose
+from leafwise.models.views.pose import Pose, find_pose
 from leafwise.models.views.view import View
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import may_be_leaf
@@ -83,6 +83,7 @@ class Describer:
     backbone: Embedder | None = None
     names: Embedder | None = None
     cache: Path | None = None
+    unused: Collection[str] = ()  # scorers that know no species: what only they read stays zeros
 
     @property
     def embeds(self) -> bool:
@@ -142,7 +143,7 @@ class Describer:
         vector[KIND], vector[EMBEDDED] = Kind.UNTRACED, self.embeds
         if leaf.found:
             flaws = self._describe_leaf(vector, photo.rgb, leaf, seconds)
-        else:
+        elif "scenes" not in self.unused:
             with _timed(seconds, "embed"):
                 vector[layout.scene] = self._whole(self._frame(photo.rgb))
         is_spared = specimen and vector[KIND] < Kind.CLUTTERED and self.names is not self.backbone
@@ -157,7 +158,7 @@ class Describer:
         self, vector: Floats, rgb: Pixels, leaf: Segmentation, seconds: dict[str, float]
     ) -> tuple[str, ...]:
         """Fills `vector`, and returns the photo's flaws."""
-        layout, views, patch = self.model.layout, self.model.views, self.model.backbone.patch
+        layout = self.model.layout
         with _timed(seconds, "outline"):
             pose, kind = find_pose(leaf), picture_kind(rgb, leaf)
             length = max(cv2.boundingRect(leaf.whole.view(np.uint8))[2:])
@@ -167,27 +168,34 @@ class Describer:
             flaws = find_flaws(rgb, leaf)
         if self.embeds:
             with _timed(seconds, "embed"):
-                view = cut_out_view(rgb, pose, kind, views.cut_out, patch)
-                pooled = self._embed(self.backbone, self.model.backbone.name, view, tokens=True)
-                parts = np.split(pooled, np.cumsum([layout.width, layout.token_width]))
-                vector[layout.cut_out], vector[layout.texture], vector[layout.margin] = parts
+                if self.model.views.cut_out_share or {"leaves", "silhouettes"} - {*self.unused}:
+                    self._add_cut_out(vector, rgb, pose, kind)
                 if kind != Kind.SILHOUETTE:
                     self._add_scene(vector, rgb, leaf)
         if kind == Kind.SILHOUETTE:
             vector[layout.margin.stop :] = 0
         return flaws
 
+    def _add_cut_out(self, vector: Floats, rgb: Pixels, pose: Pose, kind: Kind) -> None:
+        layout, backbone = self.model.layout, self.model.backbone
+        view = cut_out_view(rgb, pose, kind, self.model.views.cut_out, backbone.patch)
+        pooled = self._embed(self.backbone, backbone.name, view, tokens=True)
+        parts = np.split(pooled, np.cumsum([layout.width, layout.token_width]))
+        vector[layout.cut_out], vector[layout.texture], vector[layout.margin] = parts
+
     def _add_scene(self, vector: Floats, rgb: Pixels, leaf: Segmentation) -> None:
         layout, views, patch = self.model.layout, self.model.views, self.model.backbone.patch
         on_paper = not leaf.cluttered and scenes.lies_on_paper(rgb, leaf.whole)
+        if not (on_paper or leaf.cluttered):
+            vector[KIND] = Kind.OFF_PAPER
+        if {"leaves", "scenes"} <= {*self.unused}:
+            return
         view = scenes.close_up_view(rgb, leaf.whole, views.close_up, patch, on_paper=on_paper)
         seen = _sized(self._whole(view)) + views.cut_out_share * _sized(vector[layout.cut_out])
         vector[layout.close_up] = _sized(seen)
-        if leaf.cluttered:
-            vector[layout.scene] = self._whole(self._frame(rgb))
-        elif not on_paper:
-            vector[KIND] = Kind.OFF_PAPER
-            vector[layout.scene] = self._whole(self._frame(scenes.around(rgb, leaf.whole)))
+        if not on_paper:
+            shown = rgb if leaf.cluttered else scenes.around(rgb, leaf.whole)
+            vector[layout.scene] = self._whole(self._frame(shown))
 
     def _whole(self, view: View) -> Floats:
         pooled = self._embed(self.backbone, self.model.backbone.name, view)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -12,6 +13,7 @@ from leafwise.models.catalogue import SMALL
 from leafwise.models.describer import Describer
 from leafwise.models.descriptor import KIND, Kind, outline_of
 from leafwise.models.views.pose import find_pose
+from leafwise.recogniser import Recogniser
 from leafwise.segmentation import Segmentation
 from tests.support.descriptors import library
 
@@ -197,3 +199,28 @@ def test_a_cached_embedding_is_the_same_and_spares_the_model(embedder, describer
     first = Describer(SMALL, embedder, cache=tmp_path).look(leaf).description.vector
     again = Describer(SMALL, object(), cache=tmp_path).look(leaf).description.vector
     assert first.tobytes() == again.tobytes() == describer.look(leaf).description.vector.tobytes()
+
+
+def test_what_no_scorer_reads_is_not_computed_and_the_answer_is_the_same(embedder):
+    passes = []
+
+    class Counting:
+        def embed(self, *picture, **options):
+            passes.append(options)
+            return embedder.embed(*picture, **options)
+
+    model = replace(SMALL, views=replace(SMALL.views, frame=8, cut_out_share=0))
+    whole = Describer(model, Counting())
+    outdoors = [seen(whole, in_foliage(shape), organ="bark")[0].vector for shape in SHAPES[:3]]
+    index = fit_index(replace(library(np.arange(3), np.array(outdoors)), model=model))
+    recogniser, leaf = Recogniser(whole, index, {}), photo(as_photo("lobed"))
+    passes.clear()
+
+    spared = recogniser.look(leaf).description
+
+    assert passes == [{"tokens": False}], "A library from outdoors reads the close-up alone."
+    assert recogniser.answer([spared], 3) == recogniser.answer([whole.look(leaf).description], 3)
+    passes.clear()
+    by_name_alone = replace(whole, unused=model.scorers)
+    assert all(seen(by_name_alone, rgb)[0].embedded for rgb in (leaf.rgb, in_foliage("oval")))
+    assert not passes

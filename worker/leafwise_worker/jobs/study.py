@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
+from leafwise import study  # which imports a part only when it is used
 from leafwise.arrays import Floats, Ints
 from leafwise.errors import InputError
 from leafwise.models.descriptor import HEADER, is_traced, outline_of
-from leafwise.study import study_library
 from leafwise_db.jobs import leases
 from leafwise_db.library import descriptors, indexes, leaf_sets, species
 from leafwise_worker.context import Context
@@ -67,7 +67,7 @@ def library_table(context: Context, region_id: int) -> LibraryTable:
 
 def run(context: Context, lease: leases.Lease) -> None:
     table = library_table(context, lease.job.region_id)
-    report = study_library(
+    report = study.study_library(
         table.values, table.names, table.species, table.collections, table.groups
     )
     with leases.holding(context.state, lease) as (tx, job):

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from leafwise import logs
 from leafwise.errors import LeafwiseError, UnavailableError
+from leafwise.models.networks.session import use_idle_cores
 from leafwise_db.jobs import leases, queues
 from leafwise_db.schema.tables import GLOBAL, Job
 from leafwise_db.state import State
@@ -56,7 +57,7 @@ _endings = _BackgroundEnding()
 
 
 def use_one_thread() -> None:
-    """There is a process for each core, so native thread pools would only compete."""
+    """There is a process for each core, so OpenCV's and BLAS's threads would only compete."""
     cv2.setNumThreads(1)
     threadpool_limits(1)
 
@@ -64,6 +65,7 @@ def use_one_thread() -> None:
 def warm_up(context: Context) -> None:
     """Make a service's process ready before a photo is waiting for it."""
     use_one_thread()
+    use_idle_cores()
     # Files are deleted on a thread, so the next photo need not wait. After a crash the sweeper
     # deletes what is left.
     context.state.clean_up = ThreadPoolExecutor(1).submit
