@@ -38,13 +38,14 @@ class DescribedSets:
         return self.library.references(rows[~np.isin(rows, list(self.library.failures))])
 
 
-def describe(*names):
+def describe(*names, model=None):
     settings = Settings()
     with (
         open_labelled([data_folder() / name for name in names]) as photos,
         progress_bar("Describing") as progress,
     ):
-        library = DescribedPhotos(photos, find_model(settings.model, settings), settings, progress)
+        model = model or find_model(settings.model, settings)
+        library = DescribedPhotos(photos, model, settings, progress)
     if library.why_no_weights:
         sys.exit(library.why_no_weights)
     return DescribedSets(names, library)
