@@ -72,8 +72,8 @@ class State:
     def write(self) -> Iterator[Transaction]:
         with _reaching_database(), Transaction(self, self._writer) as tx, tx.begin():
             yield tx
-        for callback in tx.after_commit:
-            callback()
+        while tx.after_commit:
+            tx.after_commit.pop(0)()
 
     def write_once(self) -> AbstractContextManager[Transaction]:
         """For a write of one statement, which on PostgreSQL then takes one round trip."""

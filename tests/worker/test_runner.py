@@ -1,5 +1,6 @@
 """What becomes of a job when something goes wrong while it runs."""
 
+import gc
 import io
 import signal
 
@@ -24,6 +25,22 @@ def local(make_local, tmp_path):
     local = make_local(weights=tmp_path, lease_seconds=0.2)
     local.admin.import_set(leaves.files(seeds=[0]))
     return local
+
+
+def test_a_finished_job_leaves_nothing_for_the_garbage_collector(local):
+    """A cycle that holds a photo lives until a full collection, and a worker's memory creeps."""
+    local.admin.identify(leaves.photo("lobed", 1))
+    local.admin.send("identifications", leaves.photo("lobed", 2))
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        local.work()
+        gc.collect()
+        kept = {type(each).__name__ for each in gc.garbage}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not kept & {"Photo", "Outcome", "BytesIO", "Transaction"}
 
 
 def job_of(local, reply):

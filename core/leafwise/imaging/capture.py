@@ -80,6 +80,8 @@ def _sidecar(path: Path) -> bytes:
 
 
 def _from_xmp(packet: bytes | str) -> Capture:
+    if not packet:  # the parser's error would keep the caller's whole file in a reference cycle
+        return Capture()
     said: dict[str, str] = {}
     with suppress(Exception):  # no XML, or XML with entities
         root = fromstring(packet.strip(b"\0 \r\n") if isinstance(packet, bytes) else packet)

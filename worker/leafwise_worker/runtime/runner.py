@@ -176,7 +176,9 @@ class _Attempt:
         return went_well
 
     def end(self) -> None:
-        if all(self.do(step) for step in self._lease.last_steps):
+        # The steps hold both the lease and the photos, which the cycle would keep in memory.
+        steps, self._lease.last_steps[:] = list(self._lease.last_steps), []
+        if all(map(self.do, steps)):
             self._ended.set()
             seconds = time.perf_counter() - self._start
             log.info("Ran %s in %.3f s", self._lease.job.kind, seconds, extra=self._fields)
