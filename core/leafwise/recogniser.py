@@ -15,6 +15,7 @@ from leafwise.described import DescribedPhotos
 from leafwise.errors import InputError
 from leafwise.imaging import Photo, read_photo
 from leafwise.index.fitted import Index, fit_index
+from leafwise.index.own_weights import with_own_weights
 from leafwise.index.place import Place
 from leafwise.index.verdicts import Answer
 from leafwise.leafsets import Skipped
@@ -84,10 +85,11 @@ class Recogniser:
         """Fitted to some of the photos, none of which may have failed."""
         photos = library.photos
         failed = [Skipped(photos.photos[row].file, why) for row, why in library.failures.items()]
+        genus_of = dict(enumerate(photos.genus_names))
         return cls(
             library.describer,
-            fit_index(library.references(rows)),
-            dict(enumerate(photos.genus_names)),
+            with_own_weights(fit_index(library.references(rows)), genus_of),
+            genus_of,
             names=photos.species_names,
             files=[photo.file for photo in photos.photos],
             skipped=photos.skipped + failed,
