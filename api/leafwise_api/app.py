@@ -29,6 +29,7 @@ from leafwise_api.routes import (
     senders,
     species,
     specimens,
+    trees,
 )
 from leafwise_api.routes.blueprint import IdConverter
 from leafwise_api.service import Service
@@ -39,6 +40,7 @@ _BLUEPRINTS = (
     identifications.blueprint,
     contributions.blueprint,
     observations.blueprint,
+    trees.blueprint,
     senders.blueprint,
     species.blueprint,
     regions.blueprint,

@@ -108,6 +108,34 @@ def name_key(text: str) -> str:
     return name.key if (name := name_or_none(text)) else text
 
 
+def split_cultivar(name: str) -> tuple[str, str]:
+    """ "Acer platanoides 'Globosum'" is "Acer platanoides" and "Globosum". Without one, it is ""."""
+    parsed = parse_name(name)
+    match = _CULTIVAR.search(parsed.scientific) if parsed.rank in ("genus", "species") else None
+    if match is None:
+        return name, ""
+    return parsed.scientific[: match.start()], (match[1] or match[2]).strip()
+
+
+def with_cultivar(name: str, cultivar: str) -> str:
+    return f"{name} '{cultivar}'" if cultivar else name
+
+
+@lru_cache(maxsize=65536)
+def _binomial(name: str) -> tuple[str, ...]:
+    """The genus and the epithet, as far as the name has them."""
+    base = parse_name(split_cultivar(name)[0])
+    words = [word for word in base.key.split() if word.rstrip(".") not in _DOUBTS]
+    if base.rank == "formula":
+        return base.genus.lower(), base.key
+    return (base.key,) if base.rank == "label" else tuple(words[:2])
+
+
+def agree(name: str, other: str) -> bool:
+    """Whether they name one species, of any variety or cultivar, or a species and its genus."""
+    return all(one == two for one, two in zip(_binomial(name), _binomial(other), strict=False))
+
+
 def near_misses(name: str, known: Iterable[str]) -> list[str]:
     """Up to three known names that `name` may be a slip for, likeliest first; never its own."""
     parsed = parse_name(name)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -39,35 +40,40 @@ def page(
 ) -> Page[Row]:
     query = query.order_by(*(key.desc() if descending else key for key in keys))
     if window.cursor:
-        last = tuple_(*_decode(window.cursor, keys))
+        values = decode(window.cursor, *map(_parser, keys))
+        last = tuple_(*(literal(value, key.type) for value, key in zip(values, keys, strict=True)))
         query = query.where(tuple_(*keys) < last if descending else tuple_(*keys) > last)
     if window.limit is None:
         return Page(list(tx.scalars(query)), None)
     rows = list(tx.scalars(query.limit(window.limit + 1)))
     if len(rows) <= window.limit:
         return Page(rows, None)
-    values = json.dumps([str(getattr(rows[-2], key.key)) for key in keys])
-    return Page(rows[:-1], base64.urlsafe_b64encode(values.encode()).decode().rstrip("="))
+    return Page(rows[:-1], encode(getattr(rows[-2], key.key) for key in keys))
 
 
-def _decode(cursor: str, keys: tuple[Column, ...]) -> list[Any]:
+def encode(values: Iterable[object]) -> str:
+    text = json.dumps([str(value) for value in values])
+    return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+
+def decode(cursor: str, *parsers: Callable[[str], Any]) -> list[Any]:
     try:
         values = json.loads(base64.urlsafe_b64decode(cursor + "=="))
-        return [
-            literal(_parse(str(value), key), key.type)
-            for value, key in zip(values, keys, strict=True)
-        ]
+        return [parse(str(value)) for value, parse in zip(values, parsers, strict=True)]
     except (ValueError, TypeError):
         raise InputError(
             "The cursor is not one that this list gave. Start again without it.", "invalid_cursor"
         ) from None
 
 
-def _parse(value: str, key: Column) -> object:
-    if isinstance(key.type, AnyText):
-        return value
-    if isinstance(key.type, Moment):
-        return datetime.fromisoformat(value)
+def whole_number(value: str) -> int:
+    """One that a database can hold."""
     if len(value) > 18:
         raise ValueError(value)
     return int(value)
+
+
+def _parser(key: Column) -> Callable[[str], object]:
+    if isinstance(key.type, AnyText):
+        return str
+    return datetime.fromisoformat if isinstance(key.type, Moment) else whole_number

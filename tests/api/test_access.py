@@ -91,6 +91,13 @@ ROUTES = [
     v1("POST /observations/<id>/contribute", LOCAL_ADMIN, 409),
     v1("DELETE /observations/<id>/contribute", LOCAL_ADMIN),
     v1("DELETE /observations/<id>", SENDER),
+    v1("GET /trees", KEY),
+    v1("GET /trees/map?region=south", LOCAL_ADMIN),
+    v1("GET /trees/<id:id>", KEY, 404),
+    v1("PATCH /trees/<id:id>", ADMIN, 404, json={"seen": "0" * 16}),
+    v1("DELETE /trees/<id:id>", ADMIN, 404),
+    v1("GET /registers", ADMIN),
+    v1("PUT /registers/<slug>", LOCAL_ADMIN, json={"shown_to_apps": False}),
     v1("GET /overview", ADMIN),
     v1("GET /workers", ADMIN),
     v1("GET /models", ADMIN),
@@ -205,7 +212,7 @@ def test_a_monitors_key_reads_the_metrics_and_nothing_else(site):
 
 
 def test_an_identify_key_names_plants_anywhere_and_can_share_nothing(site):
-    shares = re.compile("/(contributions|observations|leaf-sets|confirm)")
+    shares = re.compile("/(contributions|observations|leaf-sets|confirm|trees)")
     for route in ROUTES:
         if route.who not in (ANYONE, LINK):
             is_barred = route.who not in (KEY, SENDER) or bool(shares.search(route.rule))

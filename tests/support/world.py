@@ -75,6 +75,7 @@ def populate(local):
         "species": identification["results"][0]["species"]["id"],
         "regions": "south",
         "packs": "south",
+        "registers": "south",
         "projects": "south",
         "identify": "south",
         "leaf-sets": admin.items("leaf-sets")[-1]["id"],

@@ -9,6 +9,7 @@ from leafwise_api.http.links import Links
 from leafwise_api.routes.blueprint import Reply, Routes, accepted
 from leafwise_api.schemas import observations as schemas
 from leafwise_api.schemas.contributions import AcceptedContribution
+from leafwise_api.schemas.maps import Tiles
 from leafwise_api.schemas.real_use import RealUse, RealUseQuery
 from leafwise_api.service import caller, links, state
 from leafwise_db.library import regions, species
@@ -68,7 +69,10 @@ def clusters(tx: Transaction, query: schemas.MapQuery) -> schemas.ObservationMap
     found = search.clusters(
         tx, query.wanted(regions.visible(tx, caller(), query.region)), query.across
     )
-    return schemas.ObservationMap.of(found, state().settings)
+    return schemas.ObservationMap(
+        clusters=[schemas.Cluster.of(each, observation=each.only) for each in found],
+        tiles=Tiles.of(state().settings),
+    )
 
 
 @blueprint.on("GET /observations/export", "admin", media_types=_EXPORTS)
@@ -114,7 +118,8 @@ def update(tx: Transaction, id: str, body: schemas.ObservationChange) -> schemas
 
     Its photos are in the library only while it is confirmed, and follow an admin's correction.
     Its owner's change of species, credit or licence takes them out. If its owner changes its
-    species, place, time or tree id, it must be confirmed again.
+    species, place, time, tree id or measurements, it must be confirmed again. A visit updates its
+    tree while it is confirmed.
     """
     operations.change(tx, caller(), id, body.fields, body.decision)
     return _reply(tx, id)

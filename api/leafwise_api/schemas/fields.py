@@ -113,7 +113,8 @@ class MayNameSpecies(Body):
 
     @model_validator(mode="after")
     def _take_either(self) -> Self:
-        self.species = name_or_id("species", self.species, self.species_id)
+        if self.species_id is not None:
+            self.species = name_or_id("species", self.species, self.species_id)
         return self
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from leafwise.photos.organs import Organ
-from leafwise.settings import Settings
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import ContributionStatus
 from leafwise_api.schemas.fields import (
+    Body,
     Count,
     Credit,
     Failure,
@@ -27,23 +27,27 @@ from leafwise_api.schemas.fields import (
     RegionOrGlobal,
     RegionSlug,
     RowReply,
+    Serial,
     Token,
     Version,
     example,
 )
 from leafwise_api.schemas.identifications import Suggestion
+from leafwise_api.schemas.maps import Across, Bbox, Cell, Tiles
 from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_db import versions
 from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
 from leafwise_db.library.species import FALLBACK_LANGUAGE
+from leafwise_db.maps import Box
 from leafwise_db.observations import doubts, records, search
 from leafwise_db.observations.darwin_core import Dataset
 from leafwise_db.observations.sensitive import REASONS, Lists
 from leafwise_db.operations.observations import Decision
 from leafwise_db.schema import tables
 from leafwise_db.state import Transaction
+from leafwise_db.trees import records as trees
 
 _Metres = Annotated[
     float,
@@ -56,7 +60,7 @@ _Time = Annotated[
         examples=["2026-05-17T09:30:00+02:00"],
     ),
 ]
-_TreeId = Annotated[str, Field(max_length=100, examples=["T-0412"])]
+TreeId = Annotated[str, Field(max_length=trees.MAX_TEXT, examples=["T-0412"])]
 _Notes = Annotated[str, Field(max_length=2000, examples=["A hollow in the trunk"])]
 _Credit = Annotated[str, Field(max_length=200, description="Exports name the observer so.")]
 _Licence = Annotated[
@@ -71,13 +75,28 @@ _Seen = Annotated[
     str, Field(pattern=f"^({'|'.join(get_args(records.Status))})$|{versions.PATTERN}")
 ]
 # What null means for a field. For any other, it is as if the field were left out.
-_EMPTY = {"accuracy_m": None, "tree_id": "", "notes": "", "credit": ""}
+_EMPTY = {
+    **dict.fromkeys(("accuracy_m", "girth_cm", "height_m", "planted")),
+    **dict.fromkeys(("tree_id", "notes", "credit", "condition"), ""),
+}
 
 
-class _Sighting(MayNameSpecies):
+class Measurements(Body):
+    girth_cm: float | None = Field(
+        None, gt=0, le=trees.MAX_GIRTH_CM, description="Around the trunk.", examples=[142]
+    )
+    height_m: float | None = Field(None, gt=0, le=trees.MAX_HEIGHT_M, examples=[11.5])
+    condition: str | None = Field(
+        None, max_length=trees.MAX_TEXT, description="In the register's words.", examples=["good"]
+    )
+    planted: bool | None = Field(None, description="False for one that came up by itself.")
+    state: trees.TreeState | None = Field(None, examples=["standing"])
+
+
+class _Sighting(MayNameSpecies, Measurements):
     accuracy_m: _Metres | None = None
     observed_at: _Time | None = None
-    tree_id: _TreeId | None = None
+    tree_id: TreeId | None = None
     notes: _Notes | None = None
     credit: _Credit | None = None
     licence: _Licence | None = None
@@ -92,7 +111,8 @@ class _Sighting(MayNameSpecies):
 class NewObservation(_Sighting):
     """With no species it takes the first result if that is `confident`, and else stays unnamed.
 
-    With no licence it takes CC BY 4.0.
+    With no licence it takes CC BY 4.0. A `tree_id` that the region has makes it a visit to that
+    tree. If the tree is `gone`, identify a photo of where it stood.
     """
 
     identification: Annotated[Token, Field(max_length=64)]
@@ -151,6 +171,19 @@ class LibraryEntry(BaseModel):
     reason: str | None = example(None)
 
 
+class ItsTree(BaseModel):
+    id: Serial
+    scientific_name: str | None = example("Acer rubrum", "As the register has it.")
+    distance_m: float | None = example(6.2, "Null if the tree has no place.")
+
+    @classmethod
+    def of(cls, tx: Transaction, visit: tables.Observation) -> Self | None:
+        if (tree := trees.visited_by(tx, visit)) is None:
+            return None
+        metres, name = trees.metres_from(tree, visit.lat, visit.lon), trees.name_of(tx, tree)
+        return cls(id=tree.id, scientific_name=name or None, distance_m=metres and round(metres, 1))
+
+
 class Observation(RowReply):
     id: Token = Field(description="For an app key with no client id, it ends in a secret.")
     status: records.Status = example("confirmed")
@@ -167,6 +200,12 @@ class Observation(RowReply):
     accuracy_m: float | None = example(5)
     observed_at: Moment
     tree_id: str = example("T-0412")
+    tree: ItsTree | None = Field(description="For admins: the tree that it is a visit to.")
+    girth_cm: float | None = example(142)
+    height_m: float | None = example(11.5)
+    condition: str = example("good")
+    planted: bool | None
+    state: trees.TreeState = example("standing")
     notes: str = example("A hollow in the trunk")
     credit: Credit
     licence: Licence
@@ -218,7 +257,8 @@ class Observation(RowReply):
                 Suggestion(species=Species.of(each.species, lang), score=each.score)
                 for each in doubts.results(tx, row)
             ],
-            concerns=doubts.concerns(tx, row),
+            concerns=doubts.concerns(tx, row, as_admin=as_admin),
+            tree=ItsTree.of(tx, row) if as_admin else None,
             contribution=made and LibraryEntry(id=made.id, status=made.status, reason=made.reason),
             reviewer=keys.reviewer(tx, row) if as_admin else None,
             sender=row.sender if as_admin else None,
@@ -241,12 +281,7 @@ class InLanguage(Fields):
 
 class ObservationFilter(Fields):
     region: RegionSlug | None = None
-    bbox: str | None = Field(
-        None,
-        max_length=200,
-        description="west,south,east,north, in degrees.",
-        examples=["9.9,49.7,10.0,49.8"],
-    )
+    bbox: Bbox = None
     species: Name | None = Field(None, description="A species' name or id, or a genus.")
     status: records.Status | None = None
     since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
@@ -254,7 +289,7 @@ class ObservationFilter(Fields):
     )
 
     def wanted(self, region_ids: frozenset[int] | None) -> search.Filter:
-        box = search.Box.parse(self.bbox) if self.bbox else None
+        box = Box.parse(self.bbox) if self.bbox else None
         return search.Filter(region_ids, box, self.species, self.status, self.since)
 
 
@@ -283,44 +318,15 @@ class ObservationExportQuery(ObservationFilter, InLanguage):
 
 
 class MapQuery(ObservationFilter):
-    across: int = Field(16, ge=1, le=64, description="At most so many clusters each way.")
+    across: Across = 16
 
 
-class Cluster(RowReply):
-    lat: Latitude
-    lon: Longitude
-    count: Count
+class Cluster(Cell):
     unconfirmed: Count
     rejected: Count
-    bbox: list[float] = example([9.9, 49.7, 10.0, 49.8], "Of its observations.")
     observation: Token | None = Field(description="Where it is just one.")
-
-    @classmethod
-    def of(cls, cluster: search.Cluster) -> Self:
-        box = cluster.box
-        return cls.from_row(
-            cluster,
-            # A mean can stray past its values by a rounding error.
-            lat=min(max(cluster.lat, box.south), box.north),
-            lon=min(max(cluster.lon, box.west), box.east),
-            bbox=[box.west, box.south, box.east, box.north],
-            observation=cluster.observation_id,
-        )
-
-
-class Tiles(BaseModel):
-    url: str = example("https://tiles.example.org/{z}/{x}/{y}.png")
-    credit: str = example("© OpenStreetMap contributors")
 
 
 class ObservationMap(BaseModel):
     clusters: list[Cluster]
     tiles: Tiles | None = Field(description="The operator's tile server, if there is one.")
-
-    @classmethod
-    def of(cls, clusters: list[search.Cluster], settings: Settings) -> Self:
-        url = settings.map_tiles_url
-        return cls(
-            clusters=[Cluster.of(each) for each in clusters],
-            tiles=Tiles(url=url, credit=settings.map_tiles_credit) if url else None,
-        )

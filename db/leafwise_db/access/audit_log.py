@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _MOST_NAMED = 5  # things of one kind in an entry; the rest are counted
 _LONGEST_VALUE = 300
 # The log says that these fields changed, and not their values.
-_HIDDEN_FIELDS = ("secret", "area", "hint")
+_HIDDEN_FIELDS = ("secret", "area", "hint", "place")
 # These can be typed into any field, such as a key's name or a place.
 _NEVER_KEPT = (
     (re.compile(r"lw_[0-9a-f]{48}"), "(a key)"),
@@ -126,6 +126,7 @@ def _describe(tx: Transaction, row: Base) -> _Description:
                 "listed species": len(regions.listed_species(tx, row.id)),
                 "sensitive species": [it.scientific_name for it in sensitive.listed(tx, row.id)],
                 "chosen as the default": row.is_chosen_default and "yes",
+                "register shown to apps": row.shows_trees and "yes",
             }
             return _Description("region", row.id, row.name, fields)
         case tables.Species():
@@ -153,6 +154,20 @@ def _describe(tx: Transaction, row: Base) -> _Description:
             fields = {"status": row.status, "species": species(row.species_id)}
             name = f"{fields['species'] or row.given_name} ({region(row.region_id)})"
             return _Description("observation", row.id, name, fields)
+        case tables.Tree():
+            fields = {
+                "species": species(row.species_id),
+                "cultivar": row.cultivar,
+                "place": row.lat is not None and (row.lat, row.lon),
+                "girth in cm": row.girth_cm,
+                "height in m": row.height_m,
+                "condition": row.condition,
+                "planted": {True: "yes", False: "no", None: None}[row.planted],
+                "state": row.state,
+                "marked as sensitive": row.stays_sensitive and "yes",
+            }
+            name = f"Tree {row.tree_id} ({region(row.region_id)})"
+            return _Description("tree", row.id, name, fields)
         case tables.Specimen():
             fields = {"status": row.state, "species": species(row.species_id), "hint": row.hint}
             name = f"No. {row.id}, {fields['species'] or row.given_name}"

@@ -26,6 +26,7 @@ from leafwise_db.schema.tables import (
     Specimen,
     StarterSpecies,
     Suspect,
+    Tree,
 )
 from leafwise_db.state import Transaction
 
@@ -41,13 +42,16 @@ _FOLLOW_A_MERGE = (
     Contribution.species_id,
     Observation.given_species_id,
     Observation.confirmed_species_id,
+    Tree.species_id,
+    Tree.answer_species_id,
 )
-# A species is the library's own if it has leaves, is on a list or was confirmed in a survey.
+# A species is the library's own if it has leaves, is on a list or in a register, or was confirmed.
 _IS_OWN = or_(
     Species.listed,
     exists().where(Specimen.species_id == Species.id, Specimen.stage == "filed"),
     Species.id.in_(select(RegionSpecies.species_id)),
     exists().where(Observation.confirmed_species_id == Species.id),
+    exists().where(Tree.species_id == Species.id),
 )
 IN_STARTER = Species.id.in_(select(StarterSpecies.species_id))
 
@@ -59,6 +63,12 @@ def get(tx: Transaction, species_id: int) -> Species:
             f"There is no species {species_id}. Search the list of species.", "unknown_species"
         )
     return get(tx, species.merged_into_id) if species.merged_into_id else species
+
+
+def hold(tx: Transaction, ids: Collection[int | None]) -> None:
+    """Read these in one query for `get`. The session caches them only while `tx.info` has them."""
+    wanted = Species.id.in_(set(filter(None, ids)))
+    tx.info["held species"] = tx.scalars(select(Species).where(wanted)).all()
 
 
 def by_name(tx: Transaction, name: str) -> Species | None:

@@ -1,17 +1,17 @@
 """How often each species is seen in a region, and in which months.
 
-The counts of a gathering and of an inventory are stored. Confirmed observations are counted when
-they are read, so that no review or deletion can leave a count behind. Workers read them all again
-when the library's revision has advanced.
+The counts of a gathering and of an inventory are stored. Confirmed observations and a register's
+trees are counted when they are read, so that no review or deletion can leave a count behind.
+Workers read them all again when the library's revision has advanced.
 """
 
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from sqlalchemy import delete, extract, func, insert, select
+from sqlalchemy import delete, extract, func, insert, literal, select
 
 from leafwise.leafsets import Taxon
-from leafwise_db.schema.tables import Observation, SensitiveSpecies, SpeciesCount
+from leafwise_db.schema.tables import Observation, SensitiveSpecies, Species, SpeciesCount, Tree
 from leafwise_db.state import Transaction
 
 Source = Literal["inaturalist", "inventory"]
@@ -69,9 +69,16 @@ def of_region(tx: Transaction, region_id: int) -> list[tuple[int, int, int]]:
     species_id, month = Observation.confirmed_species_id, extract("month", Observation.observed_at)
     confirmed = (
         select(species_id, month, func.count())
-        .filter_by(status="confirmed", region_id=region_id, stays_sensitive=False)
+        .filter_by(status="confirmed", state="standing", region_id=region_id, stays_sensitive=False)
         .where(species_id.is_not(None), species_id.not_in(select(SensitiveSpecies.species_id)))
         .group_by(species_id, month)
     )
-    rows = [*tx.execute(stored.filter_by(region_id=region_id)), *tx.execute(confirmed)]
+    standing = (
+        select(Tree.species_id, literal(NO_MONTH), func.count())
+        .filter_by(state="standing", region_id=region_id, stays_sensitive=False)
+        .where(Tree.species_id.in_(select(Species.id).except_(select(SensitiveSpecies.species_id))))
+        .group_by(Tree.species_id)
+    )
+    queries = (stored.filter_by(region_id=region_id), confirmed, standing)
+    rows = [row for query in queries for row in tx.execute(query)]
     return [(one, int(its_month), count) for one, its_month, count in rows]

@@ -15,8 +15,9 @@ from sqlalchemy import and_, case, select, true
 from leafwise.errors import NotFoundError
 from leafwise_db.library import regions, species
 from leafwise_db.library.areas import Area
+from leafwise_db.maps import Box
 from leafwise_db.observations import records, sensitive, typed_names
-from leafwise_db.observations.search import Box, Filter
+from leafwise_db.observations.search import Filter
 from leafwise_db.schema.tables import GLOBAL, Document, Observation, Region, Species
 from leafwise_db.state import Transaction
 from leafwise_db.submissions.identifications import coarse

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, Literal
 
+from sqlalchemy import func, select
+
 from leafwise.errors import ForbiddenError, InputError
 from leafwise.names import parse_name
 from leafwise.photos.file_types import format_of
@@ -14,6 +16,7 @@ from leafwise_db.access import keys
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, revisions, species
 from leafwise_db.observations import doubts, sensitive
+from leafwise_db.observations.doubts import name_of as name_of
 from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import (
     GLOBAL,
@@ -22,10 +25,12 @@ from leafwise_db.schema.tables import (
     Identification,
     Observation,
     Region,
+    Species,
 )
 from leafwise_db.state import Transaction
 from leafwise_db.storage import scrubbing, tombstones, trash
 from leafwise_db.submissions import contributions, identifications, uploads
+from leafwise_db.trees import records as trees
 
 Status = Literal["unconfirmed", "confirmed", "rejected"]
 
@@ -44,7 +49,7 @@ _KEPT_NAMES = 20
 # how far a record may move within a region that has no area.
 _BORDER, _LONGEST_MOVE = 0.1, 0.5
 # What an admin's confirmation vouches for, besides the name.
-_VOUCHED = ("lat", "lon", "accuracy_m", "observed_at", "tree_id")
+_VOUCHED = ("lat", "lon", "accuracy_m", "observed_at", "tree_id", *trees.MEASURED)
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,11 @@ class Sighting:
     notes: str = ""
     credit: str = ""
     licence: str = DEFAULT_LICENCE
+    girth_cm: float | None = None
+    height_m: float | None = None
+    condition: str = ""
+    planted: bool | None = None
+    state: trees.TreeState = "standing"
 
 
 def folder(observation_id: str) -> str:
@@ -88,7 +98,9 @@ def fill(
     result = identification.result or {}
     organs = identifications.organs_of(identification)
     observation.identification_id = identification.id
-    observation.region_id = _region(tx, identification.job.region, sighting.lat, sighting.lon)
+    asked = identification.job.region
+    observation.region_id = _region(tx, asked, sighting.lat, sighting.lon, sighting.tree_id)
+    observation.state = sighting.state
     observation.photos = [
         {"organ": organ, "hint": photo.hint, "media_type": f"image/{format_of(file)}".lower()}
         for organ, photo, file in zip(organs, identification.photos, files, strict=True)
@@ -96,6 +108,7 @@ def fill(
     observation.answer = {
         "verdict": result["verdict"],
         "top_k": identification.top_k,
+        "newest_species": tx.scalar(select(func.max(Species.id))),
         "results": [
             {"species": each["species"], "score": each["score"]}
             for each in result["results"][:KEPT_RESULTS]
@@ -103,10 +116,17 @@ def fill(
     }
     observed_at = sighting.observed_at or identification.created_at
     _apply(tx, observation, asdict(sighting) | {"observed_at": observed_at})
+    tree = trees.visited_by(tx, observation)
+    observation.stays_sensitive = bool(tree and tree.stays_sensitive)
 
 
-def _region(tx: Transaction, asked: Region, lat: float, lon: float) -> int:
-    """The one asked for, unless the place is inside another and not inside it, or far from it."""
+def _region(tx: Transaction, asked: Region, lat: float, lon: float, tree_id: str) -> int:
+    """The one asked for, unless the place is inside another and not inside it, or far from it.
+
+    A visit to one of its trees stays in it wherever it is, and is then flagged if that is far.
+    """
+    if (tree := trees.by_number(tx, asked.id, tree_id)) and not tree.from_visits:
+        return asked.id
     around = [region.id for region in regions.around(tx, lat, lon)]
     if asked.id != GLOBAL and asked.slug is not None:
         area = regions.area_of(asked)
@@ -142,11 +162,12 @@ def _name(tx: Transaction, observation: Observation, reference: int | str | None
     """A new name creates no species: a public key could fill the list with them."""
     observation.is_chosen = reference is not None
     if reference is None:
-        if observation.answer["verdict"] == "no_leaf":
+        is_gone = observation.state == "gone"  # its photos then show whatever is there now
+        if observation.answer["verdict"] == "no_leaf" and not is_gone:
             raise InputError("The identification found no plant, so name one.", "no_species")
-        if observation.answer["verdict"] != "confident":
+        if observation.answer["verdict"] != "confident" or is_gone:
             observation.given_name = observation.given_key = ""
-            observation.doubt = doubts.about(tx, observation, None)
+            observation.doubt = doubts.about(tx, observation)
             return
         reference = doubts.results(tx, observation)[0].species.id
     known = (species.find if isinstance(reference, int) else species.find_in_use)(tx, reference)
@@ -155,7 +176,7 @@ def _name(tx: Transaction, observation: Observation, reference: int | str | None
     name = parse_name(known.scientific_name if known else str(reference))
     observation.given_name, observation.given_key = name.scientific, name.key
     observation.given_species_id = known.id if known else None
-    observation.doubt = doubts.about(tx, observation, observation.given_species_id)
+    observation.doubt = doubts.about(tx, observation)
 
 
 def _date(observation: Observation, moment: datetime) -> None:
@@ -192,12 +213,6 @@ def get(tx: Transaction, caller: Caller, reference: str) -> Observation:
     ):
         raise keys.not_found(tx, caller, "observation", observation.sender if observation else None)
     return observation
-
-
-def name_of(tx: Transaction, observation: Observation) -> str:
-    """An admin's name for it, or else its owner's. It is empty if there is neither."""
-    known = observation.species_id
-    return species.get(tx, known).scientific_name if known else observation.given_name
 
 
 def remember_names(tx: Transaction, observation: Observation) -> None:
@@ -247,12 +262,17 @@ def _move(tx: Transaction, observation: Observation, lat: float, lon: float) -> 
     lists, region = sensitive.Lists(tx), observation.region
     was_sensitive = lists.why(observation)
     is_far = max(abs(lat - observation.lat), abs(lon - observation.lon)) > _LONGEST_MOVE
-    if is_far and region.area_digest is None:
+    if is_far and region.area_digest is None and not _is_registered(tx, observation):
         region = tx.get_one(Region, GLOBAL)
-    observation.region = tx.get_one(Region, _region(tx, region, lat, lon))
+    observation.region = tx.get_one(Region, _region(tx, region, lat, lon, observation.tree_id))
     observation.region_id, observation.lat, observation.lon = observation.region.id, lat, lon
     observation.is_cleared = False
     observation.stays_sensitive |= bool(was_sensitive and not lists.why(observation))
+
+
+def _is_registered(tx: Transaction, observation: Observation) -> bool:
+    tree = trees.visited_by(tx, observation)
+    return bool(tree and not tree.from_visits)
 
 
 def _label(observation: Observation) -> int | str:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, delete, or_, select, update
 
+from leafwise.names import with_cultivar
 from leafwise_db.library import regions, revisions, species
 from leafwise_db.library.areas import Area
 from leafwise_db.library.species_facts import all_common_names
@@ -23,6 +24,7 @@ from leafwise_db.schema.tables import (
     SensitiveSpecies,
     Species,
     Specimen,
+    Tree,
 )
 from leafwise_db.state import Transaction
 
@@ -40,6 +42,7 @@ COLUMNS = (
     *("status", "region_id", "lat", "lon", "species_id", "given_name", "former_names", "answer"),
     *("stays_sensitive", "is_cleared"),
 )
+TREE_COLUMNS = ("region_id", "lat", "lon", "species_id", "cultivar", "stays_sensitive")
 _LIKELY_SCORE = 0.1  # from which a result other than the first counts
 _BATCH = 10_000  # a statement takes only so many values
 
@@ -99,13 +102,26 @@ class Lists:
             return "kept"
         return None if observation.is_cleared else reason
 
+    def hides_tree(self, tree: Any) -> bool:
+        """Takes a tree, or a row of its `TREE_COLUMNS`."""
+        if tree.stays_sensitive or not (self._areas and tree.species_id):
+            return bool(tree.stays_sensitive)
+        holding = self._find(tree.species_id).alike
+        if tree.cultivar:
+            name = species.get(self._tx, tree.species_id).scientific_name
+            holding |= self._find(with_cultivar(name, tree.cultivar)).listed
+        return self._is_in(holding, tree)
+
+    def _is_in(self, region_ids: frozenset[int], it: Any) -> bool:
+        areas = filter(None, map(self._areas.get, region_ids)) if it.lat is not None else ()
+        return it.region_id in region_ids or any(each.covers(it.lat, it.lon) for each in areas)
+
     def may_hold_anywhere(self, species_id: int) -> bool:
         return bool(self._areas and self._find(species_id).alike)
 
     def _reasons(self, it: Any) -> Iterator[Reason]:
         def here(region_ids: frozenset[int]) -> bool:
-            areas = filter(None, map(self._areas.get, region_ids))
-            return it.region_id in region_ids or any(each.covers(it.lat, it.lon) for each in areas)
+            return self._is_in(region_ids, it)
 
         own = self._find(it.species_id or it.given_name)
         if here(own.listed):
@@ -190,15 +206,20 @@ def _columns() -> list[Any]:
     return [getattr(Observation, name).label(name) for name in COLUMNS]
 
 
+def _keep_hidden(tx: Transaction, table: type[Observation | Tree], ids: list[Any]) -> None:
+    for start in range(0, len(ids), _BATCH):
+        some = table.id.in_(ids[start : start + _BATCH])
+        tx.execute(update(table).where(some).values(stays_sensitive=True))
+
+
 def before_removal(tx: Transaction, region: Region) -> None:
     """Give a region's observations to the global library, and keep hidden what its list hid."""
     if listed(tx, region.id):
         lists = Lists(tx, only=region)
         every = tx.execute(select(Observation.id, *_columns())).all()
-        hidden = [row.id for row in every if lists.why(row)]
-        for start in range(0, len(hidden), _BATCH):
-            some = Observation.id.in_(hidden[start : start + _BATCH])
-            tx.execute(update(Observation).where(some).values(stays_sensitive=True))
+        _keep_hidden(tx, Observation, [row.id for row in every if lists.why(row)])
+        every = tx.execute(select(Tree.id, *(getattr(Tree, name) for name in TREE_COLUMNS))).all()
+        _keep_hidden(tx, Tree, [row.id for row in every if lists.hides_tree(row)])
         set_listed(tx, region, ())
     own = Observation.region_id == region.id
     tx.execute(update(Observation).where(own).values(region_id=GLOBAL))

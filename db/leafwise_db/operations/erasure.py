@@ -16,6 +16,7 @@ from leafwise_db.state import Transaction
 from leafwise_db.storage import scrubbing, tombstones, trash
 from leafwise_db.submissions import contributions, identifications, uploads
 from leafwise_db.submissions.senders import Counts, count, things
+from leafwise_db.trees import visits
 
 
 def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
@@ -36,7 +37,8 @@ def erase(tx: Transaction, caller: Caller, senders: Collection[str]) -> Counts:
     ids = {*senders, *(job.id for job in jobs)}
     tombstones.add(tx, "erased", (id_ for id_, _ in things(tx, senders)))
     observed = delete(Observation).where(Observation.sender.in_(senders))
-    observation_ids = tx.scalars(observed.returning(Observation.id)).all()
+    with visits.deleting(tx, Observation.sender.in_(senders)):
+        observation_ids = tx.scalars(observed.returning(Observation.id)).all()
     trash.discard(tx, *map(records.folder, observation_ids))
     if observation_ids:
         revisions.advance(tx)  # they may have been among their regions' counts

@@ -22,6 +22,8 @@ from leafwise_db.schema.tables import Contribution, Document, Job, Observation
 from leafwise_db.state import State, Transaction
 from leafwise_db.storage import trash
 from leafwise_db.submissions import contributions, identifications, uploads
+from leafwise_db.trees import records as trees
+from leafwise_db.trees import visits
 
 # Photos whose row has not been committed by then are those of a process that died.
 _ORPHANED_AFTER = timedelta(hours=1)
@@ -51,7 +53,14 @@ def record(
     idempotency_key: str | None = None,
 ) -> str:
     """Returns its id. The very same request again, even without a key, adds no other."""
-    asked = json.dumps([identification_id, asdict(sighting)], default=str)
+    # A request that says none of these has the digest that release 0.3 gave it, so a phone can
+    # still repeat one from before an upgrade.
+    said = {
+        name: value
+        for name, value in asdict(sighting).items()
+        if name not in trees.MEASURED or value != getattr(records.Sighting, name)
+    }
+    asked = json.dumps([identification_id, said], default=str)
     digest = hashlib.sha256(asked.encode()).hexdigest()
     once = idempotency_key or digest
     with state.read() as tx:
@@ -81,6 +90,7 @@ def record(
             records.fill(tx, observation, identification, photos, sighting)
             caller.require_region(observation.region_id)
             tx.add(observation)
+            visits.review(tx, [(observation.region_id, observation.tree_id)])
             trash.keep(tx, records.folder(observation.id))
     except (IntegrityError, InputError, NotFoundError, ForbiddenError, ConflictError):
         trash.try_delete(state, records.folder(observation.id))
@@ -127,7 +137,11 @@ def change(
             "changed_meanwhile",
         )
     detail = {"fields": sorted(fields), "sensitive": decision.sensitive}
-    with audit_log.entry(tx, caller, _TITLES[decision.status], *rows, **detail):
+    tree = trees.visited_by(tx, observation)
+    with (
+        audit_log.entry(tx, caller, _TITLES[decision.status], *rows, tree, **detail),
+        visits.following(tx, observation),
+    ):
         was_confirmed = observation.status == "confirmed"
         is_altered = records.edit(tx, caller, observation, fields)
         if is_admin and (decision.status or decision.species):
@@ -189,6 +203,10 @@ def _admins_name(tx: Transaction, observation: Observation, decision: Decision) 
     """The species that it is confirmed as. With another status: its correction, if it has one."""
     named = decision.species or observation.species_id or observation.given_name
     if decision.status in (None, "confirmed"):
+        tree = trees.visited_by(tx, observation)
+        named = named or (tree and tree.species_id) or ""
+        if not named and observation.state == "gone":
+            return None
         if not named:
             raise InputError("It has no name yet. Give the species to confirm.", "no_species")
         return species.find_or_create(tx, named, decision.new_species).id
@@ -273,6 +291,8 @@ def _contributed(tx: Transaction, observation: Observation) -> str | None:
     """The id of the contribution that was made of it, if any. Raises if none may be made."""
     if observation.status != "confirmed":
         raise ConflictError("Confirm the observation first.", "not_confirmed")
+    if observation.state == "gone":
+        raise ConflictError("Its photos are of a place where the tree is gone.", "tree_gone")
     contribution = records.contribution_of(tx, observation)
     if observation.contribution_id and (not contribution or contribution.status == "withdrawn"):
         raise ConflictError(
@@ -294,7 +314,10 @@ def withdraw(tx: Transaction, caller: Caller, observation_id: str) -> None:
     revisions.lock(tx)
     observation = records.get(tx, caller, observation_id)
     rows = (observation, records.contribution_of(tx, observation))
-    with audit_log.entry(tx, caller, "Withdraw an observation", *rows):
+    with (
+        audit_log.entry(tx, caller, "Withdraw an observation", *rows),
+        visits.deleting(tx, Observation.id == observation.id),
+    ):
         records.withdraw(tx, observation)
 
 

@@ -13,6 +13,7 @@ from leafwise_db.library import indexes, regions, revisions, species
 from leafwise_db.observations import sensitive
 from leafwise_db.schema.tables import Document, LeafSet, Region, Specimen
 from leafwise_db.state import Transaction
+from leafwise_db.trees import register
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def remove(tx: Transaction, caller: Caller, slug: str) -> Region:
         )
     with audit_log.entry(tx, caller, "Remove a region", region):
         sensitive.before_removal(tx, region)
+        register.before_removal(tx, region)
         region.slug, region.is_chosen_default = None, False
         regions.set_area(region, None)
         regions.set_species(tx, region, ())

@@ -32,6 +32,7 @@ from leafwise_db.schema.tables.library import (
 )
 from leafwise_db.schema.tables.observations import Observation, SensitiveSpecies
 from leafwise_db.schema.tables.submissions import Contribution, Identification, IdentificationPhoto
+from leafwise_db.schema.tables.trees import Tree, TreeChange
 
 __all__ = [
     "GLOBAL",
@@ -68,6 +69,8 @@ __all__ = [
     "Tally",
     "Trash",
     "TrashHold",
+    "Tree",
+    "TreeChange",
     "Worker",
     "answering",
 ]

@@ -41,6 +41,8 @@ class Region(Base):
     # When it first got photos or a list. The earliest region is the default, unless one is chosen.
     first_species_at: Mapped[datetime | None]
     is_chosen_default: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Whether keys that are not an admin's may list its register.
+    shows_trees: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Species(Base):

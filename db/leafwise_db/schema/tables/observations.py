@@ -21,6 +21,7 @@ class Observation(Base):
         Index(None, "observed_at", "id"),
         Index(None, "status", "doubt", "id"),
         Index(None, "status", "region_id"),
+        Index(None, "tree_id", "region_id"),
         # All that the map reads, and all that the list of what is in view is sorted by.
         Index(
             "ix_observations_place",
@@ -47,12 +48,18 @@ class Observation(Base):
     accuracy_m: Mapped[float | None]
     observed_at: Mapped[datetime]
     utc_offset_minutes: Mapped[int]  # of the observer's clock, which says what day it was
-    tree_id: Mapped[str]
+    tree_id: Mapped[str]  # it is a visit to its region's tree of this number, if there is one
+    girth_cm: Mapped[float | None]
+    height_m: Mapped[float | None]
+    condition: Mapped[str] = mapped_column(default="", server_default="")
+    planted: Mapped[bool | None]
+    state: Mapped[str] = mapped_column(default="standing", server_default="standing")
     notes: Mapped[str]
     credit: Mapped[str]
     licence: Mapped[str]
     photos: Mapped[list[Document]]  # of each, its `organ`, `hint` and `media_type`
     # The library's `verdict`, its first `results` with their scores, and the `top_k` asked for.
+    # It cannot have known a species with a higher id than `newest_species`.
     answer: Mapped[Document]
 
     # What its owner called it. A name that is new makes no species, and finds one later by its key.

@@ -1,0 +1,1 @@
+"""A region's register: trees that last, and what their visits do to them."""
