@@ -17,6 +17,9 @@ import { oneSpecies } from "./library/one_species.js";
 import { regions } from "./library/regions.js";
 import { needsLeaves, speciesList } from "./library/species.js";
 import { overview } from "./overview.js";
+import { importRegister } from "./register/import.js";
+import { oneTree } from "./register/one_tree.js";
+import { trees } from "./register/trees.js";
 import { contributions } from "./review/contributions.js";
 import { labelAudit } from "./review/label_audit.js";
 import { review } from "./review/review.js";
@@ -33,6 +36,9 @@ const ROUTES = {
   "/observations/:id": oneObservation,
   "/confirm": confirmObservations,
   "/real-use": realUse,
+  "/trees": trees,
+  "/trees/import": importRegister,
+  "/trees/:id": oneTree,
   "/gather": gather,
   "/leaf-sets": leafSets,
   "/leaf-sets/:id": leafSet,
@@ -55,6 +61,7 @@ const SECTIONS = [
   ["", "gauge", "Overview"],
   ["review", "inbox", "Review", "contributions"],
   ["observations", "camera", "Observations", "confirm real-use"],
+  ["trees", "tree", "Trees"],
   ["leaf-sets", "folder", "Leaf sets", "gather"],
   ["species", "leaf", "Species"],
   ["suspects", "question", "Label audit"],

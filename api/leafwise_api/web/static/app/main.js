@@ -8,6 +8,9 @@ import { blank, link } from "../lib/widgets.js";
 import { explain } from "./errors.js";
 import { capture } from "./identify/capture.js";
 import { refreshPacks } from "./offline/answers.js";
+import { nearest } from "./register/nearest.js";
+import { dropUnlessOwn } from "./register/register.js";
+import { visit } from "./register/visit.js";
 import { history } from "./result/history.js";
 import { editor } from "./result/outline_editor.js";
 import { onePlant, withPlant } from "./result/plant.js";
@@ -49,6 +52,8 @@ const ROUTES = {
   "/history": history,
   "/trees": forSharing(trees),
   "/trees/:id": forSharing(tree),
+  "/register": forSharing(nearest),
+  "/register/:id": forSharing(visit),
   "/contributions": forSharing(contributions),
   "/waiting": waiting,
   "/settings": settings,
@@ -61,7 +66,7 @@ function showTabs() {
   const tabs = [
     ["", "camera", t("Identify"), "leaf species"],
     ["history", "clock", t("History")],
-    canShare() && ["trees", "pin", t("Trees")],
+    canShare() && ["trees", "pin", t("Trees"), "register"],
     canShare() && ["contributions", "heart", t("Contributions")],
     ["settings", "sliders", t("Settings")],
   ]
@@ -78,6 +83,7 @@ function showTabs() {
 const show = router(ROUTES, () => {
   showTabs();
   showConnection();
+  dropUnlessOwn();
   if (isInstallPage()) return installPage;
   if (!account()) return welcome(keyProblem);
   keyProblem = null;

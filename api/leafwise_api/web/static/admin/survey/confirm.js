@@ -9,14 +9,14 @@ import { settleSpecies } from "../../lib/species_search.js";
 import { toast } from "../../lib/toast.js";
 import { blank, contributionBadge, facts, link, notice } from "../../lib/widgets.js";
 import { eraseSender, mayErase } from "../access/erase_person.js";
+import { treeFacts } from "../register/one_tree.js";
 import { anotherName, desk, references, suggestions } from "../review/desk.js";
 import { api, regionName } from "../session.js";
 import { filters, regionFilter, screen } from "../ui/layout.js";
-import { areasOf, createMap } from "./map.js";
+import { placeMap } from "./map.js";
 import { lastList, matching, statusBadge } from "./observations.js";
 
 const BATCH = 50;
-const PLACE_ZOOM = 17;
 
 const pathOf = ({ id }) => `observations/${id}`;
 
@@ -31,13 +31,19 @@ function libraryNotice({ contribution }) {
 }
 
 function particulars(each) {
+  const { tree } = each;
+  const metres = tree?.distance_m ?? null;
   const reach = each.accuracy_m ? `, within ${number(Math.ceil(each.accuracy_m))} m` : "";
   return facts([
     ["Observed", moment(each.observed_at)],
     ["Place", `${each.lat.toFixed(6)}, ${each.lon.toFixed(6)}${reach}`],
     ["In exports", each.sensitive && `Coarsened. ${each.sensitive_because.detail}`],
     ["Region", regionName(each.region)],
-    ["Tree id", each.tree_id],
+    ["Tree id", tree ? h("a", { href: `#/trees/${tree.id}` }, each.tree_id) : each.tree_id],
+    ["In the register", tree?.scientific_name && latin(tree.scientific_name)],
+    ["From the tree", metres !== null && `${number(Math.round(metres))} m`],
+    ["State", each.state === "gone" && "Gone"],
+    ...treeFacts(each),
     ["Notes", each.notes && h("span.lines", each.notes)],
     ["Credit", credit(each)],
     ["Recorded as", each.corrected && latin(each.given_name)],
@@ -45,35 +51,10 @@ function particulars(each) {
   ]);
 }
 
-/** A map, and `show(observation)`, which moves it to that observation's place. */
-async function placeMap(signal) {
-  // The box is empty because only the tile server's address is wanted from the reply.
-  const { tiles } = await api.get("observations/map", { bbox: "0,0,0,0" });
-  const { element, shown } = await createMap({ label: "Map of its place", tiles, signal });
-  const areas = new Map();
-  let current;
-  async function show(observation) {
-    current = observation;
-    const { lat, lon, region, status, accuracy_m: radius } = observation;
-    if (!areas.has(region))
-      areas.set(
-        region,
-        areasOf([region]).catch(() => []),
-      );
-    const [map, outlines] = await Promise.all([shown, areas.get(region)]);
-    if (current !== observation || signal.aborted) return;
-    const here = [lon, lat, lon, lat];
-    map.outline(outlines);
-    // Without tiles, only the outline says where a point is.
-    if (tiles) map.fit(here, PLACE_ZOOM);
-    else map.fitAll([here], PLACE_ZOOM);
-    map.mark([{ lat, lon, radius, size: 24, element: h(`span.dot.${status}`) }]);
-  }
-  return { element, show };
-}
+const foundAs = ({ state, scientific_name: name }) => (state === "gone" ? "gone" : latin(name));
 
-const inWords = ({ status, scientific_name: name }) =>
-  status === "confirmed" ? ["confirmed as ", latin(name)] : status;
+const inWords = (each) =>
+  each.status === "confirmed" ? ["confirmed as ", foundAs(each)] : each.status;
 
 async function decide(before, change) {
   const after = await api.patch(pathOf(before), { ...change, seen: before.version });
@@ -88,7 +69,7 @@ async function decide(before, change) {
     return ["It is ", inWords(restored), " again.", lost && " Add its photos to the library anew."];
   };
   const messages = {
-    confirmed: [after.corrected ? "Corrected to " : "Confirmed as ", latin(after.scientific_name)],
+    confirmed: [after.corrected ? "Corrected to " : "Confirmed as ", foundAs(after)],
     rejected: "Rejected.",
     unconfirmed: "It is unconfirmed again.",
   };
@@ -96,11 +77,18 @@ async function decide(before, change) {
 }
 
 /** It names the species by id, so that a change by its owner meanwhile is not confirmed unseen. */
-const confirm = async (each) =>
-  decide(
-    each,
-    each.species ? { species: each.species.id } : await settleSpecies(api, each.scientific_name),
-  );
+async function confirm(each) {
+  const { species, scientific_name: name } = each;
+  if (!name) return decide(each, { status: "confirmed" });
+  return decide(each, species ? { species: species.id } : await settleSpecies(api, name));
+}
+
+/** An unnamed visit takes its tree's name, and one that found the tree gone needs none. */
+function confirmLabel({ state, scientific_name: name, tree }) {
+  if (state === "gone") return "Confirm that it is gone";
+  if (name) return "Confirm";
+  return tree?.scientific_name && ["Confirm as ", latin(tree.scientific_name)];
+}
 
 async function setSensitive(each, sensitive) {
   const set = (value) => api.patch(pathOf(each), { sensitive: value, seen: each.version });
@@ -139,12 +127,13 @@ function view(each, map, onSent, isAlone = false) {
   const correct = (name) => decide(each, name);
   const setStatus = (next) => () => decide(each, { status: next });
   const best = each.suggestions[0]?.species;
-  map.show(each);
+  const { lat, lon, accuracy_m: radius } = each;
+  map.show(each.region, [{ lat, lon, radius, size: 24, element: h(`span.dot.${status}`) }]);
   return {
     photos: each.photos,
     claim: {
       label: isConfirmed ? "Confirmed as" : each.corrected ? "Corrected to" : "Recorded as",
-      name: each.scientific_name ?? "No name yet",
+      name: each.state === "gone" ? "Gone" : (each.scientific_name ?? "No name yet"),
       commonName: species?.common_name,
       badge: statusBadge(each),
     },
@@ -155,9 +144,9 @@ function view(each, map, onSent, isAlone = false) {
     ],
     choices: [
       !isConfirmed &&
-        each.scientific_name && {
+        confirmLabel(each) && {
           key: "a",
-          label: "Confirm",
+          label: confirmLabel(each),
           style: ".primary",
           decide: () => confirm(each),
         },
@@ -176,6 +165,7 @@ function view(each, map, onSent, isAlone = false) {
           decide: () => setSensitive(each, !each.sensitive),
         },
       !contribution &&
+        each.state !== "gone" &&
         each.scientific_name && {
           key: "l",
           label: isConfirmed ? "Add to the library" : "Confirm, and add to the library",

@@ -5,6 +5,7 @@ import { api, session } from "../session.js";
 
 const LEAFLET = new URL("../../leaflet/", import.meta.url);
 const NEAREST_ZOOM = 21;
+const PLACE_ZOOM = 17;
 const FINEST_TILES = 19;
 const MOST_OUTLINES = 30;
 
@@ -54,6 +55,37 @@ export async function createMap({ label, tiles, signal }) {
     });
   });
   return { element, shown };
+}
+
+// The box is empty because only the tile server's address is wanted from the reply.
+export const operatorTiles = async () =>
+  (await api.get("observations/map", { bbox: "0,0,0,0" })).tiles;
+
+/** A small map, and `show(region, marks)`, which moves it to those marks. */
+export async function placeMap(signal) {
+  const tiles = await operatorTiles();
+  const { element, shown } = await createMap({ label: "Map of its place", tiles, signal });
+  const areas = new Map();
+  let current;
+  async function show(region, marks) {
+    current = marks;
+    if (!areas.has(region))
+      areas.set(
+        region,
+        areasOf([region]).catch(() => []),
+      );
+    const [map, outlines] = await Promise.all([shown, areas.get(region)]);
+    if (current !== marks || signal.aborted) return;
+    const [lons, lats] = [marks.map(({ lon }) => lon), marks.map(({ lat }) => lat)];
+    const box = [Math.min(...lons), Math.min(...lats), Math.max(...lons), Math.max(...lats)];
+    map.outline(outlines);
+    // Without tiles, only the outline says where a single point is.
+    if (tiles || marks.length > 1) map.fit(box, PLACE_ZOOM);
+    else map.fitAll([box], PLACE_ZOOM);
+    map.mark(marks);
+  }
+  element.classList.add("place");
+  return { element, show };
 }
 
 function start(L, canvas, tiles) {
@@ -106,6 +138,14 @@ function controls(L, map) {
       const [west, east] = [view.getWest(), view.getEast()];
       const along = east - west >= 360 ? [-180, 180] : [wrapped(west), wrapped(east)];
       return [along[0], view.getSouth(), along[1], view.getNorth()].map((n) => n.toFixed(7)).join();
+    },
+
+    /** Many small points, each `{lat, lon, label}`. The label is an element, shown on hover. */
+    scatter(points) {
+      for (const { lat, lon, label } of points)
+        L.circleMarker(inView(lat, lon), { radius: 4, className: "point" })
+          .bindTooltip(label)
+          .addTo(marks);
     },
 
     /** Each is `{lat, lon, element, size}`, in pixels; `radius` adds a ring, in metres. */

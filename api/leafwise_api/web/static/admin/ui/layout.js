@@ -1,10 +1,11 @@
 // What the console's screens are made of.
 
 import { h } from "../../lib/dom.js";
-import { field, select } from "../../lib/forms.js";
+import { field, input, select } from "../../lib/forms.js";
+import { speciesSearch } from "../../lib/species_search.js";
 import { toast } from "../../lib/toast.js";
 import { backLink } from "../../lib/widgets.js";
-import { ownRegions } from "../session.js";
+import { api, ownRegions } from "../session.js";
 
 /** `back` is `[href, text]`. */
 export const screen = ({ title, about = null, back = null, actions = null }, ...content) =>
@@ -55,6 +56,23 @@ export function regionFilter(chosen, { withAll = false } = {}) {
     own.length > 1 &&
     filter("Region", "region", withAll ? [["", "All regions"], ...own] : own, chosen)
   );
+}
+
+export function speciesFilter(species) {
+  const search = speciesSearch(api, { value: species, required: false, type: "search" });
+  const apply = () => narrow({ species: search.querySelector("input").value.trim() });
+  search.querySelector("[role=listbox]").addEventListener("click", apply);
+  search.addEventListener("keydown", ({ key }) => key === "Enter" && apply());
+  search.addEventListener("input", ({ target }) => target.value || apply());
+  return field("Species", search);
+}
+
+export function dayFilter(label, name, chosen) {
+  const day = input(name, { type: "date", value: chosen });
+  const apply = () => day.value !== (chosen ?? "") && narrow({ [name]: day.value });
+  // A date is complete after each digit of its year, so typing one must not draw the screen.
+  day.addEventListener("change", () => (!day.value || day.value >= "1900") && apply());
+  return field(label, day);
 }
 
 export const filters = (...fields) => h("div.filters", fields);

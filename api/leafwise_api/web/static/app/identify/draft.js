@@ -18,7 +18,9 @@ export const MOST_PHOTOS = 5;
 
 let hasAskedToKeep = false;
 
-export const draft = async () => (await plants.all()).find((plant) => plant.draft) ?? null;
+/** Each tree of the register has a draft of its own, so that no photo goes to the wrong one. */
+export const draft = async (tree) =>
+  (await plants.all()).find((plant) => plant.draft && (plant.tree ?? null) === tree) ?? null;
 
 export const changePhoto = (id, photoId, fields) =>
   plants.change(id, ({ photos }) => ({
@@ -40,9 +42,10 @@ async function notePlace(id, photo) {
 }
 
 /** `justTaken` says that the files come straight from the camera. */
-export async function addPhotos(files, justTaken) {
+export async function addPhotos(files, justTaken, tree) {
   const moment = justTaken && zoned(new Date());
-  const plant = (await draft()) ?? { id: randomId(), at: Date.now(), draft: true, photos: [] };
+  const fresh = { id: randomId(), at: Date.now(), draft: true, tree, photos: [] };
+  const plant = (await draft(tree)) ?? fresh;
   const room = MOST_PHOTOS - plant.photos.length;
   if (files.length > room)
     toast(t("Up to {most} photos go together; the rest were left out.", { most: MOST_PHOTOS }));

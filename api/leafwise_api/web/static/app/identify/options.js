@@ -64,13 +64,17 @@ export function optionFields() {
   return h("div.pair", field(t("Region"), where), field(t("Show"), howMany));
 }
 
+const answerFields = () => ({ top_k: topK(), lang: language().names[0] });
+
+export const optionsIn = (region) => ({ ...answerFields(), region });
+
 /**
  * The request's fields. Unless the user chose a region, it names none and the server decides.
  * A photo's own place goes before the phone's, which is read now, since it may be sent from elsewhere.
  */
 export async function chosenOptions(photos) {
-  const [fields, chosen] = [{ top_k: topK(), lang: language().names[0] }, place()];
-  if (![AUTOMATIC, HERE].includes(chosen)) return { ...fields, region: chosen };
+  const [fields, chosen] = [answerFields(), place()];
+  if (![AUTOMATIC, HERE].includes(chosen)) return optionsIn(chosen);
   if (chosen === AUTOMATIC && !(await mayUsePosition())) return fields;
   try {
     const { lat, lon } =

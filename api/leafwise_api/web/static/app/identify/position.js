@@ -7,11 +7,16 @@ const EXACT = { timeout: 20_000, maximumAge: 5000, enableHighAccuracy: true };
 
 export const canLocate = isSecureContext && "geolocation" in navigator;
 
+const placeIn = ({ coords }) => ({
+  lat: coords.latitude,
+  lon: coords.longitude,
+  accuracy_m: coords.accuracy,
+});
+
 const read = (options) =>
   new Promise((resolve, reject) => {
     const fail = () => reject(new Error(t("Your position is not available.")));
-    const found = ({ coords }) =>
-      resolve({ lat: coords.latitude, lon: coords.longitude, accuracy_m: coords.accuracy });
+    const found = (position) => resolve(placeIn(position));
     // The browser's own timeout does not run while it waits for permission.
     setTimeout(fail, 2 * options.timeout);
     navigator.geolocation.getCurrentPosition(found, fail, options);
@@ -19,6 +24,15 @@ const read = (options) =>
 
 export const roughPosition = (timeout = 10_000) => read({ timeout, maximumAge: 300_000 });
 export const exactPosition = () => read(EXACT);
+
+/** Calls `moved` with each exact position, until `signal` aborts. The browser may ask first. */
+export function followPosition(moved, failed, signal) {
+  if (signal.aborted) return;
+  const watch = navigator.geolocation.watchPosition((it) => moved(placeIn(it)), failed, EXACT);
+  signal.addEventListener("abort", () => navigator.geolocation.clearWatch(watch));
+}
+
+export const isPositionOff = () => load("note_places") === false;
 
 /** The user's setting; without one, whether the browser gives the position without asking. */
 export async function mayUsePosition() {

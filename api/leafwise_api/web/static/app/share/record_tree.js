@@ -23,8 +23,20 @@ const audience = () =>
     "The admins of this service see the photos, the exact place, the time and your notes. They may publish them under this licence, for instance on GBIF, and add the photos to the library.",
   );
 
+export const consent = () =>
+  checkbox("consent", [t("Share this record. I took these photos."), h("small", audience())], {
+    required: true,
+  });
+
+/** Queues the observation, and keeps its credit for the next. */
+export async function record(plant, fields, shown) {
+  if (!(await observations.add(plant, fields, shown)))
+    toast(t("Saved on this phone. It will be sent as soon as that is possible."));
+  save("tree_credit", { credit: fields.credit, licence: fields.licence });
+}
+
 /** The time of the first photo that has one. */
-function timeOf(photos) {
+export function timeOf(photos) {
   const at = photos.find(({ taken }) => taken?.at)?.taken.at;
   // A camera that names no zone is taken to keep this device's time.
   return !at || /[+-]\d\d:\d\d$/.test(at) ? at : zoned(new Date(at));
@@ -59,9 +71,7 @@ export function recordTree(plant, { shared, signal }) {
     const fields = { ...treeRequest(known, values), ...speciesRequest({ id, ...shown }) };
     if ((await readShared())(plant).observation)
       throw new Error(t("This tree has been recorded meanwhile."));
-    if (!(await observations.add(plant, fields, shown)))
-      toast(t("Saved on this phone. It will be sent as soon as that is possible."));
-    save("tree_credit", { credit: values.credit, licence: values.licence });
+    await record(plant, fields, shown);
     go("/trees", { replace: true });
   }
 
@@ -81,9 +91,7 @@ export function recordTree(plant, { shared, signal }) {
       { label: t("Record"), style: ".primary.wide", submit },
       speciesChoice(offered, choices),
       treeFields(known, placeOnceKnown(plant.id, signal)),
-      checkbox("consent", [t("Share this record. I took these photos."), h("small", audience())], {
-        required: true,
-      }),
+      consent(),
     ),
   );
 }

@@ -5,6 +5,7 @@ import { zoned } from "../../lib/format.js";
 import { button, field, input, select } from "../../lib/forms.js";
 import { t } from "../../lib/language.js";
 import { load } from "../../lib/saved.js";
+import { factFields, factsRequest, numberIn } from "../../lib/tree_facts.js";
 import { allowPosition, canLocate, exactPosition } from "../identify/position.js";
 
 /** The option that leaves the species to the server, or to an admin if the server is not sure. */
@@ -30,6 +31,16 @@ const written = ({ lat, lon, accuracy_m: accuracy }) => ({
   lon: rounded(lon, 7),
   accuracy_m: rounded(accuracy, 1),
 });
+
+export const noteFields = (known) => [
+  field(t("Notes"), h("textarea", { name: "notes", rows: 2, maxlength: 2000 }, known.notes)),
+  field(
+    t("Credit"),
+    input("credit", { value: known.credit, maxlength: 200, autocomplete: "name" }),
+    t("Optional. Published with the record."),
+  ),
+  field(t("Licence"), select("licence", licences(), known.licence)),
+];
 
 /**
  * `known` is an observation, or as much of one as is known. `photosPlace` is a new one's, a promise.
@@ -93,13 +104,8 @@ export function treeFields(known, photosPlace = null) {
       input("tree_id", { value: known.tree_id, maxlength: 100 }),
       t("Optional, such as the number on its tag."),
     ),
-    field(t("Notes"), h("textarea", { name: "notes", rows: 2, maxlength: 2000 }, known.notes)),
-    field(
-      t("Credit"),
-      input("credit", { value: known.credit, maxlength: 200, autocomplete: "name" }),
-      t("Optional. Published with the record."),
-    ),
-    field(t("Licence"), select("licence", licences(), known.licence)),
+    factFields(known),
+    noteFields(known),
   ];
 }
 
@@ -110,9 +116,10 @@ export function treeRequest(known, values) {
   return {
     lat: Number(values.lat),
     lon: Number(values.lon),
-    accuracy_m: values.accuracy_m === "" ? null : Number(values.accuracy_m),
+    accuracy_m: numberIn(values.accuracy_m),
     observed_at: isAsKnown ? known.observed_at : zoned(new Date(values.observed_at)),
     ...{ tree_id, notes, credit, licence },
+    ...factsRequest(values),
   };
 }
 

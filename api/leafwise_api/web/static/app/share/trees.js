@@ -2,13 +2,16 @@
 
 import { h } from "../../lib/dom.js";
 import { latin, moment } from "../../lib/format.js";
-import { form } from "../../lib/forms.js";
+import { checkbox, form } from "../../lib/forms.js";
 import { rich, t } from "../../lib/language.js";
 import { go } from "../../lib/router.js";
 import { toast } from "../../lib/toast.js";
+import { changedFields } from "../../lib/tree_facts.js";
 import { backLink, badge, blank, link, notice } from "../../lib/widgets.js";
 import { explain } from "../errors.js";
+import * as register from "../register/register.js";
 import * as plants from "../sync/plants.js";
+import * as store from "../sync/store.js";
 import { listScreen, pictureOf, readList, withdrawer } from "./shared_list.js";
 import { waitingBadge } from "./shared_notices.js";
 import { isFrom, nameOf, observations } from "./sharing.js";
@@ -25,12 +28,15 @@ const consequence = () =>
     "The record and its photos go from the server. Copies that have been published stay where they are.",
   );
 
+const isGone = ({ state }) => state === "gone";
+
 const summary = (item) =>
   h(
     "div",
-    nameOf(item) ? latin(nameOf(item)) : t("Not named yet"),
+    isGone(item) ? t("The tree is gone") : nameOf(item) ? latin(nameOf(item)) : t("Not named yet"),
     h("small", item.tree_id && `${item.tree_id} · `, moment(item.observed_at)),
     !nameOf(item) &&
+      !isGone(item) &&
       !item.task &&
       h("small", t("Leafwise was not sure. You or an admin can name it.")),
     item.corrected &&
@@ -56,14 +62,26 @@ export async function trees(context) {
     { symbol: "pin", title: t("No trees recorded yet"), text },
     link("#/", t("Identify a plant"), ".primary"),
   );
-  return listScreen(t("Your trees"), await readList(observations, context), row, empty);
+  if (!context.isRedraw) register.refresh();
+  const hasRegister = await store.watched(
+    context,
+    async () => (await register.read()).items.length > 0,
+  );
+  const screen = listScreen(t("Your trees"), await readList(observations, context), row, empty);
+  const nearby = h("div.actions", link("#/register", t("Trees near you"), ".primary.wide", "pin"));
+  if (hasRegister) screen.querySelector("h1").after(nearby);
+  return screen;
 }
 
 /** Only what the user changed is sent, since a change can undo an admin's confirmation. */
-function changedFields(before, after) {
-  const changed = Object.keys(after).filter((name) => after[name] !== before[name]);
-  if (changed.includes("lat") || changed.includes("lon")) changed.push("lat", "lon");
-  return Object.fromEntries(changed.map((name) => [name, after[name]]));
+function changesOf(item, ...forms) {
+  const [before, after] = forms.map((values) => ({
+    ...treeRequest(item, values),
+    state: values.gone ? "gone" : "standing",
+  }));
+  const changed = changedFields(before, after);
+  const hasMoved = "lat" in changed || "lon" in changed;
+  return hasMoved ? { ...changed, lat: after.lat, lon: after.lon } : changed;
 }
 
 export async function tree({ params }) {
@@ -76,7 +94,7 @@ export async function tree({ params }) {
   const leave = () => go("/trees", { replace: true });
 
   async function submit(values) {
-    const changes = changedFields(treeRequest(item, before), treeRequest(item, values));
+    const changes = changesOf(item, before, values);
     let shown = {};
     if (values.choice !== before.choice || values.species !== before.species) {
       const { id, ...named } = await chosenSpecies(offered, values);
@@ -97,6 +115,8 @@ export async function tree({ params }) {
       more: nameOf(item) ? [] : [unnamed()],
     }),
     treeFields(item),
+    (item.tree_id || isGone(item)) &&
+      checkbox("gone", t("The tree is gone"), { checked: isGone(item) }),
   );
   const before = Object.fromEntries(new FormData(editing));
   const asking = { title: t("Withdraw this record?"), text: consequence(), next: leave };

@@ -1,6 +1,7 @@
 // Bringing the plants on this device into line with the server's history: names that changed,
 // credits that were withdrawn, and what another phone has added or deleted.
 
+import * as register from "../register/register.js";
 import { contributions, observations } from "../share/sharing.js";
 import { refreshList } from "./lists.js";
 import * as plants from "./plants.js";
@@ -72,10 +73,11 @@ async function readHistory(sender) {
   };
 }
 
-/** Reads all three lists. It never fails: a list that cannot be read gets a `problem`. */
+/** Reads all the lists. It never fails: a list that cannot be read gets a `problem`. */
 export const catchUp = () =>
   Promise.all([
     refreshList("history", readHistory),
     contributions.refresh(),
     observations.refresh(),
+    register.refresh(),
   ]);

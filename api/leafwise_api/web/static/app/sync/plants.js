@@ -1,7 +1,8 @@
 // The plants that this person has photographed: having them identified, and deleting them.
 //
 // A plant is `{id, at, photos}`, each photo as shrink.js makes it; the bytes go once the server
-// has answered. It is a `draft` until it is asked about, and then has
+// has answered. It is a `draft`, perhaps of a `tree` of the register, until it is asked about.
+// Then it has
 //   fields, once       the rest of the request, and its idempotency key
 //   asked              how many photos the request has
 //   remote, result     the identification that is shown
