@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/leafwise
 WORKDIR /source
 COPY . .
-RUN /opt/leafwise/bin/pip install --no-cache-dir -c constraints.txt '.[heic,s3]'
+RUN /opt/leafwise/bin/pip install --no-cache-dir -c constraints.txt '.[heic,gis,s3]'
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home leafwise \

@@ -35,9 +35,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv --clear .venv
 
 .venv/.service: pyproject.toml constraints.txt $(BIN)/pip
-	$(PIP) --editable '.[heic,s3,plots]'
+	$(PIP) --editable '.[heic,gis,s3,plots]'
 	@touch $@
 
 .venv/.development: pyproject.toml constraints.txt $(BIN)/pip
-	$(PIP) --editable '.[heic,s3,plots,dev]'
+	$(PIP) --editable '.[heic,gis,s3,plots,dev]'
 	@touch .venv/.service $@

@@ -29,6 +29,7 @@ from leafwise_api.routes import (
     senders,
     species,
     specimens,
+    tree_files,
     trees,
 )
 from leafwise_api.routes.blueprint import IdConverter
@@ -41,6 +42,7 @@ _BLUEPRINTS = (
     contributions.blueprint,
     observations.blueprint,
     trees.blueprint,
+    tree_files.blueprint,
     senders.blueprint,
     species.blueprint,
     regions.blueprint,

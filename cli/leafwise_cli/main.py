@@ -40,6 +40,7 @@ _COMMANDS = {
     "species": "species:command",
     "specimens": "specimens:command",
     "study": "study:command",
+    "trees": "trees:command",
     "worker": "service:worker",
 }
 

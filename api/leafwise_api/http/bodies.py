@@ -15,7 +15,7 @@ from leafwise.errors import TooLargeError
 from leafwise_api.http.body_limits import BoundedRequest
 
 # A part is a file by its name. Many HTTP libraries send files without a filename, and text with.
-FILE_FIELDS = frozenset({"photo", "images", "archive", "checklist"})
+FILE_FIELDS = frozenset({"photo", "images", "archive", "checklist", "register"})
 
 _MULTIPART = "multipart/form-data"
 _URLENCODED = "application/x-www-form-urlencoded"

@@ -1,4 +1,4 @@
-"""The multipart forms: photos, a leaf set and a checklist. Only these schemas import Flask."""
+"""The multipart forms: photos, a leaf set, a checklist and a register. Only these import Flask."""
 
 from pathlib import PurePosixPath
 from typing import IO, Annotated, Any
@@ -12,6 +12,7 @@ from leafwise.leafsets.files import named_as_table
 from leafwise.leafsets.tables.choices import parse_columns
 from leafwise.photos.hint import Hint, parse_hint
 from leafwise.photos.organs import Organ
+from leafwise.registers.records import Answers
 from leafwise.sources.licences import parse_licences
 from leafwise.sources.url_rows import DEFAULT_CAP
 from leafwise_api.schemas.contributions import Confirmation
@@ -182,3 +183,24 @@ class ChecklistForm(TableForm):
         examples=["scientificName"],
     )
     dry_run: bool = Field(False, description="Only report what it would change.")
+
+
+class RegisterForm(TableForm):
+    files: Annotated[
+        list[UploadFile], BeforeValidator(lambda value: value if isinstance(value, list) else [])
+    ] = Field(
+        alias="register",
+        min_length=1,
+        description="CSV, XLSX, GeoJSON or GeoPackage; or a Shapefile, as a ZIP or as its files.",
+    )
+    region: RegionSlug | None = Field(
+        None, description="Default: an export's own, else the key's, else the install's default."
+    )
+    crs: Name | None = Field(None, description="The coordinate system.", examples=["EPSG:25832"])
+    layer: Name | None = Field(None, description="Where the file has several.")
+    dry_run: bool = Field(False, description="Only report what it would change, with a preview.")
+    overwrite: bool = Field(False, description="Let the file win over newer confirmed visits.")
+
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.columns, self.crs, self.layer, self.accepted)

@@ -3,7 +3,6 @@
 import csv
 import datetime
 import io
-import json
 import re
 import warnings
 import zipfile
@@ -16,17 +15,19 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from leafwise.errors import InputError, TooLargeError
-from leafwise.formats import charsets
+from leafwise.formats import charsets, json_features
 
 HeaderTest = Callable[[list[str]], bool]
 _Record = tuple[int, list[str]]
+
+GEOMETRY = "(geometry)"  # the heading of a feature's own point, which is given as WKT
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first: commas also turn up inside numbers and names
 _SAMPLE_ROWS = 60
 _SAMPLE_LINES = 1000
 _MAX_LINES = 5_000_000
 _WORKBOOK_BYTES = 500_000_000
-_JSON_LETTERS = 200_000_000  # it is held whole
+_MAX_JSON_COLUMNS = 2000
 _JSON = re.compile(r'\{\s*"|\[\s*[{"]')
 _MARKUP = re.compile(r"(?i)<(\?xml|!doctype|html|kml|gpx|table)\b")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)( \(?\d.*|:.*)?")
@@ -49,6 +50,7 @@ class Sheet:
     delimiter: str  # empty for a workbook, and for JSON
     header_line: int
     notes: list[str]  # what was assumed or left out; complete once the rows have been read
+    crs: str = ""  # the coordinate system that the file declares
 
 
 def read_sheet(
@@ -63,16 +65,18 @@ def read_sheet(
     if is_workbook(source):
         delimiter, records = "", _workbook_records(source, is_header)
     else:
-        lines = _text_lines(source, notes)
-        head = list(islice(lines, _SAMPLE_LINES))
-        start_of_text = "".join(line[:200] for line in head[:20]).lstrip()
+        with open_binary(source) as stream, charsets.open_text(stream) as text:
+            text.reconfigure(errors="replace")
+            start_of_text = text.read(4000).lstrip()
         if _JSON.match(start_of_text):
-            return _json_sheet(chain(head, lines), notes)
+            return _json_sheet(source)
         if _MARKUP.match(start_of_text):
             raise InputError(
                 "This is KML, XML or a web page, and no table. Save it as CSV, XLSX or GeoJSON.",
                 "unreadable_table",
             )
+        lines = _text_lines(source, notes)
+        head = list(islice(lines, _SAMPLE_LINES))
         delimiter = _take_declared_delimiter(head) or _find_delimiter(head, is_header)
         records = _text_records(chain(head, lines), delimiter, strip)
     sample = list(islice(records, _SAMPLE_ROWS))
@@ -213,44 +217,68 @@ def _quoted_record(
         ) from error
 
 
-def _json_sheet(lines: Iterable[str], notes: list[str]) -> Sheet:
+def _json_sheet(source: Path | bytes) -> Sheet:
     """A row for each feature of GeoJSON or Esri's JSON, or for each object of a list."""
-    text = io.StringIO()
-    for line in lines:
-        if text.write(line) and text.tell() > _JSON_LETTERS:
+    members: dict[str, Any] = {}
+    notes = ["The file is JSON, so a line's number counts its features."]
+
+    def records() -> Iterator[dict[str, object]]:
+        try:
+            with open_binary(source) as stream, charsets.open_text(stream) as text:
+                notes[1:] = charsets.assumed(text.encoding)
+                yield from map(_json_cells, json_features.features(text, members))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(
+                "This JSON is damaged, or is no GeoJSON FeatureCollection. Save it as CSV.",
+                "unreadable_table",
+            ) from error
+
+    keys: dict[str, object] = {}
+    for count, record in enumerate(records(), 1):
+        keys |= record
+        if count > _MAX_LINES or len(keys) > _MAX_JSON_COLUMNS:
             raise TooLargeError(
-                f"JSON may have {_JSON_LETTERS // 10**6} MB at most. Save it as CSV.",
+                f"JSON may have {_MAX_LINES:,} features and {_MAX_JSON_COLUMNS:,} columns at most.",
                 "table_too_large",
             )
-    try:
-        whole = json.loads(text.getvalue())
-        features = whole if isinstance(whole, list) else whole["features"]
-        rows = [_json_cells(feature) for feature in features]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        where = f" near line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(
-            f"This JSON is damaged{where}, or is no GeoJSON FeatureCollection. Save it as CSV.",
-            "unreadable_table",
-        ) from error
-    header = list(dict.fromkeys(chain.from_iterable(rows)))
-    if not header:
+    if not keys:
         raise InputError("The table is empty.", "empty_table")
-    cells = ([_cell_text(row.get(key)) for key in header] for row in rows)
-    notes.append("The file is JSON, so a line's number counts its features.")
-    return Sheet(header, enumerate(cells, 1), "", 0, notes)
+    header = sorted(keys, key=GEOMETRY.__eq__)
+    rows = ([cell_text(record.get(key)) for key in header] for record in records())
+    return Sheet(header, enumerate(rows, 1), "", 0, notes, _json_crs(members))
 
 
 def _json_cells(feature: dict[str, Any]) -> dict[str, object]:
     cells = dict(feature.get("properties", feature.get("attributes", feature)) or {})
+    if "id" in feature:
+        cells.setdefault("id", feature["id"])
     if "geometry" in feature:
-        shape = feature["geometry"] or {}
-        point: list[object] = shape["coordinates"] if shape.get("type") == "Point" else []
-        longitude, latitude = point[:2] or (None, None)
-        cells = cells | {"longitude": longitude, "latitude": latitude} | cells
+        cells[GEOMETRY] = _point_text(feature["geometry"] or {})
     return {
-        key: "; ".join(map(_cell_text, value)) if isinstance(value, list) else value
+        key: "; ".join(map(cell_text, value)) if isinstance(value, list) else value
         for key, value in cells.items()
     }
+
+
+def _point_text(shape: dict[str, Any]) -> str:
+    kind, point = shape.get("type", "Point"), shape.get("coordinates")
+    if kind == "MultiPoint" and point and len(point) == 1:
+        kind, point = "Point", point[0]
+    if kind != "Point":
+        return str(kind).upper()
+    x, y, *_ = point or (shape.get("x"), shape.get("y"))
+    return "" if x is None else f"POINT ({x} {y})"
+
+
+def _json_crs(members: dict[str, Any]) -> str:
+    match members:
+        case {"crs": {"properties": {"name": str(name)}}}:
+            return name
+        case {"crs": {"properties": {"code": code}}}:
+            return f"EPSG:{code}"
+        case {"spatialReference": {"latestWkid": code}} | {"spatialReference": {"wkid": code}}:
+            return f"EPSG:{code}"
+    return ""
 
 
 def _workbook_records(source: Path | bytes, is_header: HeaderTest | None) -> Iterator[_Record]:
@@ -258,7 +286,7 @@ def _workbook_records(source: Path | bytes, is_header: HeaderTest | None) -> Ite
 
     def records(sheet: Any) -> Iterator[_Record]:
         sheet.reset_dimensions()  # some programs record the size wrongly
-        rows = ([_cell_text(cell) for cell in row] for row in sheet.values)
+        rows = ([cell_text(cell) for cell in row] for row in sheet.values)
         return ((line, row) for line, row in enumerate(rows, 1) if any(row))
 
     def merit(sheet: Any) -> tuple[bool, bool, bool, bool]:
@@ -293,7 +321,7 @@ def _workbook_records(source: Path | bytes, is_header: HeaderTest | None) -> Ite
         ) from error
 
 
-def _cell_text(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:

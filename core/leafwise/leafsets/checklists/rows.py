@@ -47,7 +47,8 @@ _COLUMNS_OF_TAXA = {
     "description_credit": "descriptioncredit descriptionsource credit attribution",
     "link": "link url specieslink speciesurl wikipediaurl wikipedia website references",
 }
-_OCCURRENCES = "occurrenceid basisofrecord decimallatitude latitude eventdate observedon treeid"
+_OCCURRENCES = """occurrenceid basisofrecord decimallatitude latitude geometry eventdate observedon
+    treeid"""
 _SYNONYMS = "synonyms synonym synonyme synonymes sinonimos"
 _GBIF_TAXON = "gbiftaxonkey gbiftaxonid gbifusagekey usagekey taxonkey nubkey specieskey"
 _OUTSIDE_IDS = {
