@@ -5,7 +5,7 @@ from typing import IO, Annotated, Any
 
 from apiflask.fields import UploadFile
 from flask import request
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from leafwise.errors import InputError
 from leafwise.leafsets.files import named_as_table
@@ -186,10 +186,8 @@ class ChecklistForm(TableForm):
 
 
 class RegisterForm(TableForm):
-    files: Annotated[
-        list[UploadFile], BeforeValidator(lambda value: value if isinstance(value, list) else [])
-    ] = Field(
-        alias="register",
+    files: list[UploadFile] = Field(
+        alias="register",  # which every pydantic model has as a method
         min_length=1,
         description="CSV, XLSX, GeoJSON or GeoPackage; or a Shapefile, as a ZIP or as its files.",
     )
@@ -200,6 +198,12 @@ class RegisterForm(TableForm):
     layer: Name | None = Field(None, description="Where the file has several.")
     dry_run: bool = Field(False, description="Only report what it would change, with a preview.")
     overwrite: bool = Field(False, description="Let the file win over newer confirmed visits.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_files(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """APIFlask looks for files by a field's name, and not by its alias."""
+        return values | {"register": request.files.getlist("register")}
 
     @property
     def answers(self) -> Answers:

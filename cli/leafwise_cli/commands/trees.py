@@ -35,9 +35,7 @@ Query = TypeVar("Query", bound=TreeFilter)
 _PAGE = 1000
 _TABLE_ROWS = 100
 _REASONS_SHOWN = 20
-_LISTED = (
-    "tree_id scientific_name latitude longitude girth_cm height_m state last_visit photo_check"
-)
+_LISTED = "tree_id scientific_name girth_cm height_m state last_visit photo_check"
 
 
 @click.group()
@@ -183,7 +181,7 @@ def _trees(state: State, query: TreeQuery) -> Iterator[Tree]:
 )
 @json_option
 def list_(limit: int | None, as_json: bool, **options: Any) -> None:
-    """List trees, with their exact places."""
+    """List trees. As JSON, each has all its fields and its exact place."""
     query = _parsed(TreeQuery, options)
     with closing(open_state()) as state:
         trees = _trees(state, query)
@@ -191,7 +189,7 @@ def list_(limit: int | None, as_json: bool, **options: Any) -> None:
             output.print_each(islice(trees, limit))
             return
         rows = [each.model_dump() for each in islice(trees, limit or _TABLE_ROWS)]
-        fields = _LISTED.replace("latitude longitude", "distance_m") if query.near else _LISTED
+        fields = f"{_LISTED} distance_m" if query.near else _LISTED
         plain = [{k: f"{v:.7g}" if type(v) is float else v for k, v in r.items()} for r in rows]
         output.print_list(list(plain), fields)
         if next(trees, None):

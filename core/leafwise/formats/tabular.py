@@ -245,7 +245,7 @@ def _json_sheet(source: Path | bytes) -> Sheet:
         raise InputError("The table is empty.", "empty_table")
     header = sorted(keys, key=GEOMETRY.__eq__)
     rows = ([cell_text(record.get(key)) for key in header] for record in records())
-    return Sheet(header, enumerate(rows, 1), "", 0, notes, _json_crs(members))
+    return Sheet(list(map(cell_text, header)), enumerate(rows, 1), "", 0, notes, _json_crs(members))
 
 
 def _json_cells(feature: dict[str, Any]) -> dict[str, object]:
@@ -326,7 +326,7 @@ def cell_text(value: object) -> str:
         value = value.date()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    text = "" if value is None else str(value)
+    text = "" if value is None else str(value).encode(errors="replace").decode()  # JSON's \ud800
     return text.replace("_x000D_", "").replace("\0", "").strip()  # Excel's CR, and padding
 
 

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from leafwise.errors import InputError
 from leafwise.formats.tabular import GEOMETRY
 from leafwise.leafsets.tables.choices import Columns, named
 from leafwise.leafsets.tables.columns import has_value, header_key
+from leafwise.leafsets.tables.species_column import names_column
 from leafwise.registers.records import EXPORTED, Question
 
 OTHER = "other"  # kept as it is
@@ -21,31 +22,22 @@ FIELDS = (
     *("tree_id", "species", "genus", "cultivar"),
     *_PLACES,
     *(f"{size}_{unit}" for size in ("girth", "diameter") for unit in ("cm", "m", "mm", "in")),
-    *(
-        "girth_ft",
-        "height_m",
-        "height_cm",
-        "height_ft",
-        "condition",
-        "planted",
-        "state",
-        OTHER,
-        IGNORED,
-    ),
+    *("girth_ft", "height_m", "height_cm", "height_ft"),
+    *("condition", "planted", "state", OTHER, IGNORED),
 )
 _ALSO_CALLED = {"scientific_name": "species", "lat": "latitude", "lon": "longitude"}
 # What a column can only be taken for once its unit or its order is known.
 _UNSETTLED = ("girth", "diameter", "height", "position")
 
 # Each list is in order of preference, in the form that `header_key` gives.
-NUMBERS = """treeid treenumber treeno treenr treenum treetag treeref treecode idtree baumid baumnr
+_NUMBERS = """treeid treenumber treeno treenr treenum treetag treeref treecode idtree baumid baumnr
     baumnummer idbaum baumkennung katasternummer katasternr boomid boomnummer boomnr idarbre
     numeroarbre numarbre noarbre codearbre idbase idarbol numeroarbol codigoarbol idalbero
     codicealbero idarvore tradid tradnummer traeid idpianta organismid assetid assetnumber assetno
-    assetnum comid gisid structid tagnumber tagno tag siteid facilityid inventoryid uniqueid
-    objektid objektnummer objektnr elementnummer kennung identifiant identificador codigo codi
-    codice id nummer number numero nr no num n ref reference lfdnr standortnr standortnummer code
-    uuid globalid objectid gid ogcfid fid"""
+    assetnum comid gisid unitid structid tagnumber tagno tag siteid facilityid inventoryid uniqueid
+    objektid objektnummer objektnr elementnummer kennung identifier identifiant identificador
+    codigo codi codice id nummer number numero nr no num n ref reference lfdnr standortnr
+    standortnummer empno code uuid globalid objectid gid ogcfid fid"""
 _HEADINGS = {
     "latitude": """latitude lat decimallatitude breitengrad geobreite geografischebreite
         geographischebreite breite latitud latitudine breedtegraad gpslat gpslatitude latwgs84
@@ -53,13 +45,10 @@ _HEADINGS = {
     "longitude": """longitude lon lng long decimallongitude langengrad laengengrad geolange
         geografischelange geographischelange lange laenge longitud longitudine lengtegraad gpslon
         gpslong gpslongitude lonwgs84 longwgs84 wgs84lon longitudewgs84 londd longdd xlon lonx""",
-    "condition": """condition treecondition health treehealth overallcondition zustand baumzustand
-        vitalitat vitalitaet vitalitatsstufe gesundheit conditie vitaliteit etatsanitaire
-        etatphytosanitaire sante estadofitosanitario estadosanitario condicion condizione""",
-    "state": "state status treestatus baumstatus statut etat estado stato toestand",
-    "planted": """planted gepflanzt geplant plante plantado yearplanted plantyear plantingyear
-        dateplanted plantdate planteddate plantingdate pflanzjahr pflanzdatum plantjaar
-        jaarvanaanleg anneeplantation anneedeplantation dateplantation datedeplantation""",
+    "condition": """condition treecondition health treehealth overallcondition
+        physiologicalcondition zustand baumzustand vitalitat vitalitaet vitalitatsstufe gesundheit
+        conditie vitaliteit etatsanitaire etatphytosanitaire sante estadofitosanitario
+        estadosanitario condicion condizione""",
     "genus": "genus genusname gattung gattungbot gattungsname genre genero genere geslacht",
 }
 _AXIS = r"(?:geo|point|pos|position|coord\w*?|koord\w*?|utm\d*n?|etrs(?:89)?|gk|rd|wgs84|lv95|sp)*"
@@ -75,12 +64,12 @@ _PATTERNS = {
 # The first pattern of each is English, where a bare number may be in inches or feet.
 _SIZES = {
     "girth": (
-        r"(?:tree|trunk|stem)?(?:girth|circumference|circ|gbh|cbh)(?:atbreastheight)?",
+        r"(?:tree|trunk|stem)?(?:girth|circumference|circ|gbh|cbh)",
         r"(?:stamm|st|baum)?umf(?:ang|g|an|a)?|stu|(?:stam)?omtrek|circonference(?:dutronc|tronc)?"
         r"|circonferenza|circunferencia|perimetro(?:deltronco|tronco)?|perimetre|stamomfang|obwod",
     ),
     "diameter": (
-        r"(?:tree|trunk|stem)?(?:dbh|diam(?:eter)?)(?:(?:at)?breastheight|trunk)?",
+        r"(?:tree|trunk|stem)?(?:dbh|diam(?:eter)?)(?:trunk)?",
         r"(?:stamm|st|brusthohen)?durchm(?:esser)?|stammdurch|bhd|stamdiameter|dhp|dap"
         r"|diametre(?:dutronc|tronc)?|diametro(?:deltronco|tronco|fusto)?|srednica",
     ),
@@ -99,10 +88,14 @@ UNITS = {
 }
 _UNIT = "|".join(f"(?P<{unit}_>{words})" for unit, words in UNITS.items())
 _BREAST_HEIGHT = re.compile(
-    r"(?i)(?:\b(?:at|in|a|à|op) )?\b(?:1(?:[.,]\d+)? ?m|1[0-5]0 ?cm)\b.*?(?=[(\[]|$)"
+    r"(?i)(?:\b(?:at|in|a|à|op) )?\b(?:1(?:[.,]\d+)? ?m|1[0-5]0 ?cm)\b[^(\[]*"
+    r"|(?:at.?)?breast.?height"
 )
 _WKT = re.compile(r"(?i)(SRID=\d+;)?(MULTI)?POINT\b")
-_TWO_NUMBERS = re.compile(r"\W*\d+[.,]\d+[°\w]{0,2}[\s,;/|]+\W*\d+[.,]\d+\W*\w?")
+_TWO_NUMBERS = re.compile(r"[(\[ ]*[NSEW-]? ?\d[\d.,°'\" ]*[NSEW]?[ ,;/|]+[NSEW-]? ?\d[^a-z]*$")
+_FINE_NUMBER = re.compile(r"-?\d{1,3}[.,]\d{3}|.*°")
+# These may also be the width of a crown and the length of a pit.
+_ALSO_SIZES = ("breite", "lange", "laenge", "long")
 _SHAPEFILE_HEADING = 10  # letters
 
 
@@ -117,6 +110,11 @@ class Layout:
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     by_line: bool = False
+
+    @cached_property
+    def is_export(self) -> bool:
+        starts = {text[:_SHAPEFILE_HEADING].lower() for text in self.header}
+        return starts >= {"tree_id", "photo_chec", "last_visit"}
 
     def column(self, *fields: str) -> int | None:
         return next((at for at, each in self.fields.items() if each in fields), None)
@@ -147,8 +145,8 @@ class Layout:
 
 def is_header(row: Sequence[str]) -> bool:
     """Whether a row has two headings that a register would."""
-    numbers = NUMBERS.split()
-    return sum(header_key(text) in numbers or bool(_fields_of(text)) for text in row if text) > 1
+    known = (header_key(text) in _NUMBERS.split() or bool(_fields_of(text)) for text in row if text)
+    return sum(known) + names_column(row, None) > 1
 
 
 @lru_cache(maxsize=4096)
@@ -176,7 +174,7 @@ def find_fields(header: Sequence[str], sample: Sequence[Sequence[str]], said: Co
     _take_said(layout, said)
     if GEOMETRY in header and layout.column(*_PLACES) is None:
         layout.fields.setdefault(header.index(GEOMETRY), "wkt")
-    if is_export(header):
+    if layout.is_export:
         _take_exported(layout)
     if layout.column("tree_id") is None and not layout.by_line:
         _take_number(layout)
@@ -185,12 +183,16 @@ def find_fields(header: Sequence[str], sample: Sequence[Sequence[str]], said: Co
         if layout.column("wkt") is None and _mostly(_WKT, values):
             layout.fields[at] = "wkt"
     for name, words in _HEADINGS.items():
-        if layout.column(name) is None and (found := layout.headed(words)):
-            layout.fields[found[0]] = name
+        for at in layout.headed(words):
+            is_sure = header_key(header[at]) not in _ALSO_SIZES
+            if layout.column(name) is None and (
+                is_sure or _mostly(_FINE_NUMBER, layout.values(at))
+            ):
+                layout.fields[at] = name
     for at in layout.free():
         for name in _fields_of(header[at]):
             is_pair = name in ("lat_lon", "lon_lat", "x_y", "position")
-            if is_pair and not _mostly(_TWO_NUMBERS, layout.values(at)):
+            if name in _HEADINGS or (is_pair and not _mostly(_TWO_NUMBERS, layout.values(at))):
                 continue
             if (layout.of_kind if name in _SIZES else layout.column)(name) is None:
                 layout.fields[at] = name
@@ -223,11 +225,6 @@ def _take_said(layout: Layout, said: Columns) -> None:
     layout.said = set(layout.fields)
 
 
-def is_export(header: Sequence[str]) -> bool:
-    starts = {text[:_SHAPEFILE_HEADING].lower() for text in header}
-    return starts >= {"tree_id", "photo_chec", "last_visit"}
-
-
 def _take_exported(layout: Layout) -> None:
     """A kept column stays one, whatever it is called. What a GIS puts first may be the place."""
     own = {short: name for name in EXPORTED for short in (name, name[:_SHAPEFILE_HEADING])}
@@ -250,17 +247,16 @@ def _take_number(layout: Layout) -> None:
 
     def is_unique(at: int) -> bool:
         values = layout.values(at)
-        return 2 * len(values) > len(layout.sample) and len(values) - len(set(values)) <= max(
-            2, len(values) // 10
-        )
+        repeated = len(values) - len(set(values))
+        return 2 * len(values) > len(layout.sample) and repeated <= max(2, len(values) // 10)
 
-    headed = layout.headed(NUMBERS)
+    headed = layout.headed(_NUMBERS)
     # A GIS numbers its features anew whenever they are saved, so these cannot stand in for others.
     lasting = [at for at in headed if at not in layout.headed("objectid gid ogcfid fid")]
     if found := list(filter(is_unique, lasting or headed)):
         layout.fields[found[0]] = "tree_id"
         return
-    distinct = (at for at in layout.free() if is_unique(at) and layout.header[at] != GEOMETRY)
+    distinct = (at for at in layout.free() if len(set(layout.values(at))) == len(layout.sample))
     choices = {f"tree_id={layout.header[at]}": "" for at in [*distinct, *lasting][:8]}
     fault = "No column is headed as the trees' numbers."
     if lasting:

@@ -4,11 +4,13 @@ GDAL follows references in many formats, to other files and to the network. So i
 Shapefile that has been checked to be one, copied under our own name, and without its `.prj`.
 """
 
+import codecs
 import shutil
 import sqlite3
 import tempfile
 import warnings
 import zipfile
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
@@ -17,7 +19,6 @@ from pathlib import Path, PurePosixPath
 import shapely
 
 from leafwise.errors import InputError
-from leafwise.formats import charsets
 from leafwise.formats.tabular import GEOMETRY, HeaderTest, Sheet, cell_text, open_binary, read_sheet
 from leafwise.leafsets.archives import unpack
 from leafwise.leafsets.files import named_as_table
@@ -28,6 +29,7 @@ _GEOPACKAGE, _SHAPEFILE = b"SQLite format 3\0", b"\0\0\x27\x0a"
 _ZIP_LIMITS = Limits(photo_bytes=2_000_000_000, archive_bytes=500_000_000)
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".cpg", ".prj")
 _FEATURES_AT_ONCE = 5000
+_LONGEST_CELL = 50_000_000  # bytes, of which a computed column could ask for any number
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)  # by the flags of a GeoPackage's geometry
 _COUNTED = "A line's number counts the layer's features."
 
@@ -125,6 +127,7 @@ def _geopackage(database: sqlite3.Connection, layer: str | None) -> Sheet:
     """Only stored tables are read: a view or a virtual table is a program."""
     faults = (sqlite3.Error, LookupError, TypeError)
     with _as_damaged("GeoPackage", *faults):
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_CELL)
         database.execute("PRAGMA trusted_schema = OFF")
         listed = database.execute("SELECT name FROM sqlite_master WHERE type='table' AND rootpage")
         tables = {name: '"{}"'.format(name.replace('"', '""')) for (name,) in listed}
@@ -172,13 +175,10 @@ def _shapefile(files: Mapping[str, Path], name: str, folder: Path) -> Sheet:
                 "unreadable_table",
             )
     notes, encoding = [_COUNTED], None
-    if not parts[".cpg"]:
-        with (folder / "register.dbf").open("rb") as table:
-            table.seek(int.from_bytes(table.read(10)[8:], "little"))  # past its header
-            records = table.read(1 << 26).replace(b"\0", b" ").rstrip(b"\x1a")
-        words = b" ".join(word for word in records.split() if not word.isascii())
-        encoding = (words and charsets.encoding_of(words)) or None
-        notes += charsets.assumed(encoding or "ascii")
+    if not parts[".cpg"] and _is_utf8(folder / "register.dbf"):
+        encoding = "utf-8"
+    elif not parts[".cpg"]:
+        notes.append("The Shapefile has no .cpg. If letters look wrong, save it again as UTF-8.")
     raw, errors = gis("pyogrio.raw"), gis("pyogrio.errors")
 
     def rows() -> Iterator[list[str]]:
@@ -205,3 +205,14 @@ def _shapefile(files: Mapping[str, Path], name: str, folder: Path) -> Sheet:
     table_rows = rows()
     crs = prj.read_text("utf-8-sig", "replace").strip() if prj else ""
     return Sheet(next(table_rows), enumerate(table_rows, 1), "", 0, notes, crs or "undefined")
+
+
+def _is_utf8(path: Path) -> bool:
+    """Many programs write UTF-8 and do not say so. GDAL would then read Latin-1."""
+    with path.open("rb") as table:
+        table.seek(int.from_bytes(table.read(10)[8:], "little"))  # past its header
+        try:
+            deque(codecs.iterdecode(iter(lambda: table.read(1 << 20), b""), "utf-8"), 0)
+        except UnicodeDecodeError:
+            return False
+    return True

@@ -11,8 +11,9 @@ from leafwise.registers.records import MAX_GIRTH_CM, MAX_HEIGHT_M
 
 _CENTIMETRES = {"cm": 1, "m": 100, "mm": 0.1, "in": 2.54, "ft": 30.48}
 _WORDS = {"cm": "centimetres", "m": "metres", "mm": "millimetres", "in": "inches", "ft": "feet"}
+_MANY = 20
 _VETERAN_CM = 300  # of girth
-_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
+_PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"([+-]?\d{1,3}([ .,'’\u00a0\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _THOUSANDS_OR_NOT = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(rf"(?i)(.*\d) ?({'|'.join(UNITS.values())})\.?")
@@ -112,7 +113,9 @@ def _only_unit(layout: Layout, at: int, name: str, *, is_metric: bool) -> str:
     fits = [u for u in units if low <= middle * _CENTIMETRES[u] * size.per_centimetre <= high]
     if fits == ["cm", "mm"] and not is_english and middle * size.per_centimetre < _VETERAN_CM:
         fits.pop()  # these would be saplings, and only English registers are known to use mm
-    if len(fits) == 1:
+    # Some towns give a height as a class from 1 to 8.
+    may_be_classes = name == "height" and len(values) >= _MANY and set(values) <= set(range(9))
+    if len(fits) == 1 and not may_be_classes:
         layout.notes.append(
             f"'{heading}' gives no unit. Its middle value is {middle:g}, so it was read as "
             f"{_WORDS[fits[0]]}."

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import permutations
 from statistics import median
-from typing import Any
 
 from leafwise.errors import InputError
 from leafwise.formats.tabular import GEOMETRY
 from leafwise.leafsets.tables.columns import has_value
-from leafwise.registers.columns import IGNORED, OTHER, Layout, is_export
+from leafwise.registers.columns import IGNORED, OTHER, Layout
 from leafwise.registers.numbers import number
 from leafwise.registers.records import Question, gis
 
@@ -24,13 +24,18 @@ _POINT = re.compile(
     r"(?i)(?:SRID=(\d+);)?(?:MULTI)?POINT ?Z?M? ?\(+ *([^\s(),]+) +([^\s(),]+)[^,]*"
 )
 _CODE = re.compile(r"(?i)(?:(?:urn:.*:|https?://.*/)?(EPSG|ESRI)[:/ ](?:[\d.]*[:/])?)?(\d{4,6})")
+_COORDINATE = re.compile(r"-?(\d{1,3}[.,]\d{4,}|\d{5,8}[.,]\d+)")
+_COORDINATES = re.compile(rf"[(\[]?{_COORDINATE.pattern}[ ,;/|]+{_COORDINATE.pattern}[)\]]?")
 _NAMES_A_FILE = re.compile(r"(?i)=|PARAMETERFILE|PROJ4_GRIDS|GEOIDMODEL")
 _SEXAGESIMAL = re.compile(
-    r"([NSEWO-]?) ?([\d.,]+) ?[°º]?(?: ?([\d.,]+) ?['\u2032’](?: ?([\d.,]+) ?(?:\"|″|''))?)? ?([NSEW]?)"
+    r"([NSEW-]?) ?([\d.,]+) ?[°º]?(?: ?([\d.,]+) ?['\u2032’](?: ?([\d.,]+) ?(?:\"|″|''))?)?"
+    r" ?([NSEW]?)"
 )
+_NORTH_FIRST = re.compile(r"[^EW]*[NS].*[EW]")
 # Countries use one zone well beyond its bounds: Germany keeps UTM 32 up to 15° east.
 _BEYOND_ITS_AREA = 4.0  # degrees
 _NEAR_HOME = 1.0  # degrees
+_LONGEST = 200  # letters
 _DECIMALS = 8  # a millimetre
 
 
@@ -61,7 +66,7 @@ def _system(text: str) -> _System | None:
     try:
         crs = pyproj.CRS(name) if code else pyproj.CRS.from_wkt(text)
         if known := crs.to_authority():  # which also tells where it is used
-            name, crs = ":".join(known), pyproj.CRS(*[":".join(known)])
+            name, crs = ":".join(known), pyproj.CRS.from_authority(*known)
         if not (crs.is_projected or crs.is_geographic) or "undefined" in crs.name.lower():
             return None
         transformer = pyproj.Transformer.from_crs(crs, _DEGREES, always_xy=True)
@@ -78,7 +83,7 @@ def _coordinate(text: str) -> float | None:
     if (plain := number(text)) is not None or not (match := _SEXAGESIMAL.fullmatch(text)):
         return plain
     parts = [number(part or "0") for part in match.group(2, 3, 4)]
-    if None in parts or match[1] == "O":  # Ost or Oeste
+    if None in parts:
         return None
     value = sum((part or 0) / 60.0**place for place, part in enumerate(parts))
     return -value if set(match[1] + match[5]) & set("SW-") else value
@@ -100,7 +105,7 @@ class PlaceColumns:
 
     def written(self, row: Sequence[str]) -> Point | None:
         """The coordinates as the file has them. Registers write 0, 0 for a tree with no place."""
-        texts = [row[at] for at in self.columns]
+        texts = [row[at][:_LONGEST] for at in self.columns]
         if not any(map(has_value, texts)) or texts[0].upper().endswith("EMPTY"):
             return None
         parts = texts
@@ -143,23 +148,25 @@ def place_columns(
 
     `home` is somewhere in the region, if that is known. It tells the order of two coordinates.
     """
-    if (
-        system := _system(said) if said and _CODE.fullmatch(said.strip()) else None
-    ) is None and said:
+    system = _system(said) if said and _CODE.fullmatch(said.strip()) else None
+    if said and system is None:
         raise InputError(
             f"'{said[:60]}' is no known coordinate system. Give --crs a code such as EPSG:25832.",
             "unknown_crs",
         )
     kind = _best_kind(layout, is_projected=bool(system and system.name != _DEGREES))
     if kind is None:
+        _ask_if_any_look_like_coordinates(layout)
         return None
     columns = tuple(at for name in kind if (at := layout.column(name)) is not None)
+    first = next(iter(layout.values(columns[0])), "")[:_LONGEST]
+    if kind == ("position",) and _NORTH_FIRST.match(first):
+        layout.fields[columns[0]], kind = "lat_lon", ("lat_lon",)
     place = PlaceColumns(columns, kind[0] in ("lat_lon", "y_x"))
     middle = _middle(layout, place)
     titles = " and ".join(f"'{layout.header[at]}'" for at in columns)
     if layout.header[columns[0]] != GEOMETRY:
-        first = _POINT.fullmatch(next(iter(layout.values(columns[0])), ""))
-        declared = (first[1] or "") if first else ""
+        declared = (match[1] or "") if (match := _POINT.fullmatch(first)) else ""
     if system is None and declared:
         system = _system(declared)
     elif system is None and (middle is None or max(map(abs, middle)) <= 180):
@@ -178,10 +185,13 @@ def place_columns(
     place = replace(place, system=system)
     is_home = [_is_near(each, home) for each in ways]
     likely = is_home if any(is_home) else list(map(bool, ways))
+    # Surveyors call the northing X. A GIS never does, and a system's code comes from one.
+    is_open = kind == ("x", "y") and not (said or layout.is_export) and all(likely)
+    is_said = layout.said >= set(columns)
     if kind == ("position",) and likely.count(True) == 1:
         place = replace(place, is_north_first=likely[1])
         layout.fields[columns[0]] = _orders(layout, place)[likely[1]].partition("=")[0]
-    elif kind == ("position",) or not (likely[0] or (ways[0] and layout.said >= set(columns))):
+    elif kind == ("position",) or not (ways[0] and (is_said or (likely[0] and not is_open))):
         choices = zip(_orders(layout, place), ways, strict=True)
         layout.ask(
             f"The order of the coordinates in {titles} is unclear.",
@@ -196,7 +206,7 @@ def _best_kind(layout: Layout, *, is_projected: bool) -> tuple[str, ...] | None:
     columns = {kind: [at for at, f in layout.fields.items() if f in kind] for kind in every}
     whole = [kind for kind in every if len(columns[kind]) == len(kind)]
     # In an export, X and Y have been added by a GIS, in which the trees may have been moved.
-    prefers_x = is_projected or is_export(layout.header)
+    prefers_x = is_projected or layout.is_export
     best = max(
         whole,
         key=lambda kind: (
@@ -210,13 +220,31 @@ def _best_kind(layout: Layout, *, is_projected: bool) -> tuple[str, ...] | None:
     for kind, at in [(each, at) for each in every if each != best for at in columns[each]]:
         if kind not in whole and at in layout.said:
             raise InputError(f"A place needs both {' and '.join(kind)}.", "unknown_column")
-        is_ours = is_export(layout.header) or layout.header[at] == GEOMETRY
+        is_ours = layout.is_export or layout.header[at] == GEOMETRY
         layout.fields[at] = IGNORED if is_ours else OTHER
     return best
 
 
+def _ask_if_any_look_like_coordinates(layout: Layout) -> None:
+    """Under headings that are not known. A register must not lose its places without a word."""
+    singles, pairs = list[str](), list[str]()
+    for at in layout.free():
+        values = layout.values(at)
+        for pattern, found in ((_COORDINATE, singles), (_COORDINATES, pairs)):
+            if 2 * sum(bool(pattern.fullmatch(text)) for text in values) > len(values):
+                found.append(layout.header[at])
+    choices = {f"position={heading}": "both in one column" for heading in pairs}
+    for east, north in permutations(singles[:3], 2):
+        choices[f"x={east};y={north}"] = f"'{east}' is the longitude or easting"
+    if choices:
+        layout.ask(
+            "No column is headed as a place, but some hold what may be coordinates.",
+            choices | {";".join(f"{OTHER}={it}" for it in pairs + singles): "they are none"},
+        )
+
+
 def _middle(layout: Layout, place: PlaceColumns) -> Point | None:
-    points = []
+    points: list[Point] = []
     for row in layout.sample:
         with suppress(InputError):
             points += filter(None, [place.written(row)])
@@ -241,7 +269,7 @@ def _systems_for(point: Point, home: Point | None) -> dict[str, str]:
     choices = {_DEGREES: "degrees of WGS 84"} if max(map(abs, point)) <= 180 else {}
     if home is None or choices:
         return choices
-    pyproj: Any = gis("pyproj")
+    pyproj = gis("pyproj")
     here = pyproj.aoi.AreaOfInterest(home[0] - 3, home[1], home[0] + 3, home[1])
     for each in pyproj.database.query_crs_info("EPSG", "PROJECTED_CRS", here):
         system = _system(each.code)

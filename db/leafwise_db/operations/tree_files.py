@@ -107,7 +107,7 @@ def _somewhere_in(tx: Transaction, region: Region) -> Point | None:
     if region.area_digest:
         middle = shape(region.area).representative_point()
         return middle.x, middle.y
-    return next(((lon, lat) for lon, lat in tx.execute(placed.limit(1))), None)
+    return next(((it.lon, it.lat) for it in tx.execute(placed.limit(1))), None)
 
 
 def _spool(read: Register, spool: IO[str], outcome: Outcome) -> Counter[TreeName | None]:

@@ -121,6 +121,13 @@ class Importer:
                 continue
             before = tree._asdict()
             after = before | self._new_facts(tx, row, facts, before, histories.get(tree.id, []))
+            if (
+                after["species_id"] != tree.species_id
+                and "state" not in facts
+                and tree.state == "gone"
+            ):
+                reason = "It has a new name, but stays gone until a column `state` says `standing`."
+                self._remark("warnings", row, reason)
             extra = _merged(tree.extra, kept)
             if differing := _filled(extra).items() ^ _filled(tree.extra).items():
                 after["extra"] = extra
@@ -168,7 +175,7 @@ class Importer:
         before: Document,
         history: Sequence[TreeChange],
     ) -> Document:
-        new = {}
+        new: Document = {}
         for title, names in _GROUPS.items():
             if names[0] not in said or _is_same(names, said, before):
                 continue
