@@ -9,7 +9,7 @@ are top-1 / top-5, in per cent. Weights were fitted on the odd species of each t
 import argparse
 import os
 
-from benchmarks.recognition import accuracy, libraries, place, verdicts
+from benchmarks.recognition import accuracy, libraries, place, register, verdicts
 
 SECTIONS = {
     section.__name__: section
@@ -24,6 +24,7 @@ SECTIONS = {
         place.place,
         verdicts.verdicts,
         verdicts.no_plant,
+        register.photo_check,
         libraries.audit,
         libraries.refit_checks,
     )

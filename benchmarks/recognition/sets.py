@@ -25,6 +25,7 @@ class Sets:
     described: DescribedPhotos
     starter: Names
     genus_of: dict[int, str]
+    name_of: dict[int, str]
 
     def rows(self, *names):
         rows = self.described.photos.rows_of(map(_NAMES.index, names))
@@ -97,4 +98,5 @@ def sets():
     vectors = shipped_vectors(model)
     species = [numbers.setdefault(text.partition("\t")[0], len(numbers)) for text in vectors]
     starter = Names(np.array(species), np.array([*vectors.values()]), np.ones(len(species), bool))
-    return Sets(described, starter, {at: name.split()[0] for name, at in numbers.items()})
+    genus_of = {at: name.split()[0] for name, at in numbers.items()}
+    return Sets(described, starter, genus_of, {at: it.capitalize() for it, at in numbers.items()})

@@ -109,7 +109,7 @@ def name_key(text: str) -> str:
 
 
 def split_cultivar(name: str) -> tuple[str, str]:
-    """ "Acer platanoides 'Globosum'" is "Acer platanoides" and "Globosum". Without one, it is ""."""
+    """The name without its cultivar, and the cultivar without its quotes, or else ""."""
     parsed = parse_name(name)
     match = _CULTIVAR.search(parsed.scientific) if parsed.rank in ("genus", "species") else None
     if match is None:

@@ -7,9 +7,13 @@ from leafwise.names import agree
 
 Check = Literal["agrees", "contradicts", "cannot_tell"]
 
-# A name is contradicted if the answer leaves it no more than this probability.
-# `python -m benchmarks.recognition.photo_check` chooses it on half of wild-trees' species.
-CONTRADICTED_BELOW = 0.02
+# A name is contradicted if the answer leaves it less than this probability.
+# `python -m benchmarks.recognition photo_check` chooses them on half of wild-trees' species.
+_BELOW_WITH_ONE_PHOTO, _BELOW_WITH_SEVERAL = 0.01, 0.025
+
+
+def threshold(photos: int) -> float:
+    return _BELOW_WITH_ONE_PHOTO if photos == 1 else _BELOW_WITH_SEVERAL
 
 
 def support(name: str, results: Sequence[tuple[str, float]]) -> float:
@@ -17,21 +21,15 @@ def support(name: str, results: Sequence[tuple[str, float]]) -> float:
     return sum(score for other, score in results if agree(name, other))
 
 
-def most_support(name: str, results: Sequence[tuple[str, float]]) -> float:
-    """As `support`. A name that is not among the results may be the next after them."""
-    scores = [score for _, score in results]
-    return support(name, results) or min(*scores, max(0.0, 1 - sum(scores)))
-
-
-def check(
-    name: str,
-    results: Sequence[tuple[str, float]],
-    verdict: str,
-    below: float = CONTRADICTED_BELOW,
-) -> Check:
+def check(name: str, results: Sequence[tuple[str, float]], verdict: str, below: float) -> Check:
     """`results` are names and their scores, best first, from a library that knows the name."""
     if not results or verdict == "unknown_species":
         return "cannot_tell"
-    if support(name, results) > 0.5:
+    own, scores = support(name, results), [score for _, score in results]
+    if verdict == "confident":
+        return "agrees" if agree(name, results[0][0]) else "contradicts"
+    if own > 0.5:
         return "agrees"
-    return "contradicts" if most_support(name, results) < below else "cannot_tell"
+    # A name that is not among the results may be the next after them.
+    at_most = own or min(*scores, 1 - sum(scores))
+    return "contradicts" if at_most < below else "cannot_tell"

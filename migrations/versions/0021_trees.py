@@ -27,6 +27,7 @@ _OBSERVATIONS = sa.table(
     sa.column("observed_at", sa.DateTime(timezone=True)),
     sa.column("stays_sensitive", sa.Boolean),
     sa.column("answer", sa.JSON),
+    sa.column("photos", sa.JSON),
 )
 
 
@@ -199,12 +200,13 @@ def _checked(facts: dict[str, Any], visits: list[Any], species: _Species) -> dic
         apart = math.hypot(visit.lat - facts["lat"], east)
         return bool(visit.status == "confirmed" or apart <= _FAR_DEGREES)
 
-    answer, name = list(filter(is_trusted, visits))[-1].answer, species.name(facts)
+    last, name = list(filter(is_trusted, visits))[-1], species.name(facts)
+    answer, below = last.answer, photo_check.threshold(len(last.photos))
     results, checked = species.results(answer), dict[str, Any](photo_check="cannot_tell")
     if results:
         first = answer["results"][0]
         checked["answer_species_id"] = species.current(first["species"]).id
         checked["answer_score"] = first["score"]
     if name and photo_check.support(name, results):
-        checked["photo_check"] = photo_check.check(name, results, answer["verdict"])
+        checked["photo_check"] = photo_check.check(name, results, answer["verdict"], below)
     return checked

@@ -54,7 +54,7 @@ def update(tx: Transaction, slug: str, body: schemas.RegionChange) -> schemas.Re
 def delete(tx: Transaction, slug: str) -> None:
     """Remove a region that has no leaves
 
-    Its observations pass to the global library.
+    Its trees and observations pass to the global library.
     """
     operations.remove(tx, caller(), slug)
 

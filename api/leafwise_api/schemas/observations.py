@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from leafwise.photos.organs import Organ
+from leafwise.registers.records import MAX_GIRTH_CM, MAX_HEIGHT_M, MAX_TEXT
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.contributions import ContributionStatus
 from leafwise_api.schemas.fields import (
@@ -42,7 +43,7 @@ from leafwise_db.library import regions, species
 from leafwise_db.library.species import FALLBACK_LANGUAGE
 from leafwise_db.maps import Box
 from leafwise_db.observations import doubts, records, search
-from leafwise_db.observations.darwin_core import Dataset
+from leafwise_db.observations.darwin_core import Dataset, install_id
 from leafwise_db.observations.sensitive import REASONS, Lists
 from leafwise_db.operations.observations import Decision
 from leafwise_db.schema import tables
@@ -60,7 +61,7 @@ _Time = Annotated[
         examples=["2026-05-17T09:30:00+02:00"],
     ),
 ]
-TreeId = Annotated[str, Field(max_length=trees.MAX_TEXT, examples=["T-0412"])]
+TreeId = Annotated[str, Field(max_length=MAX_TEXT, examples=["T-0412"])]
 _Notes = Annotated[str, Field(max_length=2000, examples=["A hollow in the trunk"])]
 _Credit = Annotated[str, Field(max_length=200, description="Exports name the observer so.")]
 _Licence = Annotated[
@@ -83,11 +84,11 @@ _EMPTY = {
 
 class Measurements(Body):
     girth_cm: float | None = Field(
-        None, gt=0, le=trees.MAX_GIRTH_CM, description="Around the trunk.", examples=[142]
+        None, gt=0, le=MAX_GIRTH_CM, description="Around the trunk.", examples=[142]
     )
-    height_m: float | None = Field(None, gt=0, le=trees.MAX_HEIGHT_M, examples=[11.5])
+    height_m: float | None = Field(None, gt=0, le=MAX_HEIGHT_M, examples=[11.5])
     condition: str | None = Field(
-        None, max_length=trees.MAX_TEXT, description="In the register's words.", examples=["good"]
+        None, max_length=MAX_TEXT, description="In the register's words.", examples=["good"]
     )
     planted: bool | None = Field(None, description="False for one that came up by itself.")
     state: trees.TreeState | None = Field(None, examples=["standing"])
@@ -314,6 +315,7 @@ class ObservationExportQuery(ObservationFilter, InLanguage):
             self.title or f"Trees recorded{where} with Leafwise",
             self.publisher or f"The tree survey{where}",
             self.contact or "",
+            install_id(tx),
         )
 
 

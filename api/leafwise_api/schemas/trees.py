@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from leafwise.errors import InputError
 from leafwise.photo_check import Check
+from leafwise.registers.records import MAX_TEXT
 from leafwise_api.http.links import Links
 from leafwise_api.schemas.fields import (
     Body,
@@ -191,7 +192,7 @@ class TreeCorrection(MayNameSpecies, Measurements):
         examples=["3f9a1c0e7b5d4c28"],
     )
     new_species: NewSpecies = None
-    cultivar: str | None = Field(None, max_length=records.MAX_TEXT, examples=[None])
+    cultivar: str | None = Field(None, max_length=MAX_TEXT, examples=[None])
     latitude: Latitude | None = None
     longitude: Longitude | None = None
     sensitive: bool | None = Field(

@@ -8,6 +8,7 @@ import click
 from leafwise.errors import InputError
 from leafwise_api.schemas.regions import DefaultRegion, Region
 from leafwise_api.schemas.species import Species
+from leafwise_api.schemas.trees import Register
 from leafwise_cli.install import changing, operator, perform, reading
 from leafwise_cli.new_species import new_species_option, settle_new_species
 from leafwise_cli.output import json_option, print_json, print_list, say
@@ -15,7 +16,9 @@ from leafwise_db.access.keys import PUBLIC_ROLES
 from leafwise_db.library import regions, species
 from leafwise_db.observations import sensitive
 from leafwise_db.operations import regions as operations
+from leafwise_db.operations import trees
 from leafwise_db.paging import EVERYTHING
+from leafwise_db.schema import tables
 
 _FIELDS = "slug name is_default has_area specimens listed_species"
 
@@ -89,6 +92,26 @@ def sensitive_species(
 
 
 @command.command()
+@click.argument("slug")
+@click.option("--show/--hide", "shown", default=None, help="To app and contributor keys.")
+@json_option
+def register(slug: str, shown: bool | None, as_json: bool) -> None:
+    """Show a region's trees to apps or hide them, or say which it is. SLUG may be `global`.
+
+    An app key is public, so anyone can then read where they stand. Sensitive trees stay hidden.
+    """
+    if shown is not None:
+        perform(trees.show_to_apps, slug, shown)
+    with reading() as tx:
+        reply = Register.of(tx, tx.get_one(tables.Region, regions.resolve(tx, slug)))
+    if as_json:
+        print_json(reply)
+    else:
+        how = "shown to" if reply.shown_to_apps else "hidden from"
+        click.echo(f"The register of {reply.name} is {how} apps. Trees in it: {reply.trees:,}.")
+
+
+@command.command()
 @click.argument("slug", required=False)
 @click.option("--automatic", is_flag=True, help="Take back an earlier choice.")
 @json_option
@@ -123,7 +146,7 @@ def list_(as_json: bool) -> None:
 @command.command()
 @click.argument("slug")
 def remove(slug: str) -> None:
-    """Remove a region that has no leaves. Its observations pass to the global library."""
+    """Remove a region that has no leaves. Its trees and observations pass to the global library."""
     with changing() as tx:
         region = operations.remove(tx, operator(), slug)
         limited = regions.limited_keys(tx, region.id)

@@ -1,5 +1,7 @@
 """A Darwin Core Archive of occurrences, with the Multimedia extension and GBIF's profile of EML."""
 
+import hmac
+import json
 import math
 import re
 import zipfile
@@ -8,16 +10,17 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 from tempfile import TemporaryFile
-from uuid import NAMESPACE_URL, uuid5
+from uuid import NAMESPACE_URL, UUID, uuid5
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from leafwise.formats.zip_sink import Sink
 from leafwise.names import parse_name
-from leafwise_db.library import species
+from leafwise_db.library import revisions, species
 from leafwise_db.observations import published, records
 from leafwise_db.observations.published import Published
 from leafwise_db.schema.columns import now
+from leafwise_db.state import Transaction
 
 Link = Callable[[str], str]
 
@@ -29,6 +32,7 @@ _OCCURRENCE_TERMS = (
     *("decimalLatitude", "decimalLongitude", "geodeticDatum", "coordinateUncertaintyInMeters"),
     *("organismName", "occurrenceRemarks", "recordedBy", "associatedMedia"),
     *("dataGeneralizations", "informationWithheld", "license", "rightsHolder"),
+    *("organismID", "degreeOfEstablishment", "dynamicProperties"),
 )
 _MULTIMEDIA_TERMS = (
     *("type", "format", "identifier", "title", "created", "creator", "license", "rightsHolder"),
@@ -44,7 +48,14 @@ class Dataset:
     address: str  # of the service and the region; the same one gives the same dataset's id
     title: str
     publisher: str
-    contact: str = ""  # an email address
+    contact: str  # an email address
+    install: UUID  # from `install_id`
+
+
+def install_id(tx: Transaction) -> UUID:
+    """It sets this install's trees apart from any other's, and outlasts a change of address."""
+    key = revisions.install(tx).link_secret.encode()
+    return UUID(bytes=hmac.digest(key, b"install id", "sha256")[:16])
 
 
 class _Coverage:
@@ -80,7 +91,8 @@ def archive(
                 for each in block:
                     coverage.add(each)
                     photos = [(link(path), kind) for path, kind in each.photos]
-                    core.write(_record(each, _occurrence(each, photos, lang), _OCCURRENCE_TERMS))
+                    terms = _occurrence(each, photos, lang) | _organism(each, dataset)
+                    core.write(_record(each, terms, _OCCURRENCE_TERMS))
                     for photo in photos:
                         media.write(_record(each, _multimedia(each, *photo), _MULTIMEDIA_TERMS))
                 yield sink.take()
@@ -111,7 +123,7 @@ def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> di
     return {
         "occurrenceID": _id(each),
         "basisOfRecord": "HumanObservation",
-        "occurrenceStatus": "present",
+        "occurrenceStatus": "absent" if each.state == "gone" else "present",
         "eventDate": each.when,
         "scientificName": each.name if each.is_scientific else "Plantae",
         "scientificNameAuthorship": named and named.authorship,
@@ -128,7 +140,6 @@ def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> di
         "geodeticDatum": "EPSG:4326",
         # Darwin Core has no uncertainty of zero, and wants none where it is unknown.
         "coordinateUncertaintyInMeters": math.ceil(each.uncertainty_m or 0) or None,
-        "organismName": each.tree_id,
         "occurrenceRemarks": each.notes,
         "recordedBy": each.credit,
         "associatedMedia": " | ".join(address for address, _ in photos),
@@ -136,6 +147,20 @@ def _occurrence(each: Published, photos: list[tuple[str, str]], lang: str) -> di
         "informationWithheld": published.WITHHELD if each.is_coarsened else None,
         "license": records.LICENCE_URLS[each.licence],
         "rightsHolder": each.credit,
+    }
+
+
+def _organism(each: Published, dataset: Dataset) -> dict[str, object]:
+    measured = {"girthInCentimetres": each.girth_cm, "heightInMetres": each.height_m}
+    said = {
+        name: value for name, value in (measured | {"condition": each.condition}).items() if value
+    }
+    return {
+        "organismID": each.tree and uuid5(dataset.install, str(each.tree)).urn,
+        "organismName": each.tree_id,
+        # Darwin Core's word for one that was planted or sown.
+        "degreeOfEstablishment": "cultivated" if each.planted else None,
+        "dynamicProperties": json.dumps(said) if said else None,
     }
 
 

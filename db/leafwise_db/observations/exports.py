@@ -8,11 +8,13 @@ from leafwise_db.library import species
 from leafwise_db.observations import darwin_core, published
 from leafwise_db.observations.darwin_core import Dataset, Link
 from leafwise_db.observations.published import Published
+from leafwise_db.trees.records import MEASURED
 
 COLUMNS = (
     *("id", "scientific_name", "common_name", "family", "status", "corrected_from"),
     *("latitude", "longitude", "accuracy_m", "observed_at", "tree_id", "notes", "region"),
     *("credit", "licence", "photos", "data_generalizations", "information_withheld"),
+    *MEASURED,
 )
 
 
@@ -60,4 +62,5 @@ def _row(each: Published, link: Link, lang: str) -> point_files.Row:
         "photos": " ".join(link(path) for path, _ in each.photos),
         "data_generalizations": published.GENERALISED if each.is_coarsened else "",
         "information_withheld": published.WITHHELD if each.is_coarsened else "",
+        **{name: getattr(each, name) for name in MEASURED},
     }

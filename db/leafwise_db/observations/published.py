@@ -18,14 +18,15 @@ from leafwise_db.library.areas import Area
 from leafwise_db.maps import Box
 from leafwise_db.observations import records, sensitive, typed_names
 from leafwise_db.observations.search import Filter
-from leafwise_db.schema.tables import GLOBAL, Document, Observation, Region, Species
+from leafwise_db.schema.tables import GLOBAL, Document, Observation, Region, Species, Tree
 from leafwise_db.state import Transaction
 from leafwise_db.submissions.identifications import coarse
+from leafwise_db.trees.visits import IS_VISIT
 
 GENERALISED = "The position is rounded to 0.1 degrees, and the date to the month."
 WITHHELD = (
     "Sensitive species: the exact position and time, the region, the observer, the tree id, the "
-    "notes and the photos are withheld."
+    "measurements, the notes and the photos are withheld."
 )
 _CELL = 0.1  # degrees, as `coarse` rounds; a second grid would narrow the place down
 _LEAST_SHARE = 0.5  # of a cell, in the regions exported: they narrow the place down no further
@@ -61,6 +62,13 @@ class _Stored(NamedTuple):
     credit: str
     licence: str
     photos: list[Document]
+    girth_cm: float | None
+    height_m: float | None
+    condition: str
+    planted: bool | None
+    state: str
+    tree: int | None  # these two are of the tree that it is a visit to
+    tree_planted: bool | None
 
 
 class Published(NamedTuple):
@@ -78,6 +86,7 @@ class Published(NamedTuple):
     uncertainty_m: float | None
     when: str  # ISO 8601: a local time, or just a month
     days: tuple[date, date]  # the first and the last that `when` covers
+    state: str
     is_coarsened: bool = False
     region: str | None = None
     confirmed_at: datetime | None = None
@@ -85,6 +94,11 @@ class Published(NamedTuple):
     notes: str = ""
     credit: str = ""
     photos: tuple[tuple[str, str], ...] = ()  # of each, the path to sign and the media type
+    tree: int | None = None  # the id of the one that it is a visit to
+    girth_cm: float | None = None
+    height_m: float | None = None
+    condition: str = ""
+    planted: bool | None = None  # as the observer said, or else as the register has it
 
 
 class Export:
@@ -103,8 +117,13 @@ class Export:
         is_kept = true() if wanted.status else Observation.status != "rejected"
         # Wrapped so that no index fits it: through one, all matches would be sorted for each batch.
         matches = case((and_(is_kept, *roughly.conditions(tx)), True), else_=False)
-        columns = (getattr(Observation, name) for name in _Stored._fields)
-        self._query = select(*columns).where(matches).order_by(Observation.id)
+        columns = (getattr(Observation, name) for name in _Stored._fields[:-2])
+        self._query = (
+            select(*columns, Tree.id, Tree.planted)
+            .outerjoin_from(Observation, Tree, IS_VISIT)
+            .where(matches)
+            .order_by(Observation.id)
+        )
         self._state, self._wanted = tx.state, wanted
         self._genera = typed_names.known_genera(tx)
         self._areas: list[Area] | None = None  # None where the export is of no place in particular
@@ -167,7 +186,13 @@ def _whole(row: _Stored, label: _Label, region: str | None) -> Published:
         row.accuracy_m,
         moment.isoformat(timespec="seconds").replace("+00:00", "Z"),
         (moment.date(), moment.date()),
+        row.state,
         region=region,
+        tree=row.tree,
+        girth_cm=row.girth_cm,
+        height_m=row.height_m,
+        condition=row.condition,
+        planted=row.tree_planted if row.planted is None else row.planted,
         confirmed_at=row.reviewed_at if row.status == "confirmed" else None,
         tree_id=row.tree_id,
         notes=row.notes,
@@ -184,7 +209,8 @@ def _coarsened(row: _Stored, label: _Label) -> Published:
     first = records.local_time(row.observed_at, row.utc_offset_minutes).date().replace(day=1)
     days = (first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1))
     uncertainty = _to_corner(lat) + 1000 * math.ceil((row.accuracy_m or 0) / 1000)
-    return Published(*label, lat, lon, uncertainty, f"{first:%Y-%m}", days, is_coarsened=True)
+    month = f"{first:%Y-%m}"
+    return Published(*label, lat, lon, uncertainty, month, days, row.state, is_coarsened=True)
 
 
 def _label(row: _Stored, known: Species | None, genera: frozenset[str]) -> _Label:

@@ -9,10 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, select
 
+from leafwise.names import agree
 from leafwise_db.observations import records
 from leafwise_db.schema.tables import Contribution, Document, Identification, Observation, Species
 from leafwise_db.state import Transaction
@@ -92,17 +94,21 @@ def report(
 
 
 def _cases(tx: Transaction, region_ids: frozenset[int] | None) -> Iterator[Case]:
-    merges = select(Species.id, Species.merged_into_id).where(Species.merged_into_id.is_not(None))
-    merged = dict(tx.execute(merges).all())
+    every = tx.execute(select(Species.id, Species.scientific_name, Species.merged_into_id)).all()
+    names, merged = {row[0]: row[1] for row in every}, {row[0]: row[2] for row in every}
 
-    def current(species_id: int) -> int:
-        into = merged.get(species_id)
-        return species_id if into is None else current(into)
+    def name_of(species_id: int) -> str:
+        into = merged[species_id]
+        return names[species_id] if into is None else name_of(into)
+
+    @cache
+    def is_right(named: int | str, species_id: int) -> bool:
+        name = name_of(named) if isinstance(named, int) else named
+        return bool(name) and agree(name, name_of(species_id))
 
     def judge(named: int | str, answer: Document, top_k: int) -> tuple[bool, bool | None]:
-        first = [each["species"] for each in answer["results"][: records.KEPT_RESULTS]]
-        first = list(map(current, first)) if merged else first
-        return named in first[:1], named in first if top_k >= records.KEPT_RESULTS else None
+        right = [is_right(named, it["species"]) for it in answer["results"][: records.KEPT_RESULTS]]
+        return any(right[:1]), any(right) if top_k >= records.KEPT_RESULTS else None
 
     counted: set[str] = set()
     observed, contributed = _observed(), _contributed()
@@ -145,7 +151,9 @@ def _observed() -> Select[*tuple[Any, ...]]:
         Observation.answer,
         Observation.observed_at,
         Observation.utc_offset_minutes,
-    ).where(Observation.is_chosen | (Observation.status == "confirmed"))
+    ).where(
+        Observation.is_chosen | (Observation.status == "confirmed"), Observation.state == "standing"
+    )
 
 
 def _contributed() -> Select[*tuple[Any, ...]]:

@@ -116,8 +116,6 @@ def fill(
     }
     observed_at = sighting.observed_at or identification.created_at
     _apply(tx, observation, asdict(sighting) | {"observed_at": observed_at})
-    tree = trees.visited_by(tx, observation)
-    observation.stays_sensitive = bool(tree and tree.stays_sensitive)
 
 
 def _region(tx: Transaction, asked: Region, lat: float, lon: float, tree_id: str) -> int:

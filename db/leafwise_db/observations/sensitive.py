@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, delete, exists, or_, select, update
 
 from leafwise.names import with_cultivar
 from leafwise_db.library import regions, revisions, species
@@ -92,6 +92,7 @@ class Lists:
             (name, region.id) for each, region in rows for name in all_common_names(each)
         ]
         self._found: dict[int | str, _Found] = {}
+        self._of_trees: dict[int, frozenset[int]] = {}
 
     def why(self, observation: Any) -> Reason | None:
         """Takes an observation, or a row of its `COLUMNS`. None if its place may be published."""
@@ -106,7 +107,12 @@ class Lists:
         """Takes a tree, or a row of its `TREE_COLUMNS`."""
         if tree.stays_sensitive or not (self._areas and tree.species_id):
             return bool(tree.stays_sensitive)
-        holding = self._find(tree.species_id).alike
+        if tree.species_id not in self._of_trees:
+            # A register's names are put on its region's list, slips and all.
+            names = _names_of(species.get(self._tx, tree.species_id))
+            found = self._match(names, may_be_slip=tree.species_id not in self._proven)
+            self._of_trees[tree.species_id] = found.alike
+        holding = self._of_trees[tree.species_id]
         if tree.cultivar:
             name = species.get(self._tx, tree.species_id).scientific_name
             holding |= self._find(with_cultivar(name, tree.cultivar)).listed
@@ -170,12 +176,16 @@ class Lists:
     @cached_property
     def _established(self) -> set[int]:
         """Species from a list or a leaf set. Unlike a typed name, none is a slip for another."""
-        in_a_set = select(Specimen.species_id).where(Specimen.leaf_set_id.is_not(None))
-        in_a_region = select(RegionSpecies.species_id)
-        is_so = or_(
-            Species.listed, species.IN_STARTER, *map(Species.id.in_, (in_a_set, in_a_region))
+        is_listed = or_(Species.listed, Species.id.in_(select(RegionSpecies.species_id)))
+        return self._proven.union(self._tx.scalars(select(Species.id).where(is_listed)))
+
+    @cached_property
+    def _proven(self) -> set[int]:
+        """Species of the starter or of a leaf set."""
+        in_a_set = exists().where(
+            Specimen.species_id == Species.id, Specimen.leaf_set_id.is_not(None)
         )
-        return set(self._tx.scalars(select(Species.id).where(is_so)))
+        return set(self._tx.scalars(select(Species.id).where(or_(species.IN_STARTER, in_a_set))))
 
     @cached_property
     def _genera(self) -> frozenset[str]:

@@ -90,7 +90,7 @@ def record(
             records.fill(tx, observation, identification, photos, sighting)
             caller.require_region(observation.region_id)
             tx.add(observation)
-            visits.review(tx, [(observation.region_id, observation.tree_id)])
+            visits.arrive(tx, observation)
             trash.keep(tx, records.folder(observation.id))
     except (IntegrityError, InputError, NotFoundError, ForbiddenError, ConflictError):
         trash.try_delete(state, records.folder(observation.id))
@@ -139,8 +139,8 @@ def change(
     detail = {"fields": sorted(fields), "sensitive": decision.sensitive}
     tree = trees.visited_by(tx, observation)
     with (
-        audit_log.entry(tx, caller, _TITLES[decision.status], *rows, tree, **detail),
-        visits.following(tx, observation),
+        audit_log.entry(tx, caller, _TITLES[decision.status], *rows, tree, **detail) as created,
+        visits.following(tx, observation, created),
     ):
         was_confirmed = observation.status == "confirmed"
         is_altered = records.edit(tx, caller, observation, fields)

@@ -14,6 +14,7 @@ from leafwise_db.library import name_vectors, regions, revisions, species, speci
 from leafwise_db.library.species_facts import Facts
 from leafwise_db.schema.tables import GLOBAL, Document, Species, Specimen
 from leafwise_db.state import State, Transaction
+from leafwise_db.trees import visits
 
 MAX_LINES = 1000  # of each kind, in a report
 _ROWS_A_TRANSACTION = 500
@@ -42,6 +43,7 @@ def edit(
     with audit_log.entry(tx, caller, "Change a species", found):
         if name is not None:
             species.rename(tx, found, name)
+            visits.review_species(tx, [found.id])
         species.edit(tx, found, facts)
     return found
 
@@ -50,6 +52,7 @@ def add_synonym(tx: Transaction, caller: Caller, reference: int | str, name: str
     found = _locked(tx, reference)
     with audit_log.entry(tx, caller, "Add a synonym", found, name=name):
         species.add_synonym(tx, found, name)
+        visits.review_species(tx, [found.id])  # one of the starter's may have been merged
     return found
 
 
@@ -67,6 +70,7 @@ def merge(tx: Transaction, caller: Caller, reference: int | str, into: int | str
     rows = (gone, kept, *audit_log.first_rows(tx, leaves))
     with audit_log.entry(tx, caller, "Merge a species into another", *rows, into=into):
         species.merge(tx, gone, kept)
+        visits.review_species(tx, [kept.id])
     return kept
 
 
@@ -102,6 +106,8 @@ def import_checklist(
             if region_id != GLOBAL:
                 regions.add_species(tx, region_id, done.species)
             species_counts.record_inventory(tx, region_id, done.trees)
+            if done.renamed:
+                visits.review_species(tx, done.species)
             if dry_run:
                 tx.rollback()
             elif job := name_vectors.request(tx):

@@ -24,7 +24,7 @@ def correct(
 
     A species replaces the cultivar too. `seen` is the version that the admin had before them.
     """
-    revisions.lock(tx)
+    revisions.advance(tx)  # it is among its region's counts
     tree = records.get(tx, caller, id_)
     if seen != records.version(tree):
         raise ConflictError(
@@ -43,7 +43,8 @@ def correct(
         if facts.get("stays_sensitive"):
             marked = update(Observation).filter_by(region_id=tree.region_id, tree_id=tree.tree_id)
             tx.execute(marked.values(stays_sensitive=True, is_cleared=False))
-        register.list_species(tx, tree.region_id, set(filter(None, [facts.get("species_id")])))
+        if facts.get("species_id"):
+            register.list_species(tx, tree.region_id, {facts["species_id"]})
         visits.review(tx, [(tree.region_id, tree.tree_id)])
     return tree
 

@@ -5,7 +5,7 @@ late does not overwrite a newer one. An import or a correction just writes the t
 next step here finds the difference, and keeps it as a change of its own.
 """
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from leafwise.names import parse_name, with_cultivar
 from leafwise_db.library import species
@@ -39,6 +39,7 @@ def take_back(tx: Transaction, change: TreeChange) -> None:
     _keep_edits(tx, tree)
     tx.delete(change)
     if tree.from_visits and not any(each.day for each in changes(tx, tree)):
+        tx.execute(delete(TreeChange).filter_by(tree=tree.id))
         tx.delete(tree)
     else:
         _apply(tx, tree)

@@ -16,9 +16,6 @@ from leafwise_db.state import Transaction
 
 TreeState = Literal["standing", "gone"]
 
-# Beyond any tree's, so that they catch a slip of the unit.
-MAX_GIRTH_CM, MAX_HEIGHT_M = 6000, 150
-MAX_TEXT = 100
 METRES_A_DEGREE = 111_195
 # What a visit says of its tree, besides the name.
 MEASURED = ("girth_cm", "height_m", "condition", "planted", "state")
