@@ -1,15 +1,18 @@
 """A service that a browser can reach: the in-process one, with a socket and a worker thread."""
 
+import csv
+import io
 import json
 import logging
 import threading
+from contextlib import contextmanager
 
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request
 
 from leafwise.settings import Settings
 from tests.browser.texts import PSEUDO
-from tests.support import leaves
+from tests.support import leaves, world
 from tests.support.client import Client
 from tests.support.local import Local
 
@@ -18,6 +21,7 @@ LAN_HOST = "leafwise.test"
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;'"
 AREA = {"type": "Polygon", "coordinates": [[[9, 47], [14, 47], [14, 51], [9, 51], [9, 47]]]}
+TOWN = world.square(8.9, 53.0, 0.2)
 
 
 class Site:
@@ -74,6 +78,27 @@ def stock(site):
     site.admin.import_set(marked, MARKUP, credit=MARKUP, licence=MARKUP)
     names = {"family": MARKUP, "common_names": {"en": [MARKUP], PSEUDO: [MARKUP]}}
     site.admin.request("PATCH", f"species/{species_id(site, MARKUP)}", 200, json=names)
+
+
+@contextmanager
+def town(site, rows=()):
+    """A region for a register, which goes with all its trees and visits. Apps see the `rows`."""
+    site.admin.create_region("town", name="Town", area=TOWN)
+    if rows:
+        table = io.StringIO()
+        writer = csv.DictWriter(table, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+        file = {"register": ("trees.csv", table.getvalue())}
+        site.admin.post("trees/imports", files=file, data={"region": "town"}, expect=200)
+        site.admin.request("PUT", "registers/town", 200, json={"shown_to_apps": True})
+    try:
+        yield
+    finally:
+        for path in ("observations", "trees"):
+            for each in site.admin.items(path, region="town"):
+                site.admin.delete(f"{path}/{each['id']}")
+        site.admin.delete("regions/town")
 
 
 def hold_reply(site, method):

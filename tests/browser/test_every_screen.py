@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.photos import two_leaves
-from tests.browser.site import MARKUP, answering
+from tests.browser.site import MARKUP, answering, town
 from tests.browser.texts import PSEUDO, cut_off, shown_texts, speak_pseudo
 from tests.browser.visitors import Admin, Phone, upload
 from tests.support import leaves
@@ -151,7 +151,40 @@ def walk_through_app(phone, stop, glance):
         glance(phone, text)
 
 
-def test_the_app(visit, site, inspect):
+def marked_trees():
+    tree = {"species": leaves.NAMES["oval"], "longitude": 9.0, "girth_cm": 120, MARKUP: MARKUP}
+    return [
+        tree | {"tree_id": MARKUP, "latitude": 53.1, "condition": MARKUP},
+        tree | {"tree_id": "2026/000123-4", "latitude": 53.12, "condition": "good"},
+    ]
+
+
+def walk_through_register(phone, stop, glance):
+    with town(phone.site, marked_trees()):
+        phone.open().go("Trees")
+        glance(phone, "Trees near you")
+        phone.press("Trees near you")
+        stop(phone, "Without your position, the trees")
+        phone.context.grant_permissions(["geolocation"])
+        phone.context.set_geolocation({"latitude": 53.1001, "longitude": 9.0001, "accuracy": 5})
+        phone.page.reload()
+        glance(phone, phone.said("Your position is known").split("{")[0])
+        phone.visit_tree(MARKUP, "Gone", leaves.photo("oval", 63))
+        phone.press("Record the visit")
+        glance(phone, "You found it gone")
+        phone.context.set_offline(True)
+        phone.visit_tree("2026/000123-4", "Different", leaves.photo("oval", 63))
+        phone.page.get_by_role("radio", name=phone.said("Let Leafwise name it")).check()
+        stop(phone, phone.said("This visit is").split("{")[0])
+        phone.press("Record the visit")
+        stop(phone, "Waiting to be sent")
+        phone.go("Trees")
+        phone.page.get_by_role("link", name=MARKUP).tap()
+        glance(phone, "Withdraw")
+
+
+@pytest.mark.parametrize("walk", [walk_through_app, walk_through_register])
+def test_the_app(visit, site, inspect, walk):
     """It is in a made-up language, so that a text shows if it is not translated or does not fit."""
     phone = visit(Phone, locale=PSEUDO, viewport={"width": 360, "height": 740})
     speak_pseudo(phone)
@@ -177,7 +210,7 @@ def test_the_app(visit, site, inspect):
         inspect(phone, text)
         glance(phone, text)
 
-    walk_through_app(phone, stop, glance)
+    walk(phone, stop, glance)
 
 
 def test_the_console(visit, site, inspect):
@@ -241,3 +274,38 @@ def test_the_console(visit, site, inspect):
     admin.go("Keys")
     admin.press("Audit log")
     inspect(admin, f"Key “{MARKUP}” was created")
+
+
+def test_the_consoles_register(visit, site, inspect):
+    admin = visit(Admin, **PHONE).open()
+    admin.go("Trees")
+    inspect(admin, "No register yet")
+    with town(site, marked_trees()):
+        sender = site.admin.new_key("app", "marked")
+        asked = sender.identify(leaves.photo("fan", 61), region="town")["id"]
+        texts = dict.fromkeys(("tree_id", "notes", "credit", "condition"), MARKUP)
+        place = {"identification": asked, "lat": 53.1, "lon": 9.0}
+        sender.post("observations", json=place | texts, expect=201)
+        admin.page.reload()
+        expect(admin.row(MARKUP).first).to_be_visible()
+        inspect(admin, "2 in view")
+        admin.press("Show to apps…")
+        inspect(admin, "Anyone with an app key")
+        admin.confirm("Cancel")
+        admin.press(MARKUP)
+        admin.page.get_by_text("Other columns").click()
+        inspect(admin, "At the last visit")
+        admin.press("Correct")
+        inspect(admin, "Cultivar")
+        admin.confirm("Cancel")
+        admin.go("Trees")
+        admin.press("Import")
+        rows = f"tree_id,species,lat,lon,dbh,{MARKUP}\n{MARKUP},{leaves.NAMES['oval']},53.1,9,4,x\n"
+        admin.field("Register").set_input_files(upload(rows.encode(), "trees.csv", "text/csv"))
+        admin.field("Region").select_option(label="Town")
+        admin.press("Preview")
+        inspect(admin, "The file leaves something open")
+        admin.page.get_by_role("radio").first.check()
+        admin.press("Go on")
+        admin.page.locator(".map path.point").hover()
+        inspect(admin, f"{MARKUP}: ")

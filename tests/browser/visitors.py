@@ -1,5 +1,7 @@
 """People at the two pages. They find things by role and name, as a screen reader does."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, PHONE
@@ -145,6 +147,20 @@ class Phone(Visitor):
         self.page.get_by_label(self.said("Share this record")).check()
         self.press("Record")
         self.is_at("Your trees")
+
+    def visit_tree(self, number, finding, *photos):
+        """From the list of the nearest trees, as far as the form's last button."""
+        self.tree(number).tap()
+        self.is_at("Visit a tree")
+        with self.page.expect_file_chooser() as chooser:
+            self.press("Choose photos")
+        chooser.value.set_files(list(map(upload, photos)))
+        expect(self.page.locator(".chosen li")).to_have_count(len(photos))
+        self.page.get_by_role("radio", name=re.compile(f"^{self.said(finding)}")).check()
+        self.page.get_by_label(self.said("Share this record")).check()
+
+    def tree(self, number):
+        return self.page.locator("a.entry", has=self.page.get_by_text(number, exact=True))
 
     def leads_with(self, name):
         expect(self.page.locator("main summary").first).to_contain_text(name)

@@ -14,31 +14,37 @@ import { lastList, nameOf } from "./trees.js";
 const STREET_ZOOM = 17;
 const ROWS_SHOWN = 5;
 
-// A field that is not here is shown by the API's name for it.
+// The fields whose name in the API does not say enough.
 const FIELDS = {
   tree_id: "Number",
-  species: "Species",
-  genus: "Genus",
-  cultivar: "Cultivar",
-  latitude: "Latitude",
-  longitude: "Longitude",
   x: "X (easting)",
   y: "Y (northing)",
   lat_lon: "Latitude, then longitude",
   lon_lat: "Longitude, then latitude",
-  girth_cm: "Girth in cm",
-  height_m: "Height in m",
+  x_y: "X, then Y",
+  y_x: "Y, then X",
+  wkt: "Geometry",
   other: "Kept as it is",
+  ignored: "Left out",
 };
 
-/** `questions` are the API's. Each answer is a field of the form, named for its option. */
-function questionCard({ option, message, choices }, at) {
+const inWords = (name) =>
+  FIELDS[name] ??
+  name[0].toUpperCase() +
+    name
+      .slice(1)
+      .replace(/_in$/, " in inches")
+      .replace(/_(cm|mm|m|ft)$/, " in $1")
+      .replace("_", " ");
+
+/** One of the API's questions. Its answer is a field of the form, named for its option. */
+function question({ option, message, choices }, at) {
   const name = `answer ${option} ${at}`;
   const radio = ({ value, label }) =>
     h(
       "label.check",
-      input(name, { type: "radio", value, required: option !== "crs" }),
-      h("span", label),
+      input(name, { type: "radio", value }),
+      h("span", option === "crs" && `${value}, `, label),
     );
   return h(
     "fieldset.stack.tight",
@@ -47,17 +53,20 @@ function questionCard({ option, message, choices }, at) {
     option === "crs" &&
       field(
         choices.length ? "Or another coordinate system" : "Coordinate system",
-        input(`${name} typed`, { placeholder: "EPSG:25832", required: !choices.length }),
+        input(`${name} typed`, { placeholder: "EPSG:25832" }),
       ),
   );
 }
 
-function columnsCard({ columns, fields, crs }) {
-  const choices = fields.map((name) => [name, FIELDS[name] ?? name]);
-  const choice = ({ heading, field: taken }) =>
-    named(`Column ${heading}`, select(`column ${heading}`, choices, taken));
+function columnChoices({ columns, fields, crs, questions }) {
+  function choice(column) {
+    const choices = [...new Set([...fields, column.field])].map((name) => [name, inWords(name)]);
+    const name = `column ${columns.indexOf(column)}`;
+    return named(`Column ${column.heading}`, select(name, choices, column.field));
+  }
   return section(
     "Columns",
+    questions.length > 0 && h("small", "One that is asked about shows as kept until you answer."),
     table(
       [
         ["In the file", ({ heading }) => heading],
@@ -73,7 +82,7 @@ function rowsPart(title, rows, total) {
   const columns = [
     ["Line", ({ line }) => line],
     ["Number", (each) => each.tree_id],
-    ["Why", ({ reason }) => reason],
+    ["Remark", ({ reason }) => reason],
   ];
   return (
     total > 0 &&
@@ -95,6 +104,7 @@ const outcome = (report) => [
     ["Skipped", number(report.skipped_count)],
   ]),
   report.notes.map((note) => h("p.muted", note)),
+  rowsPart("Changes", report.changes, report.change_count),
   rowsPart("Skipped rows", report.skipped, report.skipped_count),
   rowsPart("Cells that are not used", report.warnings, report.warning_count),
   rowsPart("Facts that a newer visit keeps", report.conflicts, report.conflict_count),
@@ -141,10 +151,13 @@ const SAMPLE_COLUMNS = [
   ["Height (m)", (each) => each.height_m && number(each.height_m), ".figure"],
 ];
 
-export async function importRegister({ query, signal }) {
-  const { default: usual } = await api.get("regions", { limit: 1 });
+export function importRegister({ query, signal }) {
   const files = input("register", { type: "file", multiple: true, required: true });
-  const region = select("region", ownRegions(), query.region ?? usual.region ?? GLOBAL);
+  const region = select(
+    "region",
+    [["", "An export's own, or else the default"], ...ownRegions()],
+    query.region,
+  );
   const [crs, accept] = [input("crs", { placeholder: "From the file" }), input("accept")];
   const [body, preview] = [h("div.stack"), h("div.stack")];
   // What the admin has said of this file: the API's `column`s, in order, and its `layer`.
@@ -158,8 +171,8 @@ export async function importRegister({ query, signal }) {
   /** Takes in the answers, and the columns that the admin has set otherwise. */
   function listen(values) {
     const next = { ...said, column: [...said.column] };
-    for (const { heading, field: taken } of report?.columns ?? []) {
-      const chosen = values[`column ${heading}`];
+    for (const [at, { heading, field: taken }] of (report?.columns ?? []).entries()) {
+      const chosen = values[`column ${at}`];
       if (chosen !== taken) next.column.push(`${chosen}=${heading}`);
     }
     for (const [name, value] of Object.entries(values)) {
@@ -200,7 +213,7 @@ export async function importRegister({ query, signal }) {
     const { questions, conflict_count: conflicts } = report;
     const heading = questions.length ? "The file leaves something open" : "What it would change";
     const part = questions.length
-      ? card(heading, questions.map(questionCard))
+      ? card(heading, questions.map(question))
       : section(
           heading,
           notice("plain", `Nothing has been changed yet in ${regionName(report.region)}.`),
@@ -213,7 +226,7 @@ export async function importRegister({ query, signal }) {
           await previewMap(report, drawn.signal),
           report.preview.length > 0 && table(SAMPLE_COLUMNS, report.preview.slice(0, ROWS_SHOWN)),
         );
-    fill(preview, part, report.columns.length > 0 && columnsCard(report));
+    fill(preview, part, report.columns.length > 0 && columnChoices(report));
     Object.assign(part.querySelector("h2"), { tabIndex: -1 }).focus();
   }
 

@@ -107,7 +107,14 @@ function correct(tree) {
     ),
     factFields(tree),
     checkbox("gone", "The tree is gone", { checked: tree.state === "gone" }),
-    checkbox("sensitive", "Sensitive: apps do not list it", { checked: tree.sensitive }),
+    checkbox(
+      "sensitive",
+      [
+        "Sensitive",
+        h("small", "Apps do not list it. One of a region's sensitive species stays so."),
+      ],
+      { checked: tree.sensitive },
+    ),
   );
 }
 
@@ -131,12 +138,16 @@ function photoCheck(tree, reload) {
     );
     return afterwards(asking, ["Corrected to ", latin(name)], reload);
   };
-  const latest = visits.find(({ status, state }) => status !== "rejected" && state !== "gone");
+  const isTrusted = (each) =>
+    each.status === "confirmed" || (each.status === "unconfirmed" && !isFar(each));
+  const latest = visits.find(isTrusted);
   return card(
     "Photo check",
     h("p", checkBadge(tree), " ", MEANINGS[check]),
+    visits.some((each) => each.status === "unconfirmed" && isFar(each)) &&
+      h("p.muted", "A visit far from the tree counts only once it is confirmed."),
     answer && h("p", "The library's answer is ", latin(name), `, at ${chance(answer.score)}.`),
-    isOther && h("div.actions", button(["Correct it to ", latin(name)], take)),
+    isOther && h("div.actions", button(h("span", "Correct it to ", latin(name)), take)),
     latest &&
       h(
         "div.stack.tight",

@@ -4,7 +4,6 @@ import { ask } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
 import { button, checkbox } from "../../lib/forms.js";
-import { notice } from "../../lib/widgets.js";
 import { api, GLOBAL } from "../session.js";
 import { afterwards } from "../ui/layout.js";
 
@@ -38,14 +37,11 @@ function choose(registers) {
 export function appsNotice(registers, reload) {
   const shown = registers.filter((each) => each.shown_to_apps).map(({ name }) => name);
   const change = () => afterwards(choose(registers), "Saved.", reload);
-  return notice(
-    "plain",
-    h(
-      "div.spread",
-      shown.length
-        ? `Volunteers see the register of ${shown.join(", ")} in the app.`
-        : "Volunteers do not see these trees in the app.",
-      button("Show to apps…", change),
-    ),
+  return h(
+    "div.notice.plain.spread",
+    shown.length
+      ? `Volunteers see the register of ${shown.join(", ")} in the app.`
+      : "Volunteers do not see these trees in the app.",
+    button("Show to apps…", change),
   );
 }

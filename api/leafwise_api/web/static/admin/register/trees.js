@@ -3,7 +3,7 @@
 import { ask } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { count, LANGUAGE, latin, number } from "../../lib/format.js";
-import { button, field, input, select } from "../../lib/forms.js";
+import { button, checkbox, field, input, select } from "../../lib/forms.js";
 import { go } from "../../lib/router.js";
 import { badge, blank, link } from "../../lib/widgets.js";
 import { api, download, GLOBAL, regionName } from "../session.js";
@@ -114,6 +114,7 @@ function exportDialog(wanted, bbox) {
     { title: "Export trees", label: "Download", submit },
     field("Format", select("format", FORMATS)),
     bbox && field("Trees", select("bbox", extents)),
+    checkbox("exact", "Give the places of sensitive trees too", { value: "true" }),
     h("p.muted", "A row for each tree, with its photo check. Edit it, and import it again."),
   );
 }

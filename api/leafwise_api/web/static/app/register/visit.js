@@ -22,6 +22,7 @@ import { asLastSeen, ownVisits, summary } from "./tree_summary.js";
 
 // As the server flags a visit, beyond the position's own error.
 const FAR_M = 50;
+const WIDEST_RADIUS_M = 100;
 
 const findings = ({ scientific_name: name }) => [
   name && ["same", t("The same"), rich("It is {name}, as listed.", { name: latin(name) })],
@@ -49,7 +50,7 @@ function placeNotice(tree, place) {
   if (!place)
     return tree.place && h("small", t("Without your position, the visit gets the tree's place."));
   const metres = tree.place ? metresBetween(place, tree.place) : 0;
-  if (metres <= FAR_M + (place.accuracy_m ?? 0)) return null;
+  if (metres <= FAR_M + Math.min(place.accuracy_m ?? 0, WIDEST_RADIUS_M)) return null;
   const distance = length(metres);
   return notice(
     "warn",
