@@ -1,6 +1,7 @@
 """The words in which registers say that a tree stands, is gone, or was planted."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from leafwise.leafsets.tables.columns import header_key
@@ -36,6 +37,7 @@ _PLANTED = """planted gepflanzt geplant plante plantado yearplanted plantyear pl
     anneeplantation anneedeplantation dateplantation datedeplantation fechaplantacion"""
 
 
+@lru_cache(maxsize=4096)
 def site(text: str) -> Site | None:
     key = header_key(text)
     return next((each for each, words in _SITES.items() if words.fullmatch(key)), None)

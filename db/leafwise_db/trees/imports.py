@@ -206,11 +206,12 @@ class Importer:
 
 
 def _is_same(names: Sequence[str], one: Document, other: Document) -> bool:
-    return all(
-        first == second
-        or (type(first) is type(second) is float and abs(first - second) < _SAME_WITHIN)
-        for first, second in ((one.get(name), other.get(name)) for name in names)
-    )
+    for name in names:
+        first, second = one.get(name), other.get(name)
+        are_numbers = isinstance(first, float) and isinstance(second, float)
+        if first != second and not (are_numbers and abs(one[name] - other[name]) < _SAME_WITHIN):
+            return False
+    return True
 
 
 def _as_of(tx: Transaction, change: TreeChange) -> Document:
