@@ -97,7 +97,7 @@ ROUTES = [
     v1("PATCH /trees/<id:id>", ADMIN, 404, json={"seen": "0" * 16}),
     v1("DELETE /trees/<id:id>", ADMIN, 404),
     v1("GET /trees/export?region=south", LOCAL_ADMIN),
-    v1("POST /trees/imports", LOCAL_ADMIN, files={"register": "tree_id,lat,lon\n1,45,9\n"}),
+    v1("POST /trees/imports", LOCAL_ADMIN, files={"register": "id,lat\n1,45"}, data=SOUTH),
     v1("GET /registers", ADMIN),
     v1("PUT /registers/<slug>", LOCAL_ADMIN, json={"shown_to_apps": False}),
     v1("GET /overview", ADMIN),

@@ -63,8 +63,8 @@ class RegisterReport(BaseModel):
     columns: list[RegisterColumn]
     fields: list[str] = example(["tree_id", "girth_cm"], "All that a column can be taken for.")
     crs: str | None = example("EPSG:25832")
-    notes: list[str]
-    new_species: list[str]
+    notes: list[str] = example([], "What the reader chose or assumed.")
+    new_species: list[str] = example(["Tilia cordata"])
     questions: list[RegisterQuestion] = Field(
         description="In a dry run. While there are any, no row is read."
     )

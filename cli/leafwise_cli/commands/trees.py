@@ -35,7 +35,7 @@ Query = TypeVar("Query", bound=TreeFilter)
 _PAGE = 1000
 _TABLE_ROWS = 100
 _REASONS_SHOWN = 20
-_LISTED = "tree_id scientific_name girth_cm height_m state last_visit photo_check"
+_LISTED = "tree_id scientific_name girth_cm state last_visit photo_check"
 
 
 @click.group()
