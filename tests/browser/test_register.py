@@ -37,7 +37,7 @@ def row(number, name, metres_north, **more):
 
 def on_the_phone(phone):
     script = """async (store) =>
-      (await (await import(store)).get("lists", "register"))?.items?.map((it) => it.tree_id) ?? []"""
+      (await (await import(store)).get("lists", "register"))?.items ?? []"""
     return phone.page.evaluate(script, f"/{assets.root()}/app/sync/store.js")
 
 

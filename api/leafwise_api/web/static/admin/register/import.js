@@ -279,7 +279,8 @@ export function importRegister({ query, signal }) {
       field(
         "Register",
         files,
-        "CSV, XLSX, GeoJSON, GeoPackage, or a Shapefile: its ZIP, or all its parts together.",
+        "CSV, XLSX, GeoJSON, GeoPackage, or a Shapefile: its ZIP, or all its parts together. " +
+          "A large one takes a minute or two.",
       ),
       field("Region", region, "A tree whose number the region has already is updated."),
       h(

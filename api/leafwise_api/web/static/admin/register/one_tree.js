@@ -219,7 +219,7 @@ export async function oneTree({ params, signal, reload }) {
           ["Last visit", tree.last_visit ? day(tree.last_visit) : "Never"],
         ]),
         hasPlace && (await mapOf(tree, signal)),
-        Object.keys(extra).length > 0 &&
+        Object.values(extra).some(Boolean) &&
           h("details", h("summary", "Other columns"), facts(Object.entries(extra))),
       ),
       photoCheck(tree, reload),

@@ -3,7 +3,7 @@
 import { ask } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { count, LANGUAGE, latin, number } from "../../lib/format.js";
-import { button, checkbox, field, input, select } from "../../lib/forms.js";
+import { button, checkbox, field, input, named, select } from "../../lib/forms.js";
 import { go } from "../../lib/router.js";
 import { badge, blank, link } from "../../lib/widgets.js";
 import { api, download, GLOBAL, regionName } from "../session.js";
@@ -128,7 +128,7 @@ function finder({ region, tree_id: present }) {
     if (found.length === 1) go(`/trees/${found[0].id}`);
     else narrow({ tree_id: wanted });
   }
-  const submit = button("Find", find);
+  const submit = named("Find", button("", find, ".square", "search"));
   box.addEventListener("keydown", ({ key }) => key === "Enter" && submit.click());
   box.addEventListener("input", () => box.value || narrow({ tree_id: "" }));
   return field("Number", h("div.joined", box, submit));

@@ -43,7 +43,7 @@ export async function nearest({ signal, reload }) {
   if (!(await register.read()).items.length) await register.refresh();
   let [list, visits] = [await register.read(), await ownVisits()];
   if (!list.items.length) return noRegister();
-  const [problem, whereabouts] = [h("div.stack.tight"), h("div.stack.tight", { role: "status" })];
+  const [problem, whereabouts] = [h("div.stack.tight"), h("div.stack.tight")];
   const [rows, footer] = [h("ul.entries"), h("div.more")];
   const search = input("number", { type: "search", maxlength: 100, autocomplete: "off" });
   let [here, readAt, found, most] = [null, null, [], PAGE];
@@ -90,11 +90,11 @@ export async function nearest({ signal, reload }) {
   }
 
   function moved(position) {
-    const distance = length(position.accuracy_m);
-    const text = t("Your position is known to about {distance}.", { distance });
-    if (here && metresBetween(here, position) < STEP_M) return;
+    const isSurer = here && position.accuracy_m < here.accuracy_m - STEP_M;
+    if (here && !isSurer && metresBetween(here, position) < STEP_M) return;
     here = position;
-    fill(whereabouts, h("small", text));
+    const distance = length(here.accuracy_m);
+    fill(whereabouts, h("small", t("Your position is known to about {distance}.", { distance })));
     draw();
     if (readAt && metresBetween(readAt, here) < READ_AGAIN_M) return;
     readAt = here;
