@@ -14,7 +14,7 @@ from leafwise.names import agree
 from leafwise_db.observations.records import KEPT_RESULTS
 
 TOWNS, WRONG = 10, 0.1
-THRESHOLDS = (0.001, 0.002, *(step / 200 for step in range(1, 11)))
+THRESHOLDS = [step / 1000 for step in range(1, 51)]
 # Of the odd half's right names. It is half of what is allowed, to leave room for other trees.
 MOST_CONTRADICTED = 0.01
 
@@ -24,6 +24,7 @@ class Visit(NamedTuple):
     truth: str
     results: list[tuple[str, float]]
     verdict: str
+    photos: int
 
 
 def _visits(pairing, photos_a_tree):
@@ -55,8 +56,17 @@ def _visits(pairing, photos_a_tree):
                         place=place,
                     )
                     results = [(sets().name_of[it.species], it.score) for it in answer.candidates]
-                    visits.append(Visit(odd[tree[0]], names[truth], results, answer.verdict))
+                    visits.append(
+                        Visit(odd[tree[0]], names[truth], results, answer.verdict, len(tree))
+                    )
     return visits
+
+
+def _check(name, visit, below):
+    """`below` is the threshold on trial. A confident photo has that of several."""
+    if visit.photos == 1 and visit.verdict == "confident":
+        below = rule.threshold(1, visit.verdict)
+    return rule.check(name, visit.results, visit.verdict, below)
 
 
 def _shares(visits, below):
@@ -67,7 +77,7 @@ def _shares(visits, below):
         for name in listed:
             is_kin = name.split()[0] == visit.truth.split()[0]
             kinds = ("wrong", "of its genus" if is_kin else "of another genus")
-            check = rule.check(name, visit.results, visit.verdict, below)
+            check = _check(name, visit, below)
             for kind in ("right",) if agree(name, visit.truth) else kinds:
                 counts[kind][check] += 1
     return {
@@ -77,7 +87,7 @@ def _shares(visits, below):
 
 
 def _wronged(visits, below):
-    checks = [rule.check(each.truth, each.results, each.verdict, below) for each in visits]
+    checks = [_check(each.truth, each, below) for each in visits]
     return checks.count("contradicts") / len(checks)
 
 
@@ -108,6 +118,7 @@ def photo_check():
             ),
             0,
         )
-        print(f"Photos a tree: {photos}. Chosen: {chosen}. In use: {rule.threshold(photos)}.")
+        in_use = rule.threshold(photos, "uncertain")
+        print(f"Photos a tree: {photos}. Chosen: {chosen}. In use: {in_use}.")
         for title, visits in found.items():
             _print(title, visits, chosen)

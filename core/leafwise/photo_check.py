@@ -9,11 +9,12 @@ Check = Literal["agrees", "contradicts", "cannot_tell"]
 
 # A name is contradicted if the answer leaves it less than this probability.
 # `python -m benchmarks.recognition photo_check` chooses them on half of wild-trees' species.
-_BELOW_WITH_ONE_PHOTO, _BELOW_WITH_SEVERAL = 0.01, 0.025
+_BELOW_WITH_ONE_PHOTO, _BELOW_WITH_SEVERAL = 0.006, 0.027
 
 
-def threshold(photos: int) -> float:
-    return _BELOW_WITH_ONE_PHOTO if photos == 1 else _BELOW_WITH_SEVERAL
+def threshold(photos: int, verdict: str) -> float:
+    """One photo misleads more often than several, unless its answer is confident."""
+    return _BELOW_WITH_ONE_PHOTO if photos == 1 and verdict != "confident" else _BELOW_WITH_SEVERAL
 
 
 def support(name: str, results: Sequence[tuple[str, float]]) -> float:
@@ -26,8 +27,6 @@ def check(name: str, results: Sequence[tuple[str, float]], verdict: str, below: 
     if not results or verdict == "unknown_species":
         return "cannot_tell"
     own, scores = support(name, results), [score for _, score in results]
-    if verdict == "confident":
-        return "agrees" if agree(name, results[0][0]) else "contradicts"
     if own > 0.5:
         return "agrees"
     # A name that is not among the results may be the next after them.

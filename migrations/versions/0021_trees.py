@@ -32,8 +32,9 @@ _OBSERVATIONS = sa.table(
 
 
 def upgrade() -> None:
-    shows = sa.Column("shows_trees", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("regions", shows)
+    op.add_column(
+        "regions", sa.Column("shows_trees", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     for column in (
         sa.Column("girth_cm", sa.Double()),
         sa.Column("height_m", sa.Double()),
@@ -81,7 +82,7 @@ def _create_trees() -> sa.Table:
         sa.UniqueConstraint("region_id", "tree_id", name=op.f("uq_trees_region_id_tree_id")),
         sqlite_autoincrement=True,
     )
-    place = ["region_id", "lat", "lon", "state", "photo_check", "last_visit"]
+    place = ["region_id", "lat", "lon", "species_id", "state", "photo_check", "last_visit"]
     op.create_index("ix_trees_place", "trees", place)
     counted = ["species_id", "region_id", "state", "stays_sensitive"]
     op.create_index("ix_trees_species", "trees", counted)
@@ -96,6 +97,7 @@ def _create_changes() -> sa.Table:
         sa.Column("observation_id", sa.Text()),
         sa.Column("day", sa.Text(), nullable=False),
         sa.Column("is_visit", sa.Boolean(), nullable=False),
+        sa.Column("corrected_at", sa.DateTime(timezone=True)),
         sa.Column("facts", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["tree"], ["trees.id"], name=op.f("fk_tree_changes_tree"), ondelete="CASCADE"
@@ -119,7 +121,9 @@ class _Species:
         rows = op.get_bind().execute
         every = rows(sa.text("SELECT id, scientific_name, merged_into_id FROM species"))
         self._by_id = {row.id: row for row in every}
-        self._by_key = dict(rows(sa.text("SELECT key, species_id FROM species_names")).all())
+        self._by_key: dict[str, int] = dict(
+            rows(sa.text("SELECT key, species_id FROM species_names")).all()
+        )
 
     def current(self, species_id: int) -> Any:
         row = self._by_id[species_id]
@@ -201,7 +205,7 @@ def _checked(facts: dict[str, Any], visits: list[Any], species: _Species) -> dic
         return bool(visit.status == "confirmed" or apart <= _FAR_DEGREES)
 
     last, name = list(filter(is_trusted, visits))[-1], species.name(facts)
-    answer, below = last.answer, photo_check.threshold(len(last.photos))
+    answer, below = last.answer, photo_check.threshold(len(last.photos), last.answer["verdict"])
     results, checked = species.results(answer), dict[str, Any](photo_check="cannot_tell")
     if results:
         first = answer["results"][0]

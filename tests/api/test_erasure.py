@@ -35,9 +35,10 @@ from leafwise_worker.search.searchers import Searchers
 from tests.support import world
 from tests.support.client import names
 from tests.support.leaves import NAMES, files, photo
+from tests.support.register import plant
 
 CREDIT, NAME, REASON = "Credit of the erased", "Nomen delendum", "A reason about the erased"
-NOTES, TREE = "Notes of the erased", "Tree of the erased"
+NOTES, TREE = "Notes of the erased", "A tree of the register"
 KINDS = ("identifications", "contributions", "observations")
 HINT = {"rect": [0.0517, 0.0519, 0.9013, 0.9017]}
 PLACE = {"lat": -43.71, "lon": 171.293847}
@@ -93,6 +94,7 @@ def live_a_little(service, person):
         (rejected, {"decision": "reject", "reason": REASON}),
     ):
         sender = admin.post(f"contributions/{sent['id']}/review", json=decision).json()["sender"]
+    plant(service, {"tree_id": TREE, "lat": -43.7101, "lon": 171.294}, region=None)
     sighting = {"identification": first["id"], "notes": NOTES, "tree_id": TREE, **terms}
     observed = person.post("observations", json=sighting | {"species": NAME}, expect=201).json()
     path = f"observations/{observed['id']}"
@@ -125,7 +127,7 @@ def live_a_little(service, person):
     return ids, {
         *(each["id"] for each in things),
         *headers.values(),
-        *(sender, CREDIT, NAME, REASON, NOTES, TREE, doubt["reason"], "-43.7, 171.3", "0.0517"),
+        *(sender, CREDIT, NAME, REASON, NOTES, doubt["reason"], "-43.7, 171.3", "0.0517"),
         struct.pack(">d", PLACE["lon"]) if service.state.is_sqlite else str(PLACE["lon"]),
         *(working_copy[200:300], photo(SHAPES[0], 74)[900:1000]),
         hashlib.sha256(photo(SHAPES[0], 72)).hexdigest(),

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from leafwise.settings import Settings
 from leafwise_db.backup import restoring, saving
+from leafwise_db.schema.columns import now
 from leafwise_db.schema.tables import TreeChange
 from leafwise_db.state import State
 from tests.support.local import Local
@@ -80,13 +81,28 @@ def test_visits_count_by_their_day_and_are_undone_in_any_order(survey):
     assert facts(survey, "girth_cm", "height_m", "last_visit") == (100, 12, None)
 
 
+def test_a_correction_outlasts_an_earlier_visit_that_is_confirmed_after_it(survey):
+    earlier = survey.record(tree_id="42", species=OWN, girth_cm=120)
+    correct(survey, "42", species=OTHER)
+
+    patch(survey.admin, earlier, status="confirmed")
+    assert facts(survey, "scientific_name", "girth_cm") == (OTHER, 120)
+    patch(survey.admin, earlier, species=LOBED)
+    assert facts(survey, "scientific_name") == (LOBED,)
+    confirmed(survey, tree_id="42", species=OWN, observed_at=now().isoformat())
+    assert facts(survey, "scientific_name") == (OWN,)
+
+
 @pytest.mark.parametrize("leaving", ["withdrawal", "erasure"])
 def test_a_tree_keeps_what_was_confirmed_and_nothing_of_who_came(survey, leaving):
     own = {"notes": "By my house", "credit": "A volunteer", "lat": 49.79131}
     visit = confirmed(survey, tree_id="42", species=OTHER, girth_cm=120, **own, **on("2025-06-01"))
     later = survey.record(tree_id="42", girth_cm=999, **on("2026-06-01"))
+    added = confirmed(survey, tree_id="43", girth_cm=30)
 
-    for path in [f"observations/{it['id']}" for it in (visit, later)] * (leaving == "withdrawal"):
+    for path in [f"observations/{it['id']}" for it in (visit, later, added)] * (
+        leaving == "withdrawal"
+    ):
         survey.app.delete(path)
     if leaving == "erasure":
         survey.app.request("DELETE", "me").raise_for_status()
@@ -94,6 +110,7 @@ def test_a_tree_keeps_what_was_confirmed_and_nothing_of_who_came(survey, leaving
     kept = survey.admin.get(f"trees/{tree(survey, '42')['id']}").json()
     assert (kept["scientific_name"], kept["girth_cm"], kept["visits"]) == (OTHER, 120, [])
     assert (kept["last_visit"], kept["photo_check"]) == ("2025-06-01", "cannot_tell")
+    assert facts(survey, "girth_cm", "latitude", number="43") == (30, PLACE["lat"])
     assert kept["answer"] is None and survey.local.stored("observations") == []
     with survey.local.state.read() as tx:
         history = str(tx.execute(select(TreeChange.__table__)).all())

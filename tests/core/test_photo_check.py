@@ -36,8 +36,7 @@ def test_a_name_is_contradicted_only_where_the_results_leave_it_no_room():
     for name, results, verdict, expected in [
         ("Acer", maples, "uncertain", "agrees"),
         ("Acer rubrum", maples, "uncertain", "cannot_tell"),
-        ("Acer rubrum", maples, "confident", "agrees"),
-        ("Tilia cordata", maples, "confident", "contradicts"),
+        ("Tilia cordata", maples, "uncertain", "cannot_tell"),
         ("Quercus robur", maples, "uncertain", "contradicts"),
         ("Quercus robur", maples[:1], "uncertain", "cannot_tell"),
         ("Quercus robur", maples, "unknown_species", "cannot_tell"),

@@ -67,6 +67,8 @@ def populate(local):
     contribution = app.contribute(photo(SHAPES[0], 51), SPECIES, lat=49.79, lon=9.96)
     place = {"identification": identification["id"], "lat": 49.79, "lon": 9.96}
     observation = app.post("observations", json=place, expect=201).json()
+    register = {"register": ("trees.csv", "tree_id,latitude,longitude\n7,49.79,9.96\n")}
+    admin.post("trees/imports", files=register, data={"region": "south"}, expect=200)
     answer_photos_at_once(local)
     return app, {
         "identifications": identification["id"],
@@ -82,7 +84,7 @@ def populate(local):
         "keys": admin.new_key("contributor").get("me").json()["id"],
         **{
             name: admin.items(name, region="south")[0]["id"]
-            for name in ("specimens", "indexes", "jobs")
+            for name in ("specimens", "indexes", "jobs", "trees")
         },
     }
 

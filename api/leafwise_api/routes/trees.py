@@ -22,7 +22,8 @@ def listing(tx: Transaction, query: schemas.TreeQuery) -> schemas.TreePage:
     sensitive trees.
     """
     wanted, near = query.wanted(regions.visible(tx, caller(), query.region)), query.position
-    page, lists = search.listing(tx, caller(), wanted, query.window, near), sensitive.Lists(tx)
+    page = search.listing(tx, caller(), wanted, query.window, near)
+    lists = sensitive.Lists(tx) if caller().role == "admin" else None
     return schemas.TreePage.of(
         page, lambda each: schemas.Tree.of(tx, caller(), each, query.lang, lists, near)
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, Field
 
 from leafwise.errors import InputError
+from leafwise.names import with_cultivar
 from leafwise.photo_check import Check
 from leafwise.registers.records import MAX_TEXT
 from leafwise_api.http.links import Links
@@ -33,6 +34,7 @@ from leafwise_api.schemas.observations import InLanguage, Measurements, Observat
 from leafwise_api.schemas.species import NewSpecies, Species
 from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, species
+from leafwise_db.library.species import FALLBACK_LANGUAGE
 from leafwise_db.maps import Box
 from leafwise_db.observations.sensitive import Lists
 from leafwise_db.schema import tables
@@ -75,23 +77,27 @@ class Tree(RowReply):
         tx: Transaction,
         caller: Caller,
         row: tables.Tree,
-        lang: str = species.FALLBACK_LANGUAGE,
+        lang: str = FALLBACK_LANGUAGE,
         lists: Lists | None = None,
         near: search.Position | None = None,
         **more: object,
     ) -> Self:
         def named(species_id: int | None) -> Species | None:
-            return Species.of(species.get(tx, species_id), lang) if species_id else None
+            # A page has few species, each many times.
+            made: dict[int | None, Species] = tx.info.setdefault((__name__, lang), {})
+            if species_id and species_id not in made:
+                made[species_id] = Species.of(species.get(tx, species_id), lang)
+            return made.get(species_id)
 
         as_admin = caller.administers(row.region_id)
-        answer = named(row.answer_species_id) if as_admin else None
+        own, answer = named(row.species_id), named(row.answer_species_id) if as_admin else None
         metres = records.metres_from(row, *near) if near else None
         return cls.from_row(
             row,
             region=regions.slug_of(row.region),
             version=records.version(row),
-            scientific_name=records.name_of(tx, row) or None,
-            species=named(row.species_id),
+            scientific_name=own and with_cultivar(own.scientific_name, row.cultivar),
+            species=own,
             latitude=row.lat,
             longitude=row.lon,
             distance_m=metres and round(metres, 1),

@@ -67,8 +67,9 @@ def get(tx: Transaction, species_id: int) -> Species:
 
 def hold(tx: Transaction, ids: Collection[int | None]) -> None:
     """Read these in one query for `get`. The session caches them only while `tx.info` has them."""
-    wanted = Species.id.in_(set(filter(None, ids)))
-    tx.info["held species"] = tx.scalars(select(Species).where(wanted)).all()
+    held = tx.info.setdefault("held species", {})
+    if lacking := set(filter(None, ids)) - held.keys():
+        held |= {it.id: it for it in tx.scalars(select(Species).where(Species.id.in_(lacking)))}
 
 
 def by_name(tx: Transaction, name: str) -> Species | None:

@@ -81,4 +81,4 @@ def of_region(tx: Transaction, region_id: int) -> list[tuple[int, int, int]]:
     )
     queries = (stored.filter_by(region_id=region_id), confirmed, standing)
     rows = [row for query in queries for row in tx.execute(query)]
-    return [(one, int(its_month), count) for one, its_month, count in rows]
+    return [(one, int(its_month), count) for one, its_month, count in rows if one]

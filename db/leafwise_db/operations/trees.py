@@ -9,7 +9,7 @@ from leafwise_db.access.keys import Caller
 from leafwise_db.library import regions, revisions, species
 from leafwise_db.schema.tables import Document, Observation, Region, Tree
 from leafwise_db.state import Transaction
-from leafwise_db.trees import records, register, visits
+from leafwise_db.trees import history, records, register, visits
 
 
 def correct(
@@ -35,8 +35,7 @@ def correct(
         facts = dict(facts)
         if "species" in facts:
             facts = _named(tx, facts.pop("species"), new_species) | facts
-        for name, value in facts.items():
-            setattr(tree, name, value)
+        history.correct(tx, tree, facts)
         regions.require_whole_position(tree.lat, tree.lon)
         if tree.cultivar and not tree.species_id:
             raise InputError("A cultivar needs a species or a genus.", "no_species")

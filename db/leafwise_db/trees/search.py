@@ -25,6 +25,7 @@ _Key = tuple[float, int]
 # The nearest are looked for within each of these many metres in turn, and then everywhere.
 _REACHES = (150, 500, 1500, 5000)
 _BATCH = 1000
+_START: _Key = (0.0, 0)
 
 
 @dataclass(frozen=True)
@@ -89,18 +90,16 @@ def listing(
         where.append(
             Tree.region_id.in_(tx.scalars(select(Region.id).where(Region.shows_trees)).all())
         )
-    after = (
-        paging.decode(window.cursor, _square, paging.whole_number) if window.cursor else (0.0, 0)
-    )
+    after = paging.decode(window.cursor, _square, paging.whole_number) if window.cursor else _START
     size = None if window.limit is None else window.limit + 1
-    found = _in_order(tx, where, near, (after[0], after[1]), size or _BATCH)
+    # A few more than that are read, since some may be sensitive.
+    found = _in_order(tx, where, near, (after[0], after[1]), size + size // 16 if size else _BATCH)
     if caller.role != "admin":
         lists = sensitive.Lists(tx)
         found = (each for each in found if not lists.hides_tree(each[1]))
     rows = list(islice(found, size))
     has_more = len(rows) == size
     trees = [tree for _, tree in rows[: window.limit]]
-    species.hold(tx, {id_ for tree in trees for id_ in (tree.species_id, tree.answer_species_id)})
     return paging.Page(trees, paging.encode(rows[-2][0]) if has_more else None)
 
 
@@ -113,20 +112,21 @@ def _square(text: str) -> float:
 def _in_order(
     tx: Transaction, where: list[ColumnElement[bool]], near: Position | None, after: _Key, size: int
 ) -> Iterator[tuple[_Key, Tree]]:
+    square = _square_distance(near) if near else literal(0.0)
     for reach in (*_REACHES, None) if near else (None,):
         while True:
+            query = select(square.label("square"), Tree.id).where(*where).limit(size)
             if near:
-                square = _square_distance(near)
-                query = select(square, Tree.id).order_by(square, Tree.id)
-                query = query.where(tuple_(square, Tree.id) > tuple_(*map(literal, after)))
+                query = query.where(Tree.lat.is_not(None)).order_by("square", Tree.id)
+                if after != _START:
+                    query = query.where(tuple_(square, Tree.id) > tuple_(*map(literal, after)))
                 if reach:
                     radius = math.sqrt(after[0]) + reach / METRES_A_DEGREE
                     query = query.where(_around(near, radius).condition(Tree), square <= radius**2)
             else:
-                query = select(literal(0.0), Tree.id).where(Tree.id > after[1]).order_by(Tree.id)
-            keys = tx.execute(query.where(*where).limit(size)).all()
-            trees = select(Tree.id, Tree).where(Tree.id.in_([id_ for _, id_ in keys]))
-            by_id = dict(tx.execute(trees).all()) if keys else {}
+                query = query.where(Tree.id > after[1]).order_by(Tree.id)
+            keys = tx.execute(query).all()
+            by_id = _read(tx, [id_ for _, id_ in keys]) if keys else {}
             for square_degrees, id_ in keys:
                 after = (square_degrees, id_)
                 if id_ in by_id:
@@ -136,7 +136,13 @@ def _in_order(
             size = max(size, min(2 * size, _BATCH))
 
 
-def _square_distance(near: Position) -> ColumnElement[float]:
+def _read(tx: Transaction, ids: list[int]) -> dict[int, Tree]:
+    trees = tx.scalars(select(Tree).where(Tree.id.in_(ids))).all()
+    species.hold(tx, {id_ for it in trees for id_ in (it.species_id, it.answer_species_id)})
+    return {tree.id: tree for tree in trees}
+
+
+def _square_distance(near: Position) -> ColumnElement[float | None]:
     """The haversine formula for small angles. SQLite may have no cosine, so it takes a tangent."""
     cos, sin = math.cos(math.radians(near[0])), math.sin(math.radians(near[0]))
     north, apart = Tree.lat - near[0], func.abs(Tree.lon - near[1], type_=Double)

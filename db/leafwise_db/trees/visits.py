@@ -119,7 +119,7 @@ def _update(tx: Transaction, tree: Tree, visit: Observation) -> None:
         facts |= {"species_id": known.id, "cultivar": cultivar}
     if visit.stays_sensitive:
         facts["stays_sensitive"] = True
-    history.put(tx, tree, visit.id, _day(visit), facts | {"lat": visit.lat, "lon": visit.lon})
+    history.put(tx, tree, visit, _day(visit), facts | {"lat": visit.lat, "lon": visit.lon})
 
 
 def review(tx: Transaction, numbers: Iterable[tuple[int, str]]) -> None:
@@ -166,8 +166,9 @@ def _review(tx: Transaction, tree: Tree, visits: list[Observation], confirmed: l
         tree.answer_species_id, tree.answer_score = found[0].species.id, found[0].score
         if name := records.name_of(tx, tree):
             results = [(each.species.scientific_name, each.score) for each in found]
-            below = photo_check.threshold(len(trusted[0].photos))
-            check = photo_check.check(name, results, trusted[0].answer["verdict"], below)
+            verdict = trusted[0].answer["verdict"]
+            below = photo_check.threshold(len(trusted[0].photos), verdict)
+            check = photo_check.check(name, results, verdict, below)
             is_ranked = photo_check.support(name, results) > 0
             if is_ranked or (check == "contradicts" and _could_answer(tx, tree, trusted[0])):
                 tree.photo_check = check

@@ -1,5 +1,7 @@
 """A region's register of trees. An observation with a tree's region and number is a visit to it."""
 
+from datetime import datetime
+
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -13,7 +15,16 @@ class Tree(Base):
         one_of("state", "standing", "gone"),
         UniqueConstraint("region_id", "tree_id"),
         # All that the map reads, and the search for the nearest.
-        Index("ix_trees_place", "region_id", "lat", "lon", "state", "photo_check", "last_visit"),
+        Index(
+            "ix_trees_place",
+            "region_id",
+            "lat",
+            "lon",
+            "species_id",
+            "state",
+            "photo_check",
+            "last_visit",
+        ),
         # All that the counts of a region's species read.
         Index("ix_trees_species", "species_id", "region_id", "state", "stays_sensitive"),
         IDS_NEVER_REUSED,
@@ -66,4 +77,5 @@ class TreeChange(Base):
     )
     day: Mapped[str]  # empty for what the register said before any visit
     is_visit: Mapped[bool]  # otherwise an import or a correction
+    corrected_at: Mapped[datetime | None]  # if it is a correction
     facts: Mapped[Document]
