@@ -95,7 +95,11 @@ def test_gdal_opens_an_export_and_its_edits_come_back(local, tmp_path, format_):
         admin.create_region(slug)
     send(admin, "id,species\n1,Acer rubrum", region="first")
     send(admin, REGISTER, region="town")
-    assert send(admin, export(admin, format_), 422)["code"] == "several_regions"
+    assert send(admin, export(admin, format_), 422, region="town")["code"] == "several_regions"
+    report = send(admin, export(admin, format_))
+    assert (counts(report), report["regions"]) == ((0, 0, 5), ["first", "town"])
+    northern = admin.new_key("admin", regions=["first"])
+    assert send(northern, export(admin, format_), 403) and len(rows(export(northern))) == 1
     path.write_bytes(export(admin, format_, region="town"))
     first, *_ = opened = ogrinfo(path)
     assert len(opened) == 4 and first["point"] == [9.9534, 49.7912]
@@ -156,6 +160,34 @@ def test_an_old_file_does_not_undo_a_confirmed_visit(tmp_path, database_url):
         send(admin, old, accept="*", overwrite=True)
         tree = trees(admin)["42"]
         assert (tree["scientific_name"], tree["photo_check"]) == (OTHER, "contradicts")
+
+        # A tree that a visit brought in stays once a file has had it.
+        visit = survey.record(tree_id="43", species=OWN)
+        seen = patch(admin, visit, status="confirmed", seen=visit["version"])["version"]
+        assert counts(send(admin, export(admin))) == (0, 0, 2)
+        patch(admin, visit, status="unconfirmed", seen=seen)
+        assert "43" in trees(admin)
+
+
+def test_an_old_file_does_not_undo_a_correction(local):
+    admin, old = local.admin, "id,species\n1,Acer rubrum"
+    send(admin, old)
+    tree, old_export = trees(admin)["1"], export(admin)
+    correction = {"seen": tree["version"], "species": "Tilia cordata"}
+    admin.request("PATCH", f"trees/{tree['id']}", 200, json=correction)
+    for content in (old, old_export):
+        (conflict,) = send(admin, content)["conflicts"]
+        assert "stays Tilia cordata after the correction" in conflict["reason"]
+    assert counts(send(admin, export(admin).replace(b"Tilia cordata", b"Acer rubrum"))) == (0, 1, 0)
+
+
+def test_a_species_takes_a_common_name_only_where_it_has_none(local):
+    send(
+        local.admin, "id,species\n1,Acer rubrum 'Red Sunset' :: Sunset\n2,Acer rubrum :: Red maple"
+    )
+    send(local.admin, "id,spc_latin,spc_common,Deutscher Name\n2,Acer rubrum,maple,Rot-Ahorn")
+    for lang, name in (("en", "Red maple"), ("de", "Rot-Ahorn")):
+        assert trees(local.admin, lang=lang)["1"]["species"]["common_name"] == name
 
 
 def test_a_sensitive_tree_is_exported_without_its_place_and_does_not_lose_it(local):

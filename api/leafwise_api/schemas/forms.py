@@ -197,7 +197,9 @@ class RegisterForm(TableForm):
     crs: Name | None = Field(None, description="The coordinate system.", examples=["EPSG:25832"])
     layer: Name | None = Field(None, description="Where the file has several.")
     dry_run: bool = Field(False, description="Only report what it would change, with a preview.")
-    overwrite: bool = Field(False, description="Let the file win over newer confirmed visits.")
+    overwrite: bool = Field(
+        False, description="Let the file win over newer visits and corrections."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -49,6 +49,7 @@ class PreviewedTree(BaseModel):
 class RegisterReport(BaseModel):
     dry_run: bool
     region: RegionOrGlobal
+    regions: list[str] = example(["bavaria"], "An export may have the trees of several.")
     created: Count
     updated: Count
     unchanged: Count
@@ -56,7 +57,7 @@ class RegisterReport(BaseModel):
     skipped_count: Count
     warnings: list[RowRemark] = Field(description=f"Of rows that were imported. {_SOME}")
     warning_count: Count
-    conflicts: list[RowRemark] = Field(description=f"Where a newer visit was kept. {_SOME}")
+    conflicts: list[RowRemark] = Field(description=f"Where the file is too old. {_SOME}")
     conflict_count: Count
     changes: list[RowRemark] = Field(description=f"Of the updated trees. {_SOME}")
     change_count: Count
@@ -80,7 +81,8 @@ class RegisterReport(BaseModel):
 
         return cls(
             dry_run=dry_run,
-            region=outcome.region,
+            region=next(iter(outcome.regions), None),
+            regions=[slug or "global" for slug in outcome.regions],
             created=outcome.counts["created"],
             updated=outcome.counts["updated"],
             unchanged=outcome.counts["unchanged"],

@@ -50,7 +50,9 @@ def command() -> None:
 @column_option
 @click.option("--layer", metavar="NAME", help="Of a GeoPackage or a ZIP that has several.")
 @accept_option
-@click.option("--overwrite", is_flag=True, help="Let the file win over newer confirmed visits.")
+@click.option(
+    "--overwrite", is_flag=True, help="Let the file win over newer visits and corrections."
+)
 @click.option("--dry-run", is_flag=True, help="Only report what it would change.")
 @json_option
 def import_(
@@ -107,11 +109,11 @@ def _report_lines(report: RegisterReport) -> Iterator[str]:
         yield f"New species: {', '.join(report.new_species)}."
     yield from _remark_lines("Changes", report.changes, report.change_count)
     yield from _remark_lines("Warnings", report.warnings, report.warning_count)
-    title = "Newer visits were kept; --overwrite lets the file win"
+    title = "Newer visits and corrections were kept; --overwrite lets the file win"
     yield from _remark_lines(title, report.conflicts, report.conflict_count)
     yield from _remark_lines("Skipped", report.skipped, report.skipped_count)
     yield (
-        f"{f'Region {report.region}' if report.region else 'Global library'}: "
+        f"In {', '.join(report.regions)}: "
         f"{report.created:,} created, {report.updated:,} updated, {report.unchanged:,} unchanged, "
         f"{report.skipped_count:,} skipped.{' Nothing was changed.' if report.dry_run else ''}"
     )

@@ -35,6 +35,7 @@ _NORTH_FIRST = re.compile(r"[^EW]*[NS].*[EW]")
 # Countries use one zone well beyond its bounds: Germany keeps UTM 32 up to 15° east.
 _BEYOND_ITS_AREA = 4.0  # degrees
 _NEAR_HOME = 1.0  # degrees
+_MODERN = ("ETRS89 /", "NAD83 /", "GDA2020 /")  # datums
 _LONGEST = 200  # letters
 _DECIMALS = 8  # a millimetre
 
@@ -271,7 +272,9 @@ def _systems_for(point: Point, home: Point | None) -> dict[str, str]:
         return choices
     pyproj = gis("pyproj")
     here = pyproj.aoi.AreaOfInterest(home[0] - 3, home[1], home[0] + 3, home[1])
-    for each in pyproj.database.query_crs_info("EPSG", "PROJECTED_CRS", here):
+    known = pyproj.database.query_crs_info("EPSG", "PROJECTED_CRS", here)
+    # Brackets mark a variant, such as one with the northing first.
+    for each in sorted(known, key=lambda it: ("(" in it.name, not it.name.startswith(_MODERN))):
         system = _system(each.code)
         if system and (place := system.degrees(point)) and _is_near(place, home):
             choices[system.name] = f"{each.name}: near {_on_the_globe(place)}"

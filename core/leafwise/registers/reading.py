@@ -1,6 +1,7 @@
 """A register's rows as trees, one at a time."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -78,7 +79,14 @@ class Register:
             if at is not None and at not in self._kept
         }
         self.crs = self._place.system.name if self._place else None
-        self.regions: set[str] = set()  # those that an export's rows name
+        self.common_names = self._names.common_names if self._names else {}
+        # By region and number. Only an export's rows name a region.
+        self._lines = defaultdict[str, dict[str, int]](dict)
+
+    @property
+    def regions(self) -> set[str]:
+        """Those that the rows so far have named, and "" if one named none."""
+        return set(self._lines)
 
     @property
     def columns(self) -> list[tuple[str, str]]:
@@ -92,8 +100,8 @@ class Register:
 
     def rows(self) -> Iterator[tuple[Row | None, list[Remark]]]:
         """Each row with what could not be read of it, or else None and why it was skipped."""
-        lines: dict[str, int] = {}
         for line, cells in self._rows:
+            lines = self._lines[cell(cells, self._at.get("region"))]
             tree_id = str(line) if self._layout.by_line else self._number(cells)
             try:
                 _check_number(tree_id, lines)
@@ -128,8 +136,6 @@ class Register:
             sites.add(words.site(facts["condition"]))
         if sites & {"gone", "vacant"}:
             facts["state"] = "gone"
-        if region := cell(cells, self._at.get("region")):
-            self.regions.add(region)
         seen = cell(cells, self._at.get("last_change")).partition(".")[0]
         last_change = int(seen) if seen.isdecimal() and len(seen) < 19 else None
         remarks = [
@@ -137,8 +143,8 @@ class Register:
             for at, fault in faults.items()
         ]
         name = None if isinstance(name, str) else name
-        row = Row(line, tree_id, facts, kept, name, "vacant" in sites, is_sensitive, last_change)
-        return row, remarks
+        of_export = (cell(cells, self._at.get("region")), is_sensitive, last_change)
+        return Row(line, tree_id, facts, kept, name, "vacant" in sites, *of_export), remarks
 
     def _facts(self, cells: Sequence[str]) -> tuple[dict[str, Any], dict[int, str]]:
         """All but the name and the place; and by column, why a cell was not used."""

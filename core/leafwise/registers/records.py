@@ -89,8 +89,9 @@ class Row(NamedTuple):
     name: TreeName | None  # None if the file says nothing of its species
     is_vacant: bool
     # Only an export has these.
+    region: str
     is_sensitive: bool
-    last_change: int | None  # the latest confirmed visit's change that the row has seen
+    last_change: int | None  # the latest confirmed visit or correction that the row has seen
 
 
 class Remark(NamedTuple):

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from leafwise.errors import InputError
 from leafwise.leafsets import labels
+from leafwise.leafsets.checklists.common_names import CommonColumns
 from leafwise.leafsets.tables.choices import Choices
 from leafwise.leafsets.tables.columns import header_key
 from leafwise.leafsets.tables.species_column import (
@@ -22,6 +23,14 @@ _NO_NAME = re.compile(
     r"trees?|other|various|tobedetermined|notidentified|baum|laubbaum|nadelbaum|sonstige|onbekend"
     r"|nonspecifiee?|nonrenseignee?|autre|otros?|sinidentificar|nsp|0"
 )
+# A common name beside a scientific one is taken to be in the language of their heading.
+_LANGUAGES = {
+    "en": "species|scientific|botanical|latinname",
+    "de": "art|gattung",
+    "fr": "espece|essence",
+    "es": "especie",
+    "nl": "soort",
+}
 _UNSPECIFIED = re.compile(r"(?i) n\. ?sp\.?(?= |$)")
 
 
@@ -29,11 +38,23 @@ class NameReader:
     def __init__(self, column: SpeciesColumn, layout: Layout) -> None:
         self._column, self._layout = column, layout
         self._parts = sorted(column.columns.parts)
+        heading = header_key(layout.header[min(column.columns.used)])
+        language = next((code for code, word in _LANGUAGES.items() if re.search(word, heading)), "")
+        self._has_language = bool(language)
+        others = [] if layout.is_export else layout.free()
+        header = [text if at in others else "" for at, text in enumerate(layout.header)]
+        self._common = CommonColumns(header, language or "en")
+        # Each with its language, from the first row of a name.
+        self.common_names: dict[TreeName, list[tuple[str, str]]] = {}
         self._cached = lru_cache(maxsize=1 << 16)(self._read)
 
     def read(self, row: Sequence[str]) -> TreeName | words.Site:
         """The name, or else that the site has a stump or no tree."""
-        return self._cached(*(row[at] for at in self._parts))
+        name = self._cached(*(row[at] for at in self._parts))
+        if isinstance(name, TreeName) and name.scientific and name not in self.common_names:
+            beside = labels.split_label(name.written)[1] if self._has_language else ""
+            self.common_names[name] = self._common.read(row, beside)
+        return name
 
     def _read(self, *parts: str) -> TreeName | words.Site:
         cells = [""] * len(self._layout.header)

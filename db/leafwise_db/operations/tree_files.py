@@ -57,36 +57,40 @@ def import_register(
         outcome.columns, outcome.crs, outcome.notes = read.columns, read.crs, read.notes
         with state.write() as tx:
             revisions.lock(tx)
-            if len(read.regions) > 1:
-                raise InputError(
-                    "This export has the trees of several regions. Export one (--region SLUG).",
-                    "several_regions",
-                )
-            exported = tx.scalar(select(Region.slug).where(Region.slug.in_(read.regions)))
-            region = _region(tx, caller, slug or exported)
-            region_id, outcome.region = region.id, regions.slug_of(region)
-            area = region.area and shape(region.area)
+            targets = _targets(tx, caller, slug, read.regions)
+            ids = {written: region.id for written, region in targets.items()}
+            distinct = list(dict.fromkeys(targets.values()))
+            outcome.regions = list(map(regions.slug_of, distinct))
+            area = len(distinct) == 1 and distinct[0].area and shape(distinct[0].area)
             named = imports.find_species(tx, [name for name in names if name])
+            imports.add_common_names(tx, named, read.common_names)
             if dry_run:
                 tx.rollback()
             else:
-                detail = {"region": outcome.region, "file": min(files), "rows": names.total()}
+                detail = {
+                    "region": ", ".join(it or "global" for it in outcome.regions),
+                    "file": min(files),
+                    "rows": names.total(),
+                }
                 audit_log.record(tx, caller, "Import a register", **detail, overwrite=overwrite)
         step = -(-names.total() // PREVIEWED) if dry_run else 0
-        importer = imports.Importer(region_id, named, outcome, overwrite, step)
+        importer = imports.Importer(named, outcome, overwrite, step)
         for number, rows in enumerate(_spooled(spool)):
             if number and state.is_sqlite and not dry_run:
                 time.sleep(_PAUSE_SECONDS)
             with state.read() if dry_run else state.write() as tx:
-                if dry_run:
-                    importer.compare(tx, rows)
-                else:
+                if not dry_run:
                     revisions.lock(tx)
-                    imports.write(tx, *importer.compare(tx, rows))
+                for region_id in set(ids.values()):
+                    own = [row for row in rows if ids[row.region] == region_id]
+                    added, changed = importer.compare(tx, region_id, own)
+                    if not dry_run:
+                        imports.write(tx, added, changed)
     if not dry_run:
         with state.write() as tx:
             revisions.lock(tx)
-            register.changed(tx, region_id)
+            for region_id in set(ids.values()):
+                register.changed(tx, region_id)
             outcome.job = job.id if (job := name_vectors.request(tx)) else None
     outcome.new_species = sorted({it.scientific_name for it in named.values()} - {"", *known})
     for slip in species.possible_slips(outcome.new_species[: imports.MAX_REMARKS], known):
@@ -100,6 +104,22 @@ def _region(tx: Transaction, caller: Caller, slug: str | None) -> Region:
     region_id = regions.for_photo(tx, slug, key_region_id=caller.default_region_id)
     caller.require_region(region_id)
     return tx.get_one(Region, region_id)
+
+
+def _targets(
+    tx: Transaction, caller: Caller, slug: str | None, written: set[str]
+) -> dict[str, Region]:
+    """By what a row names, where it goes. An export's trees go back to their own regions."""
+    named = written - {""}
+    if len(named) <= 1:
+        known = tx.scalar(select(Region.slug).where(Region.slug.in_(named)))
+        return dict.fromkeys(written, _region(tx, caller, slug or known))
+    if slug:
+        raise InputError(
+            "This export has the trees of several regions, to which they go back. Name no region.",
+            "several_regions",
+        )
+    return {each: _region(tx, caller, each or None) for each in sorted(written)}
 
 
 def _somewhere_in(tx: Transaction, region: Region) -> Point | None:

@@ -20,7 +20,7 @@ _PAGE = 2000
 _AS_STORED = ("tree_id", *records.MEASURED, "last_visit", "photo_check", "last_change")
 _LAST_CHANGE = (
     select(func.coalesce(func.max(TreeChange.id), 0))
-    .where(TreeChange.tree == Tree.id, TreeChange.is_visit)
+    .where(TreeChange.tree == Tree.id, TreeChange.is_visit | TreeChange.corrected_at.is_not(None))
     .scalar_subquery()
     .label("last_change")
 )

@@ -9,7 +9,7 @@ from sqlalchemy import insert, select, update
 
 from leafwise.names import name_or_none, split_cultivar, with_cultivar
 from leafwise.registers.records import MAX_TEXT, Remark, Row, TreeName
-from leafwise_db.library import species
+from leafwise_db.library import species, species_facts
 from leafwise_db.schema.tables import Document, Tree, TreeChange
 from leafwise_db.state import Transaction
 from leafwise_db.trees import records
@@ -24,6 +24,7 @@ _NEW: Document = {
     **dict.fromkeys(("species_id", "lat", "lon", "girth_cm", "height_m", "planted")),
     **{"cultivar": "", "condition": "", "state": "standing"},
 }
+_WRITTEN = ("id", "extra", "from_visits", *_NEW)
 # By what a report calls them, the facts that change together.
 _GROUPS = {
     "name": ("species_id", "cultivar"),
@@ -36,7 +37,7 @@ _SAME_WITHIN = 1e-7
 
 @dataclass
 class Outcome:
-    region: str | None = None
+    regions: list[str | None] = field(default_factory=list)  # None is the global library
     counts: Counter[Change | RemarkKind] = field(default_factory=Counter)
     remarks: dict[RemarkKind, list[Remark]] = field(default_factory=lambda: defaultdict(list))
     columns: list[tuple[str, str]] = field(default_factory=list)
@@ -83,9 +84,20 @@ def find_species(tx: Transaction, names: Collection[TreeName]) -> dict[TreeName,
     return found
 
 
+def add_common_names(
+    tx: Transaction, named: dict[TreeName, Named], given: dict[TreeName, list[tuple[str, str]]]
+) -> None:
+    """Only in a language in which a species has none. A cultivar's name is not its species'."""
+    for name, common_names in given.items():
+        if common_names and (species_id := named[name].species_id) and not named[name].cultivar:
+            known = species.get(tx, species_id)
+            first = {lang: [text[:MAX_TEXT]] for lang, text in reversed(common_names)}
+            lacking = {lang: first[lang] for lang in first.keys() - known.common_names.keys()}
+            species_facts.absorb(known, species_facts.Facts(common_names=lacking), overrule=False)
+
+
 @dataclass
 class Importer:
-    region_id: int
     named: dict[TreeName, Named]
     outcome: Outcome
     overwrite: bool
@@ -96,11 +108,11 @@ class Importer:
         self._names = {each.species_id: each.scientific_name for each in self.named.values()}
 
     def compare(
-        self, tx: Transaction, rows: Sequence[Row]
+        self, tx: Transaction, region_id: int, rows: Sequence[Row]
     ) -> tuple[list[Document], list[Document]]:
         """The trees to add and those to change, as `write` takes them."""
-        numbered = (Tree.region_id == self.region_id, Tree.tree_id.in_([r.tree_id for r in rows]))
-        columns = (getattr(Tree, name) for name in ("id", "tree_id", "extra", *_NEW))
+        numbered = (Tree.region_id == region_id, Tree.tree_id.in_([r.tree_id for r in rows]))
+        columns = (getattr(Tree, name) for name in ("tree_id", *_WRITTEN))
         trees = {tree.tree_id: tree for tree in tx.execute(select(*columns).where(*numbered))}
         histories = defaultdict(list)
         changes = select(TreeChange).join(Tree).where(*numbered)
@@ -115,7 +127,7 @@ class Importer:
             facts, kept = self._said(tx, row, tree)
             if tree is None:
                 facts = _NEW | facts | {"stays_sensitive": row.is_sensitive}
-                own = {"region_id": self.region_id, "tree_id": row.tree_id}
+                own = {"region_id": region_id, "tree_id": row.tree_id}
                 added.append(facts | own | {"extra": _merged({}, kept)})
                 self._count(tx, "created", row, facts)
                 continue
@@ -133,8 +145,8 @@ class Importer:
                 after["extra"] = extra
                 headings = ", ".join(sorted({f"'{heading}'" for heading, _ in differing}))
                 self._remark("changes", row, f"It changes in {headings}.")
-            if after != before:
-                changed.append({name: after[name] for name in ("id", "extra", *_NEW)})
+            if after != before or tree.from_visits:
+                changed.append({name: after[name] for name in _WRITTEN} | {"from_visits": False})
             self._count(tx, "unchanged" if after == before else "updated", row, after)
         return added, changed
 
@@ -181,16 +193,16 @@ class Importer:
                 continue
             old, given = (self._shown(tx, names, facts) for facts in (before, said))
             past = [each for each in history if names[0] in each.facts]
-            visit = next((each for each in reversed(past) if each.is_visit), None)
-            if visit and not self.overwrite and _is_older(tx, row, names, said, past):
-                reason = f"Its {title} stays {old} after the visit of {visit.day}, not {given}."
+            last = next(filter(_is_confirmed, reversed(past)), None)
+            if last and not self.overwrite and _is_older(tx, row, names, said, past):
+                reason = f"Its {title} stays {old} after {_occasion(last)}, not {given}."
                 self._remark("conflicts", row, reason)
                 continue
             new |= {name: said[name] for name in names}
             self._remark("changes", row, f"Its {title} changes from {old} to {given}.")
-            is_unseen = visit and (row.last_change or 0) < visit.id
-            if visit and is_unseen and _is_same(names, _as_of(tx, visit), before):
-                reason = f"Its {title}, {given}, replaces {old} from the visit of {visit.day}."
+            is_unseen = last and (row.last_change or 0) < last.id
+            if last and is_unseen and _is_same(names, _as_of(tx, last), before):
+                reason = f"Its {title}, {given}, replaces {old} from {_occasion(last)}."
                 self._remark("warnings", row, reason)
         return new
 
@@ -214,6 +226,17 @@ def _is_same(names: Sequence[str], one: Document, other: Document) -> bool:
     return True
 
 
+def _is_confirmed(change: TreeChange) -> bool:
+    """Whether it is a visit or a correction, and not what a file said."""
+    return change.is_visit or change.corrected_at is not None
+
+
+def _occasion(change: TreeChange) -> str:
+    if change.corrected_at:
+        return f"the correction of {change.corrected_at:%Y-%m-%d}"
+    return f"the visit of {change.day}"
+
+
 def _as_of(tx: Transaction, change: TreeChange) -> Document:
     """Its facts, with the species that theirs has been merged into."""
     species_id = change.facts.get("species_id")
@@ -223,16 +246,16 @@ def _as_of(tx: Transaction, change: TreeChange) -> Document:
 def _is_older(
     tx: Transaction, row: Row, names: Sequence[str], said: Document, past: Sequence[TreeChange]
 ) -> bool:
-    """Whether the file was made before a visit that gave this fact.
+    """Whether the file was made before a visit or a correction that gave this fact.
 
-    An export says which visits it has seen. Any other file shows its age by an empty cell, or by
-    a value that the tree had before the visit.
+    An export says which of them it has seen. Any other file shows its age by an empty cell, or by
+    a value that the tree had before.
     """
-    visits = [each for each in past if each.is_visit]
+    confirmed = list(filter(_is_confirmed, past))
     if row.last_change is not None:
-        return any(each.id > row.last_change for each in visits)
-    earlier = past[: past.index(visits[-1])]
-    return not _is_same(names, said, _as_of(tx, visits[-1])) and (
+        return any(each.id > row.last_change for each in confirmed)
+    earlier = past[: past.index(confirmed[-1])]
+    return not _is_same(names, said, _as_of(tx, confirmed[-1])) and (
         said[names[0]] in (None, "")
         or any(_is_same(names, said, _as_of(tx, each)) for each in earlier)
     )

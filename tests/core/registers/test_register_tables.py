@@ -125,7 +125,7 @@ def test_a_cell_that_is_no_size_is_reported_and_kept(read):
 def test_a_projected_system_is_asked_for_and_never_guessed(read, asked):
     table = f"Nr;Rechtswert;Hochwert\n1;{UTM}\n2;566.945,5;5.515.695,5\n3;5,5;5,5\n4;0;0"
     question = asked(table, home=WUERZBURG)
-    assert question.option == "crs" and "EPSG:25832" in question.choices
+    assert question.option == "crs" and next(iter(question.choices)) == "EPSG:25832"
     assert "EPSG:25833" not in question.choices
     assert "cannot be in EPSG:4326" in asked(table, crs="EPSG:4326").message
     rows, reasons, _ = read(table, crs="EPSG:25832")
