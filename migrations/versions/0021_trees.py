@@ -66,7 +66,6 @@ def _create_trees() -> sa.Table:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("stays_sensitive", sa.Boolean(), nullable=False),
         sa.Column("extra", sa.JSON(), nullable=False),
-        sa.Column("imported", sa.JSON(none_as_null=True)),
         sa.Column("from_visits", sa.Boolean(), nullable=False),
         sa.Column("last_visit", sa.Text()),
         sa.Column("photo_check", sa.Text()),

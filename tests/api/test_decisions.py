@@ -105,7 +105,7 @@ def test_rejecting_and_reopening_keep_the_correction_and_can_be_undone_whole(sur
 def test_no_table_names_a_species_after_its_merge(survey):
     admin, state = survey.admin, survey.local.state
     admin.create_region("north", species=[OWN, "Folium vetus"], sensitive_species=[OWN])
-    tree = patch(admin, survey.record(species=OWN), status="confirmed")
+    tree = patch(admin, survey.record(species=OWN, tree_id="1"), status="confirmed")
     gone = tree["species"]["id"]
     survey.app.contribute(photo(SHAPE, 51), OWN)
     doubted = [doubt(survey, OWN, LOBED)["id"], doubt(survey, LOBED, OWN)["id"]]

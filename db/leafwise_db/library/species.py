@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from leafwise.sources.inaturalist.facts import SpeciesFacts
 
 _NEAR_MISSES = 5
+_HELD = "held species"
 _FOLLOW_A_MERGE = (
     Species.merged_into_id,
     SpeciesName.species_id,
@@ -57,7 +58,7 @@ IN_STARTER = Species.id.in_(select(StarterSpecies.species_id))
 
 
 def get(tx: Transaction, species_id: int) -> Species:
-    species = tx.get(Species, species_id)
+    species: Species | None = tx.info.get(_HELD, {}).get(species_id) or tx.get(Species, species_id)
     if species is None:
         raise NotFoundError(
             f"There is no species {species_id}. Search the list of species.", "unknown_species"
@@ -66,8 +67,8 @@ def get(tx: Transaction, species_id: int) -> Species:
 
 
 def hold(tx: Transaction, ids: Collection[int | None]) -> None:
-    """Read these in one query for `get`. The session caches them only while `tx.info` has them."""
-    held = tx.info.setdefault("held species", {})
+    """Read these in one query, and keep them for `get` while the transaction lasts."""
+    held = tx.info.setdefault(_HELD, {})
     if lacking := set(filter(None, ids)) - held.keys():
         held |= {it.id: it for it in tx.scalars(select(Species).where(Species.id.in_(lacking)))}
 

@@ -18,6 +18,7 @@ _ALIKE = 0.75  # one wrong letter in four
 _ALIKE_AS_A_WHOLE = 0.9
 
 
+@lru_cache(maxsize=65536)
 def is_within(name: str, other: str) -> bool:
     """Whether it is the other name, or one of its species, varieties or cultivars."""
     return f"{parse_name(name).key} ".startswith(f"{parse_name(other).key} ")

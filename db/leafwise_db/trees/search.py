@@ -128,7 +128,7 @@ def _in_order(
             keys = tx.execute(query).all()
             by_id = _read(tx, [id_ for _, id_ in keys]) if keys else {}
             for square_degrees, id_ in keys:
-                after = (square_degrees, id_)
+                after = (square_degrees or 0.0, id_)
                 if id_ in by_id:
                     yield after, by_id[id_]
             if len(keys) < size:

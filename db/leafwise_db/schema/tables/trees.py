@@ -47,8 +47,6 @@ class Tree(Base):
     stays_sensitive: Mapped[bool] = mapped_column(default=False)
     # By heading, the columns of an imported file that mean nothing to Leafwise.
     extra: Mapped[Document] = mapped_column(default=dict)
-    # What the last file that had it said of its facts.
-    imported: Mapped[Document | None] = mapped_column(deferred=True)
     from_visits: Mapped[bool] = mapped_column(default=False)  # and no file has had it
 
     # The rest follows from its visits.
