@@ -29,6 +29,8 @@ from leafwise_api.routes import (
     senders,
     species,
     specimens,
+    tree_files,
+    trees,
 )
 from leafwise_api.routes.blueprint import IdConverter
 from leafwise_api.service import Service
@@ -39,6 +41,8 @@ _BLUEPRINTS = (
     identifications.blueprint,
     contributions.blueprint,
     observations.blueprint,
+    trees.blueprint,
+    tree_files.blueprint,
     senders.blueprint,
     species.blueprint,
     regions.blueprint,

@@ -26,6 +26,7 @@ from leafwise_db.schema.tables import (
     Specimen,
     StarterSpecies,
     Suspect,
+    Tree,
 )
 from leafwise_db.state import Transaction
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from leafwise.sources.inaturalist.facts import SpeciesFacts
 
 _NEAR_MISSES = 5
+_HELD = "held species"
 _FOLLOW_A_MERGE = (
     Species.merged_into_id,
     SpeciesName.species_id,
@@ -41,24 +43,34 @@ _FOLLOW_A_MERGE = (
     Contribution.species_id,
     Observation.given_species_id,
     Observation.confirmed_species_id,
+    Tree.species_id,
+    Tree.answer_species_id,
 )
-# A species is the library's own if it has leaves, is on a list or was confirmed in a survey.
+# A species is the library's own if it has leaves, is on a list or in a register, or was confirmed.
 _IS_OWN = or_(
     Species.listed,
     exists().where(Specimen.species_id == Species.id, Specimen.stage == "filed"),
     Species.id.in_(select(RegionSpecies.species_id)),
     exists().where(Observation.confirmed_species_id == Species.id),
+    exists().where(Tree.species_id == Species.id),
 )
 IN_STARTER = Species.id.in_(select(StarterSpecies.species_id))
 
 
 def get(tx: Transaction, species_id: int) -> Species:
-    species = tx.get(Species, species_id)
+    species: Species | None = tx.info.get(_HELD, {}).get(species_id) or tx.get(Species, species_id)
     if species is None:
         raise NotFoundError(
             f"There is no species {species_id}. Search the list of species.", "unknown_species"
         )
     return get(tx, species.merged_into_id) if species.merged_into_id else species
+
+
+def hold(tx: Transaction, ids: Collection[int | None]) -> None:
+    """Read these in one query, and keep them for `get` while the transaction lasts."""
+    held = tx.info.setdefault(_HELD, {})
+    if lacking := set(filter(None, ids)) - held.keys():
+        held |= {it.id: it for it in tx.scalars(select(Species).where(Species.id.in_(lacking)))}
 
 
 def by_name(tx: Transaction, name: str) -> Species | None:
