@@ -19,7 +19,7 @@ from tests.support import world
 from tests.support.client import names
 from tests.support.encoders import write_encoder
 from tests.support.local import Local
-from tests.support.stored_install import FOLDER
+from tests.support.stored_install import FOLDER, trees_of
 
 RELEASES = sorted(file.name.removesuffix(".tar.xz") for file in FOLDER.glob("*.tar.xz"))
 EARLIER = ("0.1.0", "0.2.0")  # the releases whose starter was silhouettes
@@ -48,6 +48,9 @@ def assert_works(settings, stored):
         assert [each["id"] for each in observations] == expected.get("observations", [])
         for each in observations:
             app.get(each["photos"][0]["url"])
+        if "trees" in expected:
+            for now, then in zip(trees_of(admin), expected["trees"], strict=True):
+                assert now.items() >= then.items()
 
         local.work()
         queued = app.get(f"identifications/{expected['queued']['id']}").json()

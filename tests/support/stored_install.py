@@ -6,6 +6,7 @@ Run it once for each release, and keep the files of the earlier ones as they are
 It holds drawn leaves only.
 """
 
+import csv
 import json
 import tarfile
 import tempfile
@@ -23,6 +24,14 @@ from tests.support.local import Local
 
 FOLDER = Path(__file__).parents[1] / "installs"
 _SIZE = 160
+_REGISTER = """tree_id,species,latitude,longitude,girth_cm,street
+T-1,Tilia cordata 'Greenspire',48.137,11.575,120,Market Square
+"""
+
+
+def trees_of(admin):
+    exported = admin.get("trees/export", params={"format": "csv"}).content.decode("utf-8-sig")
+    return list(csv.DictReader(exported.splitlines()))
 
 
 def _fill(local):
@@ -41,6 +50,8 @@ def _fill(local):
     answered = app.identify(leaves.photo(SHAPES[1], 6, _SIZE))
     tree = {"identification": answered["id"], "lat": 48.137, "lon": 11.575, "tree_id": "T-1"}
     observation = app.post("observations", json=tree, expect=201).json()
+    register = {"register": ("trees.csv", _REGISTER)}
+    admin.post("trees/imports", files=register, expect=200)
     queued = app.send("identifications", leaves.photo(SHAPES[2], 7, _SIZE)).json()
     assert not answered["outline_only"]
     return {
@@ -52,6 +63,7 @@ def _fill(local):
         "contribution": {"id": contribution["id"], "status": contribution["status"]},
         "specimens": len(files),
         "observations": [observation["id"]],
+        "trees": trees_of(admin),
     }
 
 

@@ -147,7 +147,7 @@ class PlantNetIdentification(_Reply):
     prefered_referential: str = example("all")  # Pl@ntNet's spelling
     best_match: str = example("Acer rubrum L.")
     results: list[PlantNetResult]
-    version: str = example("Leafwise 0.3.0 (index 7)")
+    version: str = example("Leafwise 0.4.0 (index 7)")
     remaining_identification_requests: int = example(299, "Until the rate limit's window ends.")
 
 

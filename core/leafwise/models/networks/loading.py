@@ -128,7 +128,7 @@ def build_checked(folder: Path, checkpoint: Checkpoint, tower: Tower, trial: Tri
         if agreement >= LEAST_AGREEMENT:
             break
         log.info("%s as %s agrees with float32 by only %.2f", tower.name, precision, agreement)
-    if precision == "float32":
+    if precision == "float32" != tower.precision:
         log.warning("%s does not survive int8, so it runs in float32, more slowly", tower.name)
     return precision
 
