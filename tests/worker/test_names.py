@@ -70,6 +70,16 @@ def test_the_starter_is_the_backdrop_of_what_is_listed_or_photographed_there(loc
     assert by_name(local) == (["Fagus sylvatica"], 0)
 
 
+def test_a_bare_genus_answers_only_where_none_of_its_species_does(local, encoded):
+    register = "tree_id,species\n1,Quercus sp.\n2,Tilia\n3,Tilia cordata\n"
+    local.admin.post("trees/imports", files={"register": ("trees.csv", register)}, expect=200)
+    local.admin.create_region("north", species=["Quercus robur"])
+    local.work()
+
+    assert by_name(local)[0] == ["Quercus", "Tilia cordata"]
+    assert by_name(local, "north")[0] == ["Quercus robur", "Tilia cordata"]
+
+
 def test_a_new_or_changed_name_is_computed_once_by_a_job(local, encoded):
     admin = local.admin
     many = [f"Folium l{a}{b}um" for a in "abcdefghij" for b in "klmnopq"]

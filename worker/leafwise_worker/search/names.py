@@ -15,6 +15,7 @@ from leafwise.models.networks.specs import NamesNetwork
 from leafwise.models.species_names import name_texts
 from leafwise.models.starter import has_vectors, shipped_vectors
 from leafwise_db.library import name_vectors, regions, revisions, starter
+from leafwise_db.library.species import genera
 from leafwise_db.schema.tables import Species
 from leafwise_db.state import State, Transaction
 from leafwise_worker.search.describers import VECTOR_TYPE
@@ -49,6 +50,8 @@ class _Snapshot:
     vectors: list[Vectors]
     is_listed: Mask  # in the global checklist
     in_starter: Mask
+    genera: Ints  # a number for each
+    is_genus: Mask  # such as a register's "Quercus sp."
 
 
 class _ModelNames:
@@ -64,6 +67,9 @@ class _ModelNames:
         known = self._current(tx)
         local = np.append(with_photos, list(regions.listed_species(tx, region_id)))
         is_own = known.is_listed | np.isin(known.species, local)
+        # A genus' name fits a photo about as well as its species' do, and would displace them.
+        has_species = np.isin(known.genera, known.genera[is_own & ~known.is_genus])
+        is_own &= ~(known.is_genus & has_species) | np.isin(known.species, with_photos)
         answers = is_own | known.in_starter
         key = (known.revision, answers.tobytes(), is_own.tobytes())
         if (names := self._shared.get(key)) is None:
@@ -85,6 +91,8 @@ class _ModelNames:
                 if (found := [text for text in own if text in self._by_text])
             }
             species = np.fromiter(texts, np.int64)
+            genus_of = genera(tx)
+            bare = select(Species.id).where(Species.scientific_name == Species.genus)
             self._snapshot = _Snapshot(
                 revision,
                 species,
@@ -93,6 +101,8 @@ class _ModelNames:
                     species, tx.scalars(select(Species.id).filter_by(listed=True)).all()
                 ),
                 in_starter=np.isin(species, list(starter.species_ids(tx))),
+                genera=np.unique([genus_of.get(id_, "") for id_ in texts], return_inverse=True)[1],
+                is_genus=np.isin(species, tx.scalars(bare).all()),
             )
         return self._snapshot
 
