@@ -52,9 +52,9 @@ def describe(*names, model=None):
 
 
 def phone_photos(folder, name, count):
-    """Some of a set's photos at 12 MP, with sensor noise."""
+    """Some of a set's photos at 12 MP, with fresh sensor noise, so that no cache knows them."""
     sources = sorted((data_folder() / name).glob("*/*"))
-    noise = np.random.default_rng(0).normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
+    noise = np.random.default_rng().normal(0, 2.5, (3000, 4000, 1)).astype(np.int16)
     for number, source in enumerate(sources[:: len(sources) // count][:count]):
         picture = cv2.imread(str(source))
         if picture.shape[0] > picture.shape[1]:
