@@ -84,9 +84,9 @@ def plain_pipeline(script):
 
 
 def report(times):
-    ours = np.median([sum(stages.values()) for stages in times["Leafwise"]])
+    totals = {name: np.median([run.pop("all") for run in runs]) for name, runs in times.items()}
     for name, runs in times.items():
-        total = np.median([sum(stages.values()) for stages in runs])
+        total, ours = totals[name], totals["Leafwise"]
         stages = ", ".join(
             f"{stage} {1000 * np.median([run.get(stage, 0) for run in runs]):.1f}"
             for stage in max(runs, key=len)
@@ -130,7 +130,9 @@ def compare(options, photo_set, *library_sets):
         times = {name: [] for name in pipelines}
         for path in photos:
             for name, run in pipelines.items():
-                times[name].append(run(path))
+                stages = {}
+                stages |= timed(stages, "all", run, path)
+                times[name].append(stages)
     print(f"{photo_set}: medians of {len(photos)} photos of {megabytes:.1f} MB")
     report(times)
 

@@ -43,7 +43,7 @@ def main(leaves, species, dinov2, pixels, siglip=None):
         np.argsort(-classifier.predict_proba(seen)[0] - sum(names @ each[0] for each in for_names))
         marks.append(time.process_time())
         stages = zip(("decode", "resize", "embed", "rank"), np.diff(marks), strict=True)
-        print(json.dumps(dict(stages)), flush=True)
+        print(json.dumps(dict(stages, all=marks[-1] - marks[0])), flush=True)
 
 
 if __name__ == "__main__":

@@ -255,4 +255,4 @@ def _is_blank(rgb: Pixels) -> bool:
 def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
     started = time.perf_counter()
     yield
-    seconds[stage] = time.perf_counter() - started
+    seconds[stage] = seconds.get(stage, 0) + time.perf_counter() - started

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from leafwise.features import outline_features
 from leafwise.imaging import Photo
 from leafwise.imaging.drawing import SHAPES, draw_leaf
 from leafwise.index.fitted import fit_index
-from leafwise.models.catalogue import SMALL
+from leafwise.models.catalogue import DEFAULT, SMALL
 from leafwise.models.describer import Describer
 from leafwise.models.descriptor import KIND, Kind, outline_of
 from leafwise.models.views.pose import find_pose
@@ -224,3 +225,14 @@ def test_what_no_scorer_reads_is_not_computed_and_the_answer_is_the_same(embedde
     by_name_alone = replace(whole, unused=model.scorers)
     assert all(seen(by_name_alone, rgb)[0].embedded for rgb in (leaf.rgb, in_foliage("oval")))
     assert not passes
+
+
+def test_the_time_of_both_networks_counts_as_embedding(embedder, monkeypatch):
+    clock = count()
+    monkeypatch.setattr("leafwise.models.describer.time.perf_counter", lambda: next(clock))
+    model = replace(SMALL, names=replace(DEFAULT.names, image=SMALL.backbone))
+    both = Describer(model, embedder, embedder)
+
+    found = seen(both, in_foliage("oval"), organ="bark", specimen=True)[0]
+
+    assert found.seconds == {"segment": 1, "embed": 2}
