@@ -82,20 +82,15 @@ class Rig:
         with psycopg.connect(self.stack.settings["database_url"], autocommit=True) as connection:
             return connection.execute(sql).fetchall()
 
-    def run_workers(self, count, *, pinned=True):
-        """A `pinned` worker has one core of its own, and cannot borrow an idle one."""
+    def run_workers(self, count):
         while len(self.workers) > count:
             self.workers[-1].terminate()
             self.workers.pop().wait()
-        cores = sorted(os.sched_getaffinity(0))
-        for at in range(len(self.workers), count):
-            os.sched_setaffinity(0, [cores[at % len(cores)]] if pinned else cores)
-            self.workers.append(self.stack.worker())
-        os.sched_setaffinity(0, cores)
+        self.workers += [self.stack.worker() for _ in range(count - len(self.workers))]
 
-    def warm_workers(self, count, *, pinned=True):
+    def warm_workers(self, count):
         self.run_workers(0)
-        self.run_workers(count, pinned=pinned)
+        self.run_workers(count)
 
         def each_has_answered():
             for reply in [self.send(photo) for photo in self.photos[:4]]:

@@ -83,7 +83,7 @@ def one_worker(rig):
 
 
 def idle(rig):
-    rig.warm_workers(1, pinned=False)
+    rig.warm_workers(1)
     with _bare_pipeline(rig) as bare:
         pairs = [(timed(bare, photo), timed(rig.identify, photo)) for photo in rig.phone_photos * 2]
     alone, through = (mean(each) for each in zip(*pairs, strict=True))
@@ -94,7 +94,7 @@ def idle(rig):
 
 def command(rig):
     """`leafwise identify` of one photo, from its start to its exit."""
-    rig.warm_workers(1, pinned=False)
+    rig.warm_workers(1)
     runs = []
     for photo in rig.phone_photos[:6]:
         (path := rig.folder / "photo.jpg").write_bytes(photo)

@@ -69,10 +69,9 @@ def command(
 
     If a photo cannot be read, the others are still done and the exit status is 1.
     """
-    from leafwise.models.networks.session import use_idle_cores
+    from leafwise.models.networks.session import on_all_cores
     from leafwise_cli.photo_answers import Options, answer_all
 
-    use_idle_cores()
     if each_leaf and (together or hint):
         raise click.UsageError("--each-leaf finds the leaves itself. Drop --together and --hint.")
     files = _files(table, geojson)
@@ -80,7 +79,11 @@ def command(
     marks = parse_hint(hint, len(plants[0])) if hint else None
     prints = as_json or not files
     is_long = len(plants) > _FEW or any(path.is_dir() for path in paths)
-    with working() as context, _progress(is_long=is_long, prints=prints) as progress:
+    with (
+        on_all_cores(),
+        working() as context,
+        _progress(is_long=is_long, prints=prints) as progress,
+    ):
         region_id = None
         if region or (lat, lon) != (None, None):
             with context.state.read() as tx:

@@ -187,7 +187,7 @@ _LARGE = replace(
     id="large",
     version="large@2",
     about="The most accurate, at about three times the time. A 4.8 GB download.",
-    backbone=Tower(_DINOV2_LARGE.name, _DINOV2_LARGE, width=1024, heads=16, precision="scaled-mlp"),
+    backbone=Tower(_DINOV2_LARGE.name, _DINOV2_LARGE, width=1024, heads=16, precision="scaled"),
     views=Views(frame=16, cut_out_share=0),
     names=_siglip2(_SIGLIP_LARGE, width=1024, heads=16, side=16),
     top1=0.73,

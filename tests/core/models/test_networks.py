@@ -13,6 +13,7 @@ from leafwise.models.catalogue import DEFAULT, SMALL
 from leafwise.models.lookup import find_model
 from leafwise.models.networks.checkpoints import Checkpoint
 from leafwise.models.networks.loading import build, load_embedder
+from leafwise.models.networks.session import on_all_cores
 from leafwise.models.networks.towers import ImageTower, TextTower
 from leafwise.models.networks.weights import checked_file
 from leafwise.settings import Settings
@@ -99,6 +100,14 @@ def test_a_checkpoint_that_int8_would_ruin_is_built_so_that_it_survives(weights,
     checked, naive, exact = (each.embed(picture(), EVERY_PATCH).picture for each in networks)
     assert cosine(naive, exact) < 0.9 and "as int8 agrees" in caplog.text
     assert cosine(checked, exact) > 0.97 and "runs in float32" not in caplog.text
+
+
+def test_a_picture_that_is_spread_over_the_cores_gives_the_same_tokens(embedder):
+    alone = embedder.embed(picture(), EVERY_PATCH)
+    with on_all_cores():
+        np.testing.assert_allclose(
+            embedder.embed(picture(), EVERY_PATCH).last, alone.last, atol=1e-4
+        )
 
 
 def test_tokens_do_not_depend_on_earlier_pictures_or_on_hidden_patches(embedder):

@@ -15,6 +15,7 @@ from sqlalchemy import Row, bindparam, select, update
 from leafwise.errors import ConflictError, InputError, NotFoundError
 from leafwise.imaging import Photo, encode_working, read_photo
 from leafwise.imaging.capture import Capture, read_capture
+from leafwise.models.networks.session import on_all_cores
 from leafwise.photos.hint import Hint
 from leafwise.photos.organs import organ_of_each
 from leafwise_db.jobs import leases, payloads, tallies
@@ -29,6 +30,8 @@ from leafwise_worker.search.searchers import Searcher
 
 _JPEG = b"\xff\xd8"
 _TINY_PIXELS = 200_000
+# A photo that is taken up this soon met no backlog, so other cores are likely to be idle.
+_AT_ONCE_SECONDS = 0.1
 
 # Built once and run without the ORM, for these run with every photo.
 _ASKED = (
@@ -187,7 +190,11 @@ def run(context: Context, lease: leases.Lease) -> None:
 
     folder = identifications.folder(job_id)
     # Storing mostly waits for a disk or a network, so a thread does it while the photo is ranked.
-    with discarding_if_unwanted(state, job_id, folder), ThreadPoolExecutor(1) as beside:
+    with (
+        discarding_if_unwanted(state, job_id, folder),
+        ThreadPoolExecutor(1) as beside,
+        on_all_cores(wanted=stopwatch.seconds["queue"] < _AT_ONCE_SECONDS),
+    ):
         stored = beside.submit(store)
         top_k = asked[0].top_k
         outcome = identify(

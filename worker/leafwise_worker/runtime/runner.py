@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 from leafwise import logs
 from leafwise.errors import LeafwiseError, UnavailableError
-from leafwise.models.networks.session import use_idle_cores
 from leafwise_db.jobs import leases, queues
 from leafwise_db.schema.tables import GLOBAL, Job
 from leafwise_db.state import State
@@ -65,7 +64,6 @@ def use_one_thread() -> None:
 def warm_up(context: Context) -> None:
     """Make a service's process ready before a photo is waiting for it."""
     use_one_thread()
-    use_idle_cores()
     # Files are deleted on a thread, so the next photo need not wait. After a crash the sweeper
     # deletes what is left.
     context.state.clean_up = ThreadPoolExecutor(1).submit

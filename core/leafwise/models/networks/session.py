@@ -1,6 +1,10 @@
 """The one place that imports ONNX Runtime."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,19 +14,34 @@ from joblib import cpu_count
 _MOST_THREADS = 4  # one picture's matrices are too small to share among more
 _PROVIDERS = ["CPUExecutionProvider"]
 
-_threads = 1
+_threads = ContextVar("threads", default=1)
 
 
-def use_idle_cores() -> None:
-    """For a process that someone waits for: its sessions will spread a picture over the cores."""
-    global _threads
-    _threads = min(cpu_count(), _MOST_THREADS)
+@contextmanager
+def on_all_cores(*, wanted: bool = True) -> Iterator[None]:
+    """Spread each picture over the cores. Where they are all busy, that costs an eighth more."""
+    token = _threads.set(min(cpu_count(), _MOST_THREADS) if wanted else 1)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
 
 
-def open_session(graph: bytes | Path, *, lean: bool = False) -> Any:
+class Sessions:
+    """A graph's sessions, one for each number of threads that it has been run on."""
+
+    def __init__(self, graph: Path, *, lean: bool) -> None:
+        self._open = cache(partial(open_session, graph, lean=lean))
+        self.current()
+
+    def current(self) -> Any:
+        return self._open(threads=_threads.get())
+
+
+def open_session(graph: bytes | Path, *, lean: bool = False, threads: int = 1) -> Any:
     """A `lean` one is slower, and never copies its weights."""
     options = _runtime().SessionOptions()
-    options.intra_op_num_threads, options.inter_op_num_threads = _threads, 1
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False  # it keeps a plan for each number of patches
     options.log_severity_level = 4  # errors are raised as well
     options.add_session_config_entry("session.disable_prepacking", f"{lean:d}")

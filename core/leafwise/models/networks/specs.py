@@ -129,7 +129,7 @@ class Tokens(NamedTuple):
 
 
 class Embedder(Protocol):
-    """A network on one native thread. Create it after a fork; threads may share it."""
+    """A loaded network. Create it after a fork; threads may share it."""
 
     def embed(self, picture: Pixels, shown: Mask, *, tokens: bool = True) -> Tokens:
         """`shown` has a cell for each patch of `picture`; those that are False may be left out.

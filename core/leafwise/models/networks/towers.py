@@ -9,7 +9,7 @@ from PIL import Image
 
 from leafwise.arrays import Floats, Mask, Pixels
 from leafwise.models.networks.checkpoints import Checkpoint
-from leafwise.models.networks.session import open_session
+from leafwise.models.networks.session import Sessions, open_session
 from leafwise.models.networks.specs import Tokens
 
 # The files of a built tower's folder. Only a tower that sees pictures is packed.
@@ -19,7 +19,7 @@ _FIRST, _ALL = np.array([1]), np.array([np.iinfo(np.int64).max])  # of the last 
 
 class ImageTower:
     def __init__(self, folder: Path, *, packed: bool = True) -> None:
-        self._session = open_session(folder / (PACKED if packed else GRAPH), lean=not packed)
+        self._sessions = Sessions(folder / (PACKED if packed else GRAPH), lean=not packed)
         with np.load(folder / POSITIONS) as stored:
             self._trained, self._antialiased = stored["grid"], bool(stored["antialiased"])
         self.positions = lru_cache(maxsize=8)(self._positions)
@@ -33,7 +33,7 @@ class ImageTower:
             "positions": self.positions(rows, columns)[shown][None],
             "wanted": _ALL if tokens else _FIRST,
         }
-        pooled, middle, last = self._session.run(None, inputs)
+        pooled, middle, last = self._sessions.current().run(None, inputs)
         return Tokens(pooled[0, 0], middle[0, -len(patches) :], last[0, -len(patches) :])
 
     def _positions(self, rows: int, columns: int) -> Floats:
