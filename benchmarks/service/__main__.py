@@ -21,11 +21,11 @@ PARTS = {
         "command": throughput.command,
     },
     "dinov2-small": {
+        "jobs": memory.many_jobs,  # before the pollers leave the API with hundreds of threads
         "two": throughput.two_workers,
         "pollers": polling.waiting_pollers,
         "million": polling.million_jobs,
         "limits": memory.limits,
-        "jobs": memory.many_jobs,
     },
 }
 
